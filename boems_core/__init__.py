@@ -1,0 +1,1 @@
+"""Find the structure in a dataset with Gaussian processes."""
