@@ -1,0 +1,1 @@
+"""Acquisition functions, surrogates and optimizers over ordinary spaces."""
