@@ -11,7 +11,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_ROWS, MIN_ROWS
 
-_YEAR_NAME = re.compile(r"(?<![a-z])(years?|yr|yyyy|jahr|ann[ée]e|año|anno|ano|jaar|år|rok)(?![a-z])", re.I)
+YEAR_NAME = re.compile(r"(?<![a-z])(years?|yr|yyyy|jahr|ann[ée]e|año|anno|ano|jaar|år|rok)(?![a-z])", re.I)
 _VAGUE_NAME = re.compile(r"x?\d*|t|.*(time|date|period).*", re.I)
 
 
@@ -22,7 +22,7 @@ def count_rows(count: int, singular: str, plural: str) -> str:
 def holds_years(values: pd.Series) -> bool:
     """Whether a numeric column is calendar years, by its name or, where that says little, by its range."""
     name, known = str(values.name), values.dropna()
-    if _YEAR_NAME.search(name):
+    if YEAR_NAME.search(name):
         return bool(known.between(0, 3000).all())
     return bool(_VAGUE_NAME.fullmatch(name) and len(known) and known.between(1500, 2200).all())
 
@@ -113,7 +113,7 @@ def _time_input(inputs: pd.DataFrame) -> int | None:
         return kinds.index("M")
     first = inputs.iloc[:, 0]
     is_yearly = (
-        kinds[0] == "f" and _YEAR_NAME.search(str(first.name)) and holds_years(first) and first.is_unique
+        kinds[0] == "f" and YEAR_NAME.search(str(first.name)) and holds_years(first) and first.is_unique
     )
     return 0 if kinds == ["f"] or is_yearly else None
 

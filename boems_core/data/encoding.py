@@ -1,6 +1,7 @@
 """New values of known inputs, as arrays, lists or pandas objects, turned into coordinates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,9 @@ import pandas as pd
 
 from boems_core.arrays import Floats
 from boems_core.data.columns import Column
+from boems_core.data.dates import parse_periods
+from boems_core.data.month_grid import MonthGrid
+from boems_core.data.options import AmbiguousError
 from boems_core.errors import InputError
 
 
@@ -56,11 +60,34 @@ def encode_values(column: Column, values: Any) -> Floats:
         )
         expected = "one of " + ", ".join(column.levels)
     elif column.kind == "time":
-        times = pd.to_datetime(series.astype(str), format="mixed", errors="coerce").to_numpy("datetime64[ms]")
-        coords, expected = np.full(len(series), np.nan), "a date such as 2024-01-31"
-        coords[~np.isnat(times)] = column.encode_times(times[~np.isnat(times)])
+        coords, expected = _time_coords(column, series), "a date such as 2024-01-31"
+    elif (
+        column.unit == "years"
+        and series.dtype.kind not in "biuf"
+        and pd.to_numeric(series.astype(str), errors="coerce").isna().all()
+    ):
+        coords = _time_coords(Column(column.name, "time", unit="years", grid=MonthGrid()), series)
+        expected = "a year or a date"
     else:
-        coords, expected = pd.to_numeric(series, errors="coerce").to_numpy(float), "a finite number"
+        numbers = series.astype(str) if series.dtype.kind in "Mm" else series
+        coords, expected = pd.to_numeric(numbers, errors="coerce").to_numpy(float), "a finite number"
     if not np.isfinite(coords).all():
         raise InputError(f"'{series[~np.isfinite(coords)].iloc[0]}' in '{column.name}' is not {expected}.")
+    return coords
+
+
+def _time_coords(column: Column, values: pd.Series) -> Floats:
+    grain = None
+    if values.dtype.kind != "M":
+        field, grain = parse_periods(values.astype(str).str.strip().fillna("").rename(column.name))
+        if isinstance(field.problem, AmbiguousError):
+            raise InputError(
+                f"'{values.iloc[0]}' may have its day or its month first. Write it like 2024-01-31."
+            )
+        values = field.values
+    times = values.to_numpy("datetime64[ms]")
+    if column.grid and grain == "month":  # a month means its own row, even in a series of month ends
+        column = replace(column, grid=MonthGrid())
+    coords = np.full(len(times), np.nan)
+    coords[~np.isnat(times)] = column.encode_times(times[~np.isnat(times)])
     return coords

@@ -1,0 +1,88 @@
+"""What every reader of text cells shares: marks for a missing value, and fast matching of whole columns."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from boems_core.errors import InputError
+
+_MISSING = frozenset(
+    "|.|..|...|…|:|?|-|--|---|–|—|*|**|***|****|*****|na|n/a|n.a.|#n/a|#na|nan|nat|null|<na>|missing|"
+    "not available|no data|#div/0!|#value!|#ref!|#num!".split("|")
+)
+_MOST_UNREADABLE = 0.1
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column with its type. Numbers are floats, times datetime64, and a clock is hours since midnight."""
+
+    kind: Literal["number", "time", "clock", "text"]
+    values: pd.Series
+    notes: tuple[str, ...] = ()
+    problem: InputError | None = None  # raised only if the column is used
+    utc_offsets: pd.Series | None = None  # minutes, for times written with one
+
+
+def is_missing_mark(cell: str) -> bool:
+    return cell.lower() in _MISSING
+
+
+def missing_marks(cells: pd.Series) -> pd.Series:
+    return cells.str.lower().isin(_MISSING)
+
+
+def extract(cells: pd.Series, pattern: str) -> pd.DataFrame:
+    """The named groups of a pattern that matches whole cells, and NaN where it does not.
+
+    Arrow matches in linear time and without a Python object for each cell, which `str.extract` does not.
+    """
+    groups = pc.extract_regex(pa.array(cells, pa.large_string()), f"^(?:{pattern})$")
+    parts = {field.name: part.to_pandas() for field, part in zip(groups.type, groups.flatten(), strict=True)}
+    return pd.DataFrame(parts, dtype=str).set_axis(cells.index)
+
+
+def to_floats(cells: pd.Series) -> pd.Series:
+    """Cells that are plain numbers, empty or NaN, correctly rounded."""
+    floats = pc.cast(pa.array(cells.where(cells != ""), pa.large_string()), pa.float64())
+    return pd.Series(floats.to_numpy(zero_copy_only=False), index=cells.index, name=cells.name)
+
+
+def spread(cells: pd.Series, count: int = 200) -> pd.Series:
+    """About `count` cells from all along a column."""
+    return cells.iloc[:: max(1, len(cells) // count)]
+
+
+def quote(text: object) -> str:
+    shown = str(text)
+    return f"'{shown[:77]}…'" if len(shown) > 80 else f"'{shown}'"
+
+
+def listing(texts: object, most: int = 4) -> str:
+    shown = list(texts)  # type: ignore[call-overload]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(map(quote, shown[:most])) + more
+
+
+def account_for_unread(cells: pd.Series, read: pd.Series, what: str) -> tuple[list[str], InputError | None]:
+    """Notes on the cells that gave no value, and an error if too many of them look as if they held one."""
+    unread = cells[~read & (cells != "")]
+    garbled = unread[unread.str.contains(r"\d") & ~missing_marks(unread)]
+    notes = []
+    if len(words := unread[~unread.isin(garbled)].unique()):
+        notes.append(
+            f"In {quote(cells.name)}, {listing(words)} {'counts' if len(words) == 1 else 'count'} as missing."
+        )
+    if garbled.empty:
+        return notes, None
+    where = f"{quote(garbled.iloc[0])} on line {garbled.index[0]}"
+    if len(garbled) > max(1, _MOST_UNREADABLE * read.sum()):
+        return notes, InputError(
+            f"{len(garbled):,} cells of {quote(cells.name)} are not {what}s written like the rest, first {where}. "
+            "Write them all in one way."
+        )
+    others = f", like {len(garbled) - 1:,} more" if len(garbled) > 1 else ""
+    return [*notes, f"In {quote(cells.name)}, {where} is not a {what} and counts as missing{others}."], None

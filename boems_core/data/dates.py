@@ -1,0 +1,142 @@
+"""Columns of dates, with or without a clock and a UTC offset."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from boems_core.data.cells import Field, account_for_unread, extract, quote, to_floats
+from boems_core.data.date_order import settle_days
+from boems_core.data.date_spellings import Grain, possible_days
+from boems_core.errors import InputError
+
+_CLOCK = (
+    r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)? ?(?P<half>[ap]\.?m\.?)?"
+    r" ?(?:z|utc|gmt|[a-z]{1,3}t)? ?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?(?: utc)?"
+)
+# A bare hour follows only a whole ISO date, so that the year of "1 Jan 20" is not taken for one.
+_DATE_AND_CLOCK = (
+    r"(?P<date>.*?\d)(?:t|,? +(?:at |- )?|_)"
+    r"(?P<clock>\d{1,2}(?::\d\d|h\d\d|\.\d\d\.\d\d| ?[ap]\.?m).*?)(?: - .*)?"
+    r"|(?P<iso>\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.\d{4})[t ](?P<hour>\d\d?(?:\.\d\d)?z?)"
+)
+_COMPACT = r"^(\d{8})t?(\d\d)(\d\d)(\d\d)?(z?)$"
+_YEAR_LAST = r"^([a-z]{3} [a-z]{3} +\d+) (\d\d:\d\d:\d\d(?: [a-z]+| [+-]\d{4})?) (\d{4})$"  # Unix's `date`
+_SPLIT, _IS_CLOCK = re.compile(_DATE_AND_CLOCK), re.compile(_CLOCK)
+_FINEST_FIRST: tuple[Grain, ...] = ("day", "week", "month", "quarter", "half", "year")
+
+
+def is_date(cell: str) -> bool:
+    text = cell.lower()
+    if len(text) > 60:
+        return False
+    text = re.sub(_YEAR_LAST, r"\1 \3 \2", re.sub(_COMPACT, r"\1", text))
+    split = _SPLIT.fullmatch(text)
+    spans_years = re.fullmatch(r"\d{4} ?[-/–] ?(\d\d){1,2}", text)
+    return bool(spans_years or possible_days((split["date"] or split["iso"]) if split else text))
+
+
+def is_clock(cell: str) -> bool:
+    clock = _IS_CLOCK.fullmatch(cell.lower())
+    return bool(clock and int(clock["hour"]) <= 24 and (":" in cell or clock["second"] or clock["half"]))
+
+
+def parse_clocks(cells: pd.Series) -> Field:
+    hours, _ = _hours_and_offsets(cells.str.lower())
+    notes, problem = account_for_unread(cells, hours.notna(), "time")
+    return Field("clock", hours.rename(cells.name), tuple(notes), problem)
+
+
+def parse_dates(cells: pd.Series, dayfirst: bool | None = None) -> Field:
+    return parse_periods(cells, dayfirst)[0]
+
+
+def parse_periods(cells: pd.Series, dayfirst: bool | None = None) -> tuple[Field, Grain | None]:
+    """The first instant of each cell's period, and the kind of period: None if the cells have a clock."""
+    text = cells.str.lower().str.replace(_YEAR_LAST, r"\1 \3 \2", regex=True)
+    text = text.mask(text.str.fullmatch(r"\d{10}"), text + "00")
+    text = text.str.replace(_COMPACT, r"\1 \2:\3:\4\5", regex=True).str.replace(r":(z?)$", r"\1", regex=True)
+    parts = extract(text, _DATE_AND_CLOCK)
+    dates, clocks = (parts["date"] + parts["iso"]).fillna(text), parts["clock"] + parts["hour"]
+    spellings = dates[dates.str.contains(r"\d")].drop_duplicates().rename(cells.name)
+    days = settle_days(spellings, dayfirst)
+    notes, places = list(days.notes), pd.Index(spellings).get_indexer(pd.Index(dates))
+    first_days = np.append(days.times, np.datetime64("NaT", "D")).astype("datetime64[ms]")
+    times = pd.Series(first_days[places], cells.index, name=cells.name)
+
+    offsets = None
+    if clocks.notna().any():
+        hours, offsets = _hours_and_offsets(clocks.fillna("0"))
+        times = add_hours(times, hours)
+    unread_notes, unread_problem = account_for_unread(cells, times.notna(), "date")
+
+    grains = np.array([*days.grains, ""])[places]
+    counts = {grain: int((grains == grain).sum()) for grain in _FINEST_FIRST}
+    grain = max(counts, key=counts.__getitem__)
+    if (other := (grains != grain) & (grains != "")).any():
+        notes.append(
+            f"{quote(cells.name)} mixes periods. Each {grain} was kept, and others such as "
+            f"{quote(cells[other].iloc[0])} count as missing."
+        )
+        times = times.mask(other)
+    if offsets is not None:
+        times, offsets = _on_one_clock(times, offsets, notes)
+    field = Field("time", times, (*notes, *unread_notes), days.problem or unread_problem, offsets)
+    return field, None if clocks.notna().any() else grain
+
+
+def parse_one_period(text: str, dayfirst: bool | None = None) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """The start of the period that a typed date names, and the start of the next."""
+    field, grain = parse_periods(pd.Series([text.strip()], name=text, dtype=str), dayfirst)
+    start = field.values.iloc[0]
+    if field.problem or pd.isna(start):
+        raise InputError(
+            f"{quote(text)} is not a date, or not clearly one. Write it like 2024-01-31, 2024-01 or 2024."
+        )
+    months = {"month": 1, "quarter": 3, "half": 6, "year": 12}
+    if grain in months:
+        return start, start + pd.DateOffset(months=months[grain])
+    return start, start + (
+        pd.Timedelta(days=7 if grain == "week" else 1) if grain else pd.Timedelta(milliseconds=1)
+    )
+
+
+def add_hours(times: pd.Series, hours: pd.Series) -> pd.Series:
+    return (times + (hours * 3_600_000).round().to_numpy().astype("timedelta64[ms]")).rename(times.name)
+
+
+def _hours_and_offsets(clocks: pd.Series) -> tuple[pd.Series, pd.Series | None]:
+    parts = extract(clocks, _CLOCK)
+    hour, minute, second, zone_hour, zone_minute = (
+        to_floats(parts[name].str.replace(",", "."))
+        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    hour = hour.mask((parts["half"] != "") & (hour <= 12), hour % 12 + 12 * parts["half"].str.startswith("p"))
+    hours = hour + minute.fillna(0) / 60 + second.fillna(0) / 3600
+    hours = hours.mask((hours > 24) | (minute > 59) | (second >= 61))
+    if zone_hour.isna().all():
+        return hours, None
+    offsets = (zone_hour * 60 + zone_minute.fillna(0)) * np.where(parts["sign"] == "-", -1, 1)
+    return hours, offsets.mask(clocks.str.contains("(?:z|utc|gmt)$") & offsets.isna(), 0.0)
+
+
+def _on_one_clock(times: pd.Series, offsets: pd.Series, notes: list[str]) -> tuple[pd.Series, pd.Series]:
+    """Days and opening hours follow the local clock, so keep it unless it would fold two instants into one."""
+    if offsets.nunique() < 2 or times.isna().all():
+        return times, offsets
+    utc = add_hours(times, -offsets.fillna(0) / 60)
+    if offsets.max() - offsets.min() <= 60 and utc.nunique() <= times.nunique():
+        notes.append(f"The UTC offset of {quote(times.name)} changes. Times are taken by the local clock.")
+        return times, offsets
+    latest = offsets.fillna(0).iloc[utc.argmax()]
+    notes.append(
+        f"The UTC offset of {quote(times.name)} changes. All times were put at UTC{format_offset(latest)}."
+    )
+    steady = pd.Series(latest, times.index)
+    return add_hours(utc, steady / 60), steady
+
+
+def format_offset(minutes: float) -> str:
+    if np.isnan(minutes):
+        return ""
+    return "{}{:02}:{:02}".format("-" if minutes < 0 else "+", *divmod(abs(int(minutes)), 60))
