@@ -1,0 +1,90 @@
+"""Quick looks at a series, or at a model's errors, that say where a period or a changepoint may be."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boems_core.arrays import Floats
+
+_OVERSAMPLING = 8
+_LONGEST_GRID = 2**17
+_PEAKS = 4
+
+
+@dataclass(frozen=True)
+class Clues:
+    """On one input, in standardized units, the likeliest first."""
+
+    periods: tuple[float, ...] = ()
+    period_strength: float = 0.0
+    """The first period's power, over the most that white noise would typically reach."""
+    locations: tuple[float, ...] = ()
+
+
+def periodogram(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    """Frequencies and power, which averages 1 for white noise. Rows may be irregular, unsorted or repeated.
+
+    The rows are laid on a grid with zeros in the gaps, so one FFT gives what Lomb-Scargle would.
+    """
+    gaps = np.diff(np.unique(x))
+    if len(gaps) < 3:
+        return np.empty(0), np.empty(0)
+    span = float(np.ptp(x))
+    step = max(float(np.median(gaps)), span / _LONGEST_GRID)
+    cell = step / 2
+    centred = y - y.mean()
+    grid = np.bincount(np.rint((x - x.min()) / cell).astype(int), centred)
+    length = 1 << int(np.ceil(np.log2(len(grid) * _OVERSAMPLING)))
+    frequency = np.fft.rfftfreq(length, cell)
+    power = np.abs(np.fft.rfft(grid, length)) ** 2 / (centred @ centred or 1.0)
+    seen_twice = (frequency >= 1.5 / span) & (frequency <= 0.51 / step)
+    return frequency[seen_twice], power[seen_twice]
+
+
+def _peaks(frequency: Floats, power: Floats) -> list[tuple[float, float]]:
+    """(period, power) of the highest peaks."""
+    tops = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
+    tops = tops[np.argsort(-power[tops], kind="stable")[:_PEAKS]]
+    left, middle, right = power[tops - 1], power[tops], power[tops + 1]
+    # The top of a parabola through three points: over many cycles, the grid alone is too coarse.
+    shift = 0.5 * (left - right) / (left - 2 * middle + right)
+    refined = frequency[tops] + shift * (frequency[tops + 1] - frequency[tops])
+    return list(zip((1 / refined).tolist(), middle.tolist(), strict=True))
+
+
+def data_clues(x: Floats, y: Floats) -> Clues:
+    order = np.argsort(x, kind="stable")
+    x, y = x[order], y[order]
+    if np.ptp(x) == 0:
+        return Clues()
+    detrended = y - np.polynomial.Polynomial.fit(x, y, 1)(x)
+    # A wandering level buries cycles under slow waves, so look also with most of each last value taken out.
+    memory = detrended[1:] @ detrended[:-1] / (detrended @ detrended or 1.0)
+    whitened = error_clues(x[1:], detrended[1:] - memory * detrended[:-1])
+    plain = [period for period, _ in _peaks(*periodogram(x, detrended))]
+    periods: list[float] = []
+    for period in (p for pair in zip(plain, whitened.periods, strict=False) for p in pair):
+        if all(abs(1 / period - 1 / other) * np.ptp(x) > 0.5 for other in periods):
+            periods.append(period)
+    locations = (_best_split(x, y), _best_split(x, detrended), *whitened.locations)
+    return Clues(tuple(periods), whitened.period_strength, locations)
+
+
+def error_clues(x: Floats, errors: Floats) -> Clues:
+    """From errors that would be white noise if the model were right."""
+    order = np.argsort(x, kind="stable")
+    x, errors = x[order], errors[order]
+    peaks = _peaks(*periodogram(x, errors))
+    if not peaks:
+        return Clues()
+    jump = 1 + int(np.argmax(np.abs(errors[1:])))
+    locations = (float(x[jump - 1 : jump + 1].mean()), _best_split(x, np.abs(errors)))
+    return Clues(tuple(period for period, _ in peaks), peaks[0][1] / float(np.log(len(x))), locations)
+
+
+def _best_split(x: Floats, y: Floats) -> float:
+    """Where the means before and after differ most, for their uncertainty."""
+    before = np.arange(1, len(y))
+    contrast = np.cumsum(y - y.mean())[:-1] ** 2 / (before * (len(y) - before))
+    split = int(np.argmax(contrast))
+    return float(x[split : split + 2].mean())

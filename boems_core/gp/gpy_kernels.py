@@ -1,0 +1,82 @@
+"""The kernels that GPy lacks. This file needs only GPy, so that it can be pasted into a script."""
+
+from typing import Any
+
+import numpy as np
+from GPy.core.parameterization import Param
+from GPy.kern import Kern
+from paramz.transformations import Logexp
+from scipy.special import expit
+
+
+class OffsetLinear(Kern):
+    """variance · (x − offset)(x′ − offset)"""
+
+    def __init__(self, input_dim: int, variance: float, offset: float, active_dims: list[int]) -> None:
+        super().__init__(input_dim, active_dims, "offset_linear")
+        self.variance = Param("variance", variance, Logexp())
+        self.offset = Param("offset", offset)
+        self.link_parameters(self.variance, self.offset)
+
+    def K(self, X: Any, X2: Any = None) -> Any:
+        return self.variance[0] * (X - self.offset[0]) @ ((X if X2 is None else X2) - self.offset[0]).T
+
+    def Kdiag(self, X: Any) -> Any:
+        return self.variance[0] * (X[:, 0] - self.offset[0]) ** 2
+
+    def update_gradients_full(self, dL_dK: Any, X: Any, X2: Any = None) -> None:
+        left, right = X[:, 0] - self.offset[0], (X if X2 is None else X2)[:, 0] - self.offset[0]
+        self.variance.gradient = left @ dL_dK @ right
+        self.offset.gradient = -self.variance[0] * ((dL_dK @ right).sum() + (left @ dL_dK).sum())
+
+
+class Categorical(Kern):
+    """variance if the two categories are equal, else variance · exp(−contrast)"""
+
+    def __init__(self, input_dim: int, variance: float, contrast: float, active_dims: list[int]) -> None:
+        super().__init__(input_dim, active_dims, "categorical")
+        self.variance = Param("variance", variance, Logexp())
+        self.contrast = Param("contrast", contrast, Logexp())
+        self.link_parameters(self.variance, self.contrast)
+
+    def K(self, X: Any, X2: Any = None) -> Any:
+        return self.variance[0] * np.exp(-self.contrast[0] * (X != (X if X2 is None else X2).T))
+
+    def Kdiag(self, X: Any) -> Any:
+        return np.full(len(X), self.variance[0])
+
+    def update_gradients_full(self, dL_dK: Any, X: Any, X2: Any = None) -> None:
+        differ = np.not_equal(X, (X if X2 is None else X2).T)
+        weighted = dL_dK * np.exp(-self.contrast[0] * differ)
+        self.variance.gradient = weighted.sum()
+        self.contrast.gradient = -self.variance[0] * (weighted * differ).sum()
+
+
+class Gate(Kern):
+    """s(x)s(x′) for a logistic step s, rising if `sign` is 1 and falling if it is −1."""
+
+    def __init__(
+        self, input_dim: int, location: float, width: float, sign: int, active_dims: list[int]
+    ) -> None:
+        super().__init__(input_dim, active_dims, "gate")
+        self.sign = sign
+        self.location = Param("location", location)
+        self.width = Param("width", width, Logexp())
+        self.link_parameters(self.location, self.width)
+
+    def _step(self, X: Any) -> Any:
+        return expit(self.sign * (X[:, 0] - self.location[0]) / self.width[0])
+
+    def K(self, X: Any, X2: Any = None) -> Any:
+        return np.outer(self._step(X), self._step(X if X2 is None else X2))
+
+    def Kdiag(self, X: Any) -> Any:
+        return self._step(X) ** 2
+
+    def update_gradients_full(self, dL_dK: Any, X: Any, X2: Any = None) -> None:
+        X2 = X if X2 is None else X2
+        step = np.concatenate([self._step(X), self._step(X2)])
+        by_step = np.concatenate([dL_dK @ self._step(X2), self._step(X) @ dL_dK])
+        by_location = by_step * step * (step - 1) * self.sign / self.width[0]
+        self.location.gradient = by_location.sum()
+        self.width.gradient = by_location @ (np.vstack([X, X2])[:, 0] - self.location[0]) / self.width[0]

@@ -1,0 +1,32 @@
+"""What fitting needs from a likelihood, whether it is exact or an approximation."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+from boems_core.arrays import Floats
+from boems_core.gp.layout import Layout
+
+
+class Point(Protocol):
+    """The likelihood at one theta. All but the two numbers is computed on demand."""
+
+    @property
+    def value(self) -> float:
+        """log p(y | theta)."""
+
+    @property
+    def misfit(self) -> float:
+        """yᵀK⁻¹y, which is near the number of rows when the covariance has the right scale."""
+
+    def gradient(self) -> Floats: ...
+
+    def curvature(self) -> Floats:
+        """A positive semi-definite stand-in for minus the Hessian."""
+
+    def innovations(self) -> tuple[Floats, Floats]:
+        """Inputs, and each row's standardized error when it is predicted from the rows before it."""
+
+
+class Likelihood(Protocol):
+    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
+        """The likelihood as a function of theta, which raises NumericalError where it is not defined."""

@@ -1,0 +1,112 @@
+"""One fitted kernel with its data, in the user's units."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from boems_core.arrays import Floats, Indices
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling, Transform
+from boems_core.gp.posterior import Posterior
+from boems_core.gp.predictive import Predictive
+from boems_core.gp.subsets import conditioning_rows
+from boems_core.gp.task import Fit
+from boems_core.kernels.printing import kernel_text, node_label
+from boems_core.kernels.tree import Kernel, Parametrized, walk
+from boems_core.kernels.units import to_user_units
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A Gaussian process with fitted hyperparameters. `score` and `log_likelihood` are per row."""
+
+    dataset: Dataset
+    scaling: Scaling
+    fit: Fit
+    score: float
+
+    def __repr__(self) -> str:
+        return f"Model(kernel={self.kernel!r}, score={self.score:.4f}, transform={self.transform!r})"
+
+    @property
+    def log_likelihood(self) -> float:
+        return self.fit.loglik
+
+    @property
+    def transform(self) -> Transform:
+        return self.scaling.transform
+
+    @cached_property
+    def tree(self) -> Kernel:
+        """The kernel with its values in the user's units."""
+        return to_user_units(self.fit.tree, self.scaling)
+
+    @property
+    def kernel(self) -> str:
+        """The structure, as text."""
+        return kernel_text(self.tree, self.dataset.inputs)
+
+    @property
+    def fitted_kernel(self) -> str:
+        """The same with its values, from which another fit would start."""
+        return kernel_text(self.tree, self.dataset.inputs, values=True)
+
+    @property
+    def noise_variance(self) -> float:
+        return self.fit.noise * self.scaling.y_scale**2
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        """Every value in the user's units, such as "PER.period"; a second PER is "PER#2"."""
+        found, seen = {}, []
+        for _, node in walk(self.tree):
+            if isinstance(node, Parametrized):
+                seen.append(label := node_label(node, numbered=len(self.dataset.inputs) > 1))
+                prefix = label if seen.count(label) == 1 else f"{label}#{seen.count(label)}"
+                found |= {f"{prefix}.{parameter.name}": node[parameter.name] for parameter in node.parameters}
+        return found | {"noise.variance": self.noise_variance}
+
+    @cached_property
+    def rows(self) -> Indices:
+        """The rows that `posterior` is conditioned on: all of them, unless the data is long."""
+        return conditioning_rows(self.dataset)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """In standardized units."""
+        return Posterior(self.fit.tree, self.fit.noise, *self._standardized(self.rows))
+
+    def _standardized(self, rows: Indices) -> tuple[Floats, Floats]:
+        chosen = self.dataset.take(rows)
+        return self.scaling.inputs(chosen.x), self.scaling.target(chosen)
+
+    def _in_user_units(self, mean: Floats, variance: Floats) -> Predictive:
+        y_mean, y_scale = self.scaling.y_mean, self.scaling.y_scale
+        return Predictive.single(
+            y_mean + y_scale * mean, y_scale * np.sqrt(variance), self.transform == "log"
+        )
+
+    def predictive(self, x: Floats) -> Predictive:
+        """New observations at these (m, d) coordinates, noise included."""
+        return self._in_user_units(*self.posterior.predict(self.scaling.inputs(x)))
+
+    def leave_one_out(self) -> Predictive:
+        """Each of `rows`, predicted from the others."""
+        return self._in_user_units(*self.posterior.leave_one_out)
+
+    def predict(self, x_new: Any) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation, noise included, at inputs given like the training ones."""
+        predictive = self.predictive(self.dataset.encode_inputs(x_new))
+        return predictive.mean, predictive.std
+
+    def conditioned_on(self, dataset: Dataset) -> "Model":
+        """The same hyperparameters and scaling, with other rows."""
+        return replace(self, dataset=dataset)
+
+    def to_gpy(self) -> Any:
+        """A `GPy.models.GPRegression` on the standardized data, with the same likelihood."""
+        from boems_core.gp.gpy_bridge import gpy_regression
+
+        return gpy_regression(self.fit.tree, self.fit.noise, *self._standardized(self.rows))

@@ -1,0 +1,66 @@
+"""All pairs of a set of rows, in packed order, and the distinct distances between them."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg.blas import dspmv, dspr
+
+from boems_core.arrays import Floats, Indices
+from boems_core.kernels.formulas import SAME_ROW
+
+# Distances that differ by less than this share of the range differ only by rounding.
+_RESOLUTION = 1e-11
+
+
+class Distances(NamedTuple):
+    distinct: Floats
+    index: Indices
+    """For each pair, its place in `distinct`."""
+
+
+@lru_cache(maxsize=4)
+def _triangle(n: int) -> tuple[Indices, Indices]:
+    # glibc returns big arrays to the system when they are freed, and page faults then cost as much as the
+    # arithmetic. Freeing one larger array raises its threshold for good.
+    np.empty(4_000_000)
+    columns, rows = np.tril_indices(n)
+    return rows, columns
+
+
+class Pairs:
+    def __init__(self, x: Floats) -> None:
+        self.x = np.asfortranarray(x)
+        self.n = len(x)
+        self.count = self.n * (self.n + 1) // 2
+        self.diagonal = np.cumsum(np.arange(1, self.n + 1)) - 1
+        self._distances: dict[int | None, Distances] = {}
+        self._squares: dict[int, Floats] = {}
+
+    def distances(self, dim: int | None) -> Distances:
+        """On one input; for None, all that is known is whether the two rows are the same."""
+        if dim not in self._distances:
+            self._distances[dim] = self._find_distances(np.zeros(self.n) if dim is None else self.x[:, dim])
+        return self._distances[dim]
+
+    def squared_distances(self, dim: int) -> Floats:
+        if dim not in self._squares:
+            rows, columns = _triangle(self.n)
+            self._squares[dim] = (self.x[:, dim][rows] - self.x[:, dim][columns]) ** 2
+        return self._squares[dim]
+
+    def outer(self, vector: Floats) -> Floats:
+        return dspr(self.n, 1.0, vector, np.zeros(self.count), overwrite_ap=True)
+
+    def times(self, packed: Floats, vector: Floats) -> Floats:
+        return dspmv(self.n, 1.0, packed, vector)
+
+    def _find_distances(self, values: Floats) -> Distances:
+        rows, columns = _triangle(self.n)
+        distance = np.abs(values[rows] - values[columns])
+        rounded = np.rint(distance / (_RESOLUTION * (np.ptp(values) or 1.0))).astype(np.int64)
+        distance[self.diagonal], rounded[self.diagonal] = SAME_ROW, -1
+        keys, index = np.unique(rounded, return_inverse=True)
+        distinct = np.empty(len(keys))
+        distinct[index] = distance
+        return Distances(distinct, index)

@@ -1,0 +1,44 @@
+"""The standardized rows on which kernels are scored."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from boems_core.arrays import Floats
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling, log_jacobian
+from boems_core.gp.clues import Clues, data_clues
+from boems_core.gp.exact import ExactLikelihood
+from boems_core.gp.likelihood import Likelihood
+from boems_core.gp.subsets import scoring_rows
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Small enough to send to a worker with every fit. Equal when `key` is."""
+
+    key: tuple[str, str, int | None]
+    x: Floats = field(compare=False)
+    y: Floats = field(compare=False)
+    log_jacobian: float = field(compare=False)
+    clues: tuple[Clues, ...] = field(compare=False)
+    """For each input, from all the rows."""
+    time_input: int | None
+
+    @classmethod
+    def of(cls, dataset: Dataset, scaling: Scaling) -> "Problem":
+        x, y = scaling.inputs(dataset.x), scaling.target(dataset)
+        rows = scoring_rows(dataset)
+        return cls(
+            (dataset.fingerprint, scaling.transform, len(rows)),
+            x[rows],
+            y[rows],
+            float(log_jacobian(dataset, scaling)[rows].sum()),
+            tuple(data_clues(column, y) for column in x.T),
+            dataset.time_input,
+        )
+
+
+@lru_cache(maxsize=6)
+def likelihood_of(problem: Problem) -> Likelihood:
+    """Cached, because finding the distinct distances costs as much as several Newton steps."""
+    return ExactLikelihood(problem.x, problem.y)

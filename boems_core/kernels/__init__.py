@@ -1,0 +1,1 @@
+"""Base kernels and the expression trees made from them."""

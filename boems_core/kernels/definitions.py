@@ -1,0 +1,147 @@
+"""The table of base kernels. A new one takes a formula and an entry here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from boems_core.kernels import formulas
+from boems_core.kernels.formulas import Shaped
+
+# How a value changes with the units of the data. All but a position are positive and fitted as logs.
+Role = Literal["variance", "length", "position", "plain"]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    role: Role
+    meaning: str
+
+
+@dataclass(frozen=True)
+class BaseKernel:
+    """k = variance · formula(|x − x′|), or variance · formula(x) · formula(x′) if it is not `stationary`."""
+
+    name: str
+    title: str
+    formula: Callable[..., Shaped]
+    shape_parameters: tuple[Parameter, ...]
+    latex: str
+    gpy_class: str
+    """A class in GPy.kern or in gp/gpy_kernels.py."""
+    gpy_arguments: Callable[..., dict[str, float]]
+    """That class's arguments besides the variance, each a product of powers of the shape parameters."""
+    takes: Literal["number", "category", "nothing"] = "number"
+    stationary: bool = True
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        return (VARIANCE, *self.shape_parameters)
+
+
+VARIANCE = Parameter("variance", "variance", "How far the function strays from zero, squared.")
+_LENGTHSCALE = Parameter("lengthscale", "length", "How far you must move before the function changes.")
+
+
+def _same_lengthscale(lengthscale: float) -> dict[str, float]:
+    return {"lengthscale": lengthscale}
+
+
+_DEFINITIONS = (
+    BaseKernel(
+        "SE",
+        "Squared exponential: smooth variation",
+        formulas.squared_exponential,
+        (_LENGTHSCALE,),
+        r"v \exp\left(-\frac{d^2}{2\ell^2}\right)",
+        "RBF",
+        _same_lengthscale,
+    ),
+    BaseKernel(
+        "RQ",
+        "Rational quadratic: smooth variation on several scales",
+        formulas.rational_quadratic,
+        (_LENGTHSCALE, Parameter("alpha", "plain", "Small values mix many scales; large ones give SE.")),
+        r"v \left(1 + \frac{d^2}{2\alpha\ell^2}\right)^{-\alpha}",
+        "RatQuad",
+        lambda lengthscale, alpha: {"lengthscale": lengthscale * alpha**0.5, "power": alpha},
+    ),
+    BaseKernel(
+        "PER",
+        "Periodic: a cycle that repeats exactly",
+        formulas.periodic,
+        (
+            Parameter("lengthscale", "plain", "Small values allow detail within a cycle; large give a sine."),
+            Parameter("period", "length", "The length of one cycle."),
+        ),
+        r"v \exp\left(-\frac{2\sin^2(\pi d/p)}{\ell^2}\right)",
+        "StdPeriodic",
+        lambda lengthscale, period: {"lengthscale": lengthscale / 2, "period": period},
+    ),
+    BaseKernel(
+        "LIN",
+        "Linear: a straight line, or growth in a factor's size",
+        formulas.linear,
+        (Parameter("offset", "position", "Where every line crosses zero."),),
+        r"v\,(x - c)(x' - c)",
+        "OffsetLinear",
+        lambda offset: {"offset": offset},
+        stationary=False,
+    ),
+    BaseKernel(
+        "MAT12",
+        "Matérn ½: rough variation, like a random walk",
+        formulas.matern12,
+        (_LENGTHSCALE,),
+        r"v \exp\left(-\frac{d}{\ell}\right)",
+        "Exponential",
+        _same_lengthscale,
+    ),
+    BaseKernel(
+        "MAT32",
+        "Matérn 3/2: fairly rough variation",
+        formulas.matern32,
+        (_LENGTHSCALE,),
+        r"v \left(1 + \frac{\sqrt3 d}{\ell}\right) \exp\left(-\frac{\sqrt3 d}{\ell}\right)",
+        "Matern32",
+        _same_lengthscale,
+    ),
+    BaseKernel(
+        "MAT52",
+        "Matérn 5/2: fairly smooth variation",
+        formulas.matern52,
+        (_LENGTHSCALE,),
+        r"v \left(1 + \frac{\sqrt5 d}{\ell} + \frac{5d^2}{3\ell^2}\right) e^{-\sqrt5 d/\ell}",
+        "Matern52",
+        _same_lengthscale,
+    ),
+    BaseKernel("C", "Constant: a level", formulas.constant, (), "v", "Bias", dict, takes="nothing"),
+    BaseKernel(
+        "WN",
+        "White noise: independent in every row",
+        formulas.white,
+        (),
+        r"v\,\delta_{ij}",
+        "White",
+        dict,
+        takes="nothing",
+    ),
+    BaseKernel(
+        "CAT",
+        "Category: tells equal from different",
+        formulas.categorical,
+        (Parameter("contrast", "plain", "Near zero all categories act alike; large, each is on its own."),),
+        r"v \exp\left(-c\,[x \ne x']\right)",
+        "Categorical",
+        lambda contrast: {"contrast": contrast},
+        takes="category",
+    ),
+)
+BASE_KERNELS = {definition.name: definition for definition in _DEFINITIONS}
+
+CHANGEPOINT = "CP"
+CHANGEPOINT_TITLE = "Changepoint: one kernel gives way to another"
+CHANGEPOINT_PARAMETERS = (
+    Parameter("location", "position", "Where the first kernel gives way to the second."),
+    Parameter("width", "length", "How gradual the change is."),
+)
