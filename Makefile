@@ -1,0 +1,29 @@
+# Each target sets up what it needs in .venv, at the versions in requirements.txt.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.txt --editable
+
+.PHONY: run test lint
+
+run: .venv/.run
+	$(BIN)/boems app $(ARGS)
+
+test: .venv/.dev
+	$(BIN)/python -m pytest $(ARGS)
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+.venv/.run: requirements.txt pyproject.toml | $(BIN)/pip
+	$(INSTALL) .
+	touch $@
+
+.venv/.dev: requirements.txt pyproject.toml | $(BIN)/pip
+	$(INSTALL) ".[cluster,dev]"
+	touch $@ .venv/.run
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv

@@ -1,0 +1,25 @@
+"""`boems app`: serve the dashboard."""
+
+from typing import Annotated
+
+import typer
+
+
+def app(
+    port: Annotated[
+        int | None,
+        typer.Option(min=1, max=65535, metavar="N", help="Default: the first free port from 8501 on."),
+    ] = None,
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Serve several visitors on this address (0.0.0.0 for all), each with runs of their own. "
+            "There is no login. Default: this computer only.",
+        ),
+    ] = None,
+) -> None:
+    """Open the dashboard in a browser."""
+    from boems_core.ui.server import serve
+
+    serve(host, port)

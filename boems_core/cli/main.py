@@ -1,0 +1,52 @@
+"""The table of commands. A command's module is imported only when it runs, so that `--help` is quick."""
+
+import pkgutil
+from typing import Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from boems_core.errors import InputError
+
+COMMANDS = {
+    "app": ("boems_core.cli.app:app", "Open the dashboard in a browser."),
+    "read": ("boems_core.cli.read:read", "Print the table as understood, as CSV."),
+}
+
+
+class _Commands(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for name, (_, summary) in COMMANDS.items():
+            self.add_command(TyperCommand(name, help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        single = typer.Typer(add_completion=False)
+        single.command(name)(pkgutil.resolve_name(COMMANDS[str(name)][0]))
+        return name, typer.main.get_command(single), rest
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except InputError as error:
+            typer.echo(f"Error: {error}", err=True)
+            raise typer.Exit(2) from error
+
+
+cli = typer.Typer(
+    cls=_Commands,
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["--help", "-h"]},
+)
+
+
+@cli.callback()
+def _boems() -> None:
+    """Find the structure in a dataset with Gaussian processes. Try: boems search sample:airline"""
+
+
+def main() -> None:
+    cli(prog_name="boems")

@@ -1,0 +1,1 @@
+"""Streamlit pieces that pages share. The only subpackage that imports Streamlit."""

@@ -1,0 +1,44 @@
+"""Users' text, and errors that quote it, shown as it is. Most Streamlit elements read it as Markdown."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from boems_core.errors import InputError
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+# Streamlit makes links, emoji, icons and arrows after it has undone the escapes. An empty directive
+# splits the text in the middle of each, and adds no character to it.
+_SECOND_PASS = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?<=\S)(?=@)|(?<=[<>~-])(?=[=>-]>?(?!\S))", re.I)
+_SPLIT = ":red[]"
+# A message whose last line points at a place in the line above needs a font in which columns line up.
+_POINTING = re.compile(r"(?P<problem>(?s:.+))\n(?P<excerpt>.*)\n(?P<caret> *\^)")
+
+
+def literal(text: object) -> str:
+    """Markdown that shows `text` character for character: no emphasis, link, image, formula or emoji."""
+    return "  \n".join(_literal_line(line.strip()) for line in str(text).splitlines())
+
+
+def _literal_line(line: str) -> str:
+    return _SPLIT.join(_PUNCTUATION.sub(r"\\\g<0>", piece) for piece in _SECOND_PASS.split(line))
+
+
+def show_error(error: Exception | str) -> None:
+    pointing = _POINTING.fullmatch(str(error))
+    if pointing:
+        body = f"{literal(pointing['problem'])}\n\n    {pointing['excerpt']}\n    {pointing['caret']}"
+    else:
+        body = literal(error)
+    st.error(body, icon=":material/error:")
+
+
+@contextmanager
+def shown_errors() -> Iterator[None]:
+    """Show an InputError in place of the rest of the block, and carry on after it."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error)

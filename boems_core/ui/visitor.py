@@ -1,0 +1,29 @@
+"""Who is looking. One's own computer has one owner; a shared server knows each browser by a cookie."""
+
+import hashlib
+import os
+import secrets
+
+import streamlit as st
+
+COOKIE = "boems_visitor"
+SHARED_VARIABLE = "BOEMS_SHARED"
+LOCAL_OWNER = "local"
+
+
+def is_shared_server() -> bool:
+    """True under `boems app --host`, and when Streamlit itself was told to listen beyond this computer."""
+    is_loopback = st.get_option("server.address") in (None, "127.0.0.1", "::1", "localhost")
+    return SHARED_VARIABLE in os.environ or not is_loopback
+
+
+def visitor_id() -> str:
+    """The owner of this visitor's runs. It is written in run files, so it must not give the cookie away."""
+    if not is_shared_server():
+        return LOCAL_OWNER
+    secret = st.session_state.setdefault("visitor_secret", st.context.cookies.get(COOKIE) or new_secret())
+    return hashlib.sha256(secret.encode()).hexdigest()[:32]
+
+
+def new_secret() -> str:
+    return secrets.token_urlsafe(32)

@@ -1,0 +1,70 @@
+import os
+import re
+
+# Before NumPy loads, and inherited by every process that a test starts.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from boems_core.cli.main import cli
+from boems_core.paths import APP_FOLDER
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(autouse=True)
+def boems_home(tmp_path_factory, monkeypatch):
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("BOEMS_HOME", str(home))
+    return home
+
+
+@pytest.fixture
+def boems():
+    """Run the command in this process. The result has `exit_code`, `stdout` and `stderr`."""
+
+    def run(*arguments):
+        return CliRunner().invoke(cli, list(map(str, arguments)), prog_name="boems", catch_exceptions=False)
+
+    return run
+
+
+@pytest.fixture
+def open_app():
+    """Run the dashboard without a browser on one page, with query parameters such as `run=`."""
+    from streamlit.testing.v1 import AppTest
+
+    def open_page(page, **query):
+        app = AppTest.from_file(str(APP_FOLDER / "app.py"), default_timeout=60)
+        app.switch_page(f"pages/{page}.py")
+        app.query_params.update(query)
+        return app.run()
+
+    return open_page
+
+
+@pytest.fixture
+def plain():
+    """The text that a reader sees in elements such as `app.error`, whose Markdown has been made literal."""
+    return lambda elements: re.sub(r"\\(.)|:red\[\]", r"\1", "\n".join(item.value for item in elements))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))
+
+
+def _refuse_skip(report):
+    """Continuous integration installs everything, so there a skip means that something is broken."""
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("BOEMS_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"No test may be skipped here. {report.longrepr[-1]}"
+    return report

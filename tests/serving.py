@@ -1,0 +1,63 @@
+"""A real server and a real browser, for the browser tests and the classroom benchmark."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+
+
+@dataclass(frozen=True)
+class Server:
+    url: str
+    home: Path
+    log: Path
+    process: subprocess.Popen
+
+
+@contextmanager
+def running_server(folder, *options, command=(sys.executable, "-m", "boems_core")):
+    """`boems app` on a free port, with its runs and its log in `folder`."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    home, log = Path(folder) / "home", Path(folder) / "server.log"
+    environment = os.environ | {"BOEMS_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
+    with log.open("w") as output:
+        arguments = [*command, "app", "--port", str(port), *options]
+        process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=output, stderr=output)
+    try:
+        deadline = time.monotonic() + 120
+        while "BOEMS is at" not in log.read_text():
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        yield Server(f"http://127.0.0.1:{port}", home, log, process)
+    finally:
+        process.terminate()
+        try:
+            process.wait(30)
+        finally:
+            process.kill()
+
+
+@contextmanager
+def running_browser():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
+        )
+        yield browser
+        browser.close()
+
+
+def wait_until_drawn(page):
+    """Wait for the page's script to have run to its end."""
+    page.locator("[data-testid=stMain] [data-testid=stElementContainer]:visible").first.wait_for()
+    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
