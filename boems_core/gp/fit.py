@@ -1,10 +1,8 @@
 """Fits one kernel and scores it."""
 
 import math
-from functools import cache
 
 import numpy as np
-from threadpoolctl import ThreadpoolController
 
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
@@ -13,11 +11,10 @@ from boems_core.gp.clues import Clues, error_clues
 from boems_core.gp.layout import Layout, NormalPrior
 from boems_core.gp.problem import Problem, likelihood_of
 from boems_core.gp.task import Fit, FitTask
+from boems_core.gp.threads import one_thread
+from boems_core.kernels.tree import Base, Product, node_at, walk
 
-
-@cache
-def thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()
+_UNKNOWN_INFORMATION = 10.0
 
 
 def fit(task: FitTask) -> Fit:
@@ -28,8 +25,7 @@ def fit(task: FitTask) -> Fit:
         from boems_core.gp.gpy_engine import find_mode
     else:
         find_mode = fast_engine.find_mode
-    # More threads would change the order of sums, and with it the run.
-    with thread_pools().limit(limits=1), np.errstate(all="ignore"):
+    with one_thread(), np.errstate(all="ignore"):
         try:
             theta = find_mode(task, layout, prior, np.random.default_rng(task.seed))
             return scored(task.problem, layout, prior, theta)
@@ -41,7 +37,8 @@ def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats) 
     point = likelihood_of(problem).bind(layout)(theta)
     rows = len(problem.y)
     log_likelihood = point.value + problem.log_jacobian
-    sign, log_determinant = np.linalg.slogdet(point.curvature() + prior.curvature)
+    curvature = point.curvature()
+    sign, log_determinant = np.linalg.slogdet(curvature + prior.curvature)
     occam = prior.log_density(theta) + 0.5 * (layout.size * math.log(math.tau) - float(log_determinant))
     if sign <= 0 or not math.isfinite(occam):
         raise NumericalError("the curvature at the mode is not positive definite")
@@ -53,4 +50,17 @@ def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats) 
         bic=(log_likelihood - 0.5 * layout.size * math.log(rows)) / rows,
         loglik=log_likelihood / rows,
         clues=Clues() if problem.time_input is None else error_clues(x[:, problem.time_input], errors),
+        information=_information(layout, np.diag(curvature)),
     )
+
+
+def _information(layout: Layout, by_parameter: Floats) -> tuple[float, ...]:
+    """A term matters through its variance, and a factor through its shape."""
+    found = []
+    for path, leaf in walk(layout.tree):
+        if isinstance(leaf, Base):
+            is_factor = isinstance(node_at(layout.tree, path[:-1]), Product)
+            parameters = leaf.parameters[1:] if is_factor else leaf.parameters[:1]
+            places = [layout.index[path, p.name] for p in parameters if (path, p.name) in layout.index]
+            found.append(float(f"{by_parameter[places].max():.3g}") if places else _UNKNOWN_INFORMATION)
+    return tuple(found)

@@ -44,6 +44,8 @@ class Fit:
     loglik: float
     clues: Clues = Clues()  # noqa: RUF009
     """What its errors along time suggest."""
+    information: tuple[float, ...] = ()
+    """For each base kernel, the likelihood's curvature along it: near zero if it explains nothing."""
 
     def score(self, name: str) -> float:
         return {"laplace": self.laplace, "bic": self.bic, "loglik": self.loglik}[name]

@@ -17,6 +17,8 @@ from boems_core.kernels.definitions import (
 
 Path = tuple[int, ...]
 """The child to take at each level, from the root to a node."""
+Span = tuple[int, int]
+"""A range of base kernels, counted from the left. Unlike a path, it survives flattening."""
 
 
 class _Algebra:
@@ -153,6 +155,17 @@ def contains(tree: Kernel, name: str) -> bool:
 
 def node_at(tree: Kernel, path: Path) -> Kernel:
     return node_at(tree.children[path[0]], path[1:]) if path else tree
+
+
+def leaves_before(tree: Kernel, path: Path) -> int:
+    if not path:
+        return 0
+    return sum(map(size, tree.children[: path[0]])) + leaves_before(tree.children[path[0]], path[1:])
+
+
+def paths_of(tree: Kernel, span: Span) -> list[Path]:
+    """Every node that lies wholly inside the span."""
+    return [path for path, node in walk(tree) if span[0] <= leaves_before(tree, path) <= span[1] - size(node)]
 
 
 def replace(tree: Kernel, path: Path, new: Kernel) -> Kernel:

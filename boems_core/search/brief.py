@@ -1,0 +1,24 @@
+"""What a strategy is told before it starts."""
+
+from dataclasses import dataclass
+
+from boems_core.data.scaling import Transform
+from boems_core.gp.problem import Problem
+from boems_core.kernels.tree import Kernel
+from boems_core.search.genetic import Rates
+from boems_core.search.grammar import Grammar
+
+
+@dataclass(frozen=True)
+class Brief:
+    """In standardized units. It holds no budget, so that a continued search equals an unbroken one."""
+
+    grammar: Grammar
+    problem: Problem
+    rates: Rates
+    inner_budget: int
+    start: Kernel | None
+    seasons: tuple[float, ...]
+    """Periods that the user or the calendar knows of."""
+    transforms: tuple[Transform, ...]
+    without: tuple[str, ...]

@@ -1,0 +1,102 @@
+"""A search's evaluations, finished or not, as models in the user's units."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from boems_core.data.dataset import Dataset
+from boems_core.errors import InputError
+from boems_core.gp.model import Model
+from boems_core.gp.subsets import scoring_note
+from boems_core.kernels.tree import Kernel
+from boems_core.limits import MAX_BASE_KERNELS
+from boems_core.search.loop import MapFits, search
+from boems_core.search.records import Evaluation
+from boems_core.search.setting_up import Setup
+from boems_core.search.settings import SearchSettings
+
+# Each model holds a factorized matrix once it has been asked to predict.
+_MODELS_KEPT = 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SearchResult:
+    dataset: Dataset
+    settings: SearchSettings
+    evaluations: Sequence[Evaluation]
+    _models: dict[int, Model] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def setup(self) -> Setup:
+        return Setup(self.dataset, self.settings)
+
+    @cached_property
+    def ranked(self) -> list[Evaluation]:
+        """The evaluations whose fit succeeded, the best first."""
+        return sorted((e for e in self.evaluations if e.fit), key=lambda evaluation: -evaluation.merit)
+
+    @property
+    def best_evaluation(self) -> Evaluation:
+        if not self.ranked:
+            raise InputError(
+                "No kernel could be fitted to these data. Try other base kernels, or look for extreme values."
+                if self.evaluations
+                else "The search has no evaluation yet. Continue it first."
+            )
+        return self.ranked[0]
+
+    @property
+    def best(self) -> Model:
+        return self.model(self.best_evaluation.index)
+
+    def model(self, index: int) -> Model:
+        """One evaluation's model, conditioned on the rows that the search saw."""
+        if (model := self._models.get(index)) is None:
+            evaluation = self.evaluations[index]
+            if evaluation.fit is None or evaluation.score is None:
+                raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
+            scaling = self.setup.scaling(evaluation.transform)
+            model = Model(self.setup.training, scaling, evaluation.fit, evaluation.score)
+            if len(self._models) >= _MODELS_KEPT:
+                self._models.clear()
+            self._models[index] = model
+        return model
+
+    def text(self, tree: Kernel) -> str:
+        """A parent or a candidate from an evaluation's origin, as the user would write it."""
+        return self.setup.text(tree)
+
+    @property
+    def is_approximate(self) -> bool:
+        return scoring_note(self.setup.training) is not None
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the scores should know."""
+        notes = [note] if (note := scoring_note(self.setup.training)) else []
+        if left_out := len(self.settings.left_out):
+            notes.append(f"{left_out:,} of the rows were left out, as you asked.")
+        if held_out := len(self.setup.split.held_out):
+            which = "the last" if self.dataset.is_series else "a random"
+            notes.append(f"The search never saw {which} {held_out:,} of the rows.")
+        if failures := len(self.evaluations) - len(self.ranked):
+            notes.append(f"{failures:,} of the {len(self.evaluations):,} fits failed numerically.")
+        if self.ranked and self.ranked[0].transform == "log":
+            notes.append(f"The best model is one of the logarithm of '{self.dataset.target}'.")
+        return notes
+
+
+EXHAUSTED_NOTE = "The search ended early: it has tried every model within its size cap."
+
+
+def run_search(dataset: Dataset, settings: SearchSettings, map_fits: MapFits = map) -> SearchResult:
+    """A whole search, kept in memory."""
+    return SearchResult(dataset, settings, list(search(dataset, settings, map_fits=map_fits)))
+
+
+def fit_model(dataset: Dataset, kernel: str, settings: SearchSettings | None = None) -> SearchResult:
+    """Fits just this kernel: once, or with the transform `auto`, once under each transform."""
+    settings = replace(
+        settings or SearchSettings(), strategy="random", start=kernel, max_size=MAX_BASE_KERNELS, seconds=None
+    )
+    return run_search(dataset, replace(settings, budget=len(Setup(dataset, settings).transforms)))

@@ -1,0 +1,154 @@
+"""From a dataset and settings to what the strategy and the fits need, with every default decided."""
+
+from dataclasses import replace
+from functools import cached_property
+
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling, Transform
+from boems_core.errors import InputError
+from boems_core.gp.priors import Priors, priors_from
+from boems_core.gp.problem import Problem
+from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
+from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.printing import kernel_text
+from boems_core.kernels.tree import Base, Kernel, base, size
+from boems_core.kernels.units import to_standard_units, to_user_units
+from boems_core.limits import MAX_BASE_KERNELS
+from boems_core.search.brief import Brief
+from boems_core.search.grammar import Grammar
+from boems_core.search.settings import SearchSettings
+from boems_core.search.split import split
+from boems_core.search.strategies import strategy_class
+
+_ROOM_TO_GROW = 4
+
+
+def default_kernels(dataset: Dataset, strategy: str) -> tuple[str, ...]:
+    defaults = strategy_class(strategy).defaults
+    return defaults.series_kernels if _main_input(dataset) is not None else defaults.table_kernels
+
+
+def _main_input(dataset: Dataset) -> int | None:
+    """Time, or the only input."""
+    alone = len(dataset.inputs) == 1 and dataset.inputs[0].kind != "category"
+    return 0 if alone else dataset.time_input
+
+
+class Setup:
+    """Everything here comes from the training rows alone."""
+
+    def __init__(self, dataset: Dataset, settings: SearchSettings) -> None:
+        self.settings = settings
+        self.split = split(dataset, settings)
+        self.training = self.split.training
+        self._defaults = strategy_class(settings.strategy).defaults
+        self._main_input = _main_input(self.training)
+        self._scalings: dict[Transform, Scaling] = {}
+        self._problems: dict[Transform, Problem] = {}
+
+    @cached_property
+    def transforms(self) -> tuple[Transform, ...]:
+        choice = self.settings.transform or self._defaults.transform
+        if choice == "auto":
+            return ("none", "log") if self.training.y.min() > 0 else ("none",)
+        return ("log",) if choice == "log" else ("none",)
+
+    @cached_property
+    def priors(self) -> Priors:
+        default = self._defaults.series_priors if self.training.is_series else "wide"
+        return priors_from(default if self.settings.priors is None else self.settings.priors)
+
+    def scaling(self, transform: Transform) -> Scaling:
+        if transform not in self._scalings:
+            self._scalings[transform] = Scaling.of(self.training, transform)
+        return self._scalings[transform]
+
+    def problem(self, transform: Transform) -> Problem:
+        if transform not in self._problems:
+            self._problems[transform] = Problem.of(self.training, self.scaling(transform))
+        return self._problems[transform]
+
+    def parse(self, text: str) -> Kernel:
+        """The user's text as a standardized tree."""
+        return to_standard_units(parse_kernel(text, self.training.inputs), self.scaling(self.transforms[0]))
+
+    def text(self, tree: Kernel, transform: Transform | None = None) -> str:
+        """A standardized tree's structure as the user would write it."""
+        return kernel_text(
+            to_user_units(tree, self.scaling(transform or self.transforms[0])), self.training.inputs
+        )
+
+    @cached_property
+    def brief(self) -> Brief:
+        settings = self.settings
+        start = None if settings.start is None else self.parse(settings.start)
+        given = {name: getattr(settings, name) for name in ("population", "crossover", "mutation")}
+        return Brief(
+            self._grammar(start),
+            self.problem(self.transforms[0]),
+            replace(self._defaults.rates, **{name: rate for name, rate in given.items() if rate is not None}),
+            settings.inner_budget,
+            start,
+            self._given_periods or self._standardized(self.training.seasons),
+            self.transforms,
+            settings.without,
+        )
+
+    def _standardized(self, periods: tuple[float, ...]) -> tuple[float, ...]:
+        scale = self.scaling(self.transforms[0]).x_scale[self._main_input or 0]
+        return tuple(float(period / scale) for period in periods)
+
+    @cached_property
+    def _given_periods(self) -> tuple[float, ...]:
+        if self.settings.period is None:
+            return ()
+        if self._main_input is None:
+            raise InputError("A period needs a time. For a table, give a start such as PER_2(period==12).")
+        column = self.training.inputs[self._main_input]
+        periods = tuple(sorted({column.parse_length(text) for text in str(self.settings.period).split(",")}))
+        if periods[0] <= 0:
+            raise InputError("A period must be a positive length.")
+        if self.training.is_series and periods[0] < 1.99 * self.training.step:
+            raise InputError(
+                f"A period of {column.format_length(periods[0])} can't be seen in rows that are "
+                f"{column.format_length(self.training.step)} apart. Give one of at least two steps."
+            )
+        return self._standardized(periods)
+
+    def _grammar(self, start: Kernel | None) -> Grammar:
+        names = self.settings.kernels or default_kernels(self.training, self.settings.strategy)
+        numbers = [dim for dim, column in enumerate(self.training.inputs) if column.kind != "category"]
+        changepoint_inputs = numbers if self._main_input is None else [self._main_input]
+        max_size = self.settings.max_size
+        if max_size is None:
+            usual = self._defaults.max_size + self._defaults.size_per_input * (len(self.training.inputs) - 1)
+            max_size = min(max(usual, size(start) + _ROOM_TO_GROW if start else 0), MAX_BASE_KERNELS)
+        if start and size(start) > max_size:
+            raise InputError(
+                f"The starting kernel has {size(start)} base kernels, but the size cap is {max_size}. Raise it."
+            )
+        return Grammar(
+            self._bases(names), tuple(changepoint_inputs) if CHANGEPOINT in names else (), max_size
+        )
+
+    def _bases(self, names: tuple[str, ...]) -> tuple[Base, ...]:
+        taking = {
+            kind: [n for n in names if n in BASE_KERNELS and BASE_KERNELS[n].takes == kind]
+            for kind in ("number", "nothing")
+        }
+        bases = []
+        for dim, column in enumerate(self.training.inputs):
+            if column.kind == "category":
+                bases.append(base("CAT", dim))
+            elif dim == self._main_input:
+                bases += [
+                    base(name, dim) for name in taking["number"] if name != "PER" or not self._given_periods
+                ]
+                bases += [base("PER", dim).with_values({"period": p}, hold=True) for p in self._given_periods]
+            else:
+                chosen = taking["number"] if self.settings.kernels else self._defaults.table_kernels
+                bases += [base(name, dim) for name in chosen if BASE_KERNELS[name].takes == "number"]
+        bases += [base(name) for name in taking["nothing"]]
+        if not bases:
+            raise InputError(f"{', '.join(names)} can't be used on numbers. Choose a base kernel such as SE.")
+        return tuple(bases)

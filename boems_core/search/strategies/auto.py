@@ -1,0 +1,122 @@
+"""BOEMS with informed starts, guided edits, pruning and a prior on structure."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from boems_core.kernels.tree import ChangePoint, Kernel, size, walk
+from boems_core.search.brief import Brief
+from boems_core.search.edits import Edit, edits_of
+from boems_core.search.genetic import novel
+from boems_core.search.informed_starts import informed_starts
+from boems_core.search.pruning import prunings_of
+from boems_core.search.records import Evaluation, Origin, Proposal
+from boems_core.search.strategies.base import Defaults
+from boems_core.search.strategies.boems import Boems
+
+INGREDIENTS = ("starts", "guidance", "evolution", "structure prior", "simplification", "pruning")
+
+# Nats for each base kernel: about the log of the number of ways to add one to a series' model. A table's
+# model is mostly a list of inputs, each of which is about as likely to matter as not.
+_PRICE_IN_SERIES = 2.0
+_PRICE_IN_TABLE = 0.7
+_BATCH = 2  # Fixed, because the run must not depend on the number of workers.
+_EDITED_MODELS = 3
+_RUNNER_UP_DISCOUNT = 0.35
+_FAILURE_DISCOUNT = 0.4
+_EVOLVE_EVERY = 2
+_FLIP_EVERY = 12
+
+
+class Auto(Boems):
+    summary = "BOEMS with informed starts, edits guided by the residuals, and a taste for short kernels"
+    defaults = Defaults(
+        series_kernels=("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "C", "WN", "CP"),
+        table_kernels=("SE", "RQ", "LIN", "MAT32", "C"),
+        transform="auto",
+        series_priors="forecasting",
+        max_size=10,
+        size_per_input=3,
+    )
+
+    def __init__(self, brief: Brief) -> None:
+        grammar = replace(brief.grammar, simplifies="simplification" not in brief.without)
+        super().__init__(replace(brief, grammar=grammar))
+        self._starts = informed_starts(self.brief) if self._uses("starts") else []
+        self._failures: Counter[str] = Counter()
+        self._kinds: dict[str, str] = {}
+        self._rounds = 0
+        self._flipped_at = 0
+
+    def _uses(self, ingredient: str) -> bool:
+        return ingredient not in self.brief.without
+
+    def opening(self) -> list[Proposal]:
+        return self._starts or super().opening()
+
+    def structure_prior(self, tree: Kernel) -> float:
+        if not self._uses("structure prior"):
+            return 0.0
+        problem = self.brief.problem
+        price = _PRICE_IN_TABLE if problem.time_input is None else _PRICE_IN_SERIES
+        changepoints = sum(isinstance(node, ChangePoint) for _, node in walk(tree))
+        return -price * max(size(tree) - changepoints, 1) / len(problem.y)
+
+    def tell(self, evaluation: Evaluation) -> None:
+        super().tell(evaluation)
+        if (kind := self._kinds.pop(evaluation.as_parent.key, None)) and evaluation is not self.best:
+            self._failures[kind] += 1
+
+    def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
+        batch = super().next_batch(rng)
+        flip = self._flip()
+        return [*flip, *batch[: max(1, len(batch) - len(flip))]] if flip else batch
+
+    def propose(self, rng: np.random.Generator) -> list[Proposal]:
+        self._rounds += 1
+        edits = self._edits()
+        evolves = self._uses("evolution") and self._rounds % _EVOLVE_EVERY == 0
+        batch = [edit.proposal for edit in edits[: _BATCH - evolves]]
+        self._kinds = {edit.proposal.key: edit.kind for edit in edits[:_BATCH]}
+        if len(batch) < _BATCH:
+            self._evolution.welcome([evaluation.as_parent for evaluation in self.ranked(_EDITED_MODELS)])
+            batch += self.evolved(rng, _BATCH - len(batch), {proposal.key for proposal in batch})
+        return batch
+
+    def _edits(self) -> list[Edit]:
+        """Untried edits of the best models, the most promising first. A kind that failed must wait."""
+        weighed = []
+        for rank, evaluation in enumerate(e for e in self.ranked(_EDITED_MODELS) if e.fit):
+            edits = prunings_of(evaluation) if self._uses("pruning") else []
+            edits += edits_of(evaluation, self.brief) if self._uses("guidance") else []
+            weighed += [
+                (
+                    edit.weight * _RUNNER_UP_DISCOUNT**rank * _FAILURE_DISCOUNT ** self._failures[edit.kind],
+                    edit,
+                )
+                for edit in edits
+            ]
+        chosen: list[Edit] = []
+        for _, edit in sorted(weighed, key=lambda pair: -pair[0]):
+            if all(edit.kind != other.kind for other in chosen):
+                taken = {other.proposal.key for other in chosen}
+                fresh = novel([edit.proposal], self.grammar, self.seen, taken)
+                chosen += [edit._replace(proposal=proposal) for proposal in fresh]
+            if len(chosen) == _BATCH:
+                break
+        return chosen
+
+    def _flip(self) -> list[Proposal]:
+        """Now and then the best model under the other transform, which may suit it better than the start."""
+        best = self.best
+        if best is None or len(self.history) < self._flipped_at + _FLIP_EVERY:
+            return []
+        tried = {e.transform for e in self.history if e.as_parent.key == best.as_parent.key}
+        others = [transform for transform in self.brief.transforms if transform not in tried]
+        if others:
+            self._flipped_at = len(self.history)
+        return [
+            replace(best.as_parent, origin=Origin("other transform", (best.tree,)), transform=t)
+            for t in others
+        ]
