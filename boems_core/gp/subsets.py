@@ -24,3 +24,7 @@ def scoring_note(dataset: Dataset) -> str | None:
         return None
     which = "the latest" if dataset.is_series else "a random"
     return f"Scores and fits use {which} {EXACT_ROWS:,} of the {len(dataset):,} rows."
+
+
+def conditioning_note(dataset: Dataset) -> str | None:
+    return scoring_note(dataset)

@@ -1,0 +1,1 @@
+"""From fitted models to forecasts, their checks and their explanations."""
