@@ -42,7 +42,7 @@ _OPTIONS = (
         "dayfirst", bool, None, "Whether 01/02/2024 is in February or January.", "--dayfirst/--monthfirst"
     ),
     _option("decimal", DecimalMark, None, "The decimal mark, where 1,234 could be read either way."),
-    _option("wide", bool, None, "Periods (years, months, dates) run across the columns."),
+    _option("wide", bool, None, "Periods (years, months, dates) run across the columns.", "--wide/--long"),
     _option("since", str, "DATE", "Keep rows from this date or number on."),
     _option("until", str, "DATE", "Keep rows up to and including this date or number."),
     _option(

@@ -14,6 +14,7 @@ _MISSING = frozenset(
     "not available|no data|#div/0!|#value!|#ref!|#num!".split("|")
 )
 _MOST_UNREADABLE = 0.1
+LONGEST_VALUE = 80  # no number or date takes more characters
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from boems_core.data.options import AmbiguousError
 from boems_core.errors import InputError
 
 _LATEST_SHORT_YEAR = 2040
-_SPAN_OF_YEARS = re.compile(r"(\d{4}) ?[-/–] ?(\d\d)?(\d\d)")
+YEAR_AND_COUNT = re.compile(r"([12]\d{3}) ?[-/–:] ?(\d\d?|[12]\d{3})")
 
 
 @dataclass(frozen=True)
@@ -30,9 +30,10 @@ class Days:
 def settle_days(spellings: pd.Series, dayfirst: bool | None) -> Days:
     """`spellings` are a column's distinct dates in file order, indexed by the line where each first stands."""
     name, texts = quote(spellings.name), spellings.tolist()
-    if spans := _spans_of_years(texts):
-        note = f"In {name}, a span such as {quote(texts[0])} stands for its first year."
-        return Days(_to_times(spans), ["year"] * len(texts), (note,))
+    if periods := _counted_periods(texts):
+        times_of_periods, grain = _to_times(periods), next(day.grain for day in periods if day)
+        note = f"{name} was read as {grain}s: {quote(texts[0])} starts on {times_of_periods[0]}."
+        return Days(times_of_periods, [grain] * len(texts), (note,))
     possible = [possible_days(text) for text in texts]
     readings = {order: [days.get(order) for days in possible] for order in ORDERS}
     times = {order: _to_times(days) for order, days in readings.items()}
@@ -115,12 +116,19 @@ def _lacks_years(days: list[Day | None], times: Times) -> bool:
     )
 
 
-def _spans_of_years(texts: list[str]) -> list[Day | None]:
-    """Fiscal and school years: 2018-19, 2019/2020."""
-    spans = [_SPAN_OF_YEARS.fullmatch(text) for text in texts]
-    if len(texts) < 2 or not all(span and (int(span[1]) + 1) % 100 == int(span[3]) for span in spans):
+def _counted_periods(texts: list[str]) -> list[Day | None]:
+    """2019-20, 2019-4 and 2019-37 look like months, but their columns show fiscal years, quarters and weeks."""
+    pairs = [match.groups() for text in texts if (match := YEAR_AND_COUNT.fullmatch(text))]
+    if len(pairs) < max(2, len(texts)):
         return []
-    return [Day(int(span[1]), grain="year") for span in spans if span]
+    if all((int(year) + 1) % 100 == int(count) % 100 for year, count in pairs):
+        return [Day(int(year), grain="year") for year, _ in pairs]
+    counts = {count for _, count in pairs}
+    are_quarters = counts == set("1234") and len(pairs) > 4
+    are_weeks = sum(13 < int(count) <= 53 for count in counts) > 2
+    if not (are_quarters or are_weeks):
+        return []
+    return [possible_days(f"{year} {'q' if are_quarters else 'w'}{count}").get("ymd") for year, count in pairs]
 
 
 def _to_times(days: list[Day | None]) -> Times:

@@ -11,7 +11,7 @@ ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
 
 
 class Day(NamedTuple):
-    """The first day of a period. A year written with two digits or fewer is `short`, and has no century yet."""
+    """The first day of a period. A `short` year has two digits or fewer, and no century yet."""
 
     year: int
     month: int = 1
@@ -36,24 +36,25 @@ _MONTHS = {
     for letters in (3, 4, 5, None)
     if name[:letters] != "jui"
 } | {"mrz": 3, "mrt": 3, "maerz": 3, "maj": 5}
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_FILLER = {name[:letters] for name in _WEEKDAYS for letters in (3, 4, 5, None)} | {
-    "st",
-    "nd",
-    "rd",
-    "th",
-    "of",
-    "de",
-}
+_WEEKDAYS_IN = (
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+    "lundi mardi mercredi jeudi vendredi samedi dimanche",
+    "lunes martes miercoles jueves viernes sabado domingo",
+)
+_WEEKDAYS = {name[:letters] for name in " ".join(_WEEKDAYS_IN).split() for letters in (2, 3, 4, 5, None)}
+_FILLER = {"st", "nd", "rd", "th", "of", "de", "er", "fy"} | (_WEEKDAYS - {"mar", "mart", "mo"})
+_FIRST_WORD = re.compile(r"([a-z]+)\.?,? +(\w+\W+\w+\W+\w+.*)")
+ROMAN_QUARTERS = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 _PERIOD_LETTERS: dict[str, tuple[Grain, int]] = {
-    **dict.fromkeys(("q", "qtr", "quarter", "t", "k"), ("quarter", 3)),
+    **dict.fromkeys(("q", "qtr", "quarter", "quartal", "t", "trim", "trimestre", "k"), ("quarter", 3)),
     **dict.fromkeys(("h", "s"), ("half", 6)),
-    "m": ("month", 1),
+    **dict.fromkeys(("m", "mm"), ("month", 1)),
     **dict.fromkeys(("w", "wk", "week", "kw"), ("week", 0)),
 }
 _COMPACT = re.compile(r"(1[5-9]\d\d|2[01]\d\d)(\d\d)(\d\d)?")
 _YEAR = re.compile(r"(?:x|y|yr|fy|cy)? ?(\d{4})(?: \[yr\d{4}\]| ?\*+|年)?")
-_ALLOWED = re.compile(r"[a-z0-9][a-z0-9 ,./'_\-年月日]{1,40}")
+_ALLOWED = re.compile(r"[a-z0-9][a-z0-9 ,.:/'_\-年月日]{1,40}")
 
 
 def month_number(name: str) -> int | None:
@@ -63,6 +64,8 @@ def month_number(name: str) -> int | None:
 def possible_days(text: str) -> dict[Order, Day]:
     """What a date without a clock means under each order of its parts that makes it a real date."""
     text = _folded(text)
+    if (opening := _FIRST_WORD.fullmatch(text)) and opening[1] in _WEEKDAYS:
+        text = opening[2]
     if year := _YEAR.fullmatch(text):
         return _in_any_order(_day(year[1], grain="year"))
     if compact := _COMPACT.fullmatch(text):
@@ -73,11 +76,13 @@ def possible_days(text: str) -> dict[Order, Day]:
     numbers = [token for token in tokens if token.isdigit()]
     words = [token for token in tokens if not token.isdigit()]
     if not words:
-        return _from_numbers(numbers, text)
+        return {} if re.match(r"\d\d?:", text) else _from_numbers(numbers, text)
     if len(words) == 1 and words[0] in _MONTHS:
         return _with_month_name(_MONTHS[words[0]], numbers, name_first=tokens[0] == words[0])
     if len(words) == 1 and words[0] in _PERIOD_LETTERS and len(numbers) == 2:
         return _in_any_order(_numbered_period(words[0], numbers, tokens))
+    if len(words) == len(numbers) == 1 and words[0] in ROMAN_QUARTERS and len(numbers[0]) == 4:
+        return _in_any_order(_day(numbers[0], 3 * ROMAN_QUARTERS[words[0]] - 2, grain="quarter"))
     if words == ["m", "d"] and len(numbers) == 3:
         return _from_numbers(numbers, "")
     return {}
@@ -116,7 +121,7 @@ def _with_month_name(month: int, numbers: list[str], name_first: bool) -> dict[O
 
 def _numbered_period(letter: str, numbers: list[str], tokens: list[str]) -> Day | None:
     grain, months = _PERIOD_LETTERS[letter]
-    count_first = tokens[0] == letter or len(numbers[1]) > len(numbers[0])
+    count_first = tokens[0] == letter or (len(numbers[1]) > len(numbers[0]))
     count, year = numbers if count_first else numbers[::-1]
     if len(year) != 4 and letter != "q":
         return None

@@ -5,44 +5,71 @@ import re
 import numpy as np
 import pandas as pd
 
-from boems_core.data.cells import Field, account_for_unread, extract, quote, to_floats
-from boems_core.data.date_order import settle_days
+from boems_core.data.cells import LONGEST_VALUE, Field, account_for_unread, extract, quote, spread, to_floats
+from boems_core.data.date_order import YEAR_AND_COUNT, settle_days
 from boems_core.data.date_spellings import Grain, possible_days
 from boems_core.errors import InputError
 
 _CLOCK = (
-    r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)? ?(?P<half>[ap]\.?m\.?)?"
-    r" ?(?:z|utc|gmt|[a-z]{1,3}t)? ?(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?(?: utc)?"
+    r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r" ?(?P<half>[ap]\.? ?m\.?)?"
+    r" ?(?:z|utc|gmt|mes?z|[a-z]{1,3}t)? ?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?(?: [a-z]{3,4})?"
 )
 # A bare hour follows only a whole ISO date, so that the year of "1 Jan 20" is not taken for one.
 _DATE_AND_CLOCK = (
     r"(?P<date>.*?\d)(?:t|,? +(?:at |- )?|_)"
-    r"(?P<clock>\d{1,2}(?::\d\d|h\d\d|\.\d\d\.\d\d| ?[ap]\.?m).*?)(?: - .*)?"
+    r"(?P<clock>\d{1,2}(?::\d\d|h\d\d|\.\d\d\.\d\d| ?[ap]\.?m).*)"
     r"|(?P<iso>\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.\d{4})[t ](?P<hour>\d\d?(?:\.\d\d)?z?)"
 )
-_COMPACT = r"^(\d{8})t?(\d\d)(\d\d)(\d\d)?(z?)$"
-_YEAR_LAST = r"^([a-z]{3} [a-z]{3} +\d+) (\d\d:\d\d:\d\d(?: [a-z]+| [+-]\d{4})?) (\d{4})$"  # Unix's `date`
+# Rarer layouts, each with the way to write it as a date and then a clock.
+_REWRITES = (
+    (r" \([a-z ]+\)$| uhr$", ""),
+    (r"^(.*[:/].*\d) (?:-|to) \d.*[:/].*$", r"\1"),  # an interval stands for its start
+    (r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1"),
+    (r"^(\d{8})(\d\d)$", r"\1 \2:00"),
+    (r"^(\d{8})[t _]?(\d\d)(\d\d)(z?)$", r"\1 \2:\3\4"),
+    (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(z?)$", r"\1 \2:\3:\4\5"),
+    (r"^([a-z]{3} [a-z]{3} +\d+) (\d\d:\d\d:\d\d(?: [a-z]+| [+-]\d{4})?) (\d{4})$", r"\1 \3 \2"),
+    (r"^(\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?),? (\d.{5,})$", r"\2 \1"),
+    (r"^([^: ]+\d{4}):(\d\d:\d\d)", r"\1 \2"),
+)
 _SPLIT, _IS_CLOCK = re.compile(_DATE_AND_CLOCK), re.compile(_CLOCK)
 _FINEST_FIRST: tuple[Grain, ...] = ("day", "week", "month", "quarter", "half", "year")
 
 
 def is_date(cell: str) -> bool:
-    text = cell.lower()
-    if len(text) > 60:
+    if len(cell) > LONGEST_VALUE:
         return False
-    text = re.sub(_YEAR_LAST, r"\1 \3 \2", re.sub(_COMPACT, r"\1", text))
-    split = _SPLIT.fullmatch(text)
-    spans_years = re.fullmatch(r"\d{4} ?[-/–] ?(\d\d){1,2}", text)
-    return bool(spans_years or possible_days((split["date"] or split["iso"]) if split else text))
+    text = _rewritten(cell)
+    if split := _SPLIT.fullmatch(text):
+        clock = _IS_CLOCK.fullmatch(split["clock"] or split["hour"])
+        return bool(clock and possible_days(split["date"] or split["iso"]))
+    return bool(YEAR_AND_COUNT.fullmatch(text) or possible_days(text))
 
 
 def is_clock(cell: str) -> bool:
-    clock = _IS_CLOCK.fullmatch(cell.lower())
+    clock = len(cell) <= LONGEST_VALUE and _IS_CLOCK.fullmatch(_rewritten(cell))
     return bool(clock and int(clock["hour"]) <= 24 and (":" in cell or clock["second"] or clock["half"]))
 
 
+def _rewritten(cell: str) -> str:
+    text = cell.lower()
+    for pattern, plainer in _REWRITES:
+        text = re.sub(pattern, plainer, text)
+    return text
+
+
+def _all_rewritten(cells: pd.Series) -> pd.Series:
+    text = cells.str.lower()
+    for pattern, plainer in _REWRITES:
+        if spread(text, 1_000).str.count(pattern).any():
+            text = text.str.replace(pattern, plainer, regex=True)
+    return text
+
+
 def parse_clocks(cells: pd.Series) -> Field:
-    hours, _ = _hours_and_offsets(cells.str.lower())
+    hours, _ = _hours_and_offsets(_all_rewritten(cells))
     notes, problem = account_for_unread(cells, hours.notna(), "time")
     return Field("clock", hours.rename(cells.name), tuple(notes), problem)
 
@@ -53,9 +80,7 @@ def parse_dates(cells: pd.Series, dayfirst: bool | None = None) -> Field:
 
 def parse_periods(cells: pd.Series, dayfirst: bool | None = None) -> tuple[Field, Grain | None]:
     """The first instant of each cell's period, and the kind of period: None if the cells have a clock."""
-    text = cells.str.lower().str.replace(_YEAR_LAST, r"\1 \3 \2", regex=True)
-    text = text.mask(text.str.fullmatch(r"\d{10}"), text + "00")
-    text = text.str.replace(_COMPACT, r"\1 \2:\3:\4\5", regex=True).str.replace(r":(z?)$", r"\1", regex=True)
+    text = _all_rewritten(cells)
     parts = extract(text, _DATE_AND_CLOCK)
     dates, clocks = (parts["date"] + parts["iso"]).fillna(text), parts["clock"] + parts["hour"]
     spellings = dates[dates.str.contains(r"\d")].drop_duplicates().rename(cells.name)

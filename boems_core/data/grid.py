@@ -7,6 +7,7 @@ from itertools import islice
 
 import pandas as pd
 
+from boems_core.data.cells import LONGEST_VALUE
 from boems_core.data.dates import is_clock, is_date
 from boems_core.data.numbers import is_number
 from boems_core.errors import InputError
@@ -30,7 +31,7 @@ class Grid:
 @lru_cache(maxsize=4096)
 def is_value(cell: str) -> bool:
     """Whether a cell looks like a number, a date or a time, as opposed to a word."""
-    return len(cell) <= 60 and (is_number(cell) or is_date(cell) or is_clock(cell))
+    return len(cell) <= LONGEST_VALUE and (is_number(cell) or is_date(cell) or is_clock(cell))
 
 
 def build_grid(numbered_rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from boems_core.data.cells import Field, account_for_unread, extract, listing, quote, to_floats
+from boems_core.data.cells import LONGEST_VALUE, Field, account_for_unread, extract, listing, quote, to_floats
 from boems_core.data.options import AmbiguousError, DecimalMark
 from boems_core.errors import InputError
 
@@ -29,7 +29,7 @@ _FLAG = r" [bcdefnprsu]{1,3}| ?[*†]+| ?[EPR]|[epr]"  # statistical offices mar
 
 
 def is_number(cell: str) -> bool:
-    return bool(_IS_DRESSED.fullmatch(cell))
+    return len(cell) <= LONGEST_VALUE and bool(_IS_DRESSED.fullmatch(cell))
 
 
 def evident_decimal_mark(cells: pd.Series) -> DecimalMark | None:

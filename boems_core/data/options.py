@@ -21,7 +21,7 @@ class ReadOptions:
     missing: tuple[str, ...] = ()
     dayfirst: bool | None = None
     decimal: DecimalMark | None = None
-    wide: bool = False
+    wide: bool | None = None
     since: str | None = None
     until: str | None = None
     every: Every | None = None

@@ -1,5 +1,6 @@
 """From a table of text and the user's options to a dataset, with an account of every decision."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,16 +35,16 @@ class Reading:
     series_labels: tuple[str, ...]  # columns that tell apart the series of a long file
     utc_offsets: pd.Series | None
 
-    def frame(self) -> pd.DataFrame:
-        """The inputs and then the target. Times that came with a UTC offset keep it."""
-        frame = self.dataset.to_frame()
+    def frame(self, most: int | None = None) -> pd.DataFrame:
+        """The inputs and then the target, of the first `most` rows. Times keep their UTC offset."""
+        frame = self.dataset.take(slice(most)).to_frame()
         if self.utc_offsets is not None and self.dataset.time_input is not None:
             time = frame.columns[self.dataset.time_input]
             text = pd.Series(iso_times(frame[time].to_numpy())).str.replace(
                 r"^([^T]*)$", r"\1T00:00:00", regex=True
             )
             spelled = {minutes: format_offset(minutes) for minutes in self.utc_offsets.dropna().unique()}
-            frame[time] = text + self.utc_offsets.map(spelled).fillna("").to_numpy()
+            frame[time] = text + self.utc_offsets.map(spelled).fillna("").to_numpy()[:most]
         return frame
 
 
@@ -64,6 +65,24 @@ def read_table(table: Table, options: ReadOptions) -> Reading:
     return read_rows(select_columns(table, options))
 
 
+def column_names(table: Table, options: ReadOptions) -> list[str]:
+    """The columns that the inputs and the target can be chosen from."""
+    if _is_wide(table, options):
+        with suppress(InputError):
+            return to_long(replace(table, cells=table.cells.iloc[:200])).columns
+    return table.columns
+
+
+def _is_wide(table: Table, options: ReadOptions) -> bool:
+    if options.wide is not None:
+        return options.wide
+    return (
+        (options.y == VALUE or not (options.x or options.y))
+        and VALUE not in table.columns
+        and looks_wide(table)
+    )
+
+
 def select_columns(whole: Table, options: ReadOptions, reserved: str | None = None) -> Selection:
     """The `reserved` column groups the rows, and is not guessed to be anything else."""
     if whole.cells.empty:
@@ -73,8 +92,7 @@ def select_columns(whole: Table, options: ReadOptions, reserved: str | None = No
     if options.aggregate and not options.every:
         raise InputError("--aggregate needs a period to combine rows by. Add --every, such as --every month.")
     table = keep_rows(whole, options.where)
-    wide = options.wide or (not options.x and options.y in (None, VALUE) and looks_wide(table))
-    if wide:
+    if wide := _is_wide(table, options):
         table = to_long(table)
     fields = Fields(table, options, whole)
     x = list(dict.fromkeys(table.column(name) for name in options.x))

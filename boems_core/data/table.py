@@ -2,11 +2,15 @@
 
 import difflib
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import pandas as pd
 
 from boems_core.data.cells import listing, quote
+from boems_core.data.dates import is_date
 from boems_core.errors import InputError
+
+_MOST_LABELS = 1_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,19 @@ class Table:
     @property
     def columns(self) -> list[str]:
         return list(self.cells.columns)
+
+    @cached_property
+    def labels(self) -> dict[str, list[str]]:
+        """The values of each column that sorts the rows into groups: words, or a few whole numbers."""
+        labels = {}
+        for name, cells in self.cells.items():
+            values = cells[cells != ""].drop_duplicates()
+            if not 1 < len(values) <= _MOST_LABELS:
+                continue
+            are_words = values.str[0].str.isalpha().mean() > 0.5 and not values.map(is_date).any()
+            if are_words or (len(values) <= len(cells) / 8 and values.str.isdigit().all()):
+                labels[str(name)] = values.tolist()
+        return labels
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))

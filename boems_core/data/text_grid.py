@@ -13,7 +13,8 @@ from boems_core.errors import InputError
 
 Splitter = Callable[[Iterable[str]], Iterator[tuple[int, list[str]]]]
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp932", "gb18030"]
+# Likeliest first. A table has too few words to be judged by its language.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be", "cp932", "cp1251", "gb18030"]
 _PREFERENCE = {"\t": 0.5, ";": 0.4, "|": 0.3, ",": 0.2}  # a rarer sign is less likely to be there by chance
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|DIV/|VALUE|REF|NUM|\d)|//|%(?![\w ]*[,;\t])|!|;(?=\s|$)(?!.*;))")
 _WORDS = re.compile(r'"[^"]*"|\S+')
@@ -21,19 +22,22 @@ _WORDS_AND_TIMES = re.compile(
     r'"[^"]*"|\S+ \d\d?:\d\d\S*(?: [AP]M)?|\d{4} Q\d|[A-Za-z]{3,9} (?:\d\d?,? )?\d{4}\b(?![.,])|\S+'
 )
 _PHRASES = re.compile(r"\S+(?: \S+)*")
+_MARKUP = re.compile(r'\s*(?:<(?:[!?]|html|head|body|meta|table|div)|(?:\[\s*)?\{\s*"|\[\s*\[|%PDF)', re.I)
+_QUOTED_LINE = re.compile(r'"(?:[^"]|"")*"')
 _SAMPLE_LINES = 40
 
 
 def text_grid(content: bytes, filename: str) -> Grid:
-    decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
+    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
     text = "\0" if decoded is None else str(decoded).lstrip("\ufeff").rstrip("\x1a")
     if re.search(r"[\x00-\x08]", text[:100_000]):
         raise InputError(f"{filename} is a binary file, not a table. Save it as CSV, xlsx, ods or Parquet.")
-    if re.match(r'\s*(?:<[!?a-zA-Z]|\[?\s*\{\s*"|\[\s*\[|%PDF)', text):
+    if re.match(_MARKUP, text):
         raise InputError(
             f"{filename} is a web page, XML, JSON or PDF, not a table. Save the data as CSV or xlsx."
         )
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = _unquoted(io.StringIO(text, newline=None).readlines())
     comments = _blank_out_comments(lines)
     filled = [line for line in lines if line.strip()]
     if not filled:
@@ -52,6 +56,14 @@ def text_grid(content: bytes, filename: str) -> Grid:
         else ()
     )
     return Grid(cells, separator, commented_headers=tuple(reversed(headers)), notes=notes)
+
+
+def _unquoted(lines: list[str]) -> list[str]:
+    """A spreadsheet that took each line for one cell saves it again in quotes."""
+    cells = [line.strip() for line in lines[:_SAMPLE_LINES] if line.strip()]
+    if all(_QUOTED_LINE.fullmatch(cell) and not is_value(cell[1:-1]) for cell in cells):
+        return [line.strip().removeprefix('"').removesuffix('"').replace('""', '"') + "\n" for line in lines]
+    return lines
 
 
 def _blank_out_comments(lines: list[str]) -> list[str]:
@@ -75,7 +87,7 @@ def _best_splitter(lines: list[str]) -> tuple[str, Splitter]:
     candidates += [(" ", _by(pattern)) for pattern in (_WORDS, _WORDS_AND_TIMES, _PHRASES)]
     scores = [_score(sign, split, sample) for sign, split in candidates]
     separator, split = candidates[scores.index(max(scores))]
-    if max(scores) <= 0 or all(is_value(line.strip()) and "," not in line for line in sample[1:] or sample):
+    if max(scores) <= 0 or _is_one_column(sample):
         return "\t", _delimited("\t")
     return separator, _aligned(lines, split) if separator == " " else split
 
@@ -90,6 +102,14 @@ def _score(separator: str, split: Splitter, sample: list[str]) -> float:
     in_values = sum(len(cell) for cell in cells if is_value(cell)) / max(1, sum(map(len, cells)))
     agreement = (max(counts.values()) + counts.total()) / 2 / len(rows)
     return agreement + round(in_values, 1) / 2 + _PREFERENCE.get(separator, 0.0)
+
+
+def _is_one_column(sample: list[str]) -> bool:
+    """Spaces may stand inside a value, as in 1 234, but not at the same count in every line and the header."""
+    body = [line.strip() for line in sample[1:] or sample]
+    words = {len(line.split()) for line in sample}
+    splits_evenly = len(words) == 1 and words != {1} and all(map(is_value, body[0].split()))
+    return not splits_evenly and all(is_value(line) and "," not in line for line in body)
 
 
 def _is_one_column_of_decimal_commas(sample: list[str]) -> bool:
