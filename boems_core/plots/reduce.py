@@ -8,7 +8,7 @@ MOST_POINTS = 3_000
 
 
 def reduced_rows(*curves: Floats, limit: int = MOST_POINTS) -> Indices:
-    """At most `limit` rows, in order: both ends, and each curve's lowest and highest in every stretch of rows.
+    """At most `limit` rows, in order: both ends, and each curve's lowest and highest in every stretch.
 
     The curves share one x axis and are sorted along it. Short ones keep every row.
     """
