@@ -1,5 +1,6 @@
 """Our models as GPy's. Importing this takes seconds, so import it where it is used."""
 
+import warnings
 from typing import Any
 
 import GPy
@@ -11,7 +12,9 @@ from boems_core.kernels.tree import Kernel
 
 
 def gpy_regression(tree: Kernel, noise: float, x: Floats, y: Floats) -> Any:
-    return GPy.models.GPRegression(x, y[:, None], fold(tree, _construct), noise_var=noise - GPY_JITTER)
+    # GPy warns whenever a kernel reads only some of the inputs.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return GPy.models.GPRegression(x, y[:, None], fold(tree, _construct), noise_var=noise - GPY_JITTER)
 
 
 def _construct(call: Call) -> Any:

@@ -54,11 +54,12 @@ class GPyLikelihood:
 
 
 def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> Floats:
-    likelihood = GPyLikelihood(layout, task.problem.x, task.problem.y)
+    blocks = [GPyLikelihood(layout, x, y) for x, y in task.problem.blocks]
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         try:
-            value, gradient = likelihood(theta)
+            values, gradients = zip(*(likelihood(theta) for likelihood in blocks), strict=True)
+            value, gradient = sum(values), np.sum(gradients, axis=0)
         except (np.linalg.LinAlgError, ValueError, OverflowError):
             value, gradient = np.nan, np.zeros(layout.size)
         if not (np.isfinite(value) and np.isfinite(gradient).all()):

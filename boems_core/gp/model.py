@@ -90,7 +90,13 @@ class Model:
 
     def predictive(self, x: Floats) -> Predictive:
         """New observations at these (m, d) coordinates, noise included."""
-        return self._in_user_units(*self.posterior.predict(self.scaling.inputs(x)))
+        at = self.scaling.inputs(x)
+        if self.dataset.is_series or len(self.rows) == len(self.dataset):
+            return self._in_user_units(*self.posterior.predict(at))
+        from boems_core.gp.nearby import predict_nearby
+
+        rows = self._standardized(np.arange(len(self.dataset)))
+        return self._in_user_units(*predict_nearby(self.fit.tree, self.fit.noise, *rows, at))
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""

@@ -47,6 +47,7 @@ PRIOR_SETS: dict[str, PriorTable] = {
         "noise": (0.1, 2.0),
     },
 }
+_STEP_BELOW_UPPER_END = 4.0  # standard deviations
 # For the parameters of a kernel that no table mentions.
 _BY_ROLE = {"length": "lengthscale", "position": "offset", "plain": "alpha", "variance": "variance"}
 
@@ -73,6 +74,18 @@ def priors_from(choice: str | PriorTable) -> Priors:
             raise InputError(f"There are no priors called '{choice}'. Choose from {', '.join(PRIOR_SETS)}.")
         choice = PRIOR_SETS[choice]
     return Priors(tuple((key, _checked(key, pair)) for key, pair in {**_WIDE, **choice}.items()))
+
+
+def reaching_down_to(priors: Priors, step: float) -> Priors:
+    """Lengthscale priors with the same upper end, widened if need be until one step of time is plausible."""
+
+    def widened(median: float, spread: float) -> tuple[float, float]:
+        upper = math.log(median) + spread
+        spread = max(spread, (upper - math.log(step)) / _STEP_BELOW_UPPER_END)
+        return math.exp(upper - spread), spread
+
+    lengthscales = ("lengthscale", "MAT12.lengthscale")
+    return Priors(tuple((k, widened(*pair) if k in lengthscales else pair) for k, pair in priors.entries))
 
 
 def _checked(key: str, pair: Sequence[float]) -> tuple[float, float]:

@@ -96,7 +96,7 @@ class Starts:
             return math.log(1.2 * math.sqrt(1 + siblings)) + (0.8 * self._rng.normal() if attempt else 0.0)
         if not attempt:
             return math.log(2.0 if siblings else 0.3)
-        return self._rng.uniform(math.log(4.0 / len(self._problem.y)), math.log(4.0))
+        return self._rng.uniform(math.log(min(self._problem.finest_step, 1.0)), math.log(4.0))
 
     def _siblings(self, slot: Slot) -> int:
         """How many factors multiply the slot's node."""

@@ -1,30 +1,92 @@
-"""Which rows of a long dataset are used."""
+"""Which rows of a long dataset are used, so that the cost of a model does not grow with the data."""
 
 import numpy as np
 
-from boems_core.arrays import Indices
+from boems_core.arrays import Floats, Indices
 from boems_core.data.dataset import Dataset
 
-EXACT_ROWS = 1_500
+EXACT_ROWS = 1_100
+BLOCK_ROWS = 400
+CONDITIONING_ROWS = 2_200
+_LATEST_ROWS = 1_600
+_RUN_LENGTH = 4
 
 
-def scoring_rows(dataset: Dataset) -> Indices:
+def scoring_blocks(dataset: Dataset) -> list[Indices]:
+    """Disjoint sets of rows, each of which is scored as if the others did not exist."""
     n = len(dataset)
-    if n <= EXACT_ROWS or dataset.is_series:
-        return np.arange(max(0, n - EXACT_ROWS), n)
-    return np.sort(np.random.default_rng(0).choice(n, EXACT_ROWS, replace=False))
+    if n <= EXACT_ROWS:
+        return [np.arange(n)]
+    rng = np.random.default_rng(0)
+    size = min(BLOCK_ROWS, n // 3)
+    return _scales_of_time(n, size, rng) if dataset.is_series else _neighbourhoods(dataset.x, size, rng)
+
+
+def _scales_of_time(n: int, size: int, rng: np.random.Generator) -> list[Indices]:
+    """An overview of the whole span, a closer look at its later part, and the latest rows in full."""
+    latest = np.arange(n - size, n)
+    earlier = np.arange(n - size)
+    # The closer look reaches back as many times further than the latest rows as the overview does than it.
+    reach = int(np.sqrt(size * len(earlier)))
+    closer = _spread(earlier[-reach:], size, rng)
+    return [_spread(np.setdiff1d(earlier, closer), size, rng), closer, latest]
+
+
+def _spread(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
+    """Short runs, one at a random place in each equal stretch. A fixed stride would alias cycles."""
+    runs = count // _RUN_LENGTH
+    edges = np.arange(runs + 1) * len(rows) // runs
+    starts = rng.integers(edges[:-1], edges[1:] - _RUN_LENGTH + 1)
+    return rows[(starts[:, None] + np.arange(_RUN_LENGTH)).ravel()]
+
+
+def _neighbourhoods(x: Floats, size: int, rng: np.random.Generator) -> list[Indices]:
+    """A random overview, and two blocks of close rows, which show the detail that thinning hides."""
+    scaled = x / np.where(x.std(axis=0) > 0, x.std(axis=0), 1.0)
+    overview, rest = np.split(rng.permutation(len(x)), [size])
+    blocks = [overview]
+    for _ in range(2):
+        parts = []
+        for _ in range(2):
+            nearest = np.argsort(((scaled[rest] - scaled[rest[0]]) ** 2).sum(axis=1), kind="stable")
+            parts.append(rest[nearest[: size // 2]])
+            rest = np.delete(rest, nearest[: size // 2])
+        blocks.append(np.concatenate(parts))
+    return [np.sort(block) for block in blocks]
 
 
 def conditioning_rows(dataset: Dataset) -> Indices:
-    return scoring_rows(dataset)
+    n, rng = len(dataset), np.random.default_rng(0)
+    if n <= CONDITIONING_ROWS:
+        return np.arange(n)
+    if not dataset.is_series:
+        return np.sort(rng.choice(n, CONDITIONING_ROWS, replace=False))
+    earlier, latest = np.split(np.arange(n), [n - _LATEST_ROWS])
+    return np.concatenate([_spread(earlier, CONDITIONING_ROWS - _LATEST_ROWS, rng), latest])
 
 
 def scoring_note(dataset: Dataset) -> str | None:
     if len(dataset) <= EXACT_ROWS:
         return None
-    which = "the latest" if dataset.is_series else "a random"
-    return f"Scores and fits use {which} {EXACT_ROWS:,} of the {len(dataset):,} rows."
+    blocks = scoring_blocks(dataset)
+    which = (
+        f"the latest {len(blocks[-1])} in full, and short runs from all the earlier ones"
+        if dataset.is_series
+        else "a random overview, and groups of close rows"
+    )
+    used = sum(map(len, blocks))
+    return f"Scores are approximate. They rest on {used:,} of the {len(dataset):,} rows: {which}."
 
 
 def conditioning_note(dataset: Dataset) -> str | None:
-    return scoring_note(dataset)
+    if len(dataset) <= CONDITIONING_ROWS:
+        return None
+    if dataset.is_series:
+        return (
+            f"The fit, its components, its checks and the GPy export rest on the latest {_LATEST_ROWS:,} rows "
+            f"and on {CONDITIONING_ROWS - _LATEST_ROWS} spread over the earlier ones."
+        )
+    return (
+        f"The effects, the checks and the GPy export rest on a random {CONDITIONING_ROWS:,} rows. "
+        "A prediction uses the rows nearest to it."
+    )

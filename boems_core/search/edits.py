@@ -30,6 +30,9 @@ from boems_core.search.records import Evaluation, Proposal
 # White noise seldom has a peak this much higher than its typical highest.
 _CLEAR_CYCLE = 1.5
 _LEADING_INPUTS = 4
+# Rows come in bunches if some gaps are this much shorter than even spacing over a standardized span.
+_BUNCHED = 0.05
+_EVEN_SPAN = 3.5
 
 Suggestion = tuple[str, float, Kernel]
 """What the change is, how promising it is (about 1 for an ordinary one), and its result."""
@@ -110,6 +113,10 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
                 if name != node.name and grammar.has(name, node.dim):
                     weight = 0.4 if name == "MAT52" or (name, role) == ("LIN", "term") else 1.2
                     yield f"make a {role} {name}", weight, replace(tree, path, _swapped(node, name))
+    step = brief.problem.finest_step
+    if step < _BUNCHED * _EVEN_SPAN / len(brief.problem.y):
+        for detail in first_of(grammar, ("RQ", *ROUGH), time):
+            yield "add detail between close rows", 4.0, tree + detail.with_values({"lengthscale": 2 * step})
     for new in grammar.bases:
         if new.name not in ("PER", "WN", "C"):
             present = any(
@@ -140,7 +147,6 @@ def _changes(tree: Kernel, grammar: Grammar, time: int) -> Iterator[Suggestion]:
     if level:
         shift = change(level[0], level[0])
         yield "shift the level", 1.4, tree + shift
-        yield "start flat", 0.6, change(level[0], tree)
         if cycles := [term for term in terms(tree) if contains(term, "PER")]:
             yield "keep only cycles and a shift", 0.7, add([*cycles, shift])
     for position, term in enumerate(terms(tree) if len(terms(tree)) > 1 else ()):

@@ -26,7 +26,7 @@ class ModelMap:
     _distance: Frobenius
 
     def prospects_before(self, index: int) -> Prospects:
-        """What the surrogate made of each model, knowing only the evaluations before this one (at least 1)."""
+        """What the surrogate made of each model, knowing only the (one or more) evaluations before."""
         return Surrogate(self._result.evaluations[:index], self._distance).prospects(self._models)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 from boems_core.data.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.gp.model import Model
-from boems_core.gp.subsets import scoring_note
+from boems_core.gp.subsets import conditioning_note, scoring_note
 from boems_core.kernels.tree import Kernel
 from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.loop import MapFits, search
@@ -73,7 +73,7 @@ class SearchResult:
     @property
     def notes(self) -> list[str]:
         """What a reader of the scores should know."""
-        notes = [note] if (note := scoring_note(self.setup.training)) else []
+        notes = list(filter(None, (note(self.setup.training) for note in (scoring_note, conditioning_note))))
         if left_out := len(self.settings.left_out):
             notes.append(f"{left_out:,} of the rows were left out, as you asked.")
         if held_out := len(self.setup.split.held_out):

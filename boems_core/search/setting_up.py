@@ -6,7 +6,7 @@ from functools import cached_property
 from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling, Transform
 from boems_core.errors import InputError
-from boems_core.gp.priors import Priors, priors_from
+from boems_core.gp.priors import Priors, priors_from, reaching_down_to
 from boems_core.gp.problem import Problem
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.kernels.parse import parse_kernel
@@ -56,7 +56,10 @@ class Setup:
     @cached_property
     def priors(self) -> Priors:
         default = self._defaults.series_priors if self.training.is_series else "wide"
-        return priors_from(default if self.settings.priors is None else self.settings.priors)
+        choice = default if self.settings.priors is None else self.settings.priors
+        if choice == "forecasting":
+            return reaching_down_to(priors_from(choice), self.problem(self.transforms[0]).finest_step)
+        return priors_from(choice)
 
     def scaling(self, transform: Transform) -> Scaling:
         if transform not in self._scalings:
@@ -125,7 +128,7 @@ class Setup:
             max_size = min(max(usual, size(start) + _ROOM_TO_GROW if start else 0), MAX_BASE_KERNELS)
         if start and size(start) > max_size:
             raise InputError(
-                f"The starting kernel has {size(start)} base kernels, but the size cap is {max_size}. Raise it."
+                f"The starting kernel has {size(start)} base kernels, past the size cap of {max_size}."
             )
         return Grammar(
             self._bases(names), tuple(changepoint_inputs) if CHANGEPOINT in names else (), max_size

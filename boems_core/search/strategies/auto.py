@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.kernels.tree import ChangePoint, Kernel, size, walk
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, size, walk
 from boems_core.search.brief import Brief
 from boems_core.search.edits import Edit, edits_of
+from boems_core.search.evolution import Evolution
 from boems_core.search.genetic import novel
 from boems_core.search.informed_starts import informed_starts
 from boems_core.search.pruning import prunings_of
@@ -26,6 +27,8 @@ _EDITED_MODELS = 3
 _RUNNER_UP_DISCOUNT = 0.35
 _FAILURE_DISCOUNT = 0.4
 _EVOLVE_EVERY = 2
+_FOUNDERS = 6
+_GROWTH = 2
 _FLIP_EVERY = 12
 
 
@@ -61,7 +64,9 @@ class Auto(Boems):
         problem = self.brief.problem
         price = _PRICE_IN_TABLE if problem.time_input is None else _PRICE_IN_SERIES
         changepoints = sum(isinstance(node, ChangePoint) for _, node in walk(tree))
-        return -price * max(size(tree) - changepoints, 1) / len(problem.y)
+        # Having any structure at all has a price too, or noise would often pass for a faint trend.
+        is_level = isinstance(tree, Base) and tree.name == "C"
+        return 0.0 if is_level else -price * (1 + max(size(tree) - changepoints, 1)) / len(problem.y)
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)
@@ -80,7 +85,11 @@ class Auto(Boems):
         batch = [edit.proposal for edit in edits[: _BATCH - evolves]]
         self._kinds = {edit.proposal.key: edit.kind for edit in edits[:_BATCH]}
         if len(batch) < _BATCH:
-            self._evolution.welcome([evaluation.as_parent for evaluation in self.ranked(_EDITED_MODELS)])
+            # The surrogate knows little about far models, so each evolution starts from the best, and stays short.
+            leaders = [evaluation.as_parent for evaluation in self.ranked(_FOUNDERS)]
+            cap = min(self.grammar.max_size, size(leaders[0].tree) + _GROWTH)
+            grammar = replace(self.grammar, max_size=cap)
+            self._evolution = Evolution(grammar, self.brief.rates, self.brief.inner_budget, leaders)
             batch += self.evolved(rng, _BATCH - len(batch), {proposal.key for proposal in batch})
         return batch
 

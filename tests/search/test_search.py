@@ -1,0 +1,96 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from examples import seasonal, series, table, trees, with_random_values
+from hypothesis import given, settings
+
+from boems_core.errors import InputError
+from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.tree import leaves
+from boems_core.search.distances import Frobenius, Hellinger, PriorDraws
+from boems_core.search.genetic import crossover
+from boems_core.search.records import Origin, Proposal
+from boems_core.search.result import run_search
+from boems_core.search.settings import SearchSettings
+
+X = np.linspace(-1.7, 1.7, 12)[:, None]
+
+
+def proposals(*texts):
+    return [Proposal(parse_kernel(text), Origin("test")) for text in texts]
+
+
+@settings(max_examples=30)
+@given(trees(), trees())
+def test_crossover_loses_no_base_kernel_and_no_value(first, second):
+    parents = [Proposal(with_random_values(tree, i), Origin("test")) for i, tree in enumerate((first, second))]
+    children = crossover(*parents, np.random.default_rng(0))
+    before, after = ({leaf for p in pair for leaf in leaves(p.tree)} for pair in (parents, children))
+    assert before == after
+
+
+def test_frobenius_is_the_mean_squared_difference_of_the_matrices():
+    first, second = proposals("SE*PER", "LIN + RQ")
+    draws = PriorDraws(X, 32, 16)
+    expected = ((draws.matrices(first.tree) - draws.matrices(second.tree)) ** 2).sum(axis=(1, 2)).mean()
+    assert Frobenius(X).between([first], [second])[0, 0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("distance", [Frobenius, Hellinger])
+def test_the_surrogates_covariance_is_valid(distance):
+    models = proposals("SE", "RQ", "PER", "LIN", "SE + SE", "LIN*PER", "SE*PER + LIN")
+    squares = distance(X).between(models, models)
+    assert np.allclose(np.diag(squares), 0, atol=1e-6)
+    assert np.linalg.eigvalsh(np.exp(-squares / squares.mean())).min() > 0
+
+
+def test_boems_starts_at_se_and_records_what_it_knew():
+    evaluations = run_search(seasonal(36), SearchSettings("boems", budget=8)).evaluations
+    assert evaluations[0].kernel == "SE"
+    for evaluation in evaluations[1:]:
+        improvements = [candidate.expected_improvement for candidate in evaluation.origin.candidates]
+        assert improvements[0] == max(improvements) and len(improvements) > 1
+    assert any(e.origin.operator in ("crossover", "mutation") and e.origin.parents for e in evaluations)
+
+
+def test_held_out_rows_touch_nothing():
+    data, chosen = seasonal(48), SearchSettings(budget=8, holdout=0.25)
+    spoiled = replace(data, y=np.concatenate([data.y[:36], -1e6 * data.y[36:]]))
+    first, second = ([(e.kernel, e.score) for e in run_search(d, chosen).evaluations] for d in (data, spoiled))
+    assert first == second
+
+
+def test_auto_finds_no_structure_in_white_noise():
+    result = run_search(series(np.random.default_rng(0).normal(size=80)), SearchSettings(budget=20))
+    assert result.best.kernel == "C"
+
+
+def test_auto_takes_logs_when_the_noise_multiplies():
+    y = np.exp(np.arange(60) / 15 + np.random.default_rng(0).normal(0, 0.2, 60))
+    assert run_search(series(y), SearchSettings(budget=6)).best.transform == "log"
+
+
+def test_auto_prunes_an_input_that_explains_nothing():
+    tree = run_search(table(90), SearchSettings(budget=20)).best.tree
+    assert {leaf.dim for leaf in leaves(tree)} - {None} == {0, 1, 3}
+
+
+def test_seconds_end_a_search():
+    assert len(run_search(seasonal(), SearchSettings(seconds=0.001)).evaluations) == 1
+
+
+@pytest.mark.parametrize(
+    ("given_settings", "words"),
+    [
+        ({"budget": 5001}, "5,000"),
+        ({"strategy": "best"}, "Choose from auto"),
+        ({"kernels": "SE,FOO"}, "no base kernel 'FOO'"),
+        ({"period": "1d"}, "two steps"),
+        ({"holdout": 0.9}, "Hold out fewer"),
+        ({"priors": {"PER.width": (1, 1)}}, "no parameter"),
+    ],
+)
+def test_bad_settings_name_the_cause(given_settings, words):
+    with pytest.raises(InputError, match=words):
+        run_search(seasonal(), SearchSettings(**given_settings))
