@@ -25,7 +25,7 @@ def cached(name: str, key: Sequence[object], compute: Callable[[], Any]) -> Any:
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         unfinished = path.with_suffix(f".{os.getpid()}")
-        unfinished.write_text(json.dumps(compute()))
+        unfinished.write_text(json.dumps(compute(), default=lambda value: value.tolist()))
         unfinished.replace(path)
     return json.loads(path.read_text())
 

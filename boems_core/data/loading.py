@@ -14,7 +14,7 @@ from boems_core.data.options import ReadOptions
 from boems_core.data.reading import Reading, input_fields, read_rows, read_table, select_columns
 from boems_core.data.roles import guess_time
 from boems_core.data.source import Source
-from boems_core.data.table import Table, loosely
+from boems_core.data.table import Table, keep_rows, loosely
 from boems_core.errors import InputError
 from boems_core.limits import MAX_HORIZON
 
@@ -54,10 +54,17 @@ def load_groups(source: Source, options: ReadOptions, by: str) -> dict[str, Data
     return groups
 
 
-def read_inputs(source: Source, dataset: Dataset, options: ReadOptions | None = None) -> Floats:
-    """(m, d) coordinates of the rows to predict at, in file order. Of `options`, only the spellings apply."""
+def read_inputs(
+    source: Source, dataset: Dataset, options: ReadOptions | None = None, group: tuple[str, str] | None = None
+) -> Floats:
+    """(m, d) coordinates of the rows to predict at, in file order. Of `options`, only the spellings apply.
+
+    `group` is a column and a value. If the file has that column, only the rows with the value count.
+    """
     options = options or ReadOptions()
     table = open_table(source)
+    if group and loosely(group[0]) in map(loosely, table.columns):
+        table = keep_rows(table, ("=".join(group),))
     if not 1 <= len(table.cells) <= MAX_HORIZON:
         raise InputError(f"{table.name} must have from 1 to {MAX_HORIZON:,} rows to predict at.")
     fields = Fields(

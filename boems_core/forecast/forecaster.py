@@ -1,10 +1,14 @@
 """Forecasts that average over a search's models."""
 
+from dataclasses import replace
 from functools import cached_property
 
+import numpy as np
+
 from boems_core.arrays import Floats
+from boems_core.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
-from boems_core.gp.model import Model
+from boems_core.forecast.calibration import spread_factor
 from boems_core.gp.predictive import Predictive
 from boems_core.search.result import SearchResult
 
@@ -19,15 +23,29 @@ class Forecaster:
 
     @cached_property
     def members(self) -> list[Member]:
-        best = self._result.best_evaluation
-        return members_of(self._result.ranked, len(self._result.setup.problem(best.transform).y))
-
-    @cached_property
-    def _models(self) -> list[Model]:
-        return [self._result.model(m.evaluation.index).conditioned_on(self.dataset) for m in self.members]
+        members = members_of(self._result)
+        if self.dataset.y.min() <= 0:  # held-out rows may be, although the search's were not
+            members = [member for member in members if member.evaluation.transform != "log"]
+        if not members:
+            raise InputError(
+                f"The models are of the logarithm of '{self.dataset.target}', but a held-out row is not "
+                "positive. Search again with the transform 'none'."
+            )
+        return members
 
     def predictive(self, x: Floats) -> Predictive:
         """New observations at these (m, d) coordinates."""
-        return Predictive.mixture(
-            [model.predictive(x) for model in self._models], [member.weight for member in self.members]
-        )
+        parts = [self._predictive_of(member, x) for member in self.members]
+        mixture = Predictive.mixture(parts, [member.weight for member in self.members])
+        if self._result.best_evaluation.transform == "log" and self.dataset.y.min() > 0:
+            return mixture.kept_positive()
+        return mixture
+
+    def _predictive_of(self, member: Member, x: Floats) -> Predictive:
+        model = self._result.model(member.evaluation.index).conditioned_on(self.dataset)
+        predictive, time = model.predictive(x), self.dataset.time_input
+        if time is None:
+            return predictive
+        is_ahead = x[:, time] > self.dataset.x[-1, time]
+        factors = np.where(is_ahead, spread_factor(model.posterior), 1.0)
+        return replace(predictive, spreads=predictive.spreads * factors)

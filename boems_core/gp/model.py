@@ -109,7 +109,7 @@ class Model:
 
     def conditioned_on(self, dataset: Dataset) -> "Model":
         """The same hyperparameters and scaling, with other rows."""
-        return replace(self, dataset=dataset)
+        return self if dataset is self.dataset else replace(self, dataset=dataset)
 
     def to_gpy(self) -> Any:
         """A `GPy.models.GPRegression` on the standardized data, with the same likelihood."""

@@ -38,6 +38,15 @@ class Predictive:
             shares / shares.sum(),
         )
 
+    def kept_positive(self) -> "Predictive":
+        """Each normal member becomes the log-normal one of the same mean and variance, as far as it can."""
+        means = np.maximum(self.centres, 0.5 * self.spreads)
+        squares = np.log1p((self.spreads / means) ** 2)
+        is_log = self.is_log[:, None]
+        centres = np.where(is_log, self.centres, np.log(means) - 0.5 * squares)
+        spreads = np.where(is_log, self.spreads, np.sqrt(squares))
+        return Predictive(centres, spreads, np.ones_like(self.is_log), self.weights)
+
     def _untransformed(self, values: Floats) -> Floats:
         return np.where(self.is_log[:, None], np.exp(np.minimum(values, _LARGEST_EXPONENT)), values)
 

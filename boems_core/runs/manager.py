@@ -56,7 +56,9 @@ def view_run(run_id: str) -> RunView:
     log = writer.log if writer else _stored_log(store.stored_path(run_id))
     done, total = len(log.records), log.total
     if status is None or not (status.active or (status.done, status.total) == (done, total)):
-        status = Status("done" if done >= total else "stopped", done, total)
+        allowed = kind_named(log.kind).seconds_allowed(log)
+        is_spent = done >= total or (allowed is not None and allowed <= 0)
+        status = Status("done" if is_spent else "stopped", done, total)
     return RunView(run_id, log, replace(status, done=done))
 
 

@@ -113,6 +113,13 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
                 if name != node.name and grammar.has(name, node.dim):
                     weight = 0.4 if name == "MAT52" or (name, role) == ("LIN", "term") else 1.2
                     yield f"make a {role} {name}", weight, replace(tree, path, _swapped(node, name))
+    # The target is centred, so a model of lines and their products needs a level. Other terms may stand in.
+    for level in first_of(grammar, ["C"], time):
+        for position, term in enumerate(terms(tree) if len(terms(tree)) > 1 else ()):
+            if isinstance(term, Base) and term.name != "C":
+                yield "make a term C", 1.0, replace(tree, (position,), level)
+        if all(contains(term, "LIN") for term in terms(tree)):
+            yield "add C", 3.0, tree + level
     step = brief.problem.finest_step
     if step < _BUNCHED * _EVEN_SPAN / len(brief.problem.y):
         for detail in first_of(grammar, ("RQ", *ROUGH), time):

@@ -4,6 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
+from boems_core.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.gp.model import Model
@@ -87,6 +90,19 @@ class SearchResult:
 
 
 EXHAUSTED_NOTE = "The search ended early: it has tried every model within its size cap."
+
+
+def best_scores(evaluations: Sequence[Evaluation]) -> Floats:
+    """After each evaluation, the score of the best model so far; NaN until a fit succeeds.
+
+    Under a prior on structure it can dip, when a shorter kernel takes the lead.
+    """
+    scores, best = [], None
+    for evaluation in evaluations:
+        if evaluation.fit and (best is None or evaluation.merit > best.merit):
+            best = evaluation
+        scores.append(best and best.score)
+    return np.array(scores, dtype=float)
 
 
 def run_search(dataset: Dataset, settings: SearchSettings, map_fits: MapFits = map) -> SearchResult:

@@ -16,6 +16,7 @@ from boems_core.kernels.units import to_standard_units, to_user_units
 from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
+from boems_core.search.informed_starts import season
 from boems_core.search.settings import SearchSettings
 from boems_core.search.split import split
 from boems_core.search.strategies import strategy_class
@@ -92,10 +93,19 @@ class Setup:
             replace(self._defaults.rates, **{name: rate for name, rate in given.items() if rate is not None}),
             settings.inner_budget,
             start,
-            self._given_periods or self._standardized(self.training.seasons),
+            self._standardized(self.periods),
             self.transforms,
             settings.without,
         )
+
+    def check(self) -> None:
+        """Raises InputError if the settings don't suit the data."""
+        _ = self.brief
+
+    @property
+    def periods(self) -> tuple[float, ...]:
+        """Those that the user gave, or else the calendar's, in coordinates."""
+        return self._given_periods or self.training.seasons
 
     def _standardized(self, periods: tuple[float, ...]) -> tuple[float, ...]:
         scale = self.scaling(self.transforms[0]).x_scale[self._main_input or 0]
@@ -116,7 +126,7 @@ class Setup:
                 f"A period of {column.format_length(periods[0])} can't be seen in rows that are "
                 f"{column.format_length(self.training.step)} apart. Give one of at least two steps."
             )
-        return self._standardized(periods)
+        return periods
 
     def _grammar(self, start: Kernel | None) -> Grammar:
         names = self.settings.kernels or default_kernels(self.training, self.settings.strategy)
@@ -147,7 +157,7 @@ class Setup:
                 bases += [
                     base(name, dim) for name in taking["number"] if name != "PER" or not self._given_periods
                 ]
-                bases += [base("PER", dim).with_values({"period": p}, hold=True) for p in self._given_periods]
+                bases += [season(period, dim) for period in self._standardized(self._given_periods)]
             else:
                 chosen = taking["number"] if self.settings.kernels else self._defaults.table_kernels
                 bases += [base(name, dim) for name in chosen if BASE_KERNELS[name].takes == "number"]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, size, walk
+from boems_core.kernels.tree import Base, Kernel, leaves, size
 from boems_core.search.brief import Brief
 from boems_core.search.edits import Edit, edits_of
 from boems_core.search.evolution import Evolution
@@ -63,10 +63,11 @@ class Auto(Boems):
             return 0.0
         problem = self.brief.problem
         price = _PRICE_IN_TABLE if problem.time_input is None else _PRICE_IN_SERIES
-        changepoints = sum(isinstance(node, ChangePoint) for _, node in walk(tree))
         # Having any structure at all has a price too, or noise would often pass for a faint trend.
-        is_level = isinstance(tree, Base) and tree.name == "C"
-        return 0.0 if is_level else -price * (1 + max(size(tree) - changepoints, 1)) / len(problem.y)
+        if isinstance(tree, Base) and tree.name == "C":
+            return 0.0
+        count = sum(0.5 if leaf.name == "C" else 1.0 for leaf in leaves(tree))
+        return -price * (1 + count) / len(problem.y)
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)

@@ -1,0 +1,117 @@
+"""The Python interface: search, fit and load."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from boems_core.arrays import Floats
+from boems_core.data.arrays_input import dataset_from_arrays
+from boems_core.explain.sentences import describe
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.holdout import OURS, holdout_outcomes
+from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.gp.model import Model
+from boems_core.runs.log import RunLog
+from boems_core.runs.recording import run_to_end
+from boems_core.runs.run_file import read_log
+from boems_core.runs.search_kind import result_of, search_log
+from boems_core.runs.store import locate
+from boems_core.runs.summary import evaluations_table
+from boems_core.runs.workers import open_workers
+from boems_core.runs.writer import RunWriter
+from boems_core.search.loop import search
+from boems_core.search.result import fit_model
+from boems_core.search.settings import SearchSettings
+from boems_core.search.strategies import CUSTOM
+from boems_core.search.strategies.custom import UserStrategy
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """A kernel search and everything that it evaluated."""
+
+    _log: RunLog
+
+    def __repr__(self) -> str:
+        return f"Run({self._log.name!r}, evaluations={len(self._log.records)})"
+
+    @property
+    def best(self) -> Model:
+        return result_of(self._log).best
+
+    @property
+    def description(self) -> list[str]:
+        """The best model in sentences, its largest component first."""
+        return describe(self.best)
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each evaluation."""
+        return evaluations_table(result_of(self._log))
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out of the data, and what a reader of the scores should know."""
+        return [*self._log.dataset.notes, *result_of(self._log).notes]
+
+    @property
+    def holdout(self) -> dict[str, float] | None:
+        """`rmse`, `nlpd` and `coverage` on the held-out rows, if there are any."""
+        outcomes = holdout_outcomes(result_of(self._log))
+        return outcomes[OURS].summary() if outcomes else None
+
+    def predict(self, x_new: Any) -> tuple[Floats, Floats]:
+        """The mean and standard deviation, noise included, averaged over models and given all rows."""
+        predictive = Forecaster(result_of(self._log)).predictive(self._log.dataset.encode_inputs(x_new))
+        return predictive.mean, predictive.std
+
+    def forecast(self, horizon: int, level: float = 95, median: bool = False) -> pd.DataFrame:
+        """The next steps of a series: its inputs, `mean` (or `median`), `lower` and `upper`."""
+        x = future_inputs(self._log.dataset, horizon)
+        return forecast_table(Forecaster(result_of(self._log)), x, Band(level, median))
+
+    def resume(self, budget: int, workers: int | None = None) -> "Run":
+        """The same search carried on to `budget` evaluations in all. This one stays as it is."""
+        return _finished(self._log.continued(budget=budget), workers)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a new run file, for `load_run`, the command line or the Runs page."""
+        RunWriter.create(Path(path), self._log).close()
+
+
+def search_kernels(
+    x: Any, y: Any, strategy: str | UserStrategy = "auto", *, workers: int | None = None, **settings: Any
+) -> Run:
+    """Searches for the kernel that best explains `y`. `x` and `y` are arrays, lists or pandas objects.
+
+    The settings are those of `boems search`: budget, seconds, seed, kernels, score, engine, holdout,
+    inner_budget, start, period, max_size, priors, transform, population, crossover and mutation.
+    `strategy` is a name, or an object with `ask(rng)`, which returns kernel text, and `tell(evaluation)`.
+    """
+    dataset = dataset_from_arrays(x, y)
+    if isinstance(strategy, str):
+        return _finished(search_log(dataset, SearchSettings(strategy, **settings)), workers)
+    chosen = SearchSettings(CUSTOM, **settings)
+    with open_workers(workers, gradual=True) as pool:
+        evaluations = tuple(search(dataset, chosen, map_fits=pool.map, strategy=strategy))
+    return Run(RunLog("search", (dataset,), chosen, evaluations))
+
+
+def fit_kernel(x: Any, y: Any, kernel: str, **settings: Any) -> Model:
+    """Fits one kernel, such as "LIN*PER + SE". The settings are score, engine, seed, priors and transform."""
+    return fit_model(dataset_from_arrays(x, y), kernel, SearchSettings(**settings)).best
+
+
+def load_run(run: str | os.PathLike[str]) -> Run:
+    """Opens a search by the path of its run file, or by its id."""
+    log = read_log(locate(run))
+    result_of(log)
+    return Run(log)
+
+
+def _finished(log: RunLog, workers: int | None) -> Run:
+    with open_workers(workers, gradual=True) as pool:
+        return Run(run_to_end(log, pool))

@@ -1,0 +1,116 @@
+"""A model's fit as a sum of components, one for each product in its expanded kernel.
+
+Values are in the target's units, or in its logarithm's under a log transform.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from boems_core.arrays import Floats
+from boems_core.gp.model import Model
+from boems_core.kernels.covariance import covariance, variance
+from boems_core.kernels.expand import expand
+from boems_core.kernels.tree import Base, Kernel, Parametrized, add, leaves, multiply, walk
+from boems_core.kernels.units import to_user_units
+
+MOST_COMPONENTS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Component:
+    """Centred on its mean over the model's rows, because the data can't say how a level is shared out."""
+
+    model: Model
+    tree: Kernel
+    """Standardized."""
+    is_rest: bool = False
+    """Whether it gathers the smallest terms of a large kernel."""
+
+    @cached_property
+    def _over_rows(self) -> tuple[Floats, Floats]:
+        """The posterior mean at each row, and each row's covariance with the mean over the rows."""
+        posterior = self.model.posterior
+        matrix = covariance(self.tree, posterior.x, posterior.x)
+        return matrix @ posterior.alpha, matrix.mean(axis=0)
+
+    @property
+    def level(self) -> float:
+        return float(self._over_rows[0].mean()) * self.model.scaling.y_scale
+
+    @property
+    def values(self) -> Floats:
+        """At the model's rows."""
+        return self._over_rows[0] * self.model.scaling.y_scale - self.level
+
+    @cached_property
+    def share(self) -> float:
+        """Its covariance with the target over the target's variance. With the residual's, shares sum to 1."""
+        y = self.model.posterior.y
+        return float(np.mean(self.values * y) / (self.model.scaling.y_scale * y.var()))
+
+    @property
+    def in_user_units(self) -> Kernel:
+        return to_user_units(self.tree, self.model.scaling)
+
+    @property
+    def dims(self) -> tuple[int, ...]:
+        nodes = [node for _, node in walk(self.tree) if isinstance(node, Parametrized)]
+        return tuple(sorted({node.dim for node in nodes if node.dim is not None}))
+
+    def at(self, x: Floats) -> tuple[Floats, Floats]:
+        """The mean and standard deviation at (m, d) coordinates."""
+        posterior, with_mean, scale = self.model.posterior, self._over_rows[1], self.model.scaling.y_scale
+        points = self.model.scaling.inputs(x)
+        cross = covariance(self.tree, points, posterior.x)
+        prior = variance(self.tree, points, white_noise=False) - 2 * cross.mean(axis=1) + with_mean.mean()
+        cross -= with_mean
+        explained = (solve_triangular(posterior.factor, cross.T, lower=True) ** 2).sum(axis=0)
+        return scale * cross @ posterior.alpha, scale * np.sqrt(np.maximum(prior - explained, 0.0))
+
+
+@dataclass(frozen=True, eq=False)
+class Decomposition:
+    offset: float
+    components: tuple[Component, ...]
+    """The largest first."""
+
+    @property
+    def noise_share(self) -> float:
+        return 1.0 - sum(component.share for component in self.components)
+
+
+@lru_cache(maxsize=2)
+def decompose(model: Model) -> Decomposition:
+    alike: dict[object, list[Kernel]] = defaultdict(list)
+    for term in expand(model.fit.tree):
+        alike[_kind(term, model)].append(multiply(term))
+    parts = [Component(model, add(terms)) for terms in alike.values()]
+    offset = model.scaling.y_mean + sum(part.level for part in parts)
+    varying = sorted((part for part in parts if _varies(part)), key=lambda part: -part.share)
+    if len(varying) > MOST_COMPONENTS:
+        varying, rest = varying[: MOST_COMPONENTS - 1], varying[MOST_COMPONENTS - 1 :]
+        varying.append(Component(model, add(part.tree for part in rest), is_rest=True))
+    return Decomposition(offset, tuple(varying))
+
+
+def _varies(part: Component) -> bool:
+    """A constant is all offset, and white noise is no part of the fit."""
+    return bool(part.dims) and any(
+        not any(isinstance(node, Base) and node.name == "WN" for node in term) for term in expand(part.tree)
+    )
+
+
+def _kind(term: tuple[Parametrized, ...], model: Model) -> object:
+    """Terms of one kind would get the same sentence, so they make one component."""
+    nodes = [node for node in term if node.name != "C"]
+    if any(leaf.name == "WN" for leaf in leaves(multiply(term))):
+        return term
+    if not model.dataset.is_series:
+        return frozenset(node.dim for _, node in walk(multiply(term)) if isinstance(node, Parametrized))
+    if all(node.name in ("PER", "LIN", "CAT") for node in nodes):
+        return tuple(sorted(f"{node.name} {node.dim} {node.get('period') or 0:.3g}" for node in nodes))
+    return term

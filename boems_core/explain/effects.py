@@ -1,0 +1,80 @@
+"""For a table: how much each input matters, and how the target moves with it."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from boems_core.arrays import Floats
+from boems_core.gp.model import Model
+from boems_core.kernels.covariance import covariance
+from boems_core.kernels.tree import Parametrized, walk
+
+_GRID = 20
+_BACKGROUND_ROWS = 30
+_SHUFFLED_ROWS = 200
+
+
+class Effect(NamedTuple):
+    """The fit with one input set to each of `grid`, averaged over the others as they occur in the data."""
+
+    grid: Floats
+    mean: Floats
+    std: Floats
+
+
+def inputs_used(model: Model) -> list[int]:
+    nodes = [node for _, node in walk(model.fit.tree) if isinstance(node, Parametrized)]
+    return sorted({node.dim for node in nodes if node.dim is not None})
+
+
+@lru_cache(maxsize=2)
+def importances(model: Model) -> dict[int, float]:
+    """By input, the most important first: the share of the variance that involves it, alone or with others.
+
+    This is Sobol's total index by Jansen's formula, so shares may sum to more than 1.
+    """
+    posterior, rng = model.posterior, np.random.default_rng(0)
+    x, donors = (posterior.x[rng.integers(len(posterior.x), size=_SHUFFLED_ROWS)] for _ in range(2))
+
+    def fit_at(points: Floats) -> Floats:
+        return covariance(posterior.tree, points, posterior.x) @ posterior.alpha
+
+    before, shares = fit_at(x), {}
+    for dim in inputs_used(model):
+        after = fit_at(np.where(np.arange(x.shape[1]) == dim, donors, x))
+        shares[dim] = float(np.mean((after - before) ** 2) / (2 * posterior.y.var()))
+    return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
+
+
+def grid_along(model: Model, dim: int, points: int) -> Floats:
+    """Coordinates across an input's range, or each of its categories."""
+    values = model.dataset.x[:, dim]
+    if model.dataset.inputs[dim].levels:
+        return np.unique(values)
+    return np.linspace(values.min(), values.max(), points)
+
+
+def effect_of(model: Model, dim: int) -> Effect:
+    """In the target's units, or its logarithm's under a log transform."""
+    posterior, scaling, grid = model.posterior, model.scaling, grid_along(model, dim, _GRID)
+    background = posterior.x[np.random.default_rng(0).permutation(len(posterior.x))[:_BACKGROUND_ROWS]]
+    cross, prior = [], []
+    for value in (grid - scaling.x_mean[dim]) / scaling.x_scale[dim]:
+        points = np.where(np.arange(background.shape[1]) == dim, value, background)
+        cross.append(covariance(posterior.tree, points, posterior.x).mean(axis=0))
+        prior.append(covariance(posterior.tree, points, points).mean())
+    explained = (solve_triangular(posterior.factor, np.transpose(cross), lower=True) ** 2).sum(axis=0)
+    mean = scaling.y_mean + scaling.y_scale * (np.array(cross) @ posterior.alpha)
+    return Effect(grid, mean, scaling.y_scale * np.sqrt(np.maximum(prior - explained, 0.0)))
+
+
+def slice_along(model: Model, dim: int) -> Floats:
+    """Coordinates along one input, with the others at their medians or commonest categories."""
+    x, inputs = model.dataset.x, model.dataset.inputs
+    typical = [
+        np.bincount(values.astype(int)).argmax() if column.levels else np.median(values)
+        for column, values in zip(inputs, x.T, strict=True)
+    ]
+    return np.where(np.arange(len(inputs)) == dim, grid_along(model, dim, 80)[:, None], typical)

@@ -1,0 +1,101 @@
+"""Checks on a model's errors, which are independent and standard normal if the model is right."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtrc, ndtr, ndtri
+
+from boems_core.arrays import Floats, Indices
+from boems_core.gp.clues import periodogram
+from boems_core.gp.model import Model
+
+_ALARM = 0.01
+_MOST_LAGS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Residuals:
+    """Of the model's rows. In a series each is predicted from those before it; in a table, from all others."""
+
+    model: Model
+
+    @cached_property
+    def _left_out(self) -> Floats:
+        mean, variance = self.model.posterior.leave_one_out
+        return (self.model.posterior.y - mean) / np.sqrt(variance)
+
+    @cached_property
+    def errors(self) -> Floats:
+        return self.model.posterior.innovations if self.model.dataset.is_series else self._left_out
+
+    @cached_property
+    def along(self) -> Floats:
+        """What the errors are plotted against: time, or the prediction."""
+        time = self.model.dataset.time_input
+        return self.model.leave_one_out().mean if time is None else self.model.dataset.x[self.model.rows, time]
+
+    @cached_property
+    def unlikely(self) -> Indices:
+        """Places in `errors` that are further from their neighbours than one dataset in twenty would have."""
+        return np.flatnonzero(np.abs(self._left_out) > -ndtri(0.025 / len(self._left_out)))
+
+    @cached_property
+    def autocorrelation(self) -> Floats:
+        """From lag 1."""
+        centred = self.errors - self.errors.mean()
+        lags = range(1, min(_MOST_LAGS, len(centred) // 4) + 1)
+        return np.array([centred[lag:] @ centred[:-lag] for lag in lags]) / (centred @ centred or 1.0)
+
+    @cached_property
+    def spectrum(self) -> tuple[Floats, Floats]:
+        return periodogram(self.along, self.errors)
+
+    @property
+    def power_limit(self) -> float:
+        """What the highest peak of white noise passes once in a hundred times."""
+        return float(np.log(len(self.errors) / _ALARM))
+
+    @property
+    def normal_quantiles(self) -> tuple[Floats, Floats]:
+        count = len(self.errors)
+        return ndtri((np.arange(count) + 0.5) / count), np.sort(self.errors)
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """A sentence for each kind of structure that is left over."""
+        along_time = [self._memory(), self._cycle()] if self.model.dataset.is_series else []
+        return list(filter(None, [*along_time, self._changing_size(), self._tails()]))
+
+    def _memory(self) -> str | None:
+        n, correlations = len(self.errors), self.autocorrelation
+        ljung_box = n * (n + 2) * np.sum(correlations**2 / (n - 1 - np.arange(len(correlations))))
+        if chdtrc(len(correlations), ljung_box) >= _ALARM:
+            return None
+        lag = int(np.argmax(np.abs(correlations)))
+        return (
+            f"Structure is left over: errors {lag + 1} row{'s' * bool(lag)} apart have a correlation of "
+            f"{correlations[lag]:.2f}. A larger budget or more base kernels may capture it."
+        )
+
+    def _cycle(self) -> str | None:
+        frequency, power = self.spectrum
+        if not len(power) or power.max() <= self.power_limit:
+            return None
+        column = self.model.dataset.inputs[self.model.dataset.time_input or 0]
+        return f"A cycle of about {column.format_length(1 / frequency[power.argmax()])} is left in the errors."
+
+    def _changing_size(self) -> str | None:
+        ranks = [np.argsort(np.argsort(values)) for values in (self.along, np.abs(self.errors))]
+        correlation = np.corrcoef(*ranks)[0, 1]
+        if 2 * ndtr(-abs(correlation) * np.sqrt(len(self.errors) - 1)) >= _ALARM:
+            return None
+        way, against = "grow" if correlation > 0 else "shrink", "the prediction"
+        against = "time" if self.model.dataset.is_series else against
+        return f"The errors {way} with {against}, so the band is too wide at one end and too narrow at the other."
+
+    def _tails(self) -> str | None:
+        standard = (self.errors - self.errors.mean()) / (self.errors.std() or 1.0)
+        if np.mean(standard**4) - 3 <= max(1.0, 3 * np.sqrt(24 / len(standard))):
+            return None
+        return "Large errors are more common than a normal distribution allows, so trust wide bands less."

@@ -1,0 +1,46 @@
+"""A forecast as a table in the user's values."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from boems_core.arrays import Floats
+from boems_core.data.cells import listing
+from boems_core.data.dataset import Dataset
+from boems_core.errors import InputError
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.gp.predictive import check_level
+
+
+@dataclass(frozen=True)
+class Band:
+    """What is reported of each predictive distribution."""
+
+    level: float = 95.0
+    median: bool = False
+
+    def __post_init__(self) -> None:
+        check_level(self.level)
+
+
+def future_inputs(dataset: Dataset, horizon: int) -> Floats:
+    """The (horizon, d) coordinates that follow the last row."""
+    times = dataset.future_times(horizon)
+    if len(dataset.inputs) == 1:
+        return times[:, None]
+    if (known := len(dataset.future_x)) < horizon:
+        others = [column.name for dim, column in enumerate(dataset.inputs) if dim != dataset.time_input]
+        raise InputError(
+            f"A forecast needs the future values of {listing(others, 6)}, and the data has them for {known} of "
+            f"the {horizon} steps. Add rows without a target to its end, or give the inputs with --at."
+        )
+    return dataset.future_x[:horizon]
+
+
+def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFrame:
+    """The inputs, then `mean` (or `median`), `lower` and `upper`."""
+    predictive = forecaster.predictive(x)
+    centre = predictive.median if band.median else predictive.mean
+    lower, upper = predictive.interval(band.level)
+    values = pd.DataFrame({"median" if band.median else "mean": centre, "lower": lower, "upper": upper})
+    return pd.concat([forecaster.dataset.inputs_frame(x), values], axis=1)

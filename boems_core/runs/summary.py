@@ -1,0 +1,60 @@
+"""A search's result as plain values: the object that `--json` prints, and the table of evaluations."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+from boems_core.explain.sentences import describe
+from boems_core.forecast.holdout import OURS, holdout_outcomes
+from boems_core.kernels.tree import size
+from boems_core.search.result import SearchResult
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def summary(result: SearchResult) -> dict[str, Any]:
+    model = result.best
+    found = {
+        "kernel": model.kernel,
+        "fitted_kernel": model.fitted_kernel,
+        "transform": model.transform,
+        "score": model.score,
+        "log_likelihood": model.log_likelihood,
+        "approximate": result.is_approximate,
+        "parameters": model.parameters,
+        "description": describe(model),
+        "notes": result.notes,
+        "evaluations": len(result.evaluations),
+        "seconds": result.evaluations[-1].seconds,
+        "history": history(result),
+    }
+    if outcomes := holdout_outcomes(result):
+        # JSON has no infinity, which is the log density of a negative value under a log transform.
+        scores = {
+            name: {key: value if math.isfinite(value) else None for key, value in one.summary().items()}
+            for name, one in outcomes.items()
+        }
+        found["holdout"] = scores.pop(OURS) | {"baselines": scores}
+    return found
+
+
+def history(result: SearchResult) -> list[dict[str, Any]]:
+    fields = ("kernel", "transform", "score", "log_likelihood", "seconds")
+    return [{name: getattr(evaluation, name) for name in fields} for evaluation in result.evaluations]
+
+
+def evaluations_table(result: SearchResult) -> "pd.DataFrame":
+    import pandas as pd
+
+    return pd.DataFrame(
+        {
+            "evaluation": evaluation.index + 1,
+            **row,
+            "base_kernels": size(evaluation.tree),
+            "operator": evaluation.origin.operator,
+            "parents": "; ".join(map(result.text, evaluation.origin.parents)),
+            "predicted_score": evaluation.prediction and evaluation.prediction.mean,
+            "expected_improvement": evaluation.prediction and evaluation.prediction.expected_improvement,
+        }
+        for evaluation, row in zip(result.evaluations, history(result), strict=True)
+    )
