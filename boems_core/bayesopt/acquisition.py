@@ -1,8 +1,11 @@
 """Acquisition functions of a Gaussian prediction. All are written for maximizing the objective."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import erfcx, ndtr
+from scipy.special import erfcx, log_ndtr, ndtr
 
 from boems_core.arrays import Floats
 
@@ -29,3 +32,33 @@ def _log_unit_improvement(z: Floats) -> Floats:
     remainder = np.log1p(middle * np.sqrt(np.pi / 2) * erfcx(-middle / np.sqrt(2)))
     tail = _log_density(far) + np.where(z > -1e4, remainder, -2 * np.log(-far))
     return np.where(z > -1, direct, tail)
+
+
+@dataclass(frozen=True)
+class Acquisition:
+    title: str
+    value: Callable[[Floats, Floats, float, float], Floats]
+    """Of the mean, the standard deviation, the best so far and the exploration, all standardized."""
+    exploration: float
+    """The default."""
+    is_log: bool = False
+    samples: bool = False
+    """Whether it is given one draw from the posterior in place of the mean."""
+
+
+ACQUISITIONS = {
+    "ei": Acquisition(
+        "Expected improvement",
+        lambda mean, std, best, margin: log_expected_improvement(mean, std, best + margin),
+        exploration=0.0,
+        is_log=True,
+    ),
+    "pi": Acquisition(
+        "Probability of improvement",
+        lambda mean, std, best, margin: log_ndtr((mean - best - margin) / np.maximum(std, SMALLEST_STD)),
+        exploration=0.05,
+        is_log=True,
+    ),
+    "ucb": Acquisition("Upper confidence bound", lambda mean, std, best, width: mean + width * std, 2.0),
+    "thompson": Acquisition("Thompson sampling", lambda draw, std, best, _: draw, 0.0, samples=True),
+}

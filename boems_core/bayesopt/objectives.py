@@ -21,6 +21,8 @@ class Objective:
     noise: float = 0.0
     starts: tuple[Point, ...] = ()
     """The first trials, which every method is given."""
+    is_rugged: bool = False
+    """Exact but jagged, as a cross-validated loss is, so that a smooth model must allow for noise."""
 
     def measure(self, point: Point, seed: int, index: int) -> float:
         """A noisy reading. Trial `index` has the same error whichever method chose it."""

@@ -19,7 +19,7 @@ class Asker(Protocol):
 class _ScikitOptimize:
     """What `gp_minimize` builds."""
 
-    def __init__(self, space: Space, noise: float, initial: int | None, seed: int) -> None:
+    def __init__(self, space: Space, noise: float | None, initial: int | None, seed: int) -> None:
         import skopt
 
         def dimension(p: Range | Choice) -> Any:
@@ -31,7 +31,7 @@ class _ScikitOptimize:
         dimensions = skopt.utils.normalize_dimensions([dimension(p) for p in space.parameters])
         # Its noise level applies to the standardized values, so it is left to estimate any noise itself.
         model = skopt.utils.cook_estimator(
-            "GP", dimensions, random_state=seed, noise="gaussian" if noise else 1e-10
+            "GP", dimensions, random_state=seed, noise=1e-10 if noise == 0 else "gaussian"
         )
         self._names = space.names
         self._optimizer = skopt.Optimizer(
@@ -49,11 +49,11 @@ class _ScikitOptimize:
 class _GPyOpt:
     """On the unit cube, because it has no log scale."""
 
-    def __init__(self, space: Space, noise: float, initial: int | None, seed: int) -> None:
+    def __init__(self, space: Space, noise: float | None, initial: int | None, seed: int) -> None:
         import GPyOpt
 
         self._build = GPyOpt.methods.BayesianOptimization
-        self._space, self._exact, self._initial = space, not noise, initial or 5
+        self._space, self._exact, self._initial = space, noise == 0, initial or 5
         self._rng = np.random.default_rng(seed)
         self._x: list[Any] = []
         self._values: list[float] = []
@@ -74,7 +74,7 @@ class _GPyOpt:
 
 
 class _Optuna:
-    def __init__(self, space: Space, noise: float, initial: int | None, seed: int) -> None:
+    def __init__(self, space: Space, noise: float | None, initial: int | None, seed: int) -> None:
         import optuna
 
         def distribution(p: Range | Choice) -> Any:
@@ -106,7 +106,7 @@ class _Optuna:
 class Peer:
     title: str
     module: str
-    start: Callable[[Space, float, int | None, int], Asker]
+    start: Callable[[Space, float | None, int | None, int], Asker]
     """From the space, the noise, how many trials come before the model (None for its default) and a seed."""
 
 

@@ -4,6 +4,10 @@ from typing import Annotated
 
 import typer
 
+from boems_core.cli.search_options import Scheduler, WorkerCount
+from boems_core.runs import shared_workers
+from boems_core.runs.workers import open_workers
+
 
 def app(
     port: Annotated[
@@ -18,8 +22,15 @@ def app(
             "There is no login. Default: this computer only.",
         ),
     ] = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Open the dashboard in a browser."""
     from boems_core.ui.server import serve
 
+    if scheduler:
+        with open_workers(scheduler=scheduler):  # so that a wrong address is refused now, not in the page
+            pass
+    shared_workers.configure(workers, scheduler)
+    shared_workers.warm_up()
     serve(host, port)

@@ -1,12 +1,12 @@
 """The options of every command that takes DATA, declared once."""
 
-import functools
-import inspect
-from collections.abc import Callable
-from typing import Annotated, Any
+from collections.abc import Iterable
+from functools import partial
+from typing import Annotated
 
 import typer
 
+from boems_core.cli.option_groups import flag, with_group
 from boems_core.data.dataset import Dataset
 from boems_core.data.options import Aggregate, DecimalMark, Every, ReadOptions
 
@@ -18,18 +18,7 @@ DataArgument = Annotated[
 ]
 
 
-def _option(name: str, kind: Any, metavar: str | None, text: str, flags: str = "") -> inspect.Parameter:
-    option = typer.Option(
-        flags or f"--{name}",
-        metavar=metavar,
-        help=text,
-        rich_help_panel="Reading the data",
-        show_default=False,
-    )
-    annotation = Annotated[kind | None, option]
-    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
-
-
+_option = partial(flag, "Reading the data")
 _OPTIONS = (
     _option(
         "x", list[str], "COLUMN", "An input, by name or number. Repeat it for several, or for a split date."
@@ -52,27 +41,19 @@ _OPTIONS = (
 )
 
 
-def with_data_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Replace a command's parameter `options: ReadOptions` by the flags that fill it."""
-
-    @functools.wraps(command)
-    def with_flags(**arguments: Any) -> None:
-        flags = {option.name: arguments.pop(option.name) for option in _OPTIONS}
-        given: dict[str, Any] = {
-            name: tuple(value) if isinstance(value, list) else value
-            for name, value in flags.items()
-            if value is not None
-        }
-        command(**arguments, options=ReadOptions(**given))
-
-    own = inspect.signature(command, eval_str=True).parameters
-    parameters = [*(parameter for name, parameter in own.items() if name != "options"), *_OPTIONS]
-    with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_flags
+with_data_options = with_group("options", ReadOptions, _OPTIONS)
+"""Replaces a command's parameter `options: ReadOptions` by the flags that fill it."""
 
 
-def print_notes(dataset: Dataset) -> None:
+def print_notes(notes: Iterable[str]) -> None:
     """Tell the user, on standard error, what was guessed, dropped or retyped."""
-    for note in dataset.notes:
+    for note in notes:
         typer.echo(f"Note: {note}", err=True)
+
+
+def load_noting(data: str, options: ReadOptions) -> Dataset:
+    from boems_core.data.loading import load_dataset
+
+    dataset = load_dataset(data, options)
+    print_notes(dataset.notes)
+    return dataset

@@ -6,11 +6,18 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from boems_core.errors import InputError
+from boems_core.errors import InputError, NumericalError
 
 COMMANDS = {
     "app": ("boems_core.cli.app:app", "Open the dashboard in a browser."),
     "read": ("boems_core.cli.read:read", "Print the table as understood, as CSV."),
+    "fit": ("boems_core.cli.searching:fit", "Fit one kernel, and describe it."),
+    "search": ("boems_core.cli.searching:search", "Search for the kernel that best explains the data."),
+    "resume": ("boems_core.cli.searching:resume", "Continue a run."),
+    "forecast": ("boems_core.cli.forecast:forecast", "Print a forecast with its band, as CSV."),
+    "report": ("boems_core.cli.report:report", "Write a search as one HTML page."),
+    "compare": ("boems_core.cli.compare:compare", "Race strategies over datasets and seeds."),
+    "tune": ("boems_core.cli.tune:tune", "Tune a regressor's parameters by cross-validation."),
 }
 
 
@@ -29,7 +36,7 @@ class _Commands(TyperGroup):
     def invoke(self, ctx: Any) -> Any:
         try:
             return super().invoke(ctx)
-        except InputError as error:
+        except (InputError, NumericalError) as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(2) from error
 

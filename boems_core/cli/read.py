@@ -3,15 +3,21 @@
 import sys
 
 from boems_core.cli.data_options import DataArgument, print_notes, with_data_options
+from boems_core.cli.search_options import with_search_options
 from boems_core.data.export import to_csv
 from boems_core.data.options import ReadOptions
+from boems_core.data.scaling import transformed
+from boems_core.search.settings import SearchSettings
 
 
 @with_data_options
-def read(data: DataArgument, options: ReadOptions) -> None:
+@with_search_options(only=("transform",))
+def read(data: DataArgument, options: ReadOptions, settings: SearchSettings) -> None:
     """Print the table as understood, as CSV: the inputs, then the target."""
     from boems_core.data.loading import read_source
 
     reading = read_source(data, options)
-    print_notes(reading.dataset)
+    if settings.transform == "log":  # the table keeps its values, but one that can't be logged is refused
+        transformed(reading.dataset, "log")
+    print_notes(reading.dataset.notes)
     sys.stdout.write(to_csv(reading.frame()))

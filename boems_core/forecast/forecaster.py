@@ -33,6 +33,15 @@ class Forecaster:
             )
         return members
 
+    @property
+    def note(self) -> str:
+        parts = [
+            f"{weight:.0%} {evaluation.kernel}{' (of logs)' * (evaluation.transform == 'log')}"
+            for evaluation, weight in self.members
+        ]
+        more = f", and {len(parts) - 3} more" if len(parts) > 3 else ""
+        return f"The forecast is a weighted average: {', '.join(parts[:3])}{more}."
+
     def predictive(self, x: Floats) -> Predictive:
         """New observations at these (m, d) coordinates."""
         parts = [self._predictive_of(member, x) for member in self.members]

@@ -20,6 +20,11 @@ from boems_core.search.settings import SearchSettings
 MAX_SEARCHES = 600
 MAX_EVALUATIONS = 100_000
 _FIRST_TURN = 5
+_OWN_SETTINGS: dict[str, type] = (
+    dict.fromkeys(("kernels", "priors", "transform", "engine", "start", "period"), str)
+    | dict.fromkeys(("inner_budget", "max_size", "population"), int)
+    | dict.fromkeys(("crossover", "mutation"), float)
+)
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,22 @@ class ComparisonSettings:
     def from_json(cls, stored: Any) -> "ComparisonSettings":
         entrants = tuple((str(label), SearchSettings.from_json(one)) for label, one in stored["entrants"])
         return cls(entrants, stored["seeds"], stored["budget"])
+
+
+def entrant_from(text: str, shared: SearchSettings) -> tuple[str, SearchSettings]:
+    """From a strategy and its own settings, as in "boems:inner-budget=200:kernels=SE PER"."""
+    strategy, *assignments = (part.strip() for part in text.split(":"))
+    own: dict[str, Any] = {}
+    for name, _, value in (assignment.partition("=") for assignment in filter(None, assignments)):
+        if (key := name.strip().lower().replace("-", "_")) not in _OWN_SETTINGS:
+            known = ", ".join(_OWN_SETTINGS).replace("_", "-")
+            raise InputError(f"'{name}' is not a setting of one strategy. Write NAME=VALUE, with one of {known}.")
+        try:
+            own[key] = _OWN_SETTINGS[key](value.strip())
+        except ValueError:
+            raise InputError(f"'{name}' takes a number, not '{value}'.") from None
+    settings = replace(shared, strategy=strategy, **own)
+    return ":".join([settings.strategy, *filter(None, assignments)]), settings
 
 
 class Lane(NamedTuple):

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from mmap import ACCESS_READ, mmap
 from pathlib import Path
@@ -69,6 +70,15 @@ def locate(run: str | os.PathLike[str]) -> Path:
             f"There is no run file '{run}'. Give its path, or the id that 'boems search' printed."
         )
     return Path(run)
+
+
+def is_run(name: str) -> bool:
+    """Whether a name that may be of data or of a run is that of a run."""
+    if not os.path.isfile(name):
+        return bool(_ID.fullmatch(name))
+    with suppress(OSError), open(name, "rb") as file:
+        return file.read(11) == b'{"version":'
+    return False
 
 
 def summaries(owner: str) -> list[RunSummary]:

@@ -23,7 +23,7 @@ def summary(result: SearchResult) -> dict[str, Any]:
         "approximate": result.is_approximate,
         "parameters": model.parameters,
         "description": describe(model),
-        "notes": result.notes,
+        "notes": [*result.notes, *result.notes_on_ending],
         "evaluations": len(result.evaluations),
         "seconds": result.evaluations[-1].seconds,
         "history": history(result),

@@ -13,7 +13,7 @@ from boems_core.gp.model import Model
 from boems_core.gp.subsets import conditioning_note, scoring_note
 from boems_core.kernels.tree import Kernel
 from boems_core.limits import MAX_BASE_KERNELS
-from boems_core.search.loop import MapFits, search
+from boems_core.search.loop import MapFits, is_finished, search
 from boems_core.search.records import Evaluation
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
@@ -88,8 +88,12 @@ class SearchResult:
             notes.append(f"The best model is one of the logarithm of '{self.dataset.target}'.")
         return notes
 
-
-EXHAUSTED_NOTE = "The search ended early: it has tried every model within its size cap."
+    @property
+    def notes_on_ending(self) -> list[str]:
+        """For a search that has ended by itself."""
+        if is_finished(self.settings, self.evaluations):
+            return []
+        return ["The search ended early: it has tried every model within its size cap."]
 
 
 def best_scores(evaluations: Sequence[Evaluation]) -> Floats:

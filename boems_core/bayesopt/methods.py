@@ -1,0 +1,106 @@
+"""The table of methods. Each maps the trials so far to the next place, and keeps no state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from boems_core.arrays import Floats
+from boems_core.bayesopt.maximize import maximize
+from boems_core.bayesopt.parzen import good_and_bad
+from boems_core.bayesopt.plan import History, Plan
+from boems_core.bayesopt.surrogate import Surrogate
+from boems_core.errors import InputError, NumericalError
+
+_DRAWS = 400
+_TPE_CANDIDATES = 24
+_FINEST_GRID = 2**12
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    plan: Plan
+    history: History
+
+    def rng(self) -> np.random.Generator:
+        """The same numbers at each call."""
+        return np.random.default_rng([self.plan.seed, len(self.history)])
+
+    @cached_property
+    def surrogate(self) -> Surrogate | None:
+        try:
+            return Surrogate(self.plan, self.history) if self.history.successes else None
+        except NumericalError:
+            return None
+
+    @property
+    def opening_trials(self) -> int:
+        """How many trials spread out before a model has a say."""
+        dims = len(self.plan.space)
+        return min(2 * dims, dims + 4) if self.plan.initial is None else self.plan.initial
+
+    @property
+    def is_opening(self) -> bool:
+        return len(self.history) < self.opening_trials or not self.history.successes
+
+    def first_new(self, x: Floats) -> Floats:
+        x = self.plan.space.snap(x)
+        return x[np.argmax(self.history.is_new(x))]
+
+
+def _random(now: Situation) -> Floats:
+    return now.first_new(now.rng().random((_DRAWS, len(now.plan.space))))
+
+
+def _opening(now: Situation) -> Floats:
+    """A Latin hypercube."""
+    count, dims, rng = now.opening_trials, len(now.plan.space), np.random.default_rng(now.plan.seed)
+    cells = rng.permuted(np.tile(np.arange(count), (dims, 1)), axis=1).T
+    design = (cells + rng.random(cells.shape)) / max(count, 1)
+    return now.first_new(np.vstack([design[len(now.history) :], _random(now)]))
+
+
+def _gp(now: Situation) -> Floats:
+    if now.is_opening or now.surrogate is None:
+        return _opening(now)
+    rng = now.rng()
+    return maximize(now.surrogate.acquisition(rng), now.plan.space, now.history, rng)
+
+
+def _tpe(now: Situation) -> Floats:
+    if now.is_opening:
+        return _opening(now)
+    good, bad = good_and_bad(now.plan.space, now.history)
+    x = good.sample(_TPE_CANDIDATES, now.rng())
+    return now.first_new(np.vstack([x[np.argsort(bad.log_density(x) - good.log_density(x))], _random(now)]))
+
+
+def _grid(now: Situation) -> Floats:
+    """3 values of each parameter, in random order, then 5, 9 and so on: a grid that needs no budget."""
+    space, rng, cells = now.plan.space, now.rng(), 2
+    while True:
+        lattice = rng.integers(cells + 1, size=(_DRAWS, len(space))) / cells
+        x = now.first_new(np.where(space.is_ordered, lattice, rng.random(lattice.shape)))
+        if now.history.is_new(x[None])[0] or cells >= _FINEST_GRID:
+            return x
+        cells *= 2
+
+
+def _manual(now: Situation) -> Floats:
+    raise InputError("With the method 'manual' you choose each point yourself, and only call tell.")
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    suggest: Callable[[Situation], Floats] = field(repr=False)
+
+
+METHODS = {
+    "gp": Method("Gaussian process", _gp),
+    "tpe": Method("TPE", _tpe),
+    "random": Method("Random", _random),
+    "grid": Method("Grid", _grid),
+    "manual": Method("Manual", _manual),
+}

@@ -1,0 +1,131 @@
+"""Our Gaussian process, fitted to the trials of an ordinary space."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from boems_core.arrays import Floats
+from boems_core.bayesopt.acquisition import ACQUISITIONS
+from boems_core.bayesopt.plan import History, Plan
+from boems_core.bayesopt.space import Choice, Range, Space
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling
+from boems_core.gp.clues import Clues, data_clues
+from boems_core.gp.fit import fit
+from boems_core.gp.posterior import Posterior
+from boems_core.gp.priors import Priors, priors_from
+from boems_core.gp.problem import Problem
+from boems_core.gp.task import FitTask
+from boems_core.kernels.covariance import covariance
+from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.tree import Kernel, base, contains, multiply
+from boems_core.kernels.units import to_standard_units
+
+_UNIFORM_STD = math.sqrt(1 / 12)
+_MOST_TRIALS = 300
+_DRAW_POINTS = 300
+
+
+def columns_of(space: Space) -> tuple[Column, ...]:
+    return tuple(
+        Column(str(name), "category", tuple(map(str, p.options))) if isinstance(p, Choice) else Column(str(name))
+        for name, p in space.items()
+    )
+
+
+class Surrogate:
+    """Of the gains at places in the unit cube. It needs one successful trial."""
+
+    def __init__(self, plan: Plan, history: History) -> None:
+        self._plan = plan
+        # A failure counts as the worst result, which steers the search away from it.
+        gains = np.nan_to_num(history.gains, nan=np.nanmin(history.gains))
+        gains = _with_short_tail(gains) if plan.noise is None else gains
+        latest = np.arange(len(gains))[-_MOST_TRIALS // 2 :]
+        rows = np.union1d(history.ranking[: _MOST_TRIALS // 2], latest)
+        self.centre, self.scale = float(gains.mean()), float(max(gains.std(), plan.noise or 0.0) or 1.0)
+        x, y = _standardized(history.x[rows]), (gains[rows] - self.centre) / self.scale
+        tree = self._tree()
+        fitted = fit(FitTask(self._problem(x, y, tree), tree, self._priors(), (plan.seed, len(gains))))
+        self._posterior = Posterior(fitted.tree, fitted.noise, x, y)
+        self.believed = np.where(np.isnan(history.gains), -np.inf, self._latent(history.x)[0])
+        """The standardized posterior mean at each trial, which unlike its value is free of noise."""
+        if len(history.pending):
+            # Trials under way count as if they had come out as expected, so that the next goes elsewhere.
+            y = np.append(y, self._latent(history.pending)[0])
+            x = np.vstack([x, _standardized(history.pending)])
+            self._posterior = Posterior(fitted.tree, fitted.noise, x, y)
+
+    def _latent(self, x: Floats) -> tuple[Floats, Floats]:
+        mean, variance = self._posterior.latent(_standardized(x))
+        return mean, np.sqrt(variance)
+
+    def predict(self, x: Floats) -> tuple[Floats, Floats]:
+        """The mean and standard deviation of the gain, without noise."""
+        mean, std = self._latent(x)
+        return self.centre + self.scale * mean, self.scale * std
+
+    def acquisition(self, rng: np.random.Generator) -> Callable[[Floats], Floats]:
+        chosen, best = ACQUISITIONS[self._plan.acquisition], float(self.believed.max())
+        exploration = chosen.exploration if self._plan.exploration is None else self._plan.exploration
+        belief = self._draw(rng) if chosen.samples else self._latent
+        return lambda x: chosen.value(*belief(x), best, exploration)
+
+    def _draw(self, rng: np.random.Generator) -> Callable[[Floats], tuple[Floats, Floats]]:
+        """A prior draw through many points, bent to the data by Matheron's rule. It is smooth in between."""
+        posterior, space = self._posterior, self._plan.space
+        n, tree = len(posterior.y), posterior.tree
+        points = np.vstack([posterior.x, _standardized(space.snap(rng.random((_DRAW_POINTS, len(space)))))])
+        spreads, axes = np.linalg.eigh(covariance(tree, points, points))
+        kept = spreads > 1e-9 * spreads.max()
+        weights = axes[:, kept] @ (rng.normal(size=kept.sum()) / np.sqrt(spreads[kept]))
+        seen = covariance(tree, posterior.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(size=n)
+        weights[:n] += Posterior(tree, posterior.noise, posterior.x, posterior.y - seen).alpha
+        return lambda x: (covariance(tree, _standardized(x), points) @ weights, np.zeros(len(x)))
+
+    def _tree(self) -> Kernel:
+        space = self._plan.space
+        if self._plan.kernel is None:
+            names = ["MAT52" if is_ordered else "CAT" for is_ordered in space.is_ordered]
+            # The constant frees the level from the mean of the trials, which crowd where it is good.
+            return multiply(base(name, dim) for dim, name in enumerate(names)) + base("C")
+        ends = np.array([p.ends if isinstance(p, Range) else (0, 1) for p in space.parameters])
+        scaling = Scaling(ends.mean(axis=1), np.ptp(ends, axis=1) * _UNIFORM_STD, self.centre, self.scale)
+        return to_standard_units(parse_kernel(self._plan.kernel, columns_of(space)), scaling)
+
+    def _priors(self) -> Priors:
+        known = self._plan.noise
+        noise = (0.003, 2.0) if known is None else (max((known / self.scale) ** 2, 1e-9), 0.05)
+        lengthscale = (0.7 * math.sqrt(len(self._plan.space)), 0.8)
+        return priors_from({"variance": (1.5, 1.2), "lengthscale": lengthscale, "noise": noise})
+
+    def _problem(self, x: Floats, y: Floats, tree: Kernel) -> Problem:
+        needs_clues = len(y) > 3 and (contains(tree, "PER") or contains(tree, "CP"))
+        clues = tuple(data_clues(column, y) if needs_clues else Clues() for column in x.T)
+        fingerprint = Dataset(x, y, columns_of(self._plan.space)).fingerprint
+        return Problem((fingerprint, "none", (len(y),)), x, y, 0.0, clues, None, 1.0)
+
+
+def _standardized(x: Floats) -> Floats:
+    return (x - 0.5) / _UNIFORM_STD
+
+
+def _with_short_tail(gains: Floats) -> Floats:
+    """A few terrible settings would otherwise dwarf the differences between the good ones."""
+    middle = np.median(gains)
+    reach = gains.max() - middle
+    if reach <= 0:
+        return gains
+    return np.where(gains < middle, middle - reach * np.log1p(np.abs(middle - gains) / reach), gains)
+
+
+def importances(plan: Plan, history: History) -> dict[str, float]:
+    """Each parameter's share of the surrogate's variation over the space: Sobol's total index, normalized."""
+    surrogate, space = Surrogate(plan, history), plan.space
+    x, donors = (space.snap(u) for u in np.random.default_rng(0).random((2, 512, len(space))))
+    before = surrogate.predict(x)[0]
+    shifts = [surrogate.predict(np.where(chosen, donors, x))[0] - before for chosen in np.eye(len(space))]
+    squares = np.mean(np.square(shifts), axis=1)
+    return dict(zip(space.names, (squares / (squares.sum() or 1.0)).tolist(), strict=True))

@@ -1,0 +1,83 @@
+"""`boems forecast`: from data, from a finished run, or for each group of a long file."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import pandas as pd
+import typer
+
+from boems_core.cli.data_options import load_noting, print_notes, with_data_options
+from boems_core.cli.progress import tracked
+from boems_core.cli.search_options import Scheduler, WorkerCount, with_search_options
+from boems_core.data.export import to_csv
+from boems_core.data.loading import read_inputs
+from boems_core.data.options import ReadOptions
+from boems_core.errors import InputError
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.groups import Group, forecast_group, groups_of, joined_table
+from boems_core.forecast.holdout import holdout_outcomes, verdict
+from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.limits import MAX_HORIZON
+from boems_core.runs.run_file import read_log
+from boems_core.runs.search_kind import result_of
+from boems_core.runs.store import is_run, locate
+from boems_core.runs.workers import Workers, open_workers
+from boems_core.search.loop import search
+from boems_core.search.result import SearchResult
+from boems_core.search.settings import SearchSettings
+
+
+@with_data_options
+@with_search_options()
+def forecast(
+    source: Annotated[str, typer.Argument(metavar="DATA|RUN", help="Data to search first, or a run.")],
+    options: ReadOptions,
+    settings: SearchSettings,
+    horizon: Annotated[int | None, typer.Option(metavar="H", help="Steps past the end.")] = None,
+    at: Annotated[Path | None, typer.Option(metavar="FILE", help="The inputs to predict at.")] = None,
+    level: Annotated[float, typer.Option(metavar="PERCENT", help="What the band holds.")] = 95,
+    median: Annotated[bool, typer.Option("--median", help="Give the median in place of the mean.")] = False,
+    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Forecast each group on its own.")] = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Print a forecast as CSV: the group, the inputs, mean, lower and upper. It averages over models."""
+    band, ahead = Band(level, median), at if horizon is None else horizon
+    if ahead is None or (at and horizon is not None):
+        raise InputError("Say where to forecast with either --horizon H or --at FILE.")
+    if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
+        raise InputError(f"The horizon must be from 1 to {MAX_HORIZON:,} steps, not {horizon:,}.")
+    if scheduler and not by:
+        raise InputError("--scheduler spreads the groups of --by over a cluster. Give both, or neither.")
+    spellings = ReadOptions(missing=options.missing, dayfirst=options.dayfirst, decimal=options.decimal)
+    if is_run(source) and (by or options != spellings or settings != SearchSettings()):
+        raise InputError("A run has its data and its settings already. To change them, give the data file.")
+    with open_workers(workers, scheduler, gradual=not by) as pool:
+        if by:
+            table = _by_group(by, groups_of(source, options, by, ahead, settings, band), pool)
+        else:
+            table = _of_one(source, options, settings, ahead, band, pool)
+    sys.stdout.write(to_csv(table))
+
+
+def _of_one(
+    source: str, options: ReadOptions, settings: SearchSettings, ahead: int | Path, band: Band, pool: Workers
+) -> pd.DataFrame:
+    result = result_of(read_log(locate(source))) if is_run(source) else None
+    dataset = result.dataset if result else load_noting(source, options)
+    x = future_inputs(dataset, ahead) if isinstance(ahead, int) else read_inputs(ahead, dataset, options)
+    if result is None:
+        evaluations = tracked(search(dataset, settings, map_fits=pool.map), "Searching", settings.evaluations)
+        result = SearchResult(dataset, settings, list(evaluations))
+    forecaster, outcomes = Forecaster(result), holdout_outcomes(result)
+    print_notes([*result.notes, forecaster.note, *([verdict(outcomes)] if outcomes else [])])
+    return forecast_table(forecaster, x, band)
+
+
+def _by_group(by: str, groups: list[Group], pool: Workers) -> pd.DataFrame:
+    done = list(tracked(pool.map(forecast_group, groups), "Forecasting", len(groups)))
+    for group in done:
+        print_notes(f"{group.name}: {note}" for note in (group.dataset.notes if group.dataset else ()))
+    print_notes(f"{group.name} has no forecast. {group.problem}" for group in done if group.problem)
+    return joined_table(by, done)

@@ -1,0 +1,38 @@
+"""Groups of flags that several commands share, each filling one parameter of the command."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any
+
+import typer
+
+Command = Callable[..., None]
+
+
+def flag(panel: str, name: str, kind: Any, metavar: str | None, text: str, flags: str = "") -> inspect.Parameter:
+    spelling = flags or f"--{name.replace('_', '-')}"
+    option = typer.Option(spelling, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
+    annotation = Annotated[kind | None, option]
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def with_group(
+    parameter: str, build: Callable[..., object], flags: Sequence[inspect.Parameter]
+) -> Callable[[Command], Command]:
+    """`build` gets the flags that were given, and its result is passed as `parameter`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            values = {one.name: arguments.pop(one.name) for one in flags}
+            given = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items() if v is not None}
+            command(**arguments, **{parameter: build(**given)})
+
+        own = inspect.signature(command, eval_str=True).parameters
+        parameters = [*(one for name, one in own.items() if name != parameter), *flags]
+        with_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {one.name: one.annotation for one in parameters}
+        return with_flags
+
+    return decorate

@@ -1,0 +1,73 @@
+"""Results on standard output, for people or as JSON."""
+
+import json
+from typing import Any
+
+import typer
+
+from boems_core.cli.data_options import print_notes
+from boems_core.explain.sentences import describe
+from boems_core.forecast.holdout import holdout_outcomes, verdict
+from boems_core.gp.task import SCORES
+from boems_core.runs.log import RunLog
+from boems_core.runs.search_kind import result_of
+from boems_core.runs.standings import Standings, medians, paired_differences
+from boems_core.runs.summary import summary
+from boems_core.runs.tuning_result import TuningResult
+from boems_core.search.result import SearchResult
+
+
+def print_run(log: RunLog, as_json: bool) -> None:
+    if log.kind == "comparison":
+        _print_comparison(Standings(log), as_json)
+    elif log.kind == "tuning":
+        _print_tuning(TuningResult(log), as_json)
+    else:
+        print_search(result_of(log), as_json)
+
+
+def _print_json(value: Any) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def print_search(result: SearchResult, as_json: bool) -> None:
+    model = result.best
+    print_notes([*result.notes, *result.notes_on_ending])
+    if as_json:
+        _print_json(summary(result))
+        return
+    of_log = f", of the logarithm of {model.dataset.target}" * (model.transform == "log")
+    typer.echo(f"Kernel: {model.kernel}{of_log}")
+    typer.echo(f"{SCORES[result.settings.score]}: {model.score:.4f} (higher is better)")
+    typer.echo(f"Evaluations: {len(result.evaluations):,} in {result.evaluations[-1].seconds:.1f} seconds\n")
+    typer.echo("\n".join(f"- {sentence}" for sentence in describe(model)))
+    if outcomes := holdout_outcomes(result):
+        typer.echo(f"\n{verdict(outcomes)}")
+
+
+def _print_comparison(standings: Standings, as_json: bool) -> None:
+    if as_json:
+        names, labels = standings.dataset_names, standings.labels
+        _print_json(
+            [
+                {"dataset": names[lane.dataset], "strategy": labels[lane.entrant], "seed": lane.seed}
+                | summary(result)
+                for lane, result in standings.results.items()
+            ]
+        )
+        return
+    by_search = standings.by_search(held_out=True)
+    for title, table in {"Medians": medians(by_search), "Differences": paired_differences(by_search)}.items():
+        if len(table):
+            typer.echo(f"{title} over seeds\n{table.to_string(index=False, float_format='{:.4g}'.format)}\n")
+
+
+def _print_tuning(result: TuningResult, as_json: bool) -> None:
+    if as_json:
+        _print_json(result.summary())
+        return
+    pairs = {"cross-validated": (result.best.loss, result.default_loss), "on unseen rows": result.final_losses}
+    for where, (tuned, default) in pairs.items():
+        if tuned is not None and default is not None:
+            typer.echo(f"# Mean squared error, {where}: {tuned:.5g} tuned, {default:.5g} by default")
+    typer.echo(result.code)

@@ -1,0 +1,27 @@
+"""`boems report`: a search as one HTML page."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from boems_core.cli.search_options import RunArgument
+from boems_core.errors import InputError
+from boems_core.plots.report import report_html
+from boems_core.runs.run_file import read_log
+from boems_core.runs.search_kind import result_of
+from boems_core.runs.store import is_run, locate
+
+
+def report(
+    run: RunArgument,
+    out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write it.", show_default=False)],
+) -> None:
+    """Write a search as one HTML page that works offline."""
+    if is_run(str(out)):
+        raise InputError(f"'{out}' is a run, which the report would overwrite. Give a name such as report.html.")
+    html = report_html(result_of(read_log(locate(run))))
+    try:
+        out.write_text(html, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"Cannot write '{out}': {error.strerror}. Choose another place.") from error

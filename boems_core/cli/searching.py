@@ -1,0 +1,60 @@
+"""`boems fit`, `boems search` and `boems resume`."""
+
+
+from typing import Annotated
+
+import typer
+
+from boems_core.cli.data_options import DataArgument, load_noting, with_data_options
+from boems_core.cli.printing import print_run, print_search
+from boems_core.cli.progress import carry_out, new_writer
+from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
+from boems_core.data.options import ReadOptions
+from boems_core.runs.search_kind import search_log
+from boems_core.runs.store import locate
+from boems_core.runs.workers import checked_count
+from boems_core.runs.writer import RunWriter
+from boems_core.search.result import fit_model
+from boems_core.search.settings import SearchSettings
+
+
+@with_data_options
+@with_search_options(only=("score", "engine", "seed", "holdout", "priors", "transform"))
+def fit(
+    data: DataArgument,
+    kernel: Annotated[str, typer.Option(metavar="TEXT", help='Such as "LIN*PER + SE".', show_default=False)],
+    options: ReadOptions,
+    settings: SearchSettings,
+    as_json: Json = False,
+) -> None:
+    """Fit one kernel, and describe it."""
+    print_search(fit_model(load_noting(data, options), kernel, settings), as_json)
+
+
+@with_data_options
+@with_search_options()
+def search(
+    data: DataArgument,
+    options: ReadOptions,
+    settings: SearchSettings,
+    out: Out = None,
+    workers: WorkerCount = None,
+    as_json: Json = False,
+) -> None:
+    """Search for the kernel that best explains the data."""
+    checked_count(workers)
+    log = search_log(load_noting(data, options), settings)
+    print_run(carry_out(new_writer(log, out), workers), as_json)
+
+
+def resume(
+    run: RunArgument,
+    budget: Annotated[int | None, typer.Option(metavar="N", help="The new total. Default: as it was.")] = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Continue a search, a comparison or a tuning run, as if it had never stopped."""
+    checked_count(workers)
+    writer = RunWriter.reopen(locate(run), lambda log: log.continued(budget=budget))
+    print_run(carry_out(writer, workers, scheduler), as_json)
