@@ -53,7 +53,11 @@ if __name__ == "__main__":
         print(*found["sentences"], table(["", "RMSE"], found["errors"].items()), sep="\n")
     # The exact likelihood takes seconds for each fit, so these searches are short.
     budget, rows = 1 if arguments.quick else 12, []
-    for dataset in (electricity.take(slice(-2_222, None)), melbourne.take(slice(-2_222, None)), friedman(2_222)):
+    for dataset in (
+        electricity.take(slice(-2_222, None)),
+        melbourne.take(slice(-2_222, None)),
+        friedman(2_222),
+    ):
         errors = [searched(dataset, budget, 0.1, design)["errors"][OURS] for design in DESIGNS]
         rows.append([dataset.name, errors[0], *(error / errors[0] for error in errors[1:])])
     print(table(["2,000 rows", "exact RMSE", *list(DESIGNS)[1:]], rows))

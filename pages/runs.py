@@ -1,8 +1,7 @@
 """Runs: everything that was searched, compared or tuned."""
 
-import streamlit as st
-
 from boems_core.ui.navigation import enter_page
+from boems_core.ui.runs_page import show_runs
 
 enter_page()
-st.header("Runs")
+show_runs()

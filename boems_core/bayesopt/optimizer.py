@@ -99,7 +99,9 @@ class Optimizer:
 
     @property
     def _situation(self) -> Situation:
-        self._known = self._known or Situation(self._plan, History.of(self._plan, self._trials, self._pending))
+        self._known = self._known or Situation(
+            self._plan, History.of(self._plan, self._trials, self._pending)
+        )
         return self._known
 
 

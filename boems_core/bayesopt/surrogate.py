@@ -30,7 +30,9 @@ _DRAW_POINTS = 300
 
 def columns_of(space: Space) -> tuple[Column, ...]:
     return tuple(
-        Column(str(name), "category", tuple(map(str, p.options))) if isinstance(p, Choice) else Column(str(name))
+        Column(str(name), "category", tuple(map(str, p.options)))
+        if isinstance(p, Choice)
+        else Column(str(name))
         for name, p in space.items()
     )
 
@@ -81,7 +83,9 @@ class Surrogate:
         spreads, axes = np.linalg.eigh(covariance(tree, points, points))
         kept = spreads > 1e-9 * spreads.max()
         weights = axes[:, kept] @ (rng.normal(size=kept.sum()) / np.sqrt(spreads[kept]))
-        seen = covariance(tree, posterior.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(size=n)
+        seen = covariance(tree, posterior.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(
+            size=n
+        )
         weights[:n] += Posterior(tree, posterior.noise, posterior.x, posterior.y - seen).alpha
         return lambda x: (covariance(tree, _standardized(x), points) @ weights, np.zeros(len(x)))
 

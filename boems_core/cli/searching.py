@@ -1,6 +1,5 @@
 """`boems fit`, `boems search` and `boems resume`."""
 
-
 from typing import Annotated
 
 import typer
@@ -49,7 +48,9 @@ def search(
 
 def resume(
     run: RunArgument,
-    budget: Annotated[int | None, typer.Option(metavar="N", help="The new total. Default: as it was.")] = None,
+    budget: Annotated[
+        int | None, typer.Option(metavar="N", help="The new total. Default: as it was.")
+    ] = None,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     as_json: Json = False,

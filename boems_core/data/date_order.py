@@ -128,7 +128,9 @@ def _counted_periods(texts: list[str]) -> list[Day | None]:
     are_weeks = sum(13 < int(count) <= 53 for count in counts) > 2
     if not (are_quarters or are_weeks):
         return []
-    return [possible_days(f"{year} {'q' if are_quarters else 'w'}{count}").get("ymd") for year, count in pairs]
+    return [
+        possible_days(f"{year} {'q' if are_quarters else 'w'}{count}").get("ymd") for year, count in pairs
+    ]
 
 
 def _to_times(days: list[Day | None]) -> Times:

@@ -5,12 +5,9 @@ from pathlib import Path
 
 from boems_core.data.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.paths import APP_FOLDER
 
 SAMPLE_PREFIX = "sample:"
-
-_PACKAGE = Path(__file__).resolve().parents[1]
-_IN_WHEEL = _PACKAGE / "_app" / "sample_data"
-_FOLDER = _IN_WHEEL if _IN_WHEEL.is_dir() else _PACKAGE.parent / "sample_data"
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Sample:
 
     @property
     def path(self) -> Path:
-        return _FOLDER / f"{self.name}.csv"
+        return APP_FOLDER / "sample_data" / f"{self.name}.csv"
 
 
 SAMPLES = {

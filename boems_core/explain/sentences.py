@@ -23,6 +23,13 @@ def describe(model: Model) -> list[str]:
     return [*found, f"{noise_sentence(model)} ({percent(parts.noise_share)} of the variance)."]
 
 
+def how_they_add_up(model: Model) -> str:
+    offset, bands = decompose(model).offset, "Bands hold 95% of each component, without noise."
+    if model.transform == "log":
+        return f"The components are factors: with {math.exp(offset):.5g} they multiply to the fit's median. {bands}"
+    return f"The components and an offset of {offset:.5g} add up to the fit. {bands}"
+
+
 def percent(share: float) -> str:
     if share < 0.001:
         return "under 0.1%"
@@ -138,7 +145,9 @@ class _Timeline:
             text += f" whose size {'grows' if growth > 1 else 'shrinks'} with the level"
         low, high = np.quantile(values[self._ends()[1]], [0.01, 0.99])
         text += f", lately {_amount(high - low, self.model)} from trough to peak"
-        return text + (f", and changing shape over about {self._length(memory)}" if memory < self.span else "")
+        return text + (
+            f", and changing shape over about {self._length(memory)}" if memory < self.span else ""
+        )
 
     def _ends(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the first third of the span, and of the last."""

@@ -19,7 +19,9 @@ def baselines(training: Dataset, x: Floats, periods: tuple[float, ...]) -> dict[
         found = {"Naive (last value)": _repeating(training, times, training.step)}
         for period in periods:
             if period < span:
-                found[f"Seasonal naive ({column.format_length(period)})"] = _repeating(training, times, period)
+                found[f"Seasonal naive ({column.format_length(period)})"] = _repeating(
+                    training, times, period
+                )
     found["Linear"] = _linear(training, x)
     floor = _SMALLEST_SPREAD * training.y.std()
     return {name: Predictive.single(mean, np.maximum(std, floor)) for name, (mean, std) in found.items()}

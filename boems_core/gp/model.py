@@ -90,13 +90,18 @@ class Model:
 
     def predictive(self, x: Floats) -> Predictive:
         """New observations at these (m, d) coordinates, noise included."""
-        at = self.scaling.inputs(x)
         if self.dataset.is_series or len(self.rows) == len(self.dataset):
-            return self._in_user_units(*self.posterior.predict(at))
+            return self.predictive_from_rows(x)
         from boems_core.gp.nearby import predict_nearby
 
         rows = self._standardized(np.arange(len(self.dataset)))
-        return self._in_user_units(*predict_nearby(self.fit.tree, self.fit.noise, *rows, at))
+        return self._in_user_units(
+            *predict_nearby(self.fit.tree, self.fit.noise, *rows, self.scaling.inputs(x))
+        )
+
+    def predictive_from_rows(self, x: Floats) -> Predictive:
+        """The same from `rows` alone, which on a large table is quicker and has no seams."""
+        return self._in_user_units(*self.posterior.predict(self.scaling.inputs(x)))
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""

@@ -2,20 +2,20 @@
 
 import numpy as np
 import plotly.graph_objects as go
-from numpy.typing import NDArray
 from plotly.subplots import make_subplots
 
-from boems_core.arrays import Floats
 from boems_core.data.dataset import Dataset
+from boems_core.plots.reduce import MOST_POINTS, reduced_rows
 from boems_core.plots.theme import DATA, escape
 
-_MOST_POINTS = 4_000
 _MOST_PANELS = 6
 
 
 def data_preview(dataset: Dataset) -> go.Figure:
-    shown = [dataset.time_input] if dataset.time_input is not None else range(len(dataset.inputs))[:_MOST_PANELS]
-    rows = _extremes(dataset.y, _MOST_POINTS // len(shown))
+    shown = (
+        [dataset.time_input] if dataset.time_input is not None else range(len(dataset.inputs))[:_MOST_PANELS]
+    )
+    rows = reduced_rows(dataset.y, limit=MOST_POINTS // len(shown))
     is_line = dataset.is_series and len(np.unique(dataset.x[:, shown[0]])) > 0.95 * len(dataset)
     figure = make_subplots(1, len(shown), shared_yaxes=True, horizontal_spacing=0.02)
     for panel, place in enumerate(shown, 1):
@@ -33,11 +33,3 @@ def data_preview(dataset: Dataset) -> go.Figure:
         figure.update_xaxes(title=escape(column.name), type="category" if column.levels else "-", col=panel)
     figure.update_yaxes(title=escape(dataset.target), col=1)
     return figure.update_layout(showlegend=False)
-
-
-def _extremes(y: Floats, most: int) -> NDArray[np.intp]:
-    """The lowest and highest row of each stretch, so that thinning never hides a misread value."""
-    if len(y) <= most:
-        return np.arange(len(y))
-    stretches = np.array_split(np.arange(len(y)), most // 2)
-    return np.unique([rows[[y[rows].argmin(), y[rows].argmax()]] for rows in stretches])

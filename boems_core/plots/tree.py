@@ -14,6 +14,7 @@ from boems_core.kernels.definitions import CHANGEPOINT_TITLE
 from boems_core.kernels.printing import kernel_text, node_label, spoken_value
 from boems_core.kernels.tree import Base, Kernel, Parametrized, Path, Sum, walk
 from boems_core.plots.theme import ACCENT, MUTED, escape, kernel_color, text_on, translucent
+from boems_core.plots.traces import figure, shortened
 from boems_core.plots.tree_layout import Box, Size, extent, lay_out
 
 Label = tuple[str, str]
@@ -79,7 +80,7 @@ def tree_figure(
         node_bars([box for box in boxes if isinstance(nodes[box.path], Parametrized)], 7, 14),
         node_bars([box for box in boxes if not isinstance(nodes[box.path], Parametrized)], "50%", 17),
     ]
-    return go.Figure(traces, _frame(boxes, panel))
+    return figure(traces, **_frame(boxes, panel))
 
 
 def path_code(path: Path) -> str:
@@ -120,7 +121,7 @@ def _label(node: Kernel, inputs: Sequence[Column] | None, numbered: bool, arrang
     if inputs is None or node.dim is None:
         return node_label(node, numbered), ""
     if len(inputs) > 1:
-        return node.name, _shortened(inputs[node.dim].name, arrangement.name_letters)
+        return node.name, shortened(inputs[node.dim].name, arrangement.name_letters)
     # The value that says most: a period, a lengthscale or the place of a change.
     role = "length" if isinstance(node, Base) else "position"
     telling = [p for p in node.parameters if p.role == role and node.get(p.name) is not None]
@@ -148,19 +149,15 @@ def _hover(node: Kernel, inputs: Sequence[Column] | None) -> str:
         meaning = (
             "Sum: independent parts, added" if isinstance(node, Sum) else "Product: each shapes the rest"
         )
-        return f"<b>{meaning}</b><br>{escape(_shortened(kernel_text(node, inputs), _HOVER_LETTERS))}"
+        return f"<b>{meaning}</b><br>{escape(shortened(kernel_text(node, inputs), _HOVER_LETTERS))}"
     lines = [f"<b>{node.definition.title if isinstance(node, Base) else CHANGEPOINT_TITLE}</b>"]
     if inputs is not None and node.dim is not None:
-        lines.append(f"on {escape(_shortened(inputs[node.dim].name, _HOVER_LETTERS))}")
+        lines.append(f"on {escape(shortened(inputs[node.dim].name, _HOVER_LETTERS))}")
     for parameter in node.parameters:
         if (value := node.get(parameter.name)) is not None:
             spoken = f"{value:.3g}" if inputs is None else spoken_value(node, parameter, inputs)
             lines.append(f"{parameter.name} {spoken}" + (" (held)" if parameter.name in node.held else ""))
     return "<br>".join(lines)
-
-
-def _shortened(text: str, letters: int) -> str:
-    return text if len(text) <= letters else text[: letters - 1] + "…"
 
 
 def _bars(boxes: list[Box], padding: float = 0.0) -> dict[str, Any]:

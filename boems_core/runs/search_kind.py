@@ -1,5 +1,6 @@
 """A kernel search as a kind of run."""
 
+import json
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any
@@ -25,11 +26,18 @@ def search_log(dataset: Dataset, settings: SearchSettings, owner: str = LOCAL_OW
     return RunLog("search", (dataset,), settings, name=f"{dataset.name}, {settings.strategy}", owner=owner)
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=16)
 def result_of(log: RunLog) -> SearchResult:
     if log.kind != "search":
         raise InputError(f"This is {_SPOKEN_KINDS[log.kind]}, not a kernel search. Open it on the Runs page.")
-    return SearchResult(log.dataset, log.settings, log.records)
+    setup = _setup(log.dataset, json.dumps(log.settings.to_json()))
+    return SearchResult(log.dataset, log.settings, log.records, setup)
+
+
+@lru_cache(maxsize=16)
+def _setup(dataset: Dataset, settings: str) -> Setup:
+    """One for all the snapshots of a growing run. The settings come as text, which can be hashed."""
+    return Setup(dataset, SearchSettings.from_json(json.loads(settings)))
 
 
 def check_evaluations(dataset: Dataset, evaluations: Sequence[Evaluation]) -> None:

@@ -1,8 +1,8 @@
 """A search's evaluations, finished or not, as models in the user's units."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.gp.model import Model
 from boems_core.gp.subsets import conditioning_note, scoring_note
-from boems_core.kernels.tree import Kernel
+from boems_core.kernels.tree import Kernel, size
 from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.loop import MapFits, is_finished, search
 from boems_core.search.records import Evaluation
@@ -19,7 +19,7 @@ from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 
 # Each model holds a factorized matrix once it has been asked to predict.
-_MODELS_KEPT = 4
+_MODELS_KEPT = 12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -27,11 +27,12 @@ class SearchResult:
     dataset: Dataset
     settings: SearchSettings
     evaluations: Sequence[Evaluation]
-    _models: dict[int, Model] = field(default_factory=dict, init=False)
+    known_setup: Setup | None = None
+    """That of an earlier result of the same search, with which this one then shares its models."""
 
     @cached_property
     def setup(self) -> Setup:
-        return Setup(self.dataset, self.settings)
+        return self.known_setup or Setup(self.dataset, self.settings)
 
     @cached_property
     def ranked(self) -> list[Evaluation]:
@@ -54,16 +55,17 @@ class SearchResult:
 
     def model(self, index: int) -> Model:
         """One evaluation's model, conditioned on the rows that the search saw."""
-        if (model := self._models.get(index)) is None:
-            evaluation = self.evaluations[index]
-            if evaluation.fit is None or evaluation.score is None:
-                raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
-            scaling = self.setup.scaling(evaluation.transform)
-            model = Model(self.setup.training, scaling, evaluation.fit, evaluation.score)
-            if len(self._models) >= _MODELS_KEPT:
-                self._models.clear()
-            self._models[index] = model
-        return model
+        return _model(self.setup, self.evaluations[index])
+
+    def after(self, count: int) -> "SearchResult":
+        """As it stood after this many evaluations."""
+        return SearchResult(self.dataset, self.settings, self.evaluations[:count], self.setup)
+
+    @property
+    def best_of_each_size(self) -> list[Evaluation]:
+        """The smallest first."""
+        best = {size(evaluation.tree): evaluation for evaluation in reversed(self.ranked)}
+        return [best[count] for count in sorted(best)]
 
     def text(self, tree: Kernel) -> str:
         """A parent or a candidate from an evaluation's origin, as the user would write it."""
@@ -94,6 +96,13 @@ class SearchResult:
         if is_finished(self.settings, self.evaluations):
             return []
         return ["The search ended early: it has tried every model within its size cap."]
+
+
+@lru_cache(maxsize=_MODELS_KEPT)
+def _model(setup: Setup, evaluation: Evaluation) -> Model:
+    if evaluation.fit is None or evaluation.score is None:
+        raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
+    return Model(setup.training, setup.scaling(evaluation.transform), evaluation.fit, evaluation.score)
 
 
 def best_scores(evaluations: Sequence[Evaluation]) -> Floats:

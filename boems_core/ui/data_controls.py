@@ -30,7 +30,9 @@ _ANSWERS: dict[str, dict[Any, str]] = {
     "dayfirst": {True: "Day first", False: "Month first"},
     "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
 }
-_FLAG = re.compile(rf"""--({"|".join(_LABELS)}|monthfirst)\b(?: or --monthfirst| point or --decimal comma|=\S*\d| ".*")?""")
+_FLAG = re.compile(
+    rf"""--({"|".join(_LABELS)}|monthfirst)\b(?: or --monthfirst| point or --decimal comma|=\S*\d| ".*")?"""
+)
 
 
 def in_page_words(message: object) -> str:
@@ -38,7 +40,9 @@ def in_page_words(message: object) -> str:
     return literal(_FLAG.sub(lambda flag: f"“{_LABELS.get(flag[1], _LABELS['dayfirst'])}”", str(message)))
 
 
-def bound(widget: Callable[..., Any], key: str, value: Any, store: Callable[[Any], None], **rest: Any) -> None:
+def bound(
+    widget: Callable[..., Any], key: str, value: Any, store: Callable[[Any], None], **rest: Any
+) -> None:
     """Draw a widget that shows `value` and hands each change to `store`."""
     st.session_state[key] = value
     widget(key=key, on_change=lambda: store(st.session_state[key]), **rest)
@@ -125,7 +129,9 @@ class Controls:
             format_func=lambda every: every or "as is",
         )
         tip, how = "Sum amounts, average levels.", options.aggregate or "mean"
-        self._draw(right.selectbox, "aggregate", tip, how, options=get_args(Aggregate), disabled=not options.every)
+        self._draw(
+            right.selectbox, "aggregate", tip, how, options=get_args(Aggregate), disabled=not options.every
+        )
 
     def spellings(self) -> None:
         options, reading = self.attempt.options, self._reading

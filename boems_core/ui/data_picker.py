@@ -6,11 +6,26 @@ from boems_core.data.options import AmbiguousError
 from boems_core.data.samples import SAMPLES, find_sample
 from boems_core.data.source import Upload
 from boems_core.errors import InputError
+from boems_core.runs.manager import RunView
+from boems_core.ui.current_run import current, set_current
 from boems_core.ui.data_controls import Controls, bound, in_page_words
 from boems_core.ui.data_state import PASTE, SAMPLE, UPLOAD, DataChoice, DataState, data_state
 from boems_core.ui.text import literal
 
-__all__ = ["DataChoice", "choose_sample", "pick_data"]
+
+def pick_data_for(kind: str, default: str) -> tuple[DataChoice, RunView | None]:
+    """The step, and the page's current run. Choosing other data puts that run away."""
+    view, state = current(kind), data_state()
+    if view and state.mode == SAMPLE and state.shown.get(kind, ("", ""))[0] != view.id:
+        # A run that was opened by a link or from the list brings its sample with it.
+        state.sample = view.log.dataset.name if view.log.dataset.name in SAMPLES else state.sample
+    choice = pick_data(default)
+    now = (view.id if view else "", choice.dataset.fingerprint)
+    before, state.shown[kind] = state.shown.get(kind, now), now
+    if view and before[0] == now[0] and before[1] != now[1] != view.log.dataset.fingerprint:
+        set_current(kind, None)
+        return choice, None
+    return choice, view
 
 
 def pick_data(default: str = "airline", step: int = 1) -> DataChoice:

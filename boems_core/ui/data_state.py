@@ -68,6 +68,7 @@ class DataState:
     attempts: dict[str, Attempt] = field(default_factory=dict)  # by a sample's name, UPLOAD or PASTE
     refusal: InputError | None = None  # why the newest file did not open
     last_read: DataChoice | None = None
+    shown: dict[str, tuple[str, str]] = field(default_factory=dict)  # by kind: a run, and the data beside it
 
     def slot(self, default: str) -> str:
         return (self.sample or default) if self.mode == SAMPLE else self.mode

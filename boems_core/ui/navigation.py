@@ -6,6 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from boems_core.paths import APP_FOLDER
+from boems_core.ui.current_run import mirror_run_ids
 from boems_core.ui.text import shown_errors
 
 # The name is the page's file and its URL. The first page is the home page.
@@ -28,11 +29,7 @@ def page_file(name: str) -> Path:
 
 def show_app() -> None:
     """Draw the navigation and run the page that the URL names."""
-    pages = [
-        st.Page(page_file(name), title=name.capitalize(), icon=icon)
-        for name, icon in PAGES.items()
-        if page_file(name).exists()
-    ]
+    pages = [st.Page(page_file(name), title=name.capitalize(), icon=icon) for name, icon in PAGES.items()]
 
     def go_home() -> None:
         st.switch_page(pages[0], query_params=st.query_params.to_dict())
@@ -43,6 +40,7 @@ def show_app() -> None:
     st.set_page_config(page_title=f"{page.title} · BOEMS", page_icon=_HERE / "icon.svg", layout="wide")
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "style.css")
+    mirror_run_ids()
     token = _navigating.set(True)
     try:
         with shown_errors():

@@ -6,9 +6,10 @@ import secrets
 
 import streamlit as st
 
+from boems_core.runs.log import LOCAL_OWNER
+
 COOKIE = "boems_visitor"
 SHARED_VARIABLE = "BOEMS_SHARED"
-LOCAL_OWNER = "local"
 
 
 def is_shared_server() -> bool:

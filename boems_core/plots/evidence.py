@@ -1,0 +1,97 @@
+"""How a search's score has risen, and what each size of kernel achieves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+
+from boems_core.arrays import Floats
+from boems_core.kernels.tree import size
+from boems_core.plots.theme import ACCENT, BAD, DATA, escape, strategy_color
+from boems_core.plots.traces import Trace, figure, line, padded, points, shortened, with_labels
+from boems_core.search.records import Evaluation
+from boems_core.search.result import SearchResult, best_scores
+
+SCORE_AXES = {
+    "laplace": "log evidence per row",
+    "bic": "BIC score per row",
+    "loglik": "log likelihood per row",
+}
+
+
+def score_range(scores: Floats, quantile: float = 0.3) -> list[float]:
+    """Down to a little below the typical score, so that one terrible score does not flatten the rest."""
+    known = scores[np.isfinite(scores)]
+    if not len(known):
+        return [0.0, 1.0]
+    typical, best = float(np.quantile(known, quantile)), float(known.max())
+    return padded(max(float(known.min()), typical - max(0.6 * (best - typical), 0.02)), best, 0.08)
+
+
+def _labelled(evaluations: Sequence[Evaluation]) -> Trace:
+    def label(evaluation: Evaluation) -> str:
+        outcome = "the fit failed" if evaluation.score is None else f"score {evaluation.score:.4f}"
+        kernel = escape(shortened(evaluation.kernel)) + " (of logs)" * (evaluation.transform == "log")
+        return f"<b>{kernel}</b><br>{outcome}<br>no. {evaluation.index + 1}: {escape(evaluation.origin.operator)}"
+
+    return with_labels(map(label, evaluations)) | {"customdata": [e.index for e in evaluations]}
+
+
+def _ring(x: float, y: float) -> Trace:
+    return points(
+        [x],
+        [y],
+        ACCENT,
+        "shown",
+        14,
+        "circle-open",
+        marker={"line": {"width": 2}},
+        hoverinfo="skip",
+        hovertemplate=None,
+    )
+
+
+def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
+    """A point's `customdata` is its evaluation's index. Scores below the axis sit on it as triangles."""
+    evaluations = result.evaluations
+    scores = np.array([evaluation.score for evaluation in evaluations], dtype=float)
+    steps, limits = 1 + np.arange(len(scores)), score_range(scores)
+    floor = limits[0] + 0.03 * (limits[1] - limits[0])
+    heights = np.fmax(scores, floor)
+    symbols = np.where(np.isnan(scores), "x", np.where(scores < floor, "triangle-down", "circle")).tolist()
+    colors = np.where(np.isnan(scores), BAD, DATA).tolist()
+    best = line(
+        steps,
+        best_scores(evaluations),
+        strategy_color(result.settings.strategy),
+        "best so far",
+        2.5,
+        shape="hv",
+    )
+    traces = [
+        best | {"hoverinfo": "skip", "hovertemplate": None},
+        points(steps, heights, colors, "each model", 7, symbols, **_labelled(evaluations)),
+        *([] if chosen is None else [_ring(chosen + 1, heights[chosen])]),
+    ]
+    end = result.settings.evaluations if result.settings.seconds is None else len(scores)
+    xaxis = {"range": [0, max(end, 2) + 1]}
+    return figure(
+        traces, "evaluations", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits}
+    )
+
+
+def size_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
+    best = result.best_of_each_size
+    sizes, scores = [size(e.tree) for e in best], np.array([e.score for e in best], dtype=float)
+    color, limits = strategy_color(result.settings.strategy), score_range(scores, 0.4)
+    heights = np.fmax(scores, limits[0] + 0.03 * (limits[1] - limits[0]))
+    symbols = np.where(heights > scores, "triangle-down", "circle").tolist()
+    traces = [
+        line(sizes, scores, color, width=1, hoverinfo="skip", hovertemplate=None),
+        points(sizes, heights, color, "the best of each size", 10, symbols, **_labelled(best)),
+        *(_ring(x, y) for x, y, e in zip(sizes, heights, best, strict=True) if e.index == chosen),
+    ]
+    xaxis = {"dtick": 1 + max(sizes) // 15}
+    return figure(
+        traces, "base kernels", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits}
+    )

@@ -1,0 +1,102 @@
+"""A model's components, its inputs' effects, and the checks on its errors."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from boems_core.arrays import Floats
+from boems_core.explain.components import Component
+from boems_core.explain.effects import effect_of, grid_along, importances
+from boems_core.explain.residuals import Residuals
+from boems_core.gp.model import Model
+from boems_core.plots.fit import curve_with_band, drawing_inputs
+from boems_core.plots.reduce import reduced_rows
+from boems_core.plots.theme import BAD, DATA, MODEL, MUTED, escape
+from boems_core.plots.traces import Trace, axis_of, bars, figure, line, points, rule, shown
+
+_Z = 1.96
+_TIGHT = {"showlegend": False, "margin": {"t": 8}}
+
+
+def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> list[Trace]:
+    curves = [mean, mean - _Z * std, mean + _Z * std]
+    if model.transform == "log":
+        curves = [np.exp(np.minimum(values, 50)) for values in curves]
+    return curve_with_band(kind, x, *curves)
+
+
+def component_figure(part: Component, horizon: int = 0) -> go.Figure | None:
+    """Along time or along its only input. A joint effect in a table has no one axis, and gets no figure."""
+    model, time = part.model, part.model.dataset.time_input
+    if len(part.dims) == 1 and part.dims[0] != time:
+        dim, grid = part.dims[0], grid_along(model, part.dims[0], 80)
+        x = np.where(np.arange(len(model.dataset.inputs)) == dim, grid[:, None], model.dataset.x[0])
+    elif time is not None:
+        dim, x = time, drawing_inputs(model, horizon=horizon)
+    else:
+        return None
+    column = model.dataset.inputs[dim]
+    traces = _curve(model, column.kind, shown(column, x[:, dim]), *part.at(x))
+    end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if dim == time and horizon else []
+    title = "factor" if model.transform == "log" else model.dataset.target
+    return figure(
+        traces, "" if dim == time else column.name, title, xaxis=axis_of(column), shapes=end, **_TIGHT
+    )
+
+
+def importance_figure(shares: dict[str, float], title: str) -> go.Figure:
+    names = [escape(name) for name in shares]
+    trace = bars(
+        list(shares.values()), names, MODEL, orientation="h", hovertemplate="%{x:.1%}<extra></extra>"
+    )
+    yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
+    return figure([trace], title, xaxis={"tickformat": ".0%"}, yaxis=yaxis, **_TIGHT)
+
+
+def input_importance_figure(model: Model) -> go.Figure:
+    shares = {model.dataset.inputs[dim].name: share for dim, share in importances(model).items()}
+    return importance_figure(shares, "share of the variance, alone or with others")
+
+
+def effect_figure(model: Model, dim: int) -> go.Figure:
+    column, (grid, mean, std) = model.dataset.inputs[dim], effect_of(model, dim)
+    traces = _curve(model, column.kind, shown(column, grid), mean, std)
+    return figure(traces, column.name, model.dataset.target, xaxis=axis_of(column), **_TIGHT)
+
+
+def residual_figures(residuals: Residuals) -> dict[str, go.Figure]:
+    """By title."""
+    data, errors, odd = residuals.model.dataset, residuals.errors, residuals.unlikely
+    column = None if data.time_input is None else data.inputs[data.time_input]
+    along = np.asarray(shown(column, residuals.along)) if column else residuals.along
+    scatter = figure(
+        [points(along, errors, DATA, size=4), points(along[odd], errors[odd], BAD, "", 11, "circle-open")],
+        column.name if column else f"predicted {data.target}",
+        "standardized error",
+        shapes=[rule(y=-_Z), rule(y=_Z)],
+        **_TIGHT,
+    )
+    normal, seen = residuals.normal_quantiles
+    diagonal = line(normal[[0, -1]], normal[[0, -1]], MUTED, width=1, dash="dot")
+    quantiles = figure([diagonal, points(normal, seen, MODEL, size=4)], "if normal", "observed", **_TIGHT)
+    if column is None:
+        return {"Errors against the prediction": scatter, "Normal quantiles": quantiles}
+    correlations, limit = residuals.autocorrelation, _Z / np.sqrt(len(errors))
+    lags = bars(1 + np.arange(len(correlations)), correlations, MODEL)
+    frequency, power = residuals.spectrum
+    rows = reduced_rows(power)
+    spectrum = line(1 / frequency[rows], power[rows], MODEL, width=1)
+    alarm = [rule(y=residuals.power_limit, label="a clear cycle")]
+    return {
+        "Errors against time": scatter,
+        "Autocorrelation": figure([lags], "rows apart", shapes=[rule(y=-limit), rule(y=limit)], **_TIGHT),
+        "Periodogram": figure(
+            [spectrum],
+            f"period ({column.unit})" if column.unit else "period",
+            "power",
+            xaxis={"type": "log", "dtick": "D2"},
+            yaxis={"range": [0, 1.2 * power.max(initial=residuals.power_limit)]},
+            shapes=alarm,
+            **_TIGHT,
+        ),
+        "Normal quantiles": quantiles,
+    }

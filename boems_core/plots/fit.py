@@ -1,0 +1,153 @@
+"""The data with a model's fit and band, carried past the end; and the same for a table."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from boems_core.arrays import Floats
+from boems_core.data.dataset import Dataset
+from boems_core.explain.effects import slice_along
+from boems_core.explain.residuals import Residuals
+from boems_core.gp.model import Model
+from boems_core.plots.reduce import reduced_rows
+from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED
+from boems_core.plots.traces import Trace, axis_of, band, clipped, figure, line, padded, points, rule, shown
+
+BAND = "95% band, noise included"
+_CURVE_POINTS = 600
+_SHORTEST_CONTEXT = 200
+
+
+def default_horizon(dataset: Dataset) -> int:
+    if len(dataset.inputs) > 1:
+        return len(dataset.future_x)
+    return min(max(len(np.unique(dataset.x)) // 5, 1), 672)
+
+
+def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int = 0) -> Floats:
+    """Where a series' curves are computed: along its rows, then the held-out ones, then `horizon` more steps."""
+    data = model.dataset
+    past = data.x[model.rows]
+    if len(past) > 2 * _CURVE_POINTS:
+        past = np.vstack([_thinned(past[:-_CURVE_POINTS]), past[-_CURVE_POINTS:]])
+    elif len(data.inputs) == 1 and len(past) < _CURVE_POINTS:
+        # Gaps are filled, so that the band can widen in them. Between regular rows the data says nothing.
+        grid = np.linspace(past[0, 0], past[-1, 0], _CURVE_POINTS // 2)
+        nearest = np.abs(grid[:, None] - past[:, 0]).min(axis=1)
+        past = np.union1d(past, grid[nearest > 0.75 * data.step])[:, None]
+    later = [held_out.x] if held_out else []
+    if horizon and len(data.inputs) > 1:
+        later.append(data.future_x[:horizon])
+    elif horizon:
+        whole = replace(data, x=np.vstack([data.x, *later]))
+        later.append(whole.future_times(horizon)[:, None])
+    return np.vstack([past, *(_thinned(x, 2 * _CURVE_POINTS) for x in later)])
+
+
+def _thinned(x: Floats, most: int = _CURVE_POINTS) -> Floats:
+    """At random, because a fixed stride would draw a cycle as a slower one."""
+    if len(x) <= most:
+        return x
+    return x[np.union1d(np.random.default_rng(0).choice(len(x), most, replace=False), [0, len(x) - 1])]
+
+
+def data_points(data: Dataset, color: str = DATA, name: str = "data") -> Trace:
+    rows, time = reduced_rows(data.y), data.time_input or 0
+    size = 5 if len(rows) < 300 else 3.5 if len(rows) < 1500 else 2.5
+    return points(shown(data.inputs[time], data.x[rows, time]), data.y[rows], color, name, size)
+
+
+def _y_range(observed: Floats, *drawn: Floats) -> list[float]:
+    """A band that explodes must not flatten the data."""
+    low, high = observed.min(), observed.max()
+    values = np.clip(np.concatenate(drawn), low - (high - low), high + (high - low))
+    return padded(min(low, values.min()), max(high, values.max()), 0.04)
+
+
+@lru_cache(maxsize=16)
+def series_fit(model: Model, held_out: Dataset, horizon: int) -> go.Figure:
+    data, time = model.dataset, model.dataset.time_input or 0
+    column, x = data.inputs[time], drawing_inputs(model, held_out, horizon)
+    predictive, times = model.predictive(x), shown(column, x[:, time])
+    lower, upper = predictive.interval()
+    limits = _y_range(np.append(data.y, held_out.y), lower, upper)
+    traces = [
+        *band(times, clipped(lower, limits), clipped(upper, limits), MODEL, BAND),
+        data_points(data),
+        line(times, clipped(predictive.mean, limits), MODEL, "mean", width=1.8 if len(x) < 700 else 1),
+        *([data_points(held_out, ACCENT, "held out")] if held_out else []),
+    ]
+    if len(unlikely := model.rows[Residuals(model).unlikely]):
+        where = shown(column, data.x[unlikely, time])
+        traces.append(points(where, data.y[unlikely], BAD, "very unlikely", 11, "circle-open"))
+    end = rule(x=shown(column, data.x[-1:, time])[0])
+    return figure(
+        traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits}, shapes=[end]
+    )
+
+
+def forecast_figure(data: Dataset, table: pd.DataFrame, level: float) -> go.Figure:
+    """A forecast table after the latest rows. A table's predictions are drawn in the order of their rows."""
+    centre, lower, upper = (table.iloc[:, place].to_numpy() for place in (-3, -2, -1))
+    name = f"{level:g}% band, noise included"
+    if data.time_input is None:
+        error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1}
+        return figure(
+            [points(1 + np.arange(len(table)), centre, MODEL, name, 7, error_y=error)], "row", data.target
+        )
+    column = data.inputs[data.time_input]
+    coords = column.encode(table.iloc[:, data.time_input])
+    order = np.argsort(coords, kind="stable")
+    rows = order[reduced_rows(lower[order], upper[order])]
+    recent, times = (
+        data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(table)), None)),
+        shown(column, coords[rows]),
+    )
+    limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper)
+    mean = line(
+        times,
+        centre[rows],
+        MODEL,
+        str(table.columns[-3]),
+        mode="lines" if len(rows) > 12 else "lines+markers",
+    )
+    traces = [*band(times, lower[rows], clipped(upper[rows], limits), MODEL, name), data_points(recent), mean]
+    return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
+
+
+@lru_cache(maxsize=16)
+def predicted_against_actual(model: Model) -> go.Figure:
+    actual, predicted = model.dataset.y[model.rows], model.leave_one_out().mean
+    ends, unlikely = padded(actual.min(), actual.max()), Residuals(model).unlikely
+    traces = [
+        line(ends, ends, MUTED, width=1, dash="dot"),
+        points(actual, predicted, MODEL, "each row, predicted from the others", opacity=0.6),
+        points(actual[unlikely], predicted[unlikely], BAD, "very unlikely", 11, "circle-open"),
+    ]
+    return figure(traces, f"actual {model.dataset.target}", "predicted")
+
+
+@lru_cache(maxsize=16)
+def table_slice(model: Model, dim: int) -> go.Figure:
+    data, x = model.dataset, slice_along(model, dim)
+    column, predictive, rows = data.inputs[dim], model.predictive_from_rows(x), model.rows
+    values, (lower, upper) = shown(column, x[:, dim]), predictive.interval()
+    cloud = points(shown(column, data.x[rows, dim]), data.y[rows], DATA, size=3.5, opacity=0.4)
+    curve = curve_with_band(
+        column.kind, values, predictive.mean, lower, upper, "others at their medians", BAND
+    )
+    limits = _y_range(data.y, lower, upper)
+    return figure([cloud, *curve], column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
+
+
+def curve_with_band(
+    kind: str, x: Floats, centre: Floats, lower: Floats, upper: Floats, name: str = "", band_name: str = ""
+) -> list[Trace]:
+    """Categories have no order, so they get points with error bars."""
+    if kind == "category":
+        error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL}
+        return [points(x, centre, MODEL, band_name, 9, error_y=error)]
+    return [*band(x, lower, upper, MODEL, band_name), line(x, centre, MODEL, name)]

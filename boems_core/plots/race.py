@@ -1,0 +1,84 @@
+"""Strategies, or optimizers, side by side."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from boems_core.arrays import Floats
+from boems_core.kernels.tree import size
+from boems_core.plots.evidence import SCORE_AXES, score_range
+from boems_core.plots.theme import MODEL, MUTED, escape, kernel_color, strategy_color
+from boems_core.plots.traces import Trace, band, bars, figure, line
+from boems_core.runs.standings import Standings, base_kernel_shares
+
+_DASHES = ("solid", "dash", "dot", "dashdot")
+
+
+def median_with_band(x: Floats, curves: Floats, color: str, name: str, dash: str = "solid") -> list[Trace]:
+    """`curves` is (seeds, points). The band holds the middle half of the seeds."""
+    with warnings.catch_warnings(action="ignore"):  # before any seed has a value
+        low, middle, high = np.nanquantile(curves, [0.25, 0.5, 0.75], axis=0)
+    group = {"legendgroup": name, "shape": "hv"}
+    return [*band(x, low, high, color, **group), line(x, middle, color, name, dash=dash, **group)]
+
+
+def _style(standings: Standings, entrant: int) -> tuple[str, str, str]:
+    """A strategy keeps its colour, so a second entrant with the same one is dashed."""
+    strategies = [settings.strategy for _, settings in standings.log.settings.entrants]
+    dash = _DASHES[strategies[:entrant].count(strategies[entrant]) % len(_DASHES)]
+    return strategy_color(strategies[entrant]), standings.labels[entrant], dash
+
+
+def race_figure(standings: Standings, dataset: int, by_seconds: bool) -> go.Figure:
+    traces, medians = [], [np.empty(0)]
+    for entrant in range(len(standings.labels)):
+        axis, curves = standings.curves(dataset, entrant, by_seconds)
+        if len(axis):
+            traces += median_with_band(axis, curves, *_style(standings, entrant))
+            medians.append(traces[-1]["y"])
+    settings = standings.log.settings
+    xaxis = {"rangemode": "tozero"} if by_seconds else {"range": [1, max(settings.budget, 2)]}
+    yaxis = {"range": score_range(np.concatenate(medians), 0.15)}
+    x, y = "seconds" if by_seconds else "evaluations", SCORE_AXES[settings.entrants[0][1].score]
+    return figure(traces, x, y, xaxis=xaxis, yaxis=yaxis)
+
+
+def sizes_figure(standings: Standings) -> go.Figure:
+    traces = []
+    for entrant in range(len(standings.labels)):
+        if evaluations := standings.evaluations_of(entrant):
+            steps, sizes = np.array([(e.index, size(e.tree)) for e in evaluations]).T
+            color, name, dash = _style(standings, entrant)
+            means = np.bincount(steps, sizes) / np.bincount(steps)
+            traces.append(line(1 + np.arange(len(means)), means, color, name, dash=dash))
+    return figure(traces, "evaluations", "mean number of base kernels", yaxis={"rangemode": "tozero"})
+
+
+def _stacked(labels: list[str], parts: dict[str, tuple[str, Any]], title: str, **xaxis: str) -> go.Figure:
+    names = [escape(label) for label in labels]
+    hover = "%{x:.3~r}<extra>%{fullData.name}</extra>"
+    traces = [
+        bars(x, names, color, name, orientation="h", hovertemplate=hover)
+        for name, (color, x) in parts.items()
+    ]
+    yaxis = {"autorange": "reversed", "type": "category"}
+    return figure(traces, title, xaxis=xaxis, yaxis=yaxis, barmode="stack", legend={"traceorder": "normal"})
+
+
+def usage_figure(standings: Standings) -> go.Figure:
+    shares = [base_kernel_shares(standings.evaluations_of(i)) for i in range(len(standings.labels))]
+    names = dict.fromkeys(name for own in shares for name in own)
+    parts = {name: (kernel_color(name), [own.get(name, 0.0) for own in shares]) for name in names}
+    return _stacked(standings.labels, parts, "share of the base kernels tried", tickformat=".0%")
+
+
+def time_figure(by_search: pd.DataFrame) -> go.Figure:
+    means = by_search.groupby("strategy", sort=False)[["seconds fitting", "seconds choosing"]].mean()
+    parts = {
+        "fitting": (MODEL, means.iloc[:, 0].to_numpy()),
+        "choosing": (MUTED, means.iloc[:, 1].to_numpy()),
+    }
+    return _stacked(list(means.index), parts, "mean seconds for each search")

@@ -1,0 +1,93 @@
+"""The few kinds of trace that every figure is made of, as plain dicts, which Plotly need not validate."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+
+from boems_core.arrays import Floats
+from boems_core.data.columns import Column
+from boems_core.data.export import iso_times
+from boems_core.plots.theme import MUTED, escape, translucent
+
+Trace = dict[str, Any]
+_HOVER = "%{x}<br>%{y:.5~r}<extra>%{fullData.name}</extra>"
+
+
+def figure(traces: Iterable[Trace], x: str = "", y: str = "", **layout: Any) -> go.Figure:
+    """`x` and `y` are the axes' titles, and may be users' text."""
+    for axis, title in (("xaxis", x), ("yaxis", y)):
+        layout[axis] = {"title": {"text": escape(title)}, "zeroline": False} | layout.get(axis, {})
+    return go.Figure({"data": list(traces), "layout": layout | {"template": {}}}, _validate=False)
+
+
+def shown(column: Column, coords: Floats) -> Any:
+    """Coordinates as the user's dates, numbers or labels."""
+    values = column.decode(coords)
+    if column.kind == "category":
+        return [escape(label) for label in values]
+    return iso_times(values).tolist() if column.kind == "time" else values
+
+
+def axis_of(column: Column) -> dict[str, Any]:
+    return {"type": {"time": "date", "category": "category", "number": "linear"}[column.kind]}
+
+
+def _scatter(x: Any, y: Any, name: str, rest: Trace) -> Trace:
+    common = {"type": "scatter", "x": x, "y": y, "name": escape(name), "showlegend": bool(name)}
+    return common | {"hovertemplate": _HOVER} | rest
+
+
+def line(
+    x: Any, y: Any, color: str, name: str = "", width: float = 2, dash: str = "solid", **rest: Any
+) -> Trace:
+    style = {"color": color, "width": width, "dash": dash, "shape": rest.pop("shape", "linear")}
+    return _scatter(x, y, name, {"mode": "lines", "line": style} | rest)
+
+
+def points(
+    x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: Any = "circle", **rest: Any
+) -> Trace:
+    marker = {"color": color, "size": size, "symbol": symbol} | rest.pop("marker", {})
+    return _scatter(x, y, name, {"mode": "markers", "marker": marker} | rest)
+
+
+def band(x: Any, lower: Floats, upper: Floats, color: str, name: str = "", **rest: Any) -> list[Trace]:
+    edge = {"width": 0, "hoverinfo": "skip", "hovertemplate": None, "legendgroup": name or None} | rest
+    fill = {"fill": "tonexty", "fillcolor": translucent(color, 0.2)}
+    return [line(x, lower, color, **edge), line(x, upper, color, name, **edge | fill)]
+
+
+def bars(x: Any, y: Any, color: Any, name: str = "", **rest: Any) -> Trace:
+    return _scatter(x, y, name, {"type": "bar", "marker": {"color": color}} | rest)
+
+
+def with_labels(texts: Iterable[str]) -> Trace:
+    """Hover text for each point. It must be escaped already."""
+    return {"hovertext": list(texts), "hovertemplate": "%{hovertext}<extra></extra>"}
+
+
+def rule(*, x: Any = None, y: float | None = None, label: str = "") -> dict[str, Any]:
+    """A shape: a dotted line across the whole plot, upright at `x` or level at `y`."""
+    if y is None:
+        place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
+    else:
+        place = {"y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "paper"}
+    text = {"text": label, "textposition": "end", "font": {"size": 11, "color": MUTED}}
+    return {"type": "line", "line": {"dash": "dot", "width": 1, "color": MUTED}, "label": text} | place
+
+
+def padded(low: float, high: float, share: float = 0.06) -> list[float]:
+    margin = share * (high - low) or 0.01 * max(abs(high), 1.0)
+    return [low - margin, high + margin]
+
+
+def clipped(values: Floats, limits: list[float]) -> Floats:
+    """Kept near an axis's range, because a browser draws huge coordinates wrongly."""
+    reach = 50 * (limits[1] - limits[0])
+    return np.clip(values, limits[0] - reach, limits[1] + reach)
+
+
+def shortened(text: str, letters: int = 70) -> str:
+    return text if len(text) <= letters else text[: letters - 1] + "…"

@@ -1,0 +1,27 @@
+"""Download buttons. Their content is made only when one is pressed."""
+
+import re
+from collections.abc import Callable
+
+import pandas as pd
+import streamlit as st
+
+from boems_core.data.export import to_csv
+from boems_core.runs.manager import export_run
+
+
+def download(label: str, content: Callable[[], str | bytes], filename: str, tip: str, key: str = "") -> None:
+    name = re.sub(r"[^\w.-]+", "-", filename).strip("-.")
+    icon = ":material/download:"
+    st.download_button(
+        label, content, name, key=key or f"get_{label}", help=tip, on_click="ignore", icon=icon
+    )
+
+
+def download_table(label: str, table: Callable[[], pd.DataFrame], name: str) -> None:
+    download(label, lambda: to_csv(table()), f"{name}.csv", "As CSV.")
+
+
+def download_run(run_id: str, name: str) -> None:
+    tip = "The data, the settings and every evaluation. The Runs page and the command line open it."
+    download("Run file", lambda: export_run(run_id), f"{name}.jsonl", tip)

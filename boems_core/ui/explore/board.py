@@ -1,0 +1,147 @@
+"""The three live pictures, and the leaderboard."""
+
+import streamlit as st
+
+from boems_core.explain.effects import inputs_used
+from boems_core.gp.task import SCORES
+from boems_core.kernels.tree import size
+from boems_core.limits import MAX_HORIZON
+from boems_core.plots.evidence import evidence_figure, size_figure
+from boems_core.plots.fit import default_horizon, predicted_against_actual, series_fit, table_slice
+from boems_core.plots.traces import shortened
+from boems_core.plots.tree import tree_figure
+from boems_core.ui.explore.focus import Focus
+from boems_core.ui.live_chart import live_chart
+from boems_core.ui.text import literal
+
+FIT_HEIGHT, LOWER_HEIGHT = 320, 260
+_LEADERS = 30
+
+
+def show_pictures(focus: Focus) -> None:
+    model, result, view = focus.model, focus.result, focus.view.id
+    is_best = focus.index == result.best_evaluation.index
+    with st.container(horizontal=True, vertical_alignment="center"):
+        which = "Best model" if is_best else f"Model no. {focus.index + 1}"
+        of_logs = " of logs" * (model.transform == "log")
+        st.markdown(f"**{which}**{of_logs}: {literal(shortened(model.kernel, 90))}", width="stretch")
+        if not is_best:
+            st.button("Back to the best", on_click=focus.choose, args=(None,), type="tertiary")
+        dim = _pick_axis(focus)
+    if model.dataset.is_series:
+        figure = series_fit(model, result.setup.split.held_out, focus.horizon)
+        live_chart(figure, key="fit", height=FIT_HEIGHT, view=view)
+    else:
+        left, right = st.columns(2)
+        with left:
+            live_chart(predicted_against_actual(model), key="predicted", height=FIT_HEIGHT, view=view)
+        with right:
+            live_chart(table_slice(model, dim), key="slice", height=FIT_HEIGHT, view=f"{view}/{dim}")
+    left, right = st.columns(2)
+    with left:
+        st.markdown("**Kernel tree**", help="Hover over a node for its values.")
+        live_chart(
+            tree_figure(model.tree, model.dataset.inputs, panel=(480, LOWER_HEIGHT)),
+            key="tree",
+            height=LOWER_HEIGHT,
+        )
+    with right:
+        tip = f"{SCORES[result.settings.score]}. It may be positive. Click a point to see its model."
+        st.markdown(
+            f"**Evidence** {model.score:.3f}{' (approximate)' * result.is_approximate}, higher is better",
+            help=tip,
+        )
+        live_chart(
+            evidence_figure(result, focus.index),
+            key="evidence",
+            height=LOWER_HEIGHT,
+            view=view,
+            clicks="point",
+            on_click=lambda click: focus.choose(click.customdata),
+        )
+
+
+def _pick_axis(focus: Focus) -> int:
+    """A series' horizon, or the input along which a table is sliced."""
+    data = focus.whole.setup.split.kept
+    if not data.is_series:
+        names = [column.name for column in data.inputs]
+        st.markdown("Slice along", width="content")
+        dim = st.selectbox(
+            "Slice along",
+            range(len(names)),
+            None,
+            names.__getitem__,
+            focus.key("slice"),
+            placeholder="An input that is used",
+            label_visibility="collapsed",
+            width=190,
+        )
+        return next(iter(inputs_used(focus.model)), 0) if dim is None else dim
+    if most := MAX_HORIZON if len(data.inputs) == 1 else len(data.future_x):
+        st.markdown("Steps ahead", width="content", help="How far past the end the fit and the forecast go.")
+        st.number_input(
+            "Steps ahead",
+            1,
+            most,
+            default_horizon(data),
+            key=focus.key("horizon"),
+            label_visibility="collapsed",
+            width=130,
+            persist_state="session",
+        )
+    return 0
+
+
+def show_leaderboard(focus: Focus) -> None:
+    leaders = focus.result.ranked[:_LEADERS]
+    rows = [
+        {
+            "no.": e.index + 1,
+            "kernel": e.kernel + " (of logs)" * (e.transform == "log"),
+            "score": e.score,
+            "log likelihood": e.log_likelihood,
+            "size": size(e.tree),
+            "came from": e.origin.operator,
+        }
+        for e in leaders
+    ]
+
+    def choose() -> None:
+        cells = st.session_state[key].selection.cells
+        focus.choose(leaders[cells[0][0]].index if cells else None)
+
+    key, number = focus.key("leaders"), st.column_config.NumberColumn(format="%.4f")
+    ranking = " The ranking also favours short kernels." * any(e.structure_prior for e in leaders)
+    st.caption(f"Click a model to see its tree and its fit.{ranking}")
+    columns = {"score": number, "log likelihood": number}
+    st.dataframe(
+        rows, key=key, on_select=choose, selection_mode="single-cell", column_config=columns, height=320
+    )
+
+
+def show_models(focus: Focus) -> None:
+    if (count := len(focus.whole.evaluations)) > (first := 1 + min(e.index for e in focus.whole.ranked)):
+        tip = "The page shows the search as it stood after this many evaluations."
+        st.slider(
+            "Replay the search",
+            first,
+            count,
+            count,
+            key=focus.replay_key,
+            help=tip,
+            on_change=focus.choose,
+            args=(None,),
+        )
+    left, right = st.columns([3, 2])
+    with left:
+        show_leaderboard(focus)
+    with right:
+        st.caption("What each further base kernel buys. Click a point to see its model.")
+        live_chart(
+            size_figure(focus.result, focus.index),
+            key="sizes",
+            view=focus.view.id,
+            clicks="point",
+            on_click=lambda click: focus.choose(click.customdata),
+        )

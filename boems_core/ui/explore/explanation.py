@@ -1,0 +1,100 @@
+"""The tabs that explain the chosen model, check it and hand it over."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from boems_core.explain.components import decompose
+from boems_core.explain.effects import importances
+from boems_core.explain.gpy_script import gpy_script
+from boems_core.explain.residuals import Residuals
+from boems_core.explain.sentences import describe, how_they_add_up
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.kernels.printing import kernel_latex
+from boems_core.plots import explanation
+from boems_core.plots.report import report_html
+from boems_core.runs.search_kind import search_log
+from boems_core.runs.summary import evaluations_table
+from boems_core.ui.current_run import start
+from boems_core.ui.downloads import download, download_run, download_table
+from boems_core.ui.explore.focus import Focus
+from boems_core.ui.live_chart import live_chart
+from boems_core.ui.text import literal
+from boems_core.ui.visitor import visitor_id
+
+_MOST_EFFECTS = 6
+
+
+def show_components(focus: Focus) -> None:
+    model, view = focus.model, focus.key(str(focus.index))
+    parts = decompose(model).components
+    for place, sentence in enumerate(describe(model)):
+        st.markdown(literal(sentence))
+        horizon = focus.horizon if model.dataset.is_series else 0
+        if place < len(parts) and (figure := explanation.component_figure(parts[place], horizon)):
+            live_chart(figure, key=f"component_{place}", height=160, view=view)
+    st.caption(how_they_add_up(model))
+    if model.dataset.is_series or not (shares := importances(model)):
+        return
+    st.subheader("Which inputs matter")
+    if idle := [column.name for dim, column in enumerate(model.dataset.inputs) if dim not in shares]:
+        st.markdown(f"The model does not use {literal(', '.join(idle))}.")
+    live_chart(
+        explanation.input_importance_figure(model), key="importance", height=70 + 24 * len(shares), view=view
+    )
+    st.caption("The average fit as one input moves and the others stay as they are, with its 95% band.")
+    columns = st.columns(3)
+    for place, dim in enumerate(list(shares)[:_MOST_EFFECTS]):
+        with columns[place % 3]:
+            live_chart(explanation.effect_figure(model, dim), key=f"effect_{place}", height=210, view=view)
+
+
+def show_checks(focus: Focus) -> None:
+    residuals = Residuals(focus.model)
+    for finding in residuals.findings:
+        st.warning(literal(finding))
+    if not residuals.findings:
+        st.success("The checks find no structure left in the errors.")
+    columns = st.columns(2)
+    for place, (title, figure) in enumerate(explanation.residual_figures(residuals).items()):
+        with columns[place % 2]:
+            st.markdown(f"**{title}**")
+            live_chart(figure, key=f"check_{place}", height=220, view=focus.key(str(focus.index)))
+    if len(rows := focus.model.rows[residuals.unlikely]):
+        result = focus.whole
+        st.markdown(f"**{len(rows)} very unlikely row{'s' * (len(rows) > 1)}**, ringed in the plots")
+        st.dataframe(focus.model.dataset.take(rows).to_frame(), hide_index=True)
+        left_out = (*result.settings.left_out, *result.setup.split.training_rows[rows])
+        st.button(
+            "Search again without them",
+            help="A new search with the same settings. This one stays on the Runs page.",
+            on_click=lambda: start(
+                search_log(result.dataset, replace(result.settings, left_out=left_out), visitor_id())
+            ),
+        )
+
+
+def show_downloads(focus: Focus) -> None:
+    result, model, index = focus.result, focus.model, focus.index
+    name, data = result.dataset.name, result.setup.split.kept
+    horizon, latex = focus.horizon if data.is_series else 0, kernel_latex(model.tree, data.inputs)
+    with st.container(horizontal=True):
+        download(
+            "Report",
+            lambda: report_html(result, index, horizon),
+            f"{name}.html",
+            "One page that works offline.",
+        )
+        if horizon:
+            x = future_inputs(data, horizon)
+            download_table(
+                "Forecast", lambda: forecast_table(Forecaster(result), x, Band()), f"{name}-forecast"
+            )
+        download_table("Evaluations", lambda: evaluations_table(result), f"{name}-evaluations")
+        download_run(focus.view.id, name)
+        download("GPy script", lambda: gpy_script(model), f"{name}-model.py", "Rebuilds this model in GPy.")
+        download("LaTeX", lambda: latex, f"{name}-kernel.tex", "The kernel's formula.")
+    st.latex(latex)
+    st.caption("The kernel with its fitted values, as `--kernel` and the starting kernel take it:")
+    st.code(model.fitted_kernel, language=None, wrap_lines=True)

@@ -1,0 +1,80 @@
+"""The Explore page: data, a Start button, the live search and what can be learnt from it."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from boems_core.plots.data_preview import data_preview
+from boems_core.runs.manager import RunView
+from boems_core.runs.search_kind import search_log
+from boems_core.search.settings import SearchSettings
+from boems_core.ui.current_run import start
+from boems_core.ui.data_panel import show_understood
+from boems_core.ui.data_picker import pick_data_for
+from boems_core.ui.data_state import DataChoice
+from boems_core.ui.explore import board
+from boems_core.ui.explore.explanation import show_checks, show_components, show_downloads
+from boems_core.ui.explore.focus import Focus
+from boems_core.ui.explore.forecast import show_forecast
+from boems_core.ui.explore.settings import pick_settings
+from boems_core.ui.explore.validation import show_validation
+from boems_core.ui.job_controls import follow_run, run_controls, start_button
+from boems_core.ui.live_chart import live_chart
+from boems_core.ui.sections import lazy_tabs
+from boems_core.ui.text import literal
+from boems_core.ui.visitor import visitor_id
+
+
+def show_explore() -> None:
+    choice, view = pick_data_for("search", "airline")
+    settings = pick_settings(choice.dataset)
+
+    def begin() -> None:
+        start(search_log(choice.dataset, SearchSettings(**settings), visitor_id()))
+
+    if view is None:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            start_button(begin, choice)
+            st.markdown(
+                "Search for the trends, cycles and shifts in these data, and watch the forecast improve."
+            )
+        if choice.sample:
+            live_chart(
+                data_preview(choice.dataset), key="sample", height=420, view=choice.dataset.fingerprint
+            )
+        show_understood(choice)
+        return
+    follow_run(view, lambda latest: _show_live(latest, choice, begin))
+    if not view.status.active and Focus(view).whole.ranked:
+        _show_tabs(
+            Focus(view), choice if choice.dataset.fingerprint == view.log.dataset.fingerprint else None
+        )
+
+
+def _show_live(view: RunView, choice: DataChoice, begin: Callable[[], None]) -> None:
+    focus = Focus(view)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if not view.status.active:
+            start_button(begin, choice, view)
+        run_controls(view)
+    if not focus.whole.ranked:
+        live_chart(data_preview(view.log.dataset), key="waiting", height=board.FIT_HEIGHT)
+        st.markdown("Fitting the first model." if view.status.active else "No model has been fitted.")
+        return
+    board.show_pictures(focus)
+    notes = focus.whole.notes + (focus.whole.notes_on_ending if view.status.state == "done" else [])
+    st.caption(literal(" ".join([f"{view.log.name}, seed {view.log.settings.seed}.", *notes])))
+    if view.status.active:
+        board.show_leaderboard(focus)
+
+
+def _show_tabs(focus: Focus, choice: DataChoice | None) -> None:
+    sections = {
+        "Explanation": lambda: show_components(focus),
+        "Forecast": lambda: show_forecast(focus, choice),
+        "All models": lambda: board.show_models(focus),
+        "Checks": lambda: show_checks(focus),
+        "Test": lambda: show_validation(focus),
+        "Downloads": lambda: show_downloads(focus),
+    }
+    lazy_tabs("explore_tab", sections | ({"Data": lambda: show_understood(choice, True)} if choice else {}))

@@ -1,0 +1,119 @@
+"""Progress, Stop and Continue, and the polling that keeps a page live."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from boems_core.limits import MAX_BUDGET
+from boems_core.plots.traces import shortened
+from boems_core.runs.jobs import Job, find_job
+from boems_core.runs.manager import RunView, continue_run, stop_run, view_run
+from boems_core.runs.status import Status
+from boems_core.ui.data_state import DataChoice
+from boems_core.ui.text import literal, show_error, shown_errors
+from boems_core.ui.visitor import is_shared_server, visitor_id
+
+
+def poll(draw: Callable[[], bool], active: bool) -> None:
+    """Redraws a part of the page while `draw` says that its job is active, and then the whole page once."""
+
+    @st.fragment(run_every=(1.0 if is_shared_server() else 0.4) if active else None)
+    def part() -> None:
+        with shown_errors():
+            if draw() != active:
+                st.rerun()
+
+    part()
+
+
+def follow_run(view: RunView, draw: Callable[[RunView], None]) -> None:
+    def redraw() -> bool:
+        latest = view_run(view.id)
+        draw(latest)
+        return latest.status.active
+
+    poll(redraw, view.status.active)
+
+
+def follow_job(key: str, unit: str, draw: Callable[[Job], None]) -> None:
+    """For a job that is kept in memory only, whose id is in the session under `key`."""
+    if (job := find_job(st.session_state.get(key, ""))) is None:
+        return
+
+    def redraw() -> bool:
+        status = job.status
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if status.active:
+                st.button("Stop", key=f"stop_{key}", on_click=job.stop, icon=":material/stop:")
+            show_progress(status, unit)
+        if job.records:
+            draw(job)
+        return status.active
+
+    poll(redraw, job.active)
+
+
+def show_progress(status: Status, unit: str, is_timed: bool = False) -> None:
+    count = f"{status.done:,}{'' if is_timed else f' of {status.total:,}'} {unit}"
+    left = "" if status.seconds_left is None else f", about {_duration(status.seconds_left)} left"
+    texts = {
+        "queued": "Waiting in the queue",
+        "starting": "Starting",
+        "running": count + left,
+        "stopped": f"Stopped after {count}",
+        "failed": f"Failed after {count}",
+        "done": f"Done: {status.done:,} {unit}" + f" in {_duration(status.seconds)}" * bool(status.seconds),
+    }
+    fraction = status.fraction
+    if is_timed and status.seconds_left is not None:
+        fraction = max(fraction, status.seconds / (status.seconds + status.seconds_left))
+    st.progress(fraction, texts[status.state])
+    if status.message:
+        show_error(status.message)
+
+
+def _duration(seconds: float) -> str:
+    return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
+
+
+def start_button(begin: Callable[[], None], choice: DataChoice, view: RunView | None = None) -> None:
+    """It names the sidebar's data if that is not the data of the run on screen."""
+    is_other = view and view.log.dataset.fingerprint != choice.dataset.fingerprint
+    label = f"Start on {literal(shortened(choice.dataset.name, 24))}" if is_other else "Start"
+    tip = "Mend the data in the sidebar first." if choice.problem else "With the settings in the sidebar."
+    icon = ":material/play_arrow:"
+    st.button(label, type="primary", icon=icon, on_click=begin, help=tip, disabled=bool(choice.problem))
+
+
+def run_controls(view: RunView, unit: str = "evaluations") -> None:
+    """To be drawn in a horizontal container."""
+    status, settings = view.status, view.log.settings
+    is_timed = getattr(settings, "seconds", None) is not None
+    if view.log.owner != visitor_id():
+        st.badge("Shared with you, read-only", color="gray")
+    elif status.active:
+        tip = "Everything so far is kept."
+        st.button("Stop", on_click=stop_run, args=(view.id, visitor_id()), icon=":material/stop:", help=tip)
+    elif status.state != "done":
+        tip = "Go on as if it had never stopped."
+        st.button(
+            "Continue",
+            on_click=continue_run,
+            args=(view.id, visitor_id()),
+            icon=":material/resume:",
+            help=tip,
+        )
+    else:
+        _offer_more(view, status.done if view.log.kind == "search" else settings.budget)
+    show_progress(status, unit, is_timed)
+
+
+def _offer_more(view: RunView, spent: int) -> None:
+    if spent >= MAX_BUDGET:
+        return
+    with st.popover("Continue", icon=":material/resume:", help="Go on with a larger budget."):
+        tip = "The new total. The run will equal one that had it from the start."
+        budget = st.number_input(
+            "Budget", spent + 1, MAX_BUDGET, min(2 * spent + (not spent), MAX_BUDGET), help=tip
+        )
+        st.button("Go on", on_click=continue_run, args=(view.id, visitor_id()), kwargs={"budget": budget})
