@@ -1,28 +1,54 @@
 """What the approximation for long data finds, and what it loses against the exact likelihood.
 
-python benchmarks/long_data.py MELBOURNE_TEMPERATURES.csv [--quick]
+python benchmarks/long_data.py FOLDER [--quick]      FOLDER holds the files named in SERIES
 """
 
 from unittest.mock import patch
 
 import numpy as np
 from harness import cached, options, table
+from scipy.stats import gmean
 
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.loading import load_dataset
+from boems_core.data.options import ReadOptions
 from boems_core.explain.sentences import describe
-from boems_core.forecast.holdout import OURS, holdout_outcomes
+from boems_core.forecast.backtest import origins_of, pooled, try_origin
+from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp import problem
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
-# Other ways to choose the rows that are scored, each of about the same cost but the first.
+SERIES = {
+    "datamarket_melbourne_footer.csv": ReadOptions(),
+    "uci_air_quality.csv": ReadOptions(("Date", "Time"), "CO(GT)", missing=("-200",)),
+    "prophet_yosemite_5min.csv": ReadOptions(),
+    "silso_sunspots_monthly.csv": ReadOptions(("3",), "4"),
+}
+ROWS, WINDOW, WINDOWS = 2_000, 150, 4
+
+# Other ways to choose the rows that are scored, each of about the cost of ours but the first.
+OUR_DESIGN = problem.scoring_blocks
 DESIGNS = {
     "exact": lambda data: [np.arange(len(data))],
-    "blocks (ours)": problem.scoring_blocks,
-    "the last 640": lambda data: [np.arange(len(data))[-640:]],
-    "a random 640": lambda data: [np.sort(np.random.default_rng(0).permutation(len(data))[:640])],
+    "ours": OUR_DESIGN,
+    "joint": lambda data: [
+        np.sort(
+            np.concatenate(
+                [
+                    b[i::2]
+                    if i < 2 and not data.is_series
+                    else b.reshape(-1, 4)[::2].ravel()
+                    if i < 2
+                    else b[-330:]
+                    for i, b in enumerate(OUR_DESIGN(data))
+                ]
+            )
+        )
+    ],
+    "the last 700": lambda data: [np.arange(len(data))[-700:]],
+    "a random 700": lambda data: [np.sort(np.random.default_rng(0).permutation(len(data))[:700])],
 }
 
 
@@ -34,30 +60,51 @@ def friedman(rows):
     return Dataset(x, y + rng.normal(size=rows), tuple(Column(f"x{i}") for i in range(6)), name="Friedman")
 
 
-def searched(dataset, budget, holdout, design="blocks (ours)"):
-    def compute():
-        with patch.object(problem, "scoring_blocks", DESIGNS[design]):
-            result = run_search(dataset, SearchSettings(budget=budget, holdout=holdout))
-            errors = {name: outcomes.rmse for name, outcomes in holdout_outcomes(result).items()}
-        problem.likelihood_of.cache_clear()
-        return {"errors": errors, "sentences": describe(result.best)}
+def held_out_rmse(dataset, design, budget):
+    """One search on the first rows. Its models then predict each later window from all the rows before it."""
+    with patch.object(problem, "scoring_blocks", DESIGNS[design]):
+        result = run_search(dataset.take(slice(ROWS)), SearchSettings(budget=budget))
+        forecaster, errors = Forecaster(result), []
+        for start in range(ROWS, len(dataset), WINDOW):
+            forecaster.dataset = dataset.take(slice(start if dataset.is_series else ROWS))
+            window = dataset.take(slice(start, start + WINDOW))
+            errors.append(forecaster.predictive(window.x).mean - window.y)
+    problem.likelihood_of.cache_clear()
+    return np.sqrt(np.mean(np.square(errors)))
 
-    return cached("long_data", (dataset.fingerprint, budget, holdout, design), compute)
+
+def backtested(dataset, horizon, origins, budget):
+    """The sentences for the whole series, and each method's RMSE at each origin and over all."""
+    result = run_search(dataset, SearchSettings(budget=budget))
+    tested = [try_origin(origin) for origin in origins_of(result, horizon, origins)]
+    errors = [
+        [name, *(one.outcomes[name].rmse for one in tested), o.rmse] for name, o in pooled(tested).items()
+    ]
+    return describe(result.best), errors
 
 
 if __name__ == "__main__":
     arguments = options(__doc__).parse_args()
-    electricity, melbourne = load_dataset("sample:electricity"), load_dataset(arguments.data)
-    for dataset in (electricity, melbourne):
-        found = searched(dataset, 2 if arguments.quick else 50, 1 / 12)
-        print(*found["sentences"], table(["", "RMSE"], found["errors"].items()), sep="\n")
+    series = [load_dataset(arguments.data / name, reading) for name, reading in SERIES.items()]
+    electricity, length = load_dataset("sample:electricity"), ROWS + WINDOW * WINDOWS
     # The exact likelihood takes seconds for each fit, so these searches are short.
     budget, rows = 1 if arguments.quick else 12, []
-    for dataset in (
-        electricity.take(slice(-2_222, None)),
-        melbourne.take(slice(-2_222, None)),
-        friedman(2_222),
-    ):
-        errors = [searched(dataset, budget, 0.1, design)["errors"][OURS] for design in DESIGNS]
-        rows.append([dataset.name, errors[0], *(error / errors[0] for error in errors[1:])])
-    print(table(["2,000 rows", "exact RMSE", *list(DESIGNS)[1:]], rows))
+    for dataset in [electricity, *series, friedman(length)][: 1 if arguments.quick else None]:
+        last = dataset.take(slice(-length, None))
+        exact, *errors = (
+            cached(
+                "long_data",
+                (dataset.name, design, budget),
+                lambda d=design, last=last: held_out_rmse(last, d, budget),
+            )
+            for design in DESIGNS
+        )
+        rows.append([dataset.name, exact, *(error / exact for error in errors)])
+    rows.append(["geometric mean", "", *gmean([row[2:] for row in rows])])
+    print(table(["", "exact RMSE", *list(DESIGNS)[1:]], rows), flush=True)
+    budget = 2 if arguments.quick else 50
+    for task in ((electricity, 336, 3, budget), (series[0], 365, 1, budget)):
+        sentences, errors = cached("long_data", (task[0].name, budget), lambda task=task: backtested(*task))
+        print(
+            *sentences, table(["RMSE", *(f"origin {i + 1}" for i in range(task[2])), "all"], errors), sep="\n"
+        )

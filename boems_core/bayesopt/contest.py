@@ -3,8 +3,12 @@
 import math
 import time
 import warnings
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.objectives import Objective
 from boems_core.bayesopt.optimizer import Optimizer
 from boems_core.bayesopt.peers import PEERS, Asker
@@ -26,6 +30,34 @@ class HeatResult(NamedTuple):
     """After each trial, at the point that the entrant recommends. A peer recommends its best reading."""
     seconds: float
     """For each suggestion, without the objective's own time."""
+
+
+def entrant_title(entrant: str) -> str:
+    return PEERS[entrant].title if entrant in PEERS else METHODS[entrant].title
+
+
+def standings(results: Sequence[HeatResult]) -> list[dict[str, object]]:
+    rows: list[dict[str, object]] = []
+    for entrant in dict.fromkeys(result.entrant for result in results):
+        finals, seconds = np.array(
+            [(r.true_values[-1], r.seconds) for r in results if r.entrant == entrant]
+        ).T
+        quartiles = dict(
+            zip(
+                ("median", "lower quartile", "upper quartile"),
+                np.quantile(finals, [0.5, 0.25, 0.75]),
+                strict=True,
+            )
+        )
+        rows.append(
+            {
+                "method": entrant_title(entrant),
+                "seeds": len(finals),
+                **quartiles,
+                "seconds a suggestion": seconds.mean(),
+            }
+        )
+    return rows
 
 
 def run_heat(heat: Heat) -> HeatResult:

@@ -47,14 +47,7 @@ def print_search(result: SearchResult, as_json: bool) -> None:
 
 def _print_comparison(standings: Standings, as_json: bool) -> None:
     if as_json:
-        names, labels = standings.dataset_names, standings.labels
-        _print_json(
-            [
-                {"dataset": names[lane.dataset], "strategy": labels[lane.entrant], "seed": lane.seed}
-                | summary(result)
-                for lane, result in standings.results.items()
-            ]
-        )
+        _print_json([standings.name_of(lane) | summary(result) for lane, result in standings.results.items()])
         return
     by_search = standings.by_search(held_out=True)
     for title, table in {"Medians": medians(by_search), "Differences": paired_differences(by_search)}.items():

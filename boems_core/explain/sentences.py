@@ -162,7 +162,8 @@ class _Timeline:
         correlation, lines = _correlation(self.times, values), sum(node.name == "LIN" for node in bases)
         is_rough = any(node.name in _ROUGH for node in bases)
         if abs(correlation) > _TREND_CORRELATION:
-            shape = "straight" if lines == len(bases) == 1 else "uneven" if is_rough else "curved"
+            steady = "at a steady rate" if self.model.transform == "log" else "straight"
+            shape = steady if lines == len(bases) == 1 else "uneven" if is_rough else "curved"
             change = abs(np.polyfit(self.times - self.times[0], values, 1)[0]) * self.span
             way = "rising" if correlation > 0 else "falling"
             size = _amount(change, self.model) if correlation > 0 else self._fall(change)

@@ -1,13 +1,13 @@
 """How a search's score has risen, and what each size of kernel achieves."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
 from boems_core.kernels.tree import size
-from boems_core.plots.theme import ACCENT, BAD, DATA, escape, strategy_color
+from boems_core.plots.theme import ACCENT, BAD, DATA, escape, series_color, strategy_color
 from boems_core.plots.traces import Trace, figure, line, padded, points, shortened, with_labels
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult, best_scores
@@ -94,4 +94,19 @@ def size_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
     xaxis = {"dtick": 1 + max(sizes) // 15}
     return figure(
         traces, "base kernels", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits}
+    )
+
+
+def overlay_figure(results: Mapping[str, SearchResult]) -> go.Figure:
+    curves = {name: best_scores(result.evaluations) for name, result in results.items()}
+    traces = [
+        line(1 + np.arange(len(curve)), curve, series_color(place), name, shape="hv")
+        for place, (name, curve) in enumerate(curves.items())
+    ]
+    limits = score_range(np.concatenate(list(curves.values())), 0.1)
+    return figure(
+        traces,
+        "evaluations",
+        SCORE_AXES[next(iter(results.values())).settings.score],
+        yaxis={"range": limits},
     )

@@ -46,7 +46,8 @@ _STRATEGIES = {
     "cks": _ORANGE,
     "random": _GREY,
 }
-_METHODS = {"gp": _BLUE, "tpe": _ORANGE, "grid": _GREEN, "random": _GREY}
+_METHODS = {"gp": _BLUE, "tpe": _ORANGE, "grid": _GREEN, "random": _GREY, "manual": _WINE}
+_METHODS |= {"skopt": _PINK, "gpyopt": _SKY, "optuna": _VIOLET}
 
 
 def kernel_color(name: str) -> str:
@@ -99,7 +100,7 @@ def template(dark: bool = False) -> dict[str, Any]:
         "zerolinecolor": line,
         "zerolinewidth": 1,
         "automargin": True,
-        "title": {"standoff": 8},
+        "title": {"standoff": 8, "font": {"size": 13}},
     }
     return {
         "layout": {

@@ -16,6 +16,7 @@ from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.kernels.tree import leaves, size
 from boems_core.runs.comparison import Lane, histories
 from boems_core.runs.log import RunLog
+from boems_core.runs.summary import history
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult, best_scores
 
@@ -58,18 +59,28 @@ class Standings:
 
     def by_search(self, held_out: bool = False) -> pd.DataFrame:
         """A row for each search. `held_out` adds its error on the held-out rows, which takes a moment."""
-        levels = {lane.dataset: 0.0 for lane in self.results}
-        levels = {dataset: self.level(dataset) for dataset in levels}
+        levels = {dataset: self.level(dataset) for dataset in {lane.dataset for lane in self.results}}
         return pd.DataFrame([self._row(lane, levels[lane.dataset], held_out) for lane in self.results])
+
+    def by_evaluation(self) -> pd.DataFrame:
+        return pd.DataFrame(
+            self.name_of(lane) | {"evaluation": number} | row
+            for lane, result in self.results.items()
+            for number, row in enumerate(history(result), 1)
+        )
+
+    def name_of(self, lane: Lane) -> dict[str, Any]:
+        return {
+            "dataset": self.dataset_names[lane.dataset],
+            "strategy": self.labels[lane.entrant],
+            "seed": lane.seed,
+        }
 
     def _row(self, lane: Lane, level: float, held_out: bool) -> dict[str, Any]:
         result = self.results[lane]
         curve, evaluations = best_scores(result.evaluations), result.evaluations
         reached = np.flatnonzero(curve >= level)
-        row = {
-            "dataset": self.dataset_names[lane.dataset],
-            "strategy": self.labels[lane.entrant],
-            "seed": lane.seed,
+        row = self.name_of(lane) | {
             "final score": _final(result),
             "area under the curve": float(np.nanmean(curve)),
             "evaluations to level": float(reached[0] + 1) if len(reached) else np.inf,

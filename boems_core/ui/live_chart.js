@@ -40,10 +40,11 @@ class Chart {
       this.postponed = setTimeout(() => this.draw(), 100); // redrawing would cancel the drag
       return;
     }
-    const template = templateFor(element);
     const width = element.clientWidth;
+    if (!width) return; // hidden, or no longer on the page
+    const template = templateFor(element);
     const wanted = [data.figure, data.view, data.height, data.clicks, template, width, this.resets];
-    if (!width || wanted.every((value, index) => value === this.drawn?.[index])) return;
+    if (wanted.every((value, index) => value === this.drawn?.[index])) return;
 
     const figure = JSON.parse(data.figure);
     const layout = { ...figure.layout, template, width, height: data.height };

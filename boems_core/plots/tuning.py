@@ -1,0 +1,56 @@
+"""A tuning run's race, and its trials along each parameter."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from boems_core.bayesopt.methods import METHODS
+from boems_core.bayesopt.plan import best_so_far
+from boems_core.bayesopt.space import Range
+from boems_core.plots.evidence import score_range
+from boems_core.plots.theme import method_color
+from boems_core.plots.traces import figure, line, padded, points, rule
+from boems_core.runs.tuning_result import TuningResult
+
+_LOSS = "cross-validated mean squared error"
+
+
+def _loss_range(result: TuningResult) -> list[float]:
+    """Up to the typical loss, and to the defaults'."""
+    high, low = (-end for end in score_range(-np.array([trial.loss for trial in result.scored], dtype=float)))
+    default = result.default_loss
+    return (
+        [low, high]
+        if default is None or not result.scored
+        else padded(min(low, default), max(high, default), 0.04)
+    )
+
+
+def tuning_race(result: TuningResult) -> go.Figure:
+    traces = []
+    for method, trials in result.by_method.items():
+        steps, losses = 1 + np.arange(len(trials)), [trial.loss for trial in trials]
+        color, name = method_color(method), METHODS[method].title
+        traces.append(
+            line(steps, best_so_far(losses, "minimize"), color, name, 2.5, shape="hv", legendgroup=name)
+        )
+        traces.append(points(steps, losses, color, name, 6, opacity=0.5, legendgroup=name, showlegend=False))
+    default = [] if result.default_loss is None else [rule(y=result.default_loss, label="default settings")]
+    xaxis = {"range": [0.5, result.log.settings.budget + 0.5]}
+    return figure(traces, "trials", _LOSS, xaxis=xaxis, yaxis={"range": _loss_range(result)}, shapes=default)
+
+
+def slice_figure(result: TuningResult, name: str) -> go.Figure:
+    parameter = dict(result.log.settings.space.items())[name]
+    traces = [
+        points(
+            [t.parameters[name] for t in trials],
+            [t.loss for t in trials],
+            method_color(method),
+            METHODS[method].title,
+            6,
+        )
+        for method, trials in result.by_method.items()
+    ]
+    xaxis = {"type": "log", "dtick": "D2"} if isinstance(parameter, Range) and parameter.log else {}
+    yaxis = {"range": _loss_range(result)}
+    return figure(traces, name, "error", xaxis=xaxis, yaxis=yaxis, showlegend=False, margin={"t": 8})

@@ -1,0 +1,1 @@
+"""What the Learn and Optimize pages show, apart from how it is drawn."""
