@@ -29,26 +29,11 @@ SERIES = {
 ROWS, WINDOW, WINDOWS = 2_000, 150, 4
 
 # Other ways to choose the rows that are scored, each of about the cost of ours but the first.
-OUR_DESIGN = problem.scoring_blocks
 DESIGNS = {
-    "exact": lambda data: [np.arange(len(data))],
-    "ours": OUR_DESIGN,
-    "joint": lambda data: [
-        np.sort(
-            np.concatenate(
-                [
-                    b[i::2]
-                    if i < 2 and not data.is_series
-                    else b.reshape(-1, 4)[::2].ravel()
-                    if i < 2
-                    else b[-330:]
-                    for i, b in enumerate(OUR_DESIGN(data))
-                ]
-            )
-        )
-    ],
-    "the last 700": lambda data: [np.arange(len(data))[-700:]],
-    "a random 700": lambda data: [np.sort(np.random.default_rng(0).permutation(len(data))[:700])],
+    "exact": lambda data: np.arange(len(data)),
+    "ours": problem.scoring_rows,
+    "the last 700": lambda data: np.arange(len(data))[-700:],
+    "a random 700": lambda data: np.sort(np.random.default_rng(0).permutation(len(data))[:700]),
 }
 
 
@@ -62,14 +47,14 @@ def friedman(rows):
 
 def held_out_rmse(dataset, design, budget):
     """One search on the first rows. Its models then predict each later window from all the rows before it."""
-    with patch.object(problem, "scoring_blocks", DESIGNS[design]):
+    problem.likelihood_of.cache_clear()  # the designs share a key in it
+    with patch.object(problem, "scoring_rows", DESIGNS[design]):
         result = run_search(dataset.take(slice(ROWS)), SearchSettings(budget=budget))
         forecaster, errors = Forecaster(result), []
         for start in range(ROWS, len(dataset), WINDOW):
             forecaster.dataset = dataset.take(slice(start if dataset.is_series else ROWS))
             window = dataset.take(slice(start, start + WINDOW))
             errors.append(forecaster.predictive(window.x).mean - window.y)
-    problem.likelihood_of.cache_clear()
     return np.sqrt(np.mean(np.square(errors)))
 
 
@@ -102,6 +87,7 @@ if __name__ == "__main__":
         rows.append([dataset.name, exact, *(error / exact for error in errors)])
     rows.append(["geometric mean", "", *gmean([row[2:] for row in rows])])
     print(table(["", "exact RMSE", *list(DESIGNS)[1:]], rows), flush=True)
+    problem.likelihood_of.cache_clear()
     budget = 2 if arguments.quick else 50
     for task in ((electricity, 336, 3, budget), (series[0], 365, 1, budget)):
         sentences, errors = cached("long_data", (task[0].name, budget), lambda task=task: backtested(*task))

@@ -93,7 +93,7 @@ def _true_value(
 
 
 def _asker(heat: Heat) -> Asker:
-    objective, initial = heat.objective, len(heat.objective.starts) or None
+    objective, initial = heat.objective, heat.objective.opening_trials(heat.entrant)
     noise = None if objective.is_rugged else objective.noise
     if heat.entrant in PEERS:
         return PEERS[heat.entrant].start(objective.space, noise, initial, heat.seed)

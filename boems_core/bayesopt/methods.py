@@ -37,8 +37,11 @@ class Situation:
     @property
     def opening_trials(self) -> int:
         """How many trials spread out before a model has a say."""
+        if self.plan.initial is not None:
+            return self.plan.initial
         dims = len(self.plan.space)
-        return min(2 * dims, dims + 4) if self.plan.initial is None else self.plan.initial
+        # TPE has no notion of what it has yet to see, so it must look around for longer.
+        return dims + 6 if self.plan.method == "tpe" else min(2 * dims, dims + 4)
 
     @property
     def is_opening(self) -> bool:

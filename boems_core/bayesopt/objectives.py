@@ -24,6 +24,10 @@ class Objective:
     is_rugged: bool = False
     """Exact but jagged, as a cross-validated loss is, so that a smooth model must allow for noise."""
 
+    def opening_trials(self, method: str) -> int | None:
+        """Given starts are opening enough, except for a Parzen estimator. None is the method's default."""
+        return None if method in ("tpe", "optuna") else len(self.starts) or None
+
     def measure(self, point: Point, seed: int, index: int) -> float:
         """A noisy reading. Trial `index` has the same error whichever method chose it."""
         error = np.random.default_rng([seed, index, _NOISE_STREAM]).normal()

@@ -105,6 +105,11 @@ class Optimizer:
         return self._known
 
 
+def situation_of(optimizer: Optimizer) -> Situation:
+    """What the method knows, for pictures. It is no part of the public interface."""
+    return optimizer._situation
+
+
 def _check_choice(what: str, value: str, options: Collection[str]) -> None:
     if value not in options:
         raise InputError(f"There is no {what} '{value}'. Choose from {', '.join(options)}.")

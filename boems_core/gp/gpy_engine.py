@@ -54,12 +54,11 @@ class GPyLikelihood:
 
 
 def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> Floats:
-    blocks = [GPyLikelihood(layout, x, y) for x, y in task.problem.blocks]
+    likelihood = GPyLikelihood(layout, task.problem.x, task.problem.y)
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         try:
-            values, gradients = zip(*(likelihood(theta) for likelihood in blocks), strict=True)
-            value, gradient = sum(values), np.sum(gradients, axis=0)
+            value, gradient = likelihood(theta)
         except (np.linalg.LinAlgError, ValueError, OverflowError):
             value, gradient = np.nan, np.zeros(layout.size)
         if not (np.isfinite(value) and np.isfinite(gradient).all()):

@@ -8,18 +8,17 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling, log_jacobian
-from boems_core.gp.blocks import BlockLikelihood
 from boems_core.gp.clues import Clues, data_clues
 from boems_core.gp.exact import ExactLikelihood
 from boems_core.gp.likelihood import Likelihood
-from boems_core.gp.subsets import scoring_blocks
+from boems_core.gp.subsets import scoring_rows
 
 
 @dataclass(frozen=True)
 class Problem:
     """Small enough to send to a worker with every fit. Equal when `key` is."""
 
-    key: tuple[str, str, tuple[int, ...]]
+    key: tuple[str, str]
     x: Floats = field(compare=False)
     y: Floats = field(compare=False)
     log_jacobian: float = field(compare=False)
@@ -29,18 +28,12 @@ class Problem:
     finest_step: float
     """Along time: the shortest gap between rows that is not a rarity."""
 
-    @property
-    def blocks(self) -> list[tuple[Floats, Floats]]:
-        ends = np.cumsum(self.key[2])[:-1]
-        return list(zip(np.split(self.x, ends), np.split(self.y, ends), strict=True))
-
     @classmethod
     def of(cls, dataset: Dataset, scaling: Scaling) -> "Problem":
         x, y = scaling.inputs(dataset.x), scaling.target(dataset)
-        blocks = scoring_blocks(dataset)
-        rows = np.concatenate(blocks)
+        rows = scoring_rows(dataset)
         return cls(
-            (dataset.fingerprint, scaling.transform, tuple(map(len, blocks))),
+            (dataset.fingerprint, scaling.transform),
             x[rows],
             y[rows],
             float(log_jacobian(dataset, scaling)[rows].sum()),
@@ -61,5 +54,4 @@ def _finest_step(times: Floats) -> float:
 @lru_cache(maxsize=6)
 def likelihood_of(problem: Problem) -> Likelihood:
     """Cached, because finding the distinct distances costs as much as several Newton steps."""
-    blocks = [ExactLikelihood(x, y) for x, y in problem.blocks]
-    return blocks[0] if len(blocks) == 1 else BlockLikelihood(blocks)
+    return ExactLikelihood(problem.x, problem.y)

@@ -6,28 +6,29 @@ from boems_core.arrays import Floats, Indices
 from boems_core.data.dataset import Dataset
 
 EXACT_ROWS = 1_100
-BLOCK_ROWS = 400
+SCORED_ROWS = 760
+_LATEST_SCORED = 360
 CONDITIONING_ROWS = 2_200
 _LATEST_ROWS = 1_600
 _RUN_LENGTH = 4
+_NEIGHBOURHOODS = 4
 
 
-def scoring_blocks(dataset: Dataset) -> list[Indices]:
-    """Disjoint sets of rows, each of which is scored as if the others did not exist."""
-    n = len(dataset)
-    if n <= EXACT_ROWS:
-        return [np.arange(n)]
+def scoring_rows(dataset: Dataset) -> Indices:
+    """They are scored jointly: as separate blocks they would cost less, but forecast worse."""
+    if len(dataset) <= EXACT_ROWS:
+        return np.arange(len(dataset))
     rng = np.random.default_rng(0)
-    size = min(BLOCK_ROWS, n // 3)
-    return _scales_of_time(n, size, rng) if dataset.is_series else _neighbourhoods(dataset.x, size, rng)
+    parts = _scales_of_time(len(dataset), rng) if dataset.is_series else _neighbourhoods(dataset.x, rng)
+    return np.sort(np.concatenate(parts))
 
 
-def _scales_of_time(n: int, size: int, rng: np.random.Generator) -> list[Indices]:
+def _scales_of_time(n: int, rng: np.random.Generator) -> list[Indices]:
     """An overview of the whole span, a closer look at its later part, and the latest rows in full."""
-    latest = np.arange(n - size, n)
-    earlier = np.arange(n - size)
+    earlier, latest = np.split(np.arange(n), [n - _LATEST_SCORED])
+    size = (SCORED_ROWS - _LATEST_SCORED) // 2
     # The closer look reaches back as many times further than the latest rows as the overview does than it.
-    reach = int(np.sqrt(size * len(earlier)))
+    reach = int(np.sqrt(_LATEST_SCORED * len(earlier)))
     closer = _spread(earlier[-reach:], size, rng)
     return [_spread(np.setdiff1d(earlier, closer), size, rng), closer, latest]
 
@@ -40,19 +41,17 @@ def _spread(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
     return rows[(starts[:, None] + np.arange(_RUN_LENGTH)).ravel()]
 
 
-def _neighbourhoods(x: Floats, size: int, rng: np.random.Generator) -> list[Indices]:
-    """A random overview, and two blocks of close rows, which show the detail that thinning hides."""
+def _neighbourhoods(x: Floats, rng: np.random.Generator) -> list[Indices]:
+    """A random overview, and a few groups of close rows, which show the detail that thinning hides."""
     scaled = x / np.where(x.std(axis=0) > 0, x.std(axis=0), 1.0)
-    overview, rest = np.split(rng.permutation(len(x)), [size])
-    blocks = [overview]
-    for _ in range(2):
-        parts = []
-        for _ in range(2):
-            nearest = np.argsort(((scaled[rest] - scaled[rest[0]]) ** 2).sum(axis=1), kind="stable")
-            parts.append(rest[nearest[: size // 2]])
-            rest = np.delete(rest, nearest[: size // 2])
-        blocks.append(np.concatenate(parts))
-    return [np.sort(block) for block in blocks]
+    overview, rest = np.split(rng.permutation(len(x)), [SCORED_ROWS // 2])
+    parts = [overview]
+    for _ in range(_NEIGHBOURHOODS):
+        distances = ((scaled[rest] - scaled[rest[0]]) ** 2).sum(axis=1)
+        nearest = np.argsort(distances, kind="stable")[: len(overview) // _NEIGHBOURHOODS]
+        parts.append(rest[nearest])
+        rest = np.delete(rest, nearest)
+    return parts
 
 
 def conditioning_rows(dataset: Dataset) -> Indices:
@@ -68,14 +67,12 @@ def conditioning_rows(dataset: Dataset) -> Indices:
 def scoring_note(dataset: Dataset) -> str | None:
     if len(dataset) <= EXACT_ROWS:
         return None
-    blocks = scoring_blocks(dataset)
     which = (
-        f"the latest {len(blocks[-1])} in full, and short runs from all the earlier ones"
+        f"the latest {_LATEST_SCORED} in full, and short runs from all the earlier ones"
         if dataset.is_series
         else "a random overview, and groups of close rows"
     )
-    used = sum(map(len, blocks))
-    return f"Scores are approximate. They rest on {used:,} of the {len(dataset):,} rows: {which}."
+    return f"Scores are approximate. They rest on {SCORED_ROWS} of the {len(dataset):,} rows: {which}."
 
 
 def conditioning_note(dataset: Dataset) -> str | None:

@@ -68,13 +68,14 @@ def with_labels(texts: Iterable[str]) -> Trace:
     return {"hovertext": list(texts), "hovertemplate": "%{hovertext}<extra></extra>"}
 
 
-def rule(*, x: Any = None, y: float | None = None, label: str = "") -> dict[str, Any]:
+def rule(*, x: Any = None, y: float | None = None, label: str = "", below: bool = False) -> dict[str, Any]:
     """A shape: a dotted line across the whole plot, upright at `x` or level at `y`."""
     if y is None:
         place = {"x0": x, "x1": x, "y0": 0, "y1": 1, "yref": "paper"}
     else:
         place = {"y0": y, "y1": y, "x0": 0, "x1": 1, "xref": "paper"}
     text = {"text": label, "textposition": "end", "font": {"size": 11, "color": MUTED}}
+    text |= {"yanchor": "top"} if below else {}
     return {"type": "line", "line": {"dash": "dot", "width": 1, "color": MUTED}, "label": text} | place
 
 

@@ -10,7 +10,7 @@ from boems_core.arrays import Floats
 from boems_core.bayesopt.acquisition import ACQUISITIONS
 from boems_core.bayesopt.methods import METHODS, Situation
 from boems_core.bayesopt.objectives import Objective
-from boems_core.bayesopt.optimizer import Optimizer
+from boems_core.bayesopt.optimizer import Optimizer, situation_of
 from boems_core.bayesopt.parzen import good_and_bad
 from boems_core.bayesopt.plan import Trial
 from boems_core.bayesopt.space import Point, Range
@@ -42,7 +42,7 @@ class Walk:
     @cached_property
     def _optimizer(self) -> Optimizer:
         objective = self.objective
-        initial = len(objective.starts) or None
+        initial = objective.opening_trials(self.options["method"])
         optimizer = Optimizer(
             objective.space,
             direction=objective.direction,
@@ -60,7 +60,7 @@ class Walk:
 
     @cached_property
     def situation(self) -> Situation:
-        return self._optimizer._situation
+        return situation_of(self._optimizer)
 
     @cached_property
     def next_point(self) -> Point:

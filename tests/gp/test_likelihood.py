@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from scipy.optimize import approx_fprime
 from scipy.stats import multivariate_normal
 
-from boems_core.gp.blocks import BlockLikelihood
 from boems_core.gp.exact import ExactLikelihood
 from boems_core.gp.gpy_bridge import gpy_regression
 from boems_core.gp.gpy_engine import GPyLikelihood
@@ -73,14 +72,3 @@ def test_leave_one_out_equals_leaving_one_out():
     tree = with_random_values(parse_kernel("SE_1*LIN_2 + RQ_2"))
     mean, variance = Posterior(tree, NOISE, X, Y).leave_one_out
     assert np.allclose(Posterior(tree, NOISE, X[:-1], Y[:-1]).predict(X[-1:]), [mean[-1:], variance[-1:]])
-
-
-def test_blocks_are_independent_draws():
-    layout, theta = placed(parse_kernel("SE_1 + PER_2"))
-    halves = [slice(0, 7), slice(7, None)]
-    likelihood = BlockLikelihood([ExactLikelihood(X[rows], Y[rows]) for rows in halves]).bind(layout)
-    normals = [multivariate_normal(cov=covariance(layout.tree, X[r]) + NOISE * np.eye(7)) for r in halves]
-    expected = sum(normal.logpdf(Y[rows]) for normal, rows in zip(normals, halves, strict=True))
-    assert likelihood(theta).value == pytest.approx(expected)
-    slope = approx_fprime(theta, lambda moved: likelihood(moved).value, 1e-7)
-    assert np.allclose(likelihood(theta).gradient(), slope, atol=1e-4)

@@ -10,7 +10,7 @@ from boems_core.gp.exact import ExactLikelihood
 from boems_core.gp.layout import Layout
 from boems_core.gp.posterior import Posterior
 from boems_core.gp.predictive import Predictive
-from boems_core.gp.subsets import conditioning_rows, scoring_blocks
+from boems_core.gp.subsets import conditioning_rows, scoring_rows
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 
@@ -66,8 +66,8 @@ def test_quantiles_of_a_log_normal_and_of_a_mixture():
 @pytest.mark.parametrize("rows", [1_101, 1_250, 2_201, 50_000])
 def test_long_data_is_scored_on_a_bounded_number_of_distinct_rows(rows):
     for data in (seasonal(rows), table(rows)):
-        chosen = np.concatenate(scoring_blocks(data))
-        assert len(set(chosen)) == len(chosen) <= 1_200
+        chosen = scoring_rows(data)
+        assert len(set(chosen)) == len(chosen) <= 1_100
         assert chosen.min() < 0.05 * rows and chosen.max() > 0.95 * rows
     assert np.array_equal(conditioning_rows(seasonal(rows))[-1000:], np.arange(rows - 1000, rows))
 
