@@ -10,8 +10,41 @@ import pyarrow.compute as pc
 from boems_core.errors import InputError
 
 _MISSING = frozenset(
-    "|.|..|...|…|:|?|-|--|---|–|—|*|**|***|****|*****|na|n/a|n.a.|#n/a|#na|nan|nat|null|<na>|missing|"
-    "not available|no data|#div/0!|#value!|#ref!|#num!".split("|")
+    [
+        "",
+        ".",
+        "..",
+        "...",
+        "…",
+        ":",
+        "?",
+        "-",
+        "--",
+        "---",
+        "–",
+        "—",
+        "*",
+        "**",
+        "***",
+        "****",
+        "*****",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "#na",
+        "nan",
+        "nat",
+        "null",
+        "<na>",
+        "missing",
+        "not available",
+        "no data",
+        "#div/0!",
+        "#value!",
+        "#ref!",
+        "#num!",
+    ]
 )
 _MOST_UNREADABLE = 0.1
 LONGEST_VALUE = 80  # no number or date takes more characters

@@ -18,7 +18,7 @@ from boems_core.gp.subsets import scoring_rows
 class Problem:
     """Small enough to send to a worker with every fit. Equal when `key` is."""
 
-    key: tuple[str, str]
+    key: tuple[str, str, float]
     x: Floats = field(compare=False)
     y: Floats = field(compare=False)
     log_jacobian: float = field(compare=False)
@@ -33,7 +33,7 @@ class Problem:
         x, y = scaling.inputs(dataset.x), scaling.target(dataset)
         rows = scoring_rows(dataset)
         return cls(
-            (dataset.fingerprint, scaling.transform),
+            (dataset.fingerprint, scaling.transform, scaling.y_scale),
             x[rows],
             y[rows],
             float(log_jacobian(dataset, scaling)[rows].sum()),

@@ -37,7 +37,8 @@ def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int =
         # Gaps are filled, so that the band can widen in them. Between regular rows the data says nothing.
         grid = np.linspace(past[0, 0], past[-1, 0], _CURVE_POINTS // 2)
         nearest = np.abs(grid[:, None] - past[:, 0]).min(axis=1)
-        past = np.union1d(past, grid[nearest > 0.75 * data.step])[:, None]
+        is_regular = np.isclose(np.diff(np.unique(past)), data.step, rtol=0.05).mean() > 0.5
+        past = np.union1d(past, grid[nearest > 0.75 * data.step * is_regular])[:, None]
     later = [held_out.x] if held_out else []
     if horizon and len(data.inputs) > 1:
         later.append(data.future_x[:horizon])

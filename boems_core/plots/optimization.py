@@ -93,7 +93,11 @@ def best_figure(walks: Mapping[str, tuple[Walk, str]], show_optimum: bool) -> go
     for name, (walk, color) in walks.items():
         best = best_so_far([value for _, value in walk.trials], walk.objective.direction)
         traces.append(line(1 + np.arange(len(best)), best, color, name, mode="lines+markers"))
-    shapes = [rule(y=walk.optimum, label="the true optimum", below=walk.objective.direction == "maximize")] if show_optimum else []
+    shapes = (
+        [rule(y=walk.optimum, label="the true optimum", below=walk.objective.direction == "maximize")]
+        if show_optimum
+        else []
+    )
     return figure(
         traces,
         "trials",

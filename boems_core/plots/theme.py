@@ -24,6 +24,7 @@ ACCENT = _ORANGE
 GOOD = _GREEN
 BAD = _VERMILION
 MUTED = _GREY
+MARKED = "#E0249A"  # no kernel has it, so it shows around any node
 
 _KERNELS = {
     "SE": _BLUE,

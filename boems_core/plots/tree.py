@@ -13,7 +13,7 @@ from boems_core.data.columns import Column
 from boems_core.kernels.definitions import CHANGEPOINT_TITLE
 from boems_core.kernels.printing import kernel_text, node_label, spoken_value
 from boems_core.kernels.tree import Base, Kernel, Parametrized, Path, Sum, walk
-from boems_core.plots.theme import ACCENT, MUTED, escape, kernel_color, text_on, translucent
+from boems_core.plots.theme import MARKED, MUTED, escape, kernel_color, text_on, translucent
 from boems_core.plots.traces import figure, shortened
 from boems_core.plots.tree_layout import Box, Size, extent, lay_out
 
@@ -73,7 +73,7 @@ def tree_figure(
             "hoverinfo": "text",
         }
 
-    halo = {"color": translucent(ACCENT, 0.25), "cornerradius": 10, "line": {"color": ACCENT, "width": 2}}
+    halo = {"color": translucent(MARKED, 0.15), "cornerradius": 10, "line": {"color": MARKED, "width": 2}}
     traces = [
         _edges(boxes),
         _bars(marked, _HALO) | {"marker": halo, "hoverinfo": "skip"},

@@ -11,6 +11,7 @@ from boems_core.data.options import Aggregate, AmbiguousError, Every, ReadOption
 from boems_core.data.reading import Reading, column_names
 from boems_core.ui.data_state import Attempt, DataState
 from boems_core.ui.text import literal
+from boems_core.ui.widgets import bound
 
 _LABELS = {
     "x": "Inputs",
@@ -38,14 +39,6 @@ _FLAG = re.compile(
 def in_page_words(message: object) -> str:
     """A note or an error as Markdown, naming the page's controls where it names the command line's options."""
     return literal(_FLAG.sub(lambda flag: f"“{_LABELS.get(flag[1], _LABELS['dayfirst'])}”", str(message)))
-
-
-def bound(
-    widget: Callable[..., Any], key: str, value: Any, store: Callable[[Any], None], **rest: Any
-) -> None:
-    """Draw a widget that shows `value` and hands each change to `store`."""
-    st.session_state[key] = value
-    widget(key=key, on_change=lambda: store(st.session_state[key]), **rest)
 
 
 @dataclass(frozen=True)

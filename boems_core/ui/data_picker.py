@@ -8,9 +8,10 @@ from boems_core.data.source import Upload
 from boems_core.errors import InputError
 from boems_core.runs.manager import RunView
 from boems_core.ui.current_run import current, set_current
-from boems_core.ui.data_controls import Controls, bound, in_page_words
+from boems_core.ui.data_controls import Controls, in_page_words
 from boems_core.ui.data_state import PASTE, SAMPLE, UPLOAD, DataChoice, DataState, data_state
 from boems_core.ui.text import literal
+from boems_core.ui.widgets import bound
 
 
 def pick_data_for(kind: str, default: str) -> tuple[DataChoice, RunView | None]:

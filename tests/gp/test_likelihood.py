@@ -3,7 +3,6 @@ import pytest
 from examples import points, trees, with_random_values
 from hypothesis import given, settings
 from scipy.optimize import approx_fprime
-from scipy.stats import multivariate_normal
 
 from boems_core.gp.exact import ExactLikelihood
 from boems_core.gp.gpy_bridge import gpy_regression

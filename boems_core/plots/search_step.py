@@ -1,0 +1,77 @@
+"""One step of a BOEMS search: what the surrogate believed, what it chose, and how that turned out."""
+
+import numpy as np
+import plotly.graph_objects as go
+
+from boems_core.plots.evidence import score_range
+from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
+from boems_core.plots.traces import bars, figure, line, points, shortened, with_labels
+from boems_core.search.model_map import ModelMap
+from boems_core.search.result import SearchResult
+
+
+def map_figure(models: ModelMap, index: int) -> go.Figure:
+    belief = models.prospects_before(index)
+    steps = np.array([np.inf if step is None else step for step in models.evaluated_at])
+    labels = np.array(
+        [
+            f"<b>{escape(shortened(kernel))}</b><br>predicted {mean:.2f} ± {std:.2f}"
+            for kernel, mean, std in zip(models.kernels, belief.mean, belief.std, strict=True)
+        ]
+    )
+
+    def group(chosen: np.ndarray, name: str, size: int, symbol: str) -> dict[str, object]:
+        marker = {"coloraxis": "coloraxis", "line": {"width": 0.5, "color": MUTED}}
+        x, y = models.places[chosen].T
+        return points(
+            x, y, belief.mean[chosen], name, size, symbol, marker=marker, **with_labels(labels[chosen])
+        )
+
+    ring = {"line": {"width": 3}}
+    traces = [
+        group(steps >= index, "not yet fitted", 8, "circle"),
+        group(steps < index, "fitted", 12, "square"),
+        points(
+            *models.places[steps == index].T, BAD, "chosen", 22, "circle-open", marker=ring, hoverinfo="skip"
+        ),
+    ]
+    colours = {
+        "colorscale": "Viridis",
+        "colorbar": {"thickness": 8, "title": {"text": "predicted", "side": "right"}},
+    }
+    return figure(traces, xaxis={"visible": False}, yaxis={"visible": False}, coloraxis=colours)
+
+
+def improvement_figure(result: SearchResult, index: int) -> go.Figure:
+    candidates = result.evaluations[index].origin.candidates
+    kernels = [result.text(candidate.tree) for candidate in candidates]
+    labels = [
+        f"<b>{escape(shortened(kernel))}</b><br>predicted {c.mean:.2f} ± {c.std:.2f}"
+        for kernel, c in zip(kernels, candidates, strict=True)
+    ]
+    places, colours = list(range(len(kernels))), [ACCENT, *[MODEL] * (len(kernels) - 1)]
+    gains = [candidate.expected_improvement for candidate in candidates]
+    names = [escape(shortened(kernel, 22)) for kernel in kernels]
+    trace = bars(gains, places, colours, orientation="h", **with_labels(labels))
+    return figure(
+        [trace],
+        "expected improvement",
+        yaxis={"autorange": "reversed", "tickvals": places, "ticktext": names},
+    )
+
+
+def outcome_figure(result: SearchResult, index: int) -> go.Figure:
+    """Every prediction so far against the score that the fit then gave."""
+    known = [(e.prediction, e) for e in result.evaluations[: index + 1] if e.prediction and e.fit]
+    mean, std, score = np.reshape([(guess.mean, guess.std, e.score) for guess, e in known], (-1, 3)).T
+    ends = score_range(np.append(mean, score), 0.05)
+    labels = with_labels(f"no. {e.index + 1}: {escape(shortened(e.kernel))}" for _, e in known)
+    error = {"array": 1.96 * std, "thickness": 1, "width": 0, "color": "rgba(128,128,128,0.4)"}
+    colours = [ACCENT if e.index == index else DATA for _, e in known]
+    traces = [
+        line(ends, ends, MUTED, width=1, dash="dot"),
+        points(mean, score, colours, "with the prediction's 95% interval", 9, error_x=error, **labels),
+    ]
+    return figure(
+        traces, "predicted score", "score after fitting", xaxis={"range": ends}, yaxis={"range": ends}
+    )

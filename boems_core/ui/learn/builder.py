@@ -1,0 +1,170 @@
+"""Build a kernel by clicking or typing, and see what it believes before and after the data."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from urllib.parse import urlencode
+
+import plotly.graph_objects as go
+import streamlit as st
+
+from boems_core.kernels.definitions import BASE_KERNELS
+from boems_core.kernels.printing import kernel_latex, kernel_text
+from boems_core.kernels.tree import Base, Sum, node_at, structure, terms
+from boems_core.plots import sketch as pictures
+from boems_core.plots.traces import shortened
+from boems_core.plots.tree import path_from_code, tree_figure
+from boems_core.teaching.building import EDITS, edited, halves, offered_kernels, typed, without_node
+from boems_core.teaching.sketch import Sketch
+from boems_core.ui.explore.settings import START_KEY
+from boems_core.ui.learn.duel import show_duel
+from boems_core.ui.learn.sidebar import pick_observations, show_dials
+from boems_core.ui.learn.state import Bench, bench, mirror
+from boems_core.ui.live_chart import Click, live_chart
+from boems_core.ui.navigation import page_file
+from boems_core.ui.text import literal, show_error, shown_errors
+from boems_core.ui.widgets import bound
+
+_TREE_HEIGHT, _POSTERIOR_HEIGHT, _SMALL_HEIGHT = 170, 290, 200
+_EDIT_TIPS = {
+    "Add": "An independent part, added to the marked part or else to the whole.",
+    "Multiply": "A kernel that shapes the marked part.",
+    "Replace": "Another kernel in the marked part's place.",
+    "Switch to": "A changepoint, at which the marked part gives way to another kernel.",
+}
+
+
+def show_builder() -> None:
+    now = bench()
+    sample = pick_observations(now)
+    show_dials(now)
+    _toolbar(now, mirror(now.sketch, sample))
+    with st.container():
+        if now.problem:
+            show_error(now.problem)
+    left, right = st.columns([2, 3])
+    with left:
+        _show_tree(now)
+    with right, shown_errors():
+        _show_posterior(now)
+    sketch = now.sketch
+    _row(
+        "prior",
+        sketch,
+        [
+            ("Samples from the prior", pictures.draws_figure(sketch)),
+            ("Covariance with the dotted place", pictures.curve_figure(sketch)),
+            ("Covariance matrix", pictures.matrix_figure(sketch)),
+        ],
+    )
+    _show_parts(now)
+    show_duel(sketch)
+
+
+def _toolbar(now: Bench, link: dict[str, str]) -> None:
+    def store(text: str) -> None:
+        now.change(lambda sketch: typed(text, sketch.canvas, sketch))
+        now.typing = text if now.problem else None
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text = now.sketch.text() if now.typing is None else now.typing
+        tip = "Such as LIN*PER(period=2) + SE. With several inputs, say which: SE_1*RQ_2."
+        st.markdown("Kernel", width="content", help=tip)
+        bound(st.text_input, "learn_text", text, store, label="Kernel", label_visibility="collapsed")
+        tip = "Set every slider to its most probable value, given the observations."
+        st.button("Fit the parameters", type="primary", on_click=now.change, args=(Sketch.fitted,), help=tip)
+        st.button("Undo", on_click=now.undo, disabled=not now.history, help="Take back the last change.")
+        if st.button("Send to Explore", help="Start a search from this kernel."):
+            # Values for clicked points would mean nothing in the units of other data.
+            st.session_state[START_KEY] = now.sketch.text(values=not now.sketch.canvas.is_drawn)
+            st.switch_page(page_file("explore"))
+        with st.popover("Link", help="Reopens this kernel with its settings."):
+            st.code(f"{st.context.url}?{urlencode(link)}", language=None, wrap_lines=True)
+            st.caption("It holds the kernel and the points or the sample, but never a file of yours.")
+
+
+def _show_tree(now: Bench) -> None:
+    sketch, inputs = now.sketch, now.sketch.canvas.data.inputs
+    st.markdown("**Kernel tree**: click a node to edit just that part")
+    live_chart(
+        tree_figure(sketch.user_tree, inputs, [now.selected] if now.selected else [], (400, _TREE_HEIGHT)),
+        key="learn_tree",
+        height=_TREE_HEIGHT,
+        clicks="point",
+        on_click=lambda click: setattr(now, "selected", path_from_code(click.customdata or "")),
+    )
+
+    def apply(edit: str) -> None:
+        name = st.session_state[f"learn_{edit}"]
+        now.change(lambda sketch: edited(sketch, now.selected, edit, name))
+        now.selected = ()
+
+    with st.container(horizontal=True, gap="xsmall"):
+        for edit in EDITS if sketch.canvas.column.kind != "category" else list(EDITS)[:-1]:
+            st.menu_button(
+                edit,
+                offered_kernels(sketch.canvas),
+                format_func=lambda name: f"{name} · {BASE_KERNELS[name].title}",
+                key=f"learn_{edit}",
+                on_click=apply,
+                args=(edit,),
+                help=_EDIT_TIPS[edit],
+            )
+        removed: Callable[[Sketch], Sketch] = partial(without_node, path=now.selected)
+        tip = "Mark a node below the top one first." if not now.selected else "Take the marked part out."
+        st.button("Remove", on_click=now.change, args=(removed,), disabled=not now.selected, help=tip)
+    marked = node_at(sketch.tree, now.selected)
+    formula = (
+        rf"{kernel_latex(marked, inputs)} = {marked.definition.latex}" if isinstance(marked, Base) else ""
+    )
+    st.latex(formula or f"k = {kernel_latex(sketch.tree, inputs)}")
+
+
+def _show_posterior(now: Bench) -> None:
+    sketch, canvas = now.sketch, now.sketch.canvas
+
+    def place(click: Click) -> None:
+        now.change(lambda sketch: replace(sketch, canvas=sketch.canvas.clicked(click.x, click.y)))
+
+    st.markdown("**Posterior**" + ": click to add a point, or on one to remove it" * canvas.is_drawn)
+    live_chart(
+        pictures.posterior_figure(sketch),
+        key="learn_posterior",
+        height=_POSTERIOR_HEIGHT,
+        view=_view(sketch),
+        clicks="anywhere" if canvas.is_drawn else None,
+        on_click=place,
+    )
+    if len(canvas.data):
+        fit, complexity, constant = sketch.evidence
+        st.markdown(
+            f"Log evidence **{fit + complexity + constant:,.1f}** = fit **{fit:,.1f}** "
+            f"+ complexity term **{complexity:,.1f}** + constant {constant:,.1f}".replace("-", "−"),
+            help="At these values; higher is better. The fit term, −½ yᵀK⁻¹y, falls when the points surprise "
+            "the model. The complexity term, −½ log|K|, falls when the model could have explained anything.",
+        )
+
+
+def _show_parts(now: Bench) -> None:
+    if (found := halves(now.sketch.tree, now.selected)) is None:
+        return
+    first, rest, whole = found
+    is_sum, sketch = isinstance(whole, Sum), now.sketch
+    names = [shortened(kernel_text(structure(part), sketch.canvas.data.inputs), 36) for part in found]
+    titles = [names[0], f"{'plus' if is_sum else 'times'} {names[1]}", f"gives {names[2]}"]
+    draws = [
+        pictures.draws_figure(sketch, part, len(terms(first)) if is_sum and part is rest else 0)
+        for part in found
+    ]
+    _row("parts", sketch, list(zip(titles, draws, strict=True)))
+
+
+def _row(name: str, sketch: Sketch, panels: list[tuple[str, go.Figure]]) -> None:
+    for index, (column, (title, figure)) in enumerate(zip(st.columns(len(panels)), panels, strict=True)):
+        with column:
+            st.markdown(f"**{literal(title)}**")
+            live_chart(figure, key=f"learn_{name}_{index}", height=_SMALL_HEIGHT, view=_view(sketch))
+
+
+def _view(sketch: Sketch) -> str:
+    return "drawn" if sketch.canvas.is_drawn else f"{sketch.canvas.data.fingerprint}/{sketch.canvas.dim}"
