@@ -28,7 +28,5 @@ if __name__ == "__main__":
         ours, kernel = cached("abcd", (name, budget), lambda name=name: rmse(arguments.data, name, budget))
         rows.append([name, f"{ours:.4g}", f"{theirs:.4g}", ours / theirs, f"`{kernel}`"])
     unseen = [row for row in rows if not any(seen in row[0] for seen in SEEN)]
-    means = [
-        [f"geometric mean of {len(part)}", "", "", gmean([r[3] for r in part]), ""] for part in (rows, unseen)
-    ]
+    means = [[f"geometric mean of {len(part)}", "", "", gmean([r[3] for r in part]), ""] for part in (rows, unseen)]
     print(table(["", "RMSE", "theirs", "ratio", "best kernel"], rows + means))

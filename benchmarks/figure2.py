@@ -46,10 +46,7 @@ if __name__ == "__main__":
         for name in PUBLISHED
         for strategy in STRATEGIES
     }
-    rows = [
-        [name, PUBLISHED[name], *(np.median(curves[name, s][:, -1]) for s in STRATEGIES)]
-        for name in PUBLISHED
-    ]
+    rows = [[name, PUBLISHED[name], *(np.median(curves[name, s][:, -1]) for s in STRATEGIES)] for name in PUBLISHED]
     seconds = [np.mean([run["seconds"] for key, run in runs.items() if key[1] == s]) for s in STRATEGIES]
     rows.append(["mean seconds", "", *(f"{value:.0f}" for value in seconds)])
     print(table(["", "the paper", *(f"`{strategy}`" for strategy in STRATEGIES)], rows))

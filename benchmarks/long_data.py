@@ -62,9 +62,7 @@ def backtested(dataset, horizon, origins, budget):
     """The sentences for the whole series, and each method's RMSE at each origin and over all."""
     result = run_search(dataset, SearchSettings(budget=budget))
     tested = [try_origin(origin) for origin in origins_of(result, horizon, origins)]
-    errors = [
-        [name, *(one.outcomes[name].rmse for one in tested), o.rmse] for name, o in pooled(tested).items()
-    ]
+    errors = [[name, *(one.outcomes[name].rmse for one in tested), o.rmse] for name, o in pooled(tested).items()]
     return describe(result.best), errors
 
 
@@ -78,9 +76,7 @@ if __name__ == "__main__":
         last = dataset.take(slice(-length, None))
         exact, *errors = (
             cached(
-                "long_data",
-                (dataset.name, design, budget),
-                lambda d=design, last=last: held_out_rmse(last, d, budget),
+                "long_data", (dataset.name, design, budget), lambda d=design, last=last: held_out_rmse(last, d, budget)
             )
             for design in DESIGNS
         )
@@ -91,6 +87,4 @@ if __name__ == "__main__":
     budget = 2 if arguments.quick else 50
     for task in ((electricity, 336, 3, budget), (series[0], 365, 1, budget)):
         sentences, errors = cached("long_data", (task[0].name, budget), lambda task=task: backtested(*task))
-        print(
-            *sentences, table(["RMSE", *(f"origin {i + 1}" for i in range(task[2])), "all"], errors), sep="\n"
-        )
+        print(*sentences, table(["RMSE", *(f"origin {i + 1}" for i in range(task[2])), "all"], errors), sep="\n")

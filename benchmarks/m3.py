@@ -26,10 +26,7 @@ def forecast(number, budget, without=()):
         dataset = Dataset((np.arange(len(y)) / 12)[:, None], y, (Column("year", unit="years"),), time_input=0)
         result = run_search(dataset, SearchSettings(budget=budget, without=without))
         predictive = Forecaster(result).predictive(dataset.future_times(m3_series.HORIZON)[:, None])
-        return {
-            "forecast": [predictive.mean, *predictive.interval()],
-            "seconds": time.process_time() - started,
-        }
+        return {"forecast": [predictive.mean, *predictive.interval()], "seconds": time.process_time() - started}
 
     return cached("m3", (number, budget, *without), compute)
 
@@ -43,9 +40,7 @@ def peer_forecast(peer, number):
 
 def means(runs):
     """MASE, MSIS, coverage and seconds."""
-    return np.mean(
-        [[*m3_series.measures(n, *run["forecast"]), run["seconds"]] for n, run in runs.items()], axis=0
-    )
+    return np.mean([[*m3_series.measures(n, *run["forecast"]), run["seconds"]] for n, run in runs.items()], axis=0)
 
 
 if __name__ == "__main__":
@@ -54,9 +49,7 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     numbers = (m3_series.TUNING if arguments.tuning else m3_series.REPORTED)[: 5 if arguments.quick else None]
     methods = {name: {n: forecast(n, budget) for n in numbers} for name, budget in OURS.items()}
-    methods |= {
-        peer: {n: peer_forecast(peer, n) for n in numbers[::stride]} for peer, stride in PEERS.items()
-    }
+    methods |= {peer: {n: peer_forecast(peer, n) for n in numbers[::stride]} for peer, stride in PEERS.items()}
     rows = []
     for name, runs in methods.items():
         own, reference = means(runs), means({n: methods["AutoETS"][n] for n in runs})

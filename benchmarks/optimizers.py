@@ -16,12 +16,7 @@ from boems_core.runs.tuning import Scoring, TuningSettings, loss_of
 # The standard constants of Hartmann's function in six dimensions, whose minimum is −3.322.
 _DEPTHS = np.array([1.0, 1.2, 3.0, 3.2])
 _RATES = np.array(
-    [
-        [10, 3, 17, 3.5, 1.7, 8],
-        [0.05, 10, 17, 0.1, 8, 14],
-        [3, 3.5, 1.7, 10, 17, 8],
-        [17, 8, 0.05, 10, 0.1, 14],
-    ]
+    [[10, 3, 17, 3.5, 1.7, 8], [0.05, 10, 17, 0.1, 8, 14], [3, 3.5, 1.7, 10, 17, 8], [17, 8, 0.05, 10, 0.1, 14]]
 )
 _CENTRES = 1e-4 * np.array(
     [

@@ -30,9 +30,7 @@ def searched(folder, name, strategy, score, seed, budget=50, without=()):
     def compute():
         dataset, started = load(folder, name), time.process_time()
         kernels = "SE,RQ,PER,LIN" if dataset.is_series else "SE,RQ"
-        settings = SearchSettings(
-            strategy, kernels, budget, score=score, seed=seed, transform="none", without=without
-        )
+        settings = SearchSettings(strategy, kernels, budget, score=score, seed=seed, transform="none", without=without)
         result = run_search(dataset, settings)
         best = result.best_evaluation
         return {

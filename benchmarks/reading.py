@@ -42,9 +42,7 @@ def faults(folder: Path, entry: dict[str, Any]) -> list[str]:
         "x_first": rows[0][0],
         "x_last": rows[-1][0],
     }
-    return [
-        f"{key} is {value}, not {entry[key]}" for key, value in found.items() if not same(value, entry[key])
-    ]
+    return [f"{key} is {value}, not {entry[key]}" for key, value in found.items() if not same(value, entry[key])]
 
 
 def same(found: Any, expected: str | float | None) -> bool:

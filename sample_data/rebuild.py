@@ -34,9 +34,7 @@ def samples() -> dict[str, pd.DataFrame]:
     monthly_co2 = co2.load_pandas().data["co2"].resample("MS").mean().dropna().round(2)
     diabetes = load_diabetes(as_frame=True, scaled=False).frame
     return {
-        "airline": dated(
-            from_r("datasets", "AirPassengers")["value"], "passengers", "month", "1949-01", "MS"
-        ),
+        "airline": dated(from_r("datasets", "AirPassengers")["value"], "passengers", "month", "1949-01", "MS"),
         "mauna": monthly_co2.rename_axis("month").reset_index(),
         "sunspots": sunspots.load_pandas().data.set_axis(["year", "sunspots"], axis=1),
         "nile": from_r("datasets", "Nile").set_axis(["year", "flow"], axis=1),

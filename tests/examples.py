@@ -41,9 +41,7 @@ def points(rows=14, inputs=2, seed=0):
 
 def series(y, step=1 / 12, start=2000.0, unit="years"):
     x = start + step * np.arange(len(y))
-    return Dataset(
-        x[:, None], np.asarray(y, dtype=float), (Column("year", unit=unit),), "sales", time_input=0
-    )
+    return Dataset(x[:, None], np.asarray(y, dtype=float), (Column("year", unit=unit),), "sales", time_input=0)
 
 
 def seasonal(rows=60, seed=0, noise=0.3):

@@ -50,9 +50,7 @@ def running_server(folder, *options, command=(sys.executable, "-m", "boems_core"
 @contextmanager
 def running_browser():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"]
-        )
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
         yield browser
         browser.close()
 

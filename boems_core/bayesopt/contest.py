@@ -39,15 +39,9 @@ def entrant_title(entrant: str) -> str:
 def standings(results: Sequence[HeatResult]) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
     for entrant in dict.fromkeys(result.entrant for result in results):
-        finals, seconds = np.array(
-            [(r.true_values[-1], r.seconds) for r in results if r.entrant == entrant]
-        ).T
+        finals, seconds = np.array([(r.true_values[-1], r.seconds) for r in results if r.entrant == entrant]).T
         quartiles = dict(
-            zip(
-                ("median", "lower quartile", "upper quartile"),
-                np.quantile(finals, [0.5, 0.25, 0.75]),
-                strict=True,
-            )
+            zip(("median", "lower quartile", "upper quartile"), np.quantile(finals, [0.5, 0.25, 0.75]), strict=True)
         )
         rows.append(
             {
@@ -84,9 +78,7 @@ def run_heat(heat: Heat) -> HeatResult:
     return HeatResult(heat.entrant, true_values, seconds / max(heat.trials - len(objective.starts), 1))
 
 
-def _true_value(
-    objective: Objective, point: Point | None, sign: float, readings: list[tuple[float, Point]]
-) -> float:
+def _true_value(objective: Objective, point: Point | None, sign: float, readings: list[tuple[float, Point]]) -> float:
     if point is None:
         return math.nan
     return float(objective.function(point)) if objective.noise else sign * min(loss for loss, _ in readings)

@@ -16,14 +16,10 @@ _MOST_CALLS = 30
 _DIFFERENCE = 1e-6
 
 
-def maximize(
-    function: Callable[[Floats], Floats], space: Space, history: History, rng: np.random.Generator
-) -> Floats:
+def maximize(function: Callable[[Floats], Floats], space: Space, history: History, rng: np.random.Generator) -> Floats:
     leaders = history.x[rng.choice(history.ranking[:3], _NEAR_THE_BEST)]
     steps = rng.normal(size=leaders.shape) * 10 ** rng.uniform(-2.3, -0.5, (_NEAR_THE_BEST, 1))
-    scattered, near = (
-        space.snap(x) for x in (rng.random((_SCATTERED, len(space))), np.clip(leaders + steps, 0, 1))
-    )
+    scattered, near = (space.snap(x) for x in (rng.random((_SCATTERED, len(space))), np.clip(leaders + steps, 0, 1)))
     # Half of the starts come from each kind, so that not all climb the same hill.
     ranked = [x[np.argsort(-function(x), kind="stable")] for x in (scattered, near)]
     starts = np.vstack([x[: _STARTS // 2] for x in ranked])

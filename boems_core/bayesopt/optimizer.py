@@ -99,9 +99,7 @@ class Optimizer:
 
     @property
     def _situation(self) -> Situation:
-        self._known = self._known or Situation(
-            self._plan, History.of(self._plan, self._trials, self._pending)
-        )
+        self._known = self._known or Situation(self._plan, History.of(self._plan, self._trials, self._pending))
         return self._known
 
 

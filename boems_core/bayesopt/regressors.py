@@ -56,12 +56,7 @@ REGRESSORS = {
             "min_samples_leaf": Range(1, 30, log=True, integer=True),
             "max_features": Range(0.1, 1.0),
         },
-        {
-            "n_estimators": (1, 5_000),
-            "max_depth": (1, 1_000),
-            "min_samples_leaf": (1, 1e6),
-            "max_features": (0.001, 1),
-        },
+        {"n_estimators": (1, 5_000), "max_depth": (1, 1_000), "min_samples_leaf": (1, 1e6), "max_features": (0.001, 1)},
         most_rows=20_000,
         fixed={"random_state": 0},
     ),

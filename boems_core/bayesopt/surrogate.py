@@ -30,9 +30,7 @@ _DRAW_POINTS = 300
 
 def columns_of(space: Space) -> tuple[Column, ...]:
     return tuple(
-        Column(str(name), "category", tuple(map(str, p.options)))
-        if isinstance(p, Choice)
-        else Column(str(name))
+        Column(str(name), "category", tuple(map(str, p.options))) if isinstance(p, Choice) else Column(str(name))
         for name, p in space.items()
     )
 
@@ -83,9 +81,7 @@ class Surrogate:
         spreads, axes = np.linalg.eigh(covariance(tree, points, points))
         kept = spreads > 1e-9 * spreads.max()
         weights = axes[:, kept] @ (rng.normal(size=kept.sum()) / np.sqrt(spreads[kept]))
-        seen = covariance(tree, posterior.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(
-            size=n
-        )
+        seen = covariance(tree, posterior.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(size=n)
         weights[:n] += Posterior(tree, posterior.noise, posterior.x, posterior.y - seen).alpha
         return lambda x: (covariance(tree, _standardized(x), points) @ weights, np.zeros(len(x)))
 
@@ -109,7 +105,7 @@ class Surrogate:
         needs_clues = len(y) > 3 and (contains(tree, "PER") or contains(tree, "CP"))
         clues = tuple(data_clues(column, y) if needs_clues else Clues() for column in x.T)
         fingerprint = Dataset(x, y, columns_of(self._plan.space)).fingerprint
-        return Problem((fingerprint, "none", (len(y),)), x, y, 0.0, clues, None, 1.0)
+        return Problem((fingerprint, "none", 1.0), x, y, 0.0, clues, None, 1.0)
 
 
 def _standardized(x: Floats) -> Floats:

@@ -11,8 +11,7 @@ from boems_core.runs.workers import open_workers
 
 def app(
     port: Annotated[
-        int | None,
-        typer.Option(min=1, max=65535, metavar="N", help="Default: the first free port from 8501 on."),
+        int | None, typer.Option(min=1, max=65535, metavar="N", help="Default: the first free port from 8501 on.")
     ] = None,
     host: Annotated[
         str | None,

@@ -11,32 +11,23 @@ from boems_core.data.dataset import Dataset
 from boems_core.data.options import Aggregate, DecimalMark, Every, ReadOptions
 
 DataArgument = Annotated[
-    str,
-    typer.Argument(
-        metavar="DATA", help="A data file, or a sample such as sample:airline.", show_default=False
-    ),
+    str, typer.Argument(metavar="DATA", help="A data file, or a sample such as sample:airline.", show_default=False)
 ]
 
 
 _option = partial(flag, "Reading the data")
 _OPTIONS = (
-    _option(
-        "x", list[str], "COLUMN", "An input, by name or number. Repeat it for several, or for a split date."
-    ),
+    _option("x", list[str], "COLUMN", "An input, by name or number. Repeat it for several, or for a split date."),
     _option("y", str, "COLUMN", "The target, by name or number."),
     _option("sheet", str, "SHEET", "The sheet of a workbook, by name or number."),
     _option("where", list[str], "COLUMN=VALUE", "Keep only these rows. Repeatable."),
     _option("missing", list[str], "CODE", "A value that means 'missing', such as -999. Repeatable."),
-    _option(
-        "dayfirst", bool, None, "Whether 01/02/2024 is in February or January.", "--dayfirst/--monthfirst"
-    ),
+    _option("dayfirst", bool, None, "Whether 01/02/2024 is in February or January.", "--dayfirst/--monthfirst"),
     _option("decimal", DecimalMark, None, "The decimal mark, where 1,234 could be read either way."),
     _option("wide", bool, None, "Periods (years, months, dates) run across the columns.", "--wide/--long"),
     _option("since", str, "DATE", "Keep rows from this date or number on."),
     _option("until", str, "DATE", "Keep rows up to and including this date or number."),
-    _option(
-        "every", Every, "PERIOD", "Make one row for each minute, hour, day, week, month, quarter or year."
-    ),
+    _option("every", Every, "PERIOD", "Make one row for each minute, hour, day, week, month, quarter or year."),
     _option("aggregate", Aggregate, None, "How --every combines rows (default: mean)."),
 )
 

@@ -10,9 +10,7 @@ import typer
 Command = Callable[..., None]
 
 
-def flag(
-    panel: str, name: str, kind: Any, metavar: str | None, text: str, flags: str = ""
-) -> inspect.Parameter:
+def flag(panel: str, name: str, kind: Any, metavar: str | None, text: str, flags: str = "") -> inspect.Parameter:
     spelling = flags or f"--{name.replace('_', '-')}"
     option = typer.Option(spelling, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
     annotation = Annotated[kind | None, option]

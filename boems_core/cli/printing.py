@@ -59,10 +59,7 @@ def _print_tuning(result: TuningResult, as_json: bool) -> None:
     if as_json:
         _print_json(result.summary())
         return
-    pairs = {
-        "cross-validated": (result.best.loss, result.default_loss),
-        "on unseen rows": result.final_losses,
-    }
+    pairs = {"cross-validated": (result.best.loss, result.default_loss), "on unseen rows": result.final_losses}
     for where, (tuned, default) in pairs.items():
         if tuned is not None and default is not None:
             typer.echo(f"# Mean squared error, {where}: {tuned:.5g} tuned, {default:.5g} by default")

@@ -42,14 +42,10 @@ def carry_out(writer: RunWriter, workers: int | None, scheduler: str | None = No
     is_timed = getattr(log.settings, "seconds", None) is not None
     try:
         with writer, open_workers(workers, scheduler, gradual=log.kind != "comparison") as pool:
-            for _ in tracked(
-                recorded(writer, pool), "Evaluating", None if is_timed else log.total, len(log.records)
-            ):
+            for _ in tracked(recorded(writer, pool), "Evaluating", None if is_timed else log.total, len(log.records)):
                 pass
     except KeyboardInterrupt:
         done = len(writer.log.records)
-        typer.echo(
-            f"Stopped with {done:,} evaluations kept. Go on with: boems resume {writer.path}", err=True
-        )
+        typer.echo(f"Stopped with {done:,} evaluations kept. Go on with: boems resume {writer.path}", err=True)
         raise typer.Exit(130) from None
     return writer.log

@@ -19,9 +19,7 @@ def report(
 ) -> None:
     """Write a search as one HTML page that works offline."""
     if is_run(str(out)):
-        raise InputError(
-            f"'{out}' is a run, which the report would overwrite. Give a name such as report.html."
-        )
+        raise InputError(f"'{out}' is a run, which the report would overwrite. Give a name such as report.html.")
     html = report_html(result_of(read_log(locate(run))))
     try:
         out.write_text(html, encoding="utf-8")

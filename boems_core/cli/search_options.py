@@ -16,9 +16,7 @@ Out = Annotated[
     Path | None, typer.Option(metavar="RUN", help="Write the run here. Default: with the dashboard's runs.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-WorkerCount = Annotated[
-    int | None, typer.Option(metavar="N", help="Processes to use. Default: one per core.")
-]
+WorkerCount = Annotated[int | None, typer.Option(metavar="N", help="Processes to use. Default: one per core.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 
 _FLAGS = (
@@ -42,9 +40,7 @@ _FLAGS = (
 )
 
 
-def with_search_options(
-    only: tuple[str, ...] = (), but: tuple[str, ...] = ()
-) -> Callable[[Command], Command]:
+def with_search_options(only: tuple[str, ...] = (), but: tuple[str, ...] = ()) -> Callable[[Command], Command]:
     """Replace a command's parameter `settings: SearchSettings` by the flags that fill it."""
     flags = [flag("The search", *row) for row in _FLAGS if row[0] not in but and (row[0] in only or not only)]
     return with_group("settings", SearchSettings, flags)

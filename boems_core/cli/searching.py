@@ -48,9 +48,7 @@ def search(
 
 def resume(
     run: RunArgument,
-    budget: Annotated[
-        int | None, typer.Option(metavar="N", help="The new total. Default: as it was.")
-    ] = None,
+    budget: Annotated[int | None, typer.Option(metavar="N", help="The new total. Default: as it was.")] = None,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
     as_json: Json = False,

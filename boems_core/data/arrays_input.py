@@ -14,9 +14,7 @@ def dataset_from_arrays(x: Any, y: Any, name: str = "data") -> Dataset:
     """Rows of `x` and `y` are paired by position. Rows with a missing value are left out, with a note."""
     inputs, targets = as_frame(x), as_frame(y, "y")
     if len(inputs) != len(targets):
-        raise InputError(
-            f"x has {len(inputs):,} rows and y has {len(targets):,}. Give one y for each row of x."
-        )
+        raise InputError(f"x has {len(inputs):,} rows and y has {len(targets):,}. Give one y for each row of x.")
     if targets.shape[1] != 1:
         raise InputError(f"y has {targets.shape[1]} columns. Give one number for each row.")
     names = [

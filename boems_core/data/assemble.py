@@ -64,28 +64,20 @@ def assemble_with_rows(
     coords = np.column_stack([column.encode(kept[column.name]) for column in columns])
     rows = kept.index[: usable.sum()]
     y = target.loc[rows].to_numpy(float)
-    return Dataset(
-        coords[: len(y)], y, columns, str(target.name), name, time, coords[len(y) :], tuple(notes)
-    ), rows
+    return Dataset(coords[: len(y)], y, columns, str(target.name), name, time, coords[len(y) :], tuple(notes)), rows
 
 
 def _check_size(inputs: pd.DataFrame) -> None:
     if len(inputs) > MAX_ROWS:
         raise InputError(f"There are {len(inputs):,} rows, past the limit of {MAX_ROWS:,}. Keep fewer rows.")
     if not 1 <= inputs.shape[1] <= MAX_INPUTS:
-        raise InputError(
-            f"There are {inputs.shape[1]} inputs, and the limit is 1 to {MAX_INPUTS}. Choose them."
-        )
+        raise InputError(f"There are {inputs.shape[1]} inputs, and the limit is 1 to {MAX_INPUTS}. Choose them.")
 
 
-def _without_infinities(
-    inputs: pd.DataFrame, target: pd.Series, notes: list[str]
-) -> tuple[pd.DataFrame, pd.Series]:
+def _without_infinities(inputs: pd.DataFrame, target: pd.Series, notes: list[str]) -> tuple[pd.DataFrame, pd.Series]:
     for values in [*(values for _, values in inputs.select_dtypes("number").items()), target]:
         if count := int(np.isinf(values).sum()):
-            notes.append(
-                f"{count_rows(count, 'has', 'have')} an infinite '{values.name}', which counts as missing."
-            )
+            notes.append(f"{count_rows(count, 'has', 'have')} an infinite '{values.name}', which counts as missing.")
     return inputs.replace([np.inf, -np.inf], np.nan), target.replace([np.inf, -np.inf], np.nan)
 
 
@@ -100,9 +92,7 @@ def _too_few_rows(inputs: pd.DataFrame, target: pd.Series, usable: int) -> str:
 def _without_constants(inputs: pd.DataFrame, usable: pd.Series, notes: list[str]) -> pd.DataFrame:
     constant = [label for label in inputs if inputs[label][usable].nunique() == 1]
     if len(constant) == inputs.shape[1]:
-        raise InputError(
-            f"The input '{constant[0]}' is constant, so it explains nothing. Choose another column."
-        )
+        raise InputError(f"The input '{constant[0]}' is constant, so it explains nothing. Choose another column.")
     notes += [f"The input '{label}' is constant and was left out." for label in constant]
     return inputs.drop(columns=constant)
 
@@ -112,9 +102,7 @@ def _time_input(inputs: pd.DataFrame) -> int | None:
     if "M" in kinds:
         return kinds.index("M")
     first = inputs.iloc[:, 0]
-    is_yearly = (
-        kinds[0] == "f" and YEAR_NAME.search(str(first.name)) and holds_years(first) and first.is_unique
-    )
+    is_yearly = kinds[0] == "f" and YEAR_NAME.search(str(first.name)) and holds_years(first) and first.is_unique
     return 0 if kinds == ["f"] or is_yearly else None
 
 
@@ -123,14 +111,10 @@ def _notes_on_gaps(inputs: pd.DataFrame, target: pd.Series, future: pd.Series) -
     for values in [target, *(values for _, values in inputs.items())]:
         if count := int((remaining & values.isna()).sum()):
             verb = "was" if count == 1 else "were"
-            notes.append(
-                f"{count_rows(count, 'had', 'had')} no value for '{values.name}' and {verb} left out."
-            )
+            notes.append(f"{count_rows(count, 'had', 'had')} no value for '{values.name}' and {verb} left out.")
         remaining = remaining & values.notna()
     if count := int(future.sum()):
-        notes.append(
-            f"The last {count_rows(count, 'has', 'have')} inputs but no target, and can be forecast."
-        )
+        notes.append(f"The last {count_rows(count, 'has', 'have')} inputs but no target, and can be forecast.")
     return notes
 
 

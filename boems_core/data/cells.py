@@ -107,9 +107,7 @@ def account_for_unread(cells: pd.Series, read: pd.Series, what: str) -> tuple[li
     garbled = unread[unread.str.contains(r"\d") & ~missing_marks(unread)]
     notes = []
     if len(words := unread[~unread.isin(garbled)].unique()):
-        notes.append(
-            f"In {quote(cells.name)}, {listing(words)} {'counts' if len(words) == 1 else 'count'} as missing."
-        )
+        notes.append(f"In {quote(cells.name)}, {listing(words)} {'counts' if len(words) == 1 else 'count'} as missing.")
     if garbled.empty:
         return notes, None
     where = f"{quote(garbled.iloc[0])} on line {garbled.index[0]}"

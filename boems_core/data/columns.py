@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -105,12 +105,12 @@ class Column:
     def format_length(self, length: float) -> str:
         """A period or a lengthscale to three figures, in the unit that a person would say."""
         if self.unit is None:
-            return _three_figures(length)
+            return three_figures(length)
         days = length * _DAYS_IN[self.unit]
         unit = next((unit for unit, least in _SPOKEN_FROM.items() if abs(days) >= least), "years")
         if unit == "days" and self.unit == "years" and days >= 30:
             unit = "months"
-        return f"{_three_figures(days / _DAYS_IN[unit])} {unit}"
+        return f"{three_figures(days / _DAYS_IN[unit])} {unit}"
 
     def parse_length(self, text: str) -> float:
         """The length of "1y", "6 months" or "12h" in coordinates. A bare number is in coordinates already."""
@@ -140,14 +140,10 @@ class Column:
             moved = tuple((int(month), int(days)) for month, days in grid["moved"])
             grid = MonthGrid(int(grid["day"]), bool(grid["working"]), moved)
         levels = tuple(map(str, stored["levels"]))
-        column = cls(
-            str(stored["name"]), stored["kind"], levels, stored["unit"], grid, str(stored["precision"])
-        )  # type: ignore[arg-type]
-        units = {
-            "number": (None, "years", "days"),
-            "category": (None,),
-            "time": ("years" if grid else "days",),
-        }
+        column = cls(str(stored["name"]), stored["kind"], levels, stored["unit"], grid, stored["precision"])
+        if column.precision not in get_args(Precision):
+            raise ValueError(f"the column '{column.name}' has an unknown precision")
+        units = {"number": (None, "years", "days"), "category": (None,), "time": ("years" if grid else "days",)}
         if column.unit not in units[column.kind] or bool(levels) != (column.kind == "category"):
             raise ValueError(f"the column '{column.name}' contradicts its kind")
         if grid and not 1 <= grid.day <= 31:
@@ -155,7 +151,7 @@ class Column:
         return column
 
 
-def _three_figures(value: float) -> str:
+def three_figures(value: float) -> str:
     if 999.5 <= abs(value) < 1e7:
         return f"{value:,.0f}"
     return f"{value:#.3g}".removesuffix(".")

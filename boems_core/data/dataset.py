@@ -123,9 +123,7 @@ class Dataset:
             )
             dataset._check_consistent()
         except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise InputError(
-                f"The stored dataset is damaged ({error}). Start again from the data."
-            ) from error
+            raise InputError(f"The stored dataset is damaged ({error}). Start again from the data.") from error
         return dataset
 
     def _check_consistent(self) -> None:
@@ -135,9 +133,7 @@ class Dataset:
             raise ValueError(f"it is past the limit of {MAX_ROWS:,} rows or {MAX_INPUTS} inputs")
         if not all(np.isfinite(values).all() for values in (self.x, self.y, self.future_x)):
             raise ValueError("it has values that are not finite")
-        if self.is_series and (
-            type(self.time_input) is not int or not 0 <= self.time_input < len(self.inputs)
-        ):
+        if self.is_series and (type(self.time_input) is not int or not 0 <= self.time_input < len(self.inputs)):
             raise ValueError("its time is not one of its inputs")
         for column, coords in zip(self.inputs, self.x.T, strict=True):
             if column.levels and not np.isin(coords, np.arange(len(column.levels))).all():
@@ -146,9 +142,7 @@ class Dataset:
     @property
     def _time_column(self) -> Column:
         if self.time_input is None:
-            raise InputError(
-                f"'{self.name}' is a table without a time, so give the inputs to predict at (--at)."
-            )
+            raise InputError(f"'{self.name}' is a table without a time, so give the inputs to predict at (--at).")
         return self.inputs[self.time_input]
 
     @cached_property

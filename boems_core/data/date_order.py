@@ -40,13 +40,9 @@ def settle_days(spellings: pd.Series, dayfirst: bool | None) -> Days:
     order, notes, problem = _choose_order(spellings, times, possible, dayfirst)
     days = readings[order]
     if short := [place for place, day in enumerate(days) if day and day.short]:
-        notes.append(
-            f"{name} has no centuries: {quote(texts[short[0]])} was read as {times[order][short[0]]}."
-        )
+        notes.append(f"{name} has no centuries: {quote(texts[short[0]])} was read as {times[order][short[0]]}.")
         if _lacks_years([days[place] for place in short], times[order][short]):
-            problem = InputError(
-                f"Dates in {name} such as {quote(texts[short[0]])} need a year of four digits."
-            )
+            problem = InputError(f"Dates in {name} such as {quote(texts[short[0]])} need a year of four digits.")
     return Days(times[order], [day.grain if day else "" for day in days], tuple(notes), problem)
 
 
@@ -111,9 +107,7 @@ def _lacks_years(days: list[Day | None], times: Times) -> bool:
         return False
     gaps = np.diff(times).astype(float)
     months = {day.month for day in days if day}
-    return len(days) > 2 and (
-        len(months) == 1 or not ((gaps > 0).all() or (gaps < 0).all()) or _unevenness(times) > 8
-    )
+    return len(days) > 2 and (len(months) == 1 or not ((gaps > 0).all() or (gaps < 0).all()) or _unevenness(times) > 8)
 
 
 def _counted_periods(texts: list[str]) -> list[Day | None]:
@@ -128,15 +122,11 @@ def _counted_periods(texts: list[str]) -> list[Day | None]:
     are_weeks = sum(13 < int(count) <= 53 for count in counts) > 2
     if not (are_quarters or are_weeks):
         return []
-    return [
-        possible_days(f"{year} {'q' if are_quarters else 'w'}{count}").get("ymd") for year, count in pairs
-    ]
+    return [possible_days(f"{year} {'q' if are_quarters else 'w'}{count}").get("ymd") for year, count in pairs]
 
 
 def _to_times(days: list[Day | None]) -> Times:
-    parts = np.array(
-        [(day.year, day.month, day.day, day.short) if day else (0,) * 4 for day in days], dtype=np.int64
-    )
+    parts = np.array([(day.year, day.month, day.day, day.short) if day else (0,) * 4 for day in days], dtype=np.int64)
     year, month, day, short = parts.reshape(-1, 4).T
     if short.any():
         # The series ends just before the longest stretch of two-digit years that it does not use.

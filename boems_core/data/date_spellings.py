@@ -96,9 +96,7 @@ def _from_numbers(numbers: list[str], text: str) -> dict[Order, Day]:
         year_first = _day(first, second, third) if len(first) == len(third) == 2 else None
         if len(third) == 1:
             return {}
-        return _real(
-            {"dmy": _day(third, second, first), "mdy": _day(third, first, second), "ymd": year_first}
-        )
+        return _real({"dmy": _day(third, second, first), "mdy": _day(third, first, second), "ymd": year_first})
     if len(numbers) == 2 and not re.search("[.,]", text):
         first, second = numbers
         year_first, year_last = _day(first, second, grain="month"), _day(second, first, grain="month")

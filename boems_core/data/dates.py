@@ -115,15 +115,11 @@ def parse_one_period(text: str, dayfirst: bool | None = None) -> tuple[pd.Timest
     field, grain = parse_periods(pd.Series([text.strip()], name=text, dtype=str), dayfirst)
     start = field.values.iloc[0]
     if field.problem or pd.isna(start):
-        raise InputError(
-            f"{quote(text)} is not a date, or not clearly one. Write it like 2024-01-31, 2024-01 or 2024."
-        )
+        raise InputError(f"{quote(text)} is not a date, or not clearly one. Write it like 2024-01-31, 2024-01 or 2024.")
     months = {"month": 1, "quarter": 3, "half": 6, "year": 12}
     if grain in months:
         return start, start + pd.DateOffset(months=months[grain])
-    return start, start + (
-        pd.Timedelta(days=7 if grain == "week" else 1) if grain else pd.Timedelta(milliseconds=1)
-    )
+    return start, start + (pd.Timedelta(days=7 if grain == "week" else 1) if grain else pd.Timedelta(milliseconds=1))
 
 
 def add_hours(times: pd.Series, hours: pd.Series) -> pd.Series:
@@ -154,9 +150,7 @@ def _on_one_clock(times: pd.Series, offsets: pd.Series, notes: list[str]) -> tup
         notes.append(f"The UTC offset of {quote(times.name)} changes. Times are taken by the local clock.")
         return times, offsets
     latest = offsets.fillna(0).iloc[utc.argmax()]
-    notes.append(
-        f"The UTC offset of {quote(times.name)} changes. All times were put at UTC{format_offset(latest)}."
-    )
+    notes.append(f"The UTC offset of {quote(times.name)} changes. All times were put at UTC{format_offset(latest)}.")
     steady = pd.Series(latest, times.index)
     return add_hours(utc, steady / 60), steady
 

@@ -23,9 +23,7 @@ def as_frame(x: Any, what: str = "x") -> pd.DataFrame:
         else:
             frame = pd.DataFrame(x if np.iterable(x) and not isinstance(x, str) else [x])
     except (ValueError, TypeError) as error:
-        raise InputError(
-            f"{what} must be one value for each row, or a table of rows by inputs ({error})."
-        ) from error
+        raise InputError(f"{what} must be one value for each row, or a table of rows by inputs ({error}).") from error
     frame = frame.reset_index(drop=True).infer_objects()
     for place, dtype in enumerate(frame.dtypes):
         if isinstance(dtype, pd.PeriodDtype):
@@ -46,18 +44,14 @@ def encode_rows(inputs: Sequence[Column], x_new: Any) -> Floats:
         absent = next(name for name in names if name not in frame.columns or list(frame).count(name) > 1)
         raise InputError(f"The new rows need one column '{absent}'. The inputs are: {', '.join(names)}.")
     if frame.shape[1] != len(inputs):
-        raise InputError(
-            f"The new rows have {frame.shape[1]} columns, but the inputs are: {', '.join(names)}."
-        )
+        raise InputError(f"The new rows have {frame.shape[1]} columns, but the inputs are: {', '.join(names)}.")
     return np.column_stack([column.encode(frame.iloc[:, place]) for place, column in enumerate(inputs)])
 
 
 def encode_values(column: Column, values: Any) -> Floats:
     series = as_frame(values).iloc[:, 0] if np.size(values) else pd.Series([], dtype=float)
     if column.kind == "category":
-        coords = (
-            series.astype(str).map({label: code for code, label in enumerate(column.levels)}).to_numpy(float)
-        )
+        coords = series.astype(str).map({label: code for code, label in enumerate(column.levels)}).to_numpy(float)
         expected = "one of " + ", ".join(column.levels)
     elif column.kind == "time":
         coords, expected = _time_coords(column, series), "a date such as 2024-01-31"
@@ -81,9 +75,7 @@ def _time_coords(column: Column, values: pd.Series) -> Floats:
     if values.dtype.kind != "M":
         field, grain = parse_periods(values.astype(str).str.strip().fillna("").rename(column.name))
         if isinstance(field.problem, AmbiguousError):
-            raise InputError(
-                f"'{values.iloc[0]}' may have its day or its month first. Write it like 2024-01-31."
-            )
+            raise InputError(f"'{values.iloc[0]}' may have its day or its month first. Write it like 2024-01-31.")
         values = field.values
     times = values.to_numpy("datetime64[ms]")
     if column.grid and grain == "month":  # a month means its own row, even in a series of month ends

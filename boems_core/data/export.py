@@ -22,9 +22,7 @@ def to_csv(frame: "pd.DataFrame") -> str:
 def iso_times(times: NDArray[np.datetime64]) -> NDArray[np.str_]:
     """Dates, with as much of the clock as any of them needs."""
     known = times[~np.isnat(times)]
-    unit: Any = next(
-        (unit for unit in ("D", "s") if (known == known.astype(f"datetime64[{unit}]")).all()), "ms"
-    )
+    unit: Any = next((unit for unit in ("D", "s") if (known == known.astype(f"datetime64[{unit}]")).all()), "ms")
     return np.where(np.isnat(times), "", np.datetime_as_string(times, unit=unit))
 
 

@@ -56,18 +56,14 @@ class Fields:
         dates = [cell for cell in sample if is_date(cell)]
         # 31.12.2020 and 2020 Q1 pass for numbers at a glance, and 2020 for a date.
         sure_dates = [cell for cell in dates if not re.fullmatch(r"\d+( ?\*+)?", cell)]
-        if len(sure_dates) > len(sample) / 2 or (
-            len(dates) > 0.9 * len(sample) and len(sure_dates) > len(sample) / 4
-        ):
+        if len(sure_dates) > len(sample) / 2 or (len(dates) > 0.9 * len(sample) and len(sure_dates) > len(sample) / 4):
             return self._dates(cells)
         if sum(map(is_clock, sample)) > len(sample) / 2:
             return parse_clocks(cells)
         words = {cell for cell in sample if not is_number(cell)}
         if len(numbers) >= len(sample) / 2 or (len(words) <= 2 and len(set(numbers)) > 5):
             field = parse_numbers(cells, self._options.decimal, self._decimal_elsewhere(cells))
-            is_labels = (
-                field.problem and cells.nunique() <= 12 and not isinstance(field.problem, AmbiguousError)
-            )
+            is_labels = field.problem and cells.nunique() <= 12 and not isinstance(field.problem, AmbiguousError)
             if not (is_labels and len(cells) > 2 * cells.nunique()):
                 return field
         return _labels(cells)
@@ -111,9 +107,7 @@ def _labels(cells: pd.Series) -> Field:
         spellings = labels.value_counts().index
         usual = {label.lower(): label for label in reversed(spellings)}
         merged = {
-            label: usual[label.lower()]
-            for label in spellings
-            if len(label) > 1 and usual[label.lower()] != label
+            label: usual[label.lower()] for label in spellings if len(label) > 1 and usual[label.lower()] != label
         }
         if merged:
             notes.append(

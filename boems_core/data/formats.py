@@ -74,9 +74,7 @@ def _workbook_table(upload: Upload, sheet: str | None, wanted: Collection[str]) 
     try:
         if upload.content.startswith(_ZIP):
             with zipfile.ZipFile(io.BytesIO(upload.content)) as archive:
-                check_file_size(
-                    f"Unpacked, {upload.filename}", sum(part.file_size for part in archive.infolist())
-                )
+                check_file_size(f"Unpacked, {upload.filename}", sum(part.file_size for part in archive.infolist()))
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(upload.content))
         sheets = tuple(workbook.sheet_names)
         for name in sheets if sheet is None else [find_name(sheet, list(sheets), "sheet")]:
@@ -90,15 +88,11 @@ def _workbook_table(upload: Upload, sheet: str | None, wanted: Collection[str]) 
             "it again without a password."
         ) from error
     if not tables:
-        raise InputError(
-            f"{upload.filename if sheet is None else quote(sheet)} is empty. Choose one with data."
-        )
+        raise InputError(f"{upload.filename if sheet is None else quote(sheet)} is empty. Choose one with data.")
     table = max(tables, key=lambda table: _merit(table, wanted))
     if sheet is None and len(sheets) > 1:
         others = listing(name for name in sheets if name != table.sheet)
-        return table.noting(
-            f"The sheet {quote(table.sheet)} was read. Choose another with --sheet: {others}."
-        )
+        return table.noting(f"The sheet {quote(table.sheet)} was read. Choose another with --sheet: {others}.")
     return table
 
 

@@ -53,14 +53,8 @@ def find_table(grid: Grid) -> Table:
     stop = _end_of_data(cells, shape, start)
 
     notes = list(grid.notes)
-    if header is None:
-        names = _names_from_comments(grid, shape, notes)
-    else:
-        names = _names(grid, header, start, shape)
-    skipped = {
-        "above the table": slice(start if header is None else header),
-        "below the table": slice(stop, None),
-    }
+    names = _names_from_comments(grid, shape, notes) if header is None else _names(grid, header, start, shape)
+    skipped = {"above the table": slice(start if header is None else header), "below the table": slice(stop, None)}
     if header is not None:
         skipped["under the header"] = slice(header + 1, start)
     notes += [_skipped(cells.iloc[rows], where) for where, rows in skipped.items() if len(cells.iloc[rows])]
@@ -138,9 +132,7 @@ def _is_rule(row: list[str]) -> bool:
 
 def _opens_data(rows: list[list[str]], shape: _Shape) -> bool:
     """A row of data with no header close below it: a lone date among the titles does not open the table."""
-    headers = (
-        not shape.is_data(row) and shape.words(row) > max(1, len(shape.valued) / 2) for row in rows[1:]
-    )
+    headers = (not shape.is_data(row) and shape.words(row) > max(1, len(shape.valued) / 2) for row in rows[1:])
     alone = sum(map(bool, rows[0])) < len(shape.filled) or shape.words(rows[0]) > 0
     return shape.is_data(rows[0]) and not (alone and any(headers))
 
@@ -150,18 +142,13 @@ def _is_header_of_values(row: list[str], below: list[list[str]], shape: _Shape) 
 
     def share_of_dates(cells: list[str]) -> float:
         known = [cells[place] for place in shape.valued if cells[place]]
-        dated = [
-            cell for cell in known if is_date(cell) and (not cell.isdigit() or "1500" < cell[:4] < "2200")
-        ]
+        dated = [cell for cell in known if is_date(cell) and (not cell.isdigit() or "1500" < cell[:4] < "2200")]
         return len(set(dated)) / max(3, len(known))
 
     if len(row) > 2 and row == [str(place) for place in range(len(row))]:
         return True
     periods = [row[place] for place in shape.valued if is_date(row[place])]
-    in_order = not all(map(str.isdigit, periods)) or periods in (
-        sorted(periods),
-        sorted(periods, reverse=True),
-    )
+    in_order = not all(map(str.isdigit, periods)) or periods in (sorted(periods), sorted(periods, reverse=True))
     mostly_dates_below = bool(below) and np.mean([share_of_dates(cells) >= 0.7 for cells in below]) > 0.5
     return share_of_dates(row) >= 0.7 and in_order and not mostly_dates_below
 
@@ -182,12 +169,7 @@ def _end_of_data(cells: pd.DataFrame, shape: _Shape, start: int) -> int:
 def _names(grid: Grid, header: int, start: int, shape: _Shape) -> list[str]:
     names: list[str] = grid.cells.iloc[header].dropna().tolist()
     for _, row in grid.cells.iloc[header + 1 : start].fillna("").iterrows():
-        if (
-            row.iloc[0]
-            and not any(row.iloc[1:])
-            and _is_name(row.iloc[0])
-            and not _UNIT.fullmatch(row.iloc[0])
-        ):
+        if row.iloc[0] and not any(row.iloc[1:]) and _is_name(row.iloc[0]) and not _UNIT.fullmatch(row.iloc[0]):
             names[0] = row.iloc[0]  # pandas puts the name of the index under a header of several rows
     beyond = grid.cells.iloc[start:, len(names) :].fillna("")
     overlong = beyond.index[(beyond != "").any(axis=1)]
@@ -217,9 +199,7 @@ def _names_from_comments(grid: Grid, shape: _Shape, notes: list[str]) -> list[st
     return []
 
 
-def _without_repeated_headers(
-    body: pd.DataFrame, header: list[str], shape: _Shape, notes: list[str]
-) -> pd.DataFrame:
+def _without_repeated_headers(body: pd.DataFrame, header: list[str], shape: _Shape, notes: list[str]) -> pd.DataFrame:
     repeats = np.logical_and.reduce([body[place] == header[place] for place in shape.filled])
     if repeats.any():
         notes.append(f"The header stands again on line {body.index[repeats][0]}. Its repeats were skipped.")

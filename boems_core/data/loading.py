@@ -34,9 +34,7 @@ def load_groups(source: Source, options: ReadOptions, by: str) -> dict[str, Data
     by = table.column(by)
     selection = select_columns(table, options, reserved=by)
     if by in (*selection.x, selection.y) or by not in selection.fields.table.columns:
-        raise InputError(
-            f"{quote(by)} cannot both name the groups and hold their data. Group by another column."
-        )
+        raise InputError(f"{quote(by)} cannot both name the groups and hold their data. Group by another column.")
     field = selection.fields[by]
     labels = selection.fields.table.cells[by].reset_index(drop=True)
     if field.kind == "text":
@@ -46,9 +44,7 @@ def load_groups(source: Source, options: ReadOptions, by: str) -> dict[str, Data
         try:
             if not label:
                 raise InputError(f"{len(members):,} rows have no {quote(by)}. Fill it in to forecast them.")
-            groups[str(label)] = replace(
-                read_rows(selection, members.index.to_numpy()).dataset, name=str(label)
-            )
+            groups[str(label)] = replace(read_rows(selection, members.index.to_numpy()).dataset, name=str(label))
         except InputError as error:
             groups[str(label)] = error
     return groups
@@ -67,9 +63,7 @@ def read_inputs(
         table = keep_rows(table, ("=".join(group),))
     if not 1 <= len(table.cells) <= MAX_HORIZON:
         raise InputError(f"{table.name} must have from 1 to {MAX_HORIZON:,} rows to predict at.")
-    fields = Fields(
-        table, ReadOptions(missing=options.missing, dayfirst=options.dayfirst, decimal=options.decimal)
-    )
+    fields = Fields(table, ReadOptions(missing=options.missing, dayfirst=options.dayfirst, decimal=options.decimal))
     inputs = {column.name: _new_values(fields, column, dataset) for column in dataset.inputs}
     return dataset.encode_inputs(pd.DataFrame(inputs))
 
@@ -84,9 +78,7 @@ def _new_values(fields: Fields, column: Column, dataset: Dataset) -> pd.Series:
     if not names and len(table.columns) == len(dataset.inputs) and (headerless or len(table.columns) == 1):
         names = [table.columns[dataset.inputs.index(column)]]
     if not names:
-        raise InputError(
-            f"{table.name} needs a column {quote(column.name)}, but has {listing(table.columns, 8)}."
-        )
+        raise InputError(f"{table.name} needs a column {quote(column.name)}, but has {listing(table.columns, 8)}.")
     field, cells = input_fields(fields, names)[0], table.cells[names[0]].reset_index(drop=True)
     if column.kind == "category":
         return cells.mask(

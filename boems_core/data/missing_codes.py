@@ -17,9 +17,7 @@ def likely_missing_code(values: Floats) -> str | None:
     for code, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
         gap, span = np.abs(rest - code).min(), rest[-1] - rest[0]
         repeats = np.count_nonzero(values == code) > 1
-        stands_apart = gap > (0.5 if repeats else 2) * span or (
-            code < 0 <= rest[0] and (repeats or code < -9)
-        )
+        stands_apart = gap > (0.5 if repeats else 2) * span or (code < 0 <= rest[0] and (repeats or code < -9))
         if stands_apart and _CODE.fullmatch(f"{code:.10g}"):
             return f"{code:.10g}"
     return None

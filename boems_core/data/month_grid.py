@@ -48,11 +48,7 @@ class MonthGrid:
 def find_month_grid(distinct: Times) -> MonthGrid | None:
     """The grid on which these sorted, distinct times lie, if they are whole months apart."""
     months = distinct.astype("datetime64[M]").astype(np.int64)
-    if (
-        len(months) < 2
-        or (np.diff(months) == 0).any()
-        or (distinct != distinct.astype("datetime64[D]")).any()
-    ):
+    if len(months) < 2 or (np.diff(months) == 0).any() or (distinct != distinct.astype("datetime64[D]")).any():
         return None
     days = (distinct.astype("datetime64[D]") - distinct.astype("datetime64[M]")).astype(np.int64) + 1
     usual = int(np.bincount(days).argmax())

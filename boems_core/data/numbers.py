@@ -37,19 +37,11 @@ def evident_decimal_mark(cells: pd.Series) -> DecimalMark | None:
     return _evident_mark(_bare_digits(extract(cells, _DRESSED)))
 
 
-def parse_numbers(
-    cells: pd.Series, chosen: DecimalMark | None = None, elsewhere: DecimalMark | None = None
-) -> Field:
+def parse_numbers(cells: pd.Series, chosen: DecimalMark | None = None, elsewhere: DecimalMark | None = None) -> Field:
     """One decimal mark holds for a column: the `chosen` one, its own, or the one seen `elsewhere` in the file."""
     plain = cells.str.fullmatch(_PLAIN)
-    surely_point = chosen == "point" or (
-        chosen is None and not cells.str.fullmatch("-?" + _EITHER_STYLE).all()
-    )
-    if (
-        surely_point
-        and not cells[~plain].str.contains(r"\d|∞").any()
-        and (chosen or _shows_point(cells[plain]))
-    ):
+    surely_point = chosen == "point" or (chosen is None and not cells.str.fullmatch("-?" + _EITHER_STYLE).all())
+    if surely_point and not cells[~plain].str.contains(r"\d|∞").any() and (chosen or _shows_point(cells[plain])):
         values = to_floats(cells.where(plain))
         return Field("number", values, tuple(account_for_unread(cells, plain, "number")[0]))
 
@@ -61,9 +53,7 @@ def parse_numbers(
     grouping, point = (",", ".") if mark == "point" else (".", ",")
     digits = digits.str.replace(grouping, "").str.replace(point, ".")
     exponent = parts["exponent"].str.replace("[dD]", "e", regex=True)
-    values = to_floats(
-        (digits + exponent.where(exponent != "", powers).where(digits != "inf", "")).where(read)
-    )
+    values = to_floats((digits + exponent.where(exponent != "", powers).where(digits != "inf", "")).where(read))
     signs = parts["open"] + parts["sign"] + parts["inner"] + parts["after"]
     values = values.where(~signs.str.contains("[-−–(]"), -values).rename(cells.name)
     unread_notes, unread_problem = account_for_unread(cells, read, "number")
@@ -76,11 +66,7 @@ def _shows_point(plain: pd.Series) -> bool:
 
 
 def _bare_digits(parts: pd.DataFrame) -> pd.Series:
-    return (
-        parts["digits"]
-        .str.replace("[ '’]", "", regex=True)
-        .str.replace("(?i)infinity|inf|∞", "inf", regex=True)
-    )
+    return parts["digits"].str.replace("[ '’]", "", regex=True).str.replace("(?i)infinity|inf|∞", "inf", regex=True)
 
 
 def _evident_mark(digits: pd.Series) -> DecimalMark | None:
@@ -112,11 +98,7 @@ def _decimal_mark(
     if mark == as_decimal == "point":
         return mark, [], None
     reading = example.replace(",", ".") if mark == as_decimal else re.sub("[.,]", "", example)
-    return (
-        mark,
-        [f"In {name}, {quote(example)} was read as {reading}. If that is wrong, set --decimal."],
-        None,
-    )
+    return (mark, [f"In {name}, {quote(example)} was read as {reading}. If that is wrong, set --decimal."], None)
 
 
 def _undress(cells: pd.Series, parts: pd.DataFrame) -> tuple[pd.Series, pd.Series, list[str]]:

@@ -12,9 +12,7 @@ TIME_NAME = re.compile(
     r"date|datum|fecha|time|zeit|period|month|monat|quarter|yyyy|epoch|(?<![a-z])(ds|dt|ts|data|day|week|ym|ymd)(?![a-z])",
     re.I,
 )
-_INSTANT_NAME = re.compile(
-    r"date|datum|fecha|stamp|epoch|unix|^(open.?|close.?)?time$|^(ds|dt|ts|month)$", re.I
-)
+_INSTANT_NAME = re.compile(r"date|datum|fecha|stamp|epoch|unix|^(open.?|close.?)?time$|^(ds|dt|ts|month)$", re.I)
 _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
 _EXCEL_DAYS = (10_000, 73_000)  # 1927 to 2099
 _EXCEL_DAY_OF_1970 = 25_569
@@ -30,10 +28,7 @@ def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool) -> Field | No
         sample = spread(written)
         if sample.map(lambda cell: is_date(cell.ljust(12, "0") if len(cell) == 10 else cell)).mean() > 0.9:
             return _noting(parse_dates(cells), written)
-    if (
-        written.str.fullmatch(r"\d{4}[.,](0[1-9]|1[012]?)").all()
-        and written.str.contains(r"[.,]0[1-9]").any()
-    ):
+    if written.str.fullmatch(r"\d{4}[.,](0[1-9]|1[012]?)").all() and written.str.contains(r"[.,]0[1-9]").any():
         months = cells.str.replace(r"[.,]1$", ".10", regex=True).str.replace("[.,]", "-", regex=True)
         return _noting(parse_dates(months), written)
     if written.str.fullmatch(r"(0?[1-9]|1[012])\.(1[5-9]|20)\d\d").all():
@@ -50,9 +45,7 @@ def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool) -> Field | No
 
 
 def _from_milliseconds(milliseconds: pd.Series, written: pd.Series, what: str) -> Field:
-    times = pd.Series(
-        milliseconds.round().to_numpy().astype("datetime64[ms]"), milliseconds.index, name=written.name
-    )
+    times = pd.Series(milliseconds.round().to_numpy().astype("datetime64[ms]"), milliseconds.index, name=written.name)
     return _noting(Field("time", times), written, what)
 
 

@@ -35,10 +35,7 @@ def within_range(times: pd.Series, options: ReadOptions) -> tuple[pd.Series, str
             f"No row lies in that range: {quote(times.name)} runs from {times.min()} to {times.max()}. "
             "Change --since or --until."
         )
-    return (
-        ~outside,
-        f"{count_rows(int(outside.sum()), 'outside the range was', 'outside the range were')} left out.",
-    )
+    return (~outside, f"{count_rows(int(outside.sum()), 'outside the range was', 'outside the range were')} left out.")
 
 
 def _bounds(times: pd.Series, text: str, dayfirst: bool | None) -> tuple[object, object]:
@@ -78,9 +75,7 @@ def aggregate_rows(
         notes += _notes_on_partial_ends(times, periods, every)
         count = int(np.ptp(periods)) + 1
         if count > MAX_ROWS:
-            raise InputError(
-                f"That makes {count:,} rows, past the limit of {MAX_ROWS:,}. Choose a longer --every."
-            )
+            raise InputError(f"That makes {count:,} rows, past the limit of {MAX_ROWS:,}. Choose a longer --every.")
         if count > len(y) and inputs.shape[1] == 1:
             notes.append(f"Each {every} without a row counts as 0 ({count - len(y):,} of {count:,}).")
             y = y.reindex(range(periods.min(), periods.max() + 1), fill_value=0.0)

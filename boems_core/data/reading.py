@@ -40,9 +40,7 @@ class Reading:
         frame = self.dataset.take(slice(most)).to_frame()
         if self.utc_offsets is not None and self.dataset.time_input is not None:
             time = frame.columns[self.dataset.time_input]
-            text = pd.Series(iso_times(frame[time].to_numpy())).str.replace(
-                r"^([^T]*)$", r"\1T00:00:00", regex=True
-            )
+            text = pd.Series(iso_times(frame[time].to_numpy())).str.replace(r"^([^T]*)$", r"\1T00:00:00", regex=True)
             spelled = {minutes: format_offset(minutes) for minutes in self.utc_offsets.dropna().unique()}
             frame[time] = text + self.utc_offsets.map(spelled).fillna("").to_numpy()[:most]
         return frame
@@ -76,19 +74,13 @@ def column_names(table: Table, options: ReadOptions) -> list[str]:
 def _is_wide(table: Table, options: ReadOptions) -> bool:
     if options.wide is not None:
         return options.wide
-    return (
-        (options.y == VALUE or not (options.x or options.y))
-        and VALUE not in table.columns
-        and looks_wide(table)
-    )
+    return (options.y == VALUE or not (options.x or options.y)) and VALUE not in table.columns and looks_wide(table)
 
 
 def select_columns(whole: Table, options: ReadOptions, reserved: str | None = None) -> Selection:
     """The `reserved` column groups the rows, and is not guessed to be anything else."""
     if whole.cells.empty:
-        raise InputError(
-            f"{whole.name} has a header but no rows of data. Give a file with a row for each observation."
-        )
+        raise InputError(f"{whole.name} has a header but no rows of data. Give a file with a row for each observation.")
     if options.aggregate and not options.every:
         raise InputError("--aggregate needs a period to combine rows by. Add --every, such as --every month.")
     table = keep_rows(whole, options.where)
@@ -160,12 +152,8 @@ def read_rows(selection: Selection, rows: np.ndarray | None = None) -> Reading:
 
 def _check_target(field: Field) -> None:
     if field.kind not in ("number", "clock"):
-        what = (
-            "dates" if field.kind == "time" else f"text such as {listing(field.values.dropna().unique()[:2])}"
-        )
-        raise InputError(
-            f"The target {quote(field.values.name)} holds {what}. Choose a column of numbers with --y."
-        )
+        what = "dates" if field.kind == "time" else f"text such as {listing(field.values.dropna().unique()[:2])}"
+        raise InputError(f"The target {quote(field.values.name)} holds {what}. Choose a column of numbers with --y.")
 
 
 def _time_for_range(selection: Selection) -> pd.Series:
@@ -173,13 +161,9 @@ def _time_for_range(selection: Selection) -> pd.Series:
     times = [field for field in inputs if field.kind == "time"]
     if not times and len(inputs) == 1 and inputs[0].kind == "number":
         times = inputs
-    times = times or input_fields(
-        fields, guess_time(fields, [n for n in fields.table.columns if n != selection.y])
-    )
+    times = times or input_fields(fields, guess_time(fields, [n for n in fields.table.columns if n != selection.y]))
     if not times:
-        raise InputError(
-            "--since and --until need a time, and this table has none. Use --where to keep some rows."
-        )
+        raise InputError("--since and --until need a time, and this table has none. Use --where to keep some rows.")
     if times[0].problem:
         raise times[0].problem
     return times[0].values
@@ -201,9 +185,7 @@ def _labels_of_series(selection: Selection, inputs: pd.DataFrame, notes: list[st
     time, table = inputs.iloc[:, 0], selection.fields.table
     if inputs.shape[1] > 1 or not selection.x or time.dropna().duplicated().mean() < 0.3:
         return []
-    labels = series_labels(
-        selection.fields, selection.x, [name for name in table.columns if name != selection.y]
-    )
+    labels = series_labels(selection.fields, selection.x, [name for name in table.columns if name != selection.y])
     if labels and not selection.options.every:
         values = table.cells[labels[0]]
         notes.append(

@@ -13,7 +13,8 @@ from boems_core.errors import InputError
 from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
 
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid|code|key|zip|fips)|id[ _.-].*|unnamed: \d+.*|row.?(names?|id|num(ber)?)|__index.*)|.*[a-z]I[Dd]"
+    r"(?i:(.*[ _.-])?(id|uuid|code|key|zip|fips)|id[ _.-].*|unnamed: \d+.*"
+    r"|row.?(names?|id|num(ber)?)|__index.*)|.*[a-z]I[Dd]"
 )
 _COUNTER_NAME = re.compile(
     r"index|idx|(.*[ _.])?(no|nr|num|number)\.?|n|i|#|row|obs|record|case|serial|level_0|\.+1", re.I
@@ -26,8 +27,7 @@ _TARGET_NAMES = (
     r"sales|revenue|amount|total|demand|count|average|mean",
 )
 _CALENDAR_NAME = re.compile(
-    r"(decimal.?)?(date|year)|month|day|week(day)?|quarter|hour|minute|lat(itude)?|lon(gitude)?|elevation",
-    re.I,
+    r"(decimal.?)?(date|year)|month|day|week(day)?|quarter|hour|minute|lat(itude)?|lon(gitude)?|elevation", re.I
 )
 _MOST_TO_GUESS_AMONG = 500
 
@@ -51,11 +51,7 @@ def guess_roles(
     candidates = [name for name in others if name not in (*ids, *time)]
     target = y or _guess_target(fields, candidates, is_series, last=all_numeric and not is_series)
 
-    notes = (
-        [f"{listing(ids)} only {'identifies' if len(ids) == 1 else 'identify'} rows."]
-        if ids and not x
-        else []
-    )
+    notes = [f"{listing(ids)} only {'identifies' if len(ids) == 1 else 'identify'} rows."] if ids and not x else []
     inputs = x or time
     if not inputs:
         rest = [name for name in others if name not in (*ids, target)]
@@ -69,9 +65,7 @@ def guess_roles(
     return inputs, target, notes
 
 
-def guess_time(
-    fields: Fields, names: list[str], years_too: bool = True, group: str | None = None
-) -> list[str]:
+def guess_time(fields: Fields, names: list[str], years_too: bool = True, group: str | None = None) -> list[str]:
     """The column, or the columns, that hold the time."""
     dates = [name for name in names if fields[name].kind == "time"]
     # Beside the time of each row there may be a date of revision or export, which varies less.
@@ -122,16 +116,12 @@ def _is_id(fields: Fields, name: str) -> bool:
     if field.kind in ("time", "clock") or (field.kind == "number" and (known % 1).any()):
         return False
     if _ID_NAME.fullmatch(name):
-        return not (
-            field.kind == "number" and name.lower().startswith("unnamed") and known.between(1500, 2200).all()
-        )
+        return not (field.kind == "number" and name.lower().startswith("unnamed") and known.between(1500, 2200).all())
     if field.kind != "number" or not known.is_unique:
         return False
     if name in table.unnamed:  # a saved index has no name, in a header that names the rest
         return name == table.columns[0] and len(table.unnamed) < len(table.columns) and not holds_years(known)
-    return bool(
-        _COUNTER_NAME.fullmatch(name) and not TIME_NAME.search(name) and (known.diff() == 1).mean() > 0.5
-    )
+    return bool(_COUNTER_NAME.fullmatch(name) and not TIME_NAME.search(name) and (known.diff() == 1).mean() > 0.5)
 
 
 def _guess_target(fields: Fields, names: list[str], is_series: bool, last: bool) -> str:

@@ -25,9 +25,7 @@ class Scaling:
     @classmethod
     def of(cls, dataset: Dataset, transform: Transform = "none") -> "Scaling":
         if np.ptp(dataset.y) == 0:
-            raise InputError(
-                f"'{dataset.target}' is the same in every row used, so there is nothing to model."
-            )
+            raise InputError(f"'{dataset.target}' is the same in every row used, so there is nothing to model.")
         target = transformed(dataset, transform)
         x_scale = np.where(np.ptp(dataset.x, axis=0) > 0, dataset.x.std(axis=0), 1.0)
         return cls(dataset.x.mean(axis=0), x_scale, float(target.mean()), float(target.std()), transform)

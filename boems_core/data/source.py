@@ -30,9 +30,7 @@ def fetch(source: Source) -> Upload:
     try:
         check_file_size(path.name, path.stat().st_size)
         with path.open("rb") as file:
-            return fetch(
-                Upload(path.name, file.read(MAX_FILE_BYTES + 1))
-            )  # a pipe has no size to check first
+            return fetch(Upload(path.name, file.read(MAX_FILE_BYTES + 1)))  # a pipe has no size to check first
     except OSError as error:
         raise InputError(
             f"Cannot read '{source}': {error.strerror}. Give the path of a data file, or a sample such as "

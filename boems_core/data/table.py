@@ -77,9 +77,7 @@ def keep_rows(table: Table, conditions: tuple[str, ...]) -> Table:
         wanted.setdefault(table.column(name), []).append(value.strip())
     cells = table.cells
     for name, values in wanted.items():
-        cells = cells[
-            pd.concat([_equal(cells[name], value) for value in values], axis=1).any(axis=1).to_numpy()
-        ]
+        cells = cells[pd.concat([_equal(cells[name], value) for value in values], axis=1).any(axis=1).to_numpy()]
     if not conditions:
         return table
     note = f"{len(cells):,} of {len(table.cells):,} rows have {' and '.join(conditions)}."
@@ -96,6 +94,7 @@ def _equal(cells: pd.Series, value: str) -> pd.Series:
         present = cells.unique().tolist()
         close = difflib.get_close_matches(value, present[:5000], n=3)
         raise InputError(
-            f"No row has {quote(value)} in {quote(cells.name)}. Its values include {listing(dict.fromkeys(close + present), 8)}."
+            f"No row has {quote(value)} in {quote(cells.name)}. "
+            f"Its values include {listing(dict.fromkeys(close + present), 8)}."
         )
     return equal

@@ -34,9 +34,7 @@ def text_grid(content: bytes, filename: str) -> Grid:
     if re.search(r"[\x00-\x08]", text[:100_000]):
         raise InputError(f"{filename} is a binary file, not a table. Save it as CSV, xlsx, ods or Parquet.")
     if re.match(_MARKUP, text):
-        raise InputError(
-            f"{filename} is a web page, XML, JSON or PDF, not a table. Save the data as CSV or xlsx."
-        )
+        raise InputError(f"{filename} is a web page, XML, JSON or PDF, not a table. Save the data as CSV or xlsx.")
     lines = _unquoted(io.StringIO(text, newline=None).readlines())
     comments = _blank_out_comments(lines)
     filled = [line for line in lines if line.strip()]
@@ -46,15 +44,9 @@ def text_grid(content: bytes, filename: str) -> Grid:
     try:
         cells = build_grid(split(lines))
     except csv.Error as error:
-        raise InputError(
-            f"{filename} has a quotation mark that is never closed ({error}). Remove it."
-        ) from error
+        raise InputError(f"{filename} has a quotation mark that is never closed ({error}). Remove it.") from error
     headers = [next(how([comment]))[1] for comment in comments[-3:] for how in (_by(_PHRASES), split)]
-    notes = (
-        (f"{len(comments):,} comment line{'s were' if len(comments) > 1 else ' was'} skipped.",)
-        if comments
-        else ()
-    )
+    notes = (f"{len(comments):,} comment line{'s were' if len(comments) > 1 else ' was'} skipped.",) if comments else ()
     return Grid(cells, separator, commented_headers=tuple(reversed(headers)), notes=notes)
 
 
@@ -143,15 +135,12 @@ def _by(pattern: re.Pattern[str]) -> Splitter:
 def _aligned(lines: list[str], split: Splitter) -> Splitter:
     """Spaces cannot show an empty cell, so a short row's cells go to the columns that they stand under."""
     sample = lines[:: max(1, len(lines) // 200)]
-    rows = [
-        (line, row) for line, (_, row) in zip(sample, split(sample), strict=True) if any(map(is_value, row))
-    ]
+    rows = [(line, row) for line, (_, row) in zip(sample, split(sample), strict=True) if any(map(is_value, row))]
     counts = Counter(len(row) for _, row in rows)
     width = max((count for count, seen in counts.items() if seen >= len(rows) / 4), default=0)
     spans = [_spans(line, row) for line, row in rows if len(row) == width]
     columns = [
-        (min(start for start, _ in column), max(end for _, end in column))
-        for column in zip(*spans, strict=True)
+        (min(start for start, _ in column), max(end for _, end in column)) for column in zip(*spans, strict=True)
     ]
 
     def place(line: str, row: list[str]) -> list[str]:

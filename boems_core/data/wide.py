@@ -51,15 +51,9 @@ def _period_columns(table: Table, numbered: bool) -> tuple[str, dict[str, str]]:
     years = {name: days["ymd"] for name in named if "ymd" in (days := possible_days(name))}
     kinds = {
         "year": {
-            name: str(day.year)
-            for name, day in years.items()
-            if day.grain == "year" and 1000 <= day.year <= 2500
+            name: str(day.year) for name, day in years.items() if day.grain == "year" and 1000 <= day.year <= 2500
         },
-        "date": {
-            name: name
-            for name in named
-            if is_date(name) and not (name in years and years[name].grain == "year")
-        },
+        "date": {name: name for name in named if is_date(name) and not (name in years and years[name].grain == "year")},
         "month": {name: name for name in named if month_number(name)},
         "quarter": {name: name for name in named if re.fullmatch(r"(q|qtr) ?[1-4]", name, re.I)},
         "time": {name: name for name in named if is_clock(name)},

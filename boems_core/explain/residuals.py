@@ -33,9 +33,7 @@ class Residuals:
     def along(self) -> Floats:
         """What the errors are plotted against: time, or the prediction."""
         time = self.model.dataset.time_input
-        return (
-            self.model.leave_one_out().mean if time is None else self.model.dataset.x[self.model.rows, time]
-        )
+        return self.model.leave_one_out().mean if time is None else self.model.dataset.x[self.model.rows, time]
 
     @cached_property
     def unlikely(self) -> Indices:
@@ -85,13 +83,11 @@ class Residuals:
         if not len(power) or power.max() <= self.power_limit:
             return None
         column = self.model.dataset.inputs[self.model.dataset.time_input or 0]
-        return (
-            f"A cycle of about {column.format_length(1 / frequency[power.argmax()])} is left in the errors."
-        )
+        return f"A cycle of about {column.format_length(1 / frequency[power.argmax()])} is left in the errors."
 
     def _changing_size(self) -> str | None:
         ranks = [np.argsort(np.argsort(values)) for values in (self.along, np.abs(self.errors))]
-        correlation = np.corrcoef(*ranks)[0, 1]
+        correlation = np.corrcoef(ranks)[0, 1]
         if 2 * ndtr(-abs(correlation) * np.sqrt(len(self.errors) - 1)) >= _ALARM:
             return None
         way, against = "grow" if correlation > 0 else "shrink", "the prediction"

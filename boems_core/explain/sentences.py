@@ -145,9 +145,7 @@ class _Timeline:
             text += f" whose size {'grows' if growth > 1 else 'shrinks'} with the level"
         low, high = np.quantile(values[self._ends()[1]], [0.01, 0.99])
         text += f", lately {_amount(high - low, self.model)} from trough to peak"
-        return text + (
-            f", and changing shape over about {self._length(memory)}" if memory < self.span else ""
-        )
+        return text + (f", and changing shape over about {self._length(memory)}" if memory < self.span else "")
 
     def _ends(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the first third of the span, and of the last."""

@@ -19,9 +19,7 @@ def baselines(training: Dataset, x: Floats, periods: tuple[float, ...]) -> dict[
         found = {"Naive (last value)": _repeating(training, times, training.step)}
         for period in periods:
             if period < span:
-                found[f"Seasonal naive ({column.format_length(period)})"] = _repeating(
-                    training, times, period
-                )
+                found[f"Seasonal naive ({column.format_length(period)})"] = _repeating(training, times, period)
     found["Linear"] = _linear(training, x)
     floor = _SMALLEST_SPREAD * training.y.std()
     return {name: Predictive.single(mean, np.maximum(std, floor)) for name, (mean, std) in found.items()}
@@ -52,9 +50,7 @@ def _linear(training: Dataset, x: Floats) -> tuple[Floats, Floats]:
 def _design(training: Dataset, x: Floats, centre: Floats) -> Floats:
     scale = np.where(np.ptp(training.x, axis=0) > 0, training.x.std(axis=0), 1.0)
     columns = [
-        x[:, [dim]] == np.arange(1, len(column.levels))
-        if column.levels
-        else (x[:, dim] - centre[dim]) / scale[dim]
+        x[:, [dim]] == np.arange(1, len(column.levels)) if column.levels else (x[:, dim] - centre[dim]) / scale[dim]
         for dim, column in enumerate(training.inputs)
     ]
     return np.column_stack([np.ones(len(x)), *columns])

@@ -27,6 +27,6 @@ def spread_factor(posterior: Posterior) -> float:
         loadings = posterior.factor.diagonal(-lag)
         errors[lag:] += loadings * innovations[: n - lag]
         variances[lag:] += loadings**2
-        squares += weights[lag:] @ (errors[lag:] ** 2 / variances[lag:]) / horizon
+        squares += float(weights[lag:] @ (errors[lag:] ** 2 / variances[lag:])) / horizon
         count += weights[lag:].sum() / horizon
     return float(np.sqrt((squares + _TRUST_IN_THE_MODEL) / (count + _TRUST_IN_THE_MODEL)))

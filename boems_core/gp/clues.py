@@ -38,7 +38,7 @@ def periodogram(x: Floats, y: Floats) -> tuple[Floats, Floats]:
     frequency = np.fft.rfftfreq(length, cell)
     power = np.abs(np.fft.rfft(grid, length)) ** 2 / (centred @ centred or 1.0)
     seen_twice = (frequency >= 1.5 / span) & (frequency <= 0.51 / step)
-    return frequency[seen_twice], power[seen_twice]
+    return frequency[seen_twice].astype(float), power[seen_twice]
 
 
 def _peaks(frequency: Floats, power: Floats) -> list[tuple[float, float]]:

@@ -51,9 +51,7 @@ def reader(
     return places, lambda values: [fixed if i is None else values[i] for i, fixed in sources]
 
 
-def _with_variance(
-    layout: Layout, path: Path, node: Base, formula: Callable[..., Shaped], power: float
-) -> Curve:
+def _with_variance(layout: Layout, path: Path, node: Base, formula: Callable[..., Shaped], power: float) -> Curve:
     (variance_place, *shape_places), read = reader(layout, path, node)
 
     def evaluate(values: list[float]) -> tuple[Floats, Callable[[], Derivatives]]:
@@ -63,9 +61,7 @@ def _with_variance(
         value = _times(scale, shape)
 
         def derivatives() -> Derivatives:
-            found = [
-                (i, _times(scale, d)) for i, d in zip(shape_places, slopes(), strict=True) if i is not None
-            ]
+            found = [(i, _times(scale, d)) for i, d in zip(shape_places, slopes(), strict=True) if i is not None]
             return found if variance_place is None else [(variance_place, _times(power, value)), *found]
 
         return value, derivatives

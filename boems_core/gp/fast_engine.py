@@ -29,12 +29,10 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
     rows = len(task.problem.y)
     nearest = _rescaled(likelihood, layout, prior, starts.nearest(), rows)
     others = [
-        _rescaled(
-            likelihood, layout, prior, (starts.varied if i <= _SCREENED * 2 // 3 else starts.fresh)(i), rows
-        )
+        _rescaled(likelihood, layout, prior, (starts.varied if i <= _SCREENED * 2 // 3 else starts.fresh)(i), rows)
         for i in range(1, _SCREENED + 1)
     ]
-    climbers = []
+    climbers: list[Climber] = []
     for value, theta in [nearest, *sorted(others, key=lambda start: -start[0])]:
         if value > -math.inf and len(climbers) < _RACERS:
             try:

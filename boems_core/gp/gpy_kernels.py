@@ -55,9 +55,7 @@ class Categorical(Kern):
 class Gate(Kern):
     """s(x)s(x′) for a logistic step s, rising if `sign` is 1 and falling if it is −1."""
 
-    def __init__(
-        self, input_dim: int, location: float, width: float, sign: int, active_dims: list[int]
-    ) -> None:
+    def __init__(self, input_dim: int, location: float, width: float, sign: int, active_dims: list[int]) -> None:
         super().__init__(input_dim, active_dims, "gate")
         self.sign = sign
         self.location = Param("location", location)

@@ -22,10 +22,7 @@ class Call(NamedTuple):
 
 
 def fold(
-    tree: Kernel,
-    make: Callable[[Call], T],
-    plus: Callable[[T, T], T] = add,
-    times: Callable[[T, T], T] = mul,
+    tree: Kernel, make: Callable[[Call], T], plus: Callable[[T, T], T] = add, times: Callable[[T, T], T] = mul
 ) -> T:
     if isinstance(tree, Base):
         definition = tree.definition

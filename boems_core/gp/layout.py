@@ -50,7 +50,7 @@ class Layout:
         self.scale_direction = np.zeros(self.size)
         """Adding t times this to theta multiplies the covariance by exp(t). Zero if a scale is held."""
         if None not in scales:
-            self.scale_direction[[*scales, -1]] = 1.0  # type: ignore[list-item]
+            self.scale_direction[np.array([*scales, -1])] = 1.0
 
     def values(self, theta: Floats) -> list[float]:
         return np.where(self.is_log, np.exp(theta), theta).tolist()
@@ -71,11 +71,7 @@ class Layout:
         return map_nodes(
             self.tree,
             lambda path, node: node.with_values(
-                {
-                    p.name: values[self.index[path, p.name]]
-                    for p in node.parameters
-                    if (path, p.name) in self.index
-                }
+                {p.name: values[self.index[path, p.name]] for p in node.parameters if (path, p.name) in self.index}
             ),
         )
 
@@ -91,9 +87,7 @@ class NormalPrior:
 
     def log_density(self, theta: Floats) -> float:
         deviation = (theta - self.mean) / self.spread
-        return float(
-            -0.5 * (deviation @ deviation + len(theta) * math.log(math.tau)) - np.log(self.spread).sum()
-        )
+        return float(-0.5 * (deviation @ deviation + len(theta) * math.log(math.tau)) - np.log(self.spread).sum())
 
     def gradient(self, theta: Floats) -> Floats:
         return (self.mean - theta) / self.spread**2

@@ -115,7 +115,7 @@ def _ones(pairs: Pairs) -> Builder:
 
 
 def _gathered(pairs: Pairs, dim: int | None, curve: Curve) -> Builder:
-    index = pairs.distances(dim).index
+    index = pairs.distances(dim).places
 
     def build(values: list[float]) -> Matrix:
         value, deferred = curve(values)
@@ -126,9 +126,7 @@ def _gathered(pairs: Pairs, dim: int | None, curve: Curve) -> Builder:
             return [(place, derivative @ by_distance) for place, derivative in derivatives()]
 
         def products(factors: Floats | None, vector: Floats) -> Shares:
-            return [
-                (place, pairs.times(_masked(d.take(index), factors), vector)) for place, d in derivatives()
-            ]
+            return [(place, pairs.times(_masked(d.take(index), factors), vector)) for place, d in derivatives()]
 
         return Matrix(value.take(index), gradient, products)
 
@@ -162,9 +160,7 @@ def _gaussian_product(layout: Layout, pairs: Pairs, placed: list[tuple[Path, Bas
         def products(factors: Floats | None, vector: Floats) -> Shares:
             masked = _masked(packed, factors)
             shares: Shares = [(place, pairs.times(masked, vector)) for place in variance_places]
-            return shares + [
-                (i, rate * pairs.times(masked * square, vector)) for i, square, rate in length_terms
-            ]
+            return shares + [(i, rate * pairs.times(masked * square, vector)) for i, square, rate in length_terms]
 
         return Matrix(packed, gradient, products)
 

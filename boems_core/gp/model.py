@@ -60,7 +60,8 @@ class Model:
     @property
     def parameters(self) -> dict[str, float]:
         """Every value in the user's units, such as "PER.period"; a second PER is "PER#2"."""
-        found, seen = {}, []
+        found: dict[str, float] = {}
+        seen = []
         for _, node in walk(self.tree):
             if isinstance(node, Parametrized):
                 seen.append(label := node_label(node, numbered=len(self.dataset.inputs) > 1))
@@ -84,9 +85,7 @@ class Model:
 
     def _in_user_units(self, mean: Floats, variance: Floats) -> Predictive:
         y_mean, y_scale = self.scaling.y_mean, self.scaling.y_scale
-        return Predictive.single(
-            y_mean + y_scale * mean, y_scale * np.sqrt(variance), self.transform == "log"
-        )
+        return Predictive.single(y_mean + y_scale * mean, y_scale * np.sqrt(variance), self.transform == "log")
 
     def predictive(self, x: Floats) -> Predictive:
         """New observations at these (m, d) coordinates, noise included."""
@@ -95,9 +94,7 @@ class Model:
         from boems_core.gp.nearby import predict_nearby
 
         rows = self._standardized(np.arange(len(self.dataset)))
-        return self._in_user_units(
-            *predict_nearby(self.fit.tree, self.fit.noise, *rows, self.scaling.inputs(x))
-        )
+        return self._in_user_units(*predict_nearby(self.fit.tree, self.fit.noise, *rows, self.scaling.inputs(x)))
 
     def predictive_from_rows(self, x: Floats) -> Predictive:
         """The same from `rows` alone, which on a large table is quicker and has no seams."""

@@ -15,7 +15,7 @@ _RESOLUTION = 1e-11
 
 class Distances(NamedTuple):
     distinct: Floats
-    index: Indices
+    places: Indices
     """For each pair, its place in `distinct`."""
 
 

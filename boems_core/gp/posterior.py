@@ -32,17 +32,13 @@ class Posterior:
             chunk = slice(start, start + _CHUNK)
             cross = covariance(tree, x[chunk], self.x)
             means[chunk] = cross @ self.alpha
-            whitened = solve_triangular(
-                self.factor, cross.T, lower=True, overwrite_b=True, check_finite=False
-            )
+            whitened = solve_triangular(self.factor, cross.T, lower=True, overwrite_b=True, check_finite=False)
             explained[chunk] = np.einsum("ij,ij->j", whitened, whitened)
         return means, np.maximum(variance(tree, x, white_noise=False) - explained, 0.0)
 
     def noise_at(self, x: Floats) -> Floats:
         """The noise variance, with that of any white-noise kernel."""
-        return self.noise + np.maximum(
-            variance(self.tree, x) - variance(self.tree, x, white_noise=False), 0.0
-        )
+        return self.noise + np.maximum(variance(self.tree, x) - variance(self.tree, x, white_noise=False), 0.0)
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of new observations."""

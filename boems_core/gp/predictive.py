@@ -28,9 +28,7 @@ class Predictive:
 
     @classmethod
     def mixture(cls, members: Sequence["Predictive"], weights: Sequence[float]) -> "Predictive":
-        shares = np.concatenate(
-            [weight * member.weights for member, weight in zip(members, weights, strict=True)]
-        )
+        shares = np.concatenate([weight * member.weights for member, weight in zip(members, weights, strict=True)])
         return cls(
             np.vstack([member.centres for member in members]),
             np.vstack([member.spreads for member in members]),

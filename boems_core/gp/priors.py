@@ -92,17 +92,13 @@ def _checked(key: str, pair: Sequence[float]) -> tuple[float, float]:
     owners = {name: definition.parameters for name, definition in BASE_KERNELS.items()}
     owners |= {CHANGEPOINT: CHANGEPOINT_PARAMETERS}
     known = {"noise": NOISE}
-    known |= {
-        name: p for owner, group in owners.items() for p in group for name in (p.name, f"{owner}.{p.name}")
-    }
+    known |= {name: p for owner, group in owners.items() for p in group for name in (p.name, f"{owner}.{p.name}")}
     if key not in known:
         raise InputError(f"The priors name '{key}', which is no parameter. Use names such as 'PER.period'.")
     try:
         centre, spread = map(float, pair)
     except (TypeError, ValueError):
         centre = spread = math.nan
-    if not (
-        0 < spread < math.inf and math.isfinite(centre) and (centre > 0 or known[key].role == "position")
-    ):
+    if not (0 < spread < math.inf and math.isfinite(centre) and (centre > 0 or known[key].role == "position")):
         raise InputError(f"The prior for '{key}' must be two positive numbers: a median and a spread.")
     return centre, spread

@@ -40,8 +40,7 @@ def _between(tree: Kernel, left: Floats, right: Floats, same_row: np.ndarray) ->
     parts = (_between(child, left, right, same_row) for child in tree.children)
     if isinstance(tree, ChangePoint):
         before, after = (
-            part * side_weight(tree, left, side) * side_weight(tree, right, side)
-            for side, part in enumerate(parts)
+            part * side_weight(tree, left, side) * side_weight(tree, right, side) for side, part in enumerate(parts)
         )
         return before + after
     total = next(parts)

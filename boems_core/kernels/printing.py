@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from boems_core.data.columns import Column
+from boems_core.data.columns import Column, three_figures
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.tree import Kernel, Parametrized, Product, Sum, structure, walk
 
@@ -47,7 +47,7 @@ def spoken_value(node: Parametrized, parameter: Parameter, inputs: Sequence[Colu
     """One value of a tree in the user's units, for people to read: "1.00 years", "Mar 1958"."""
     value = node[parameter.name]
     if node.dim is None or parameter.role in ("variance", "plain"):
-        return f"{value:.3g}"
+        return three_figures(value)
     column = inputs[node.dim]
     return column.format_length(value) if parameter.role == "length" else column.format_value(value)
 
@@ -58,9 +58,7 @@ def _needs_numbers(tree: Kernel, inputs: Sequence[Column] | None) -> bool:
     return any(isinstance(node, Parametrized) and node.dim for _, node in walk(tree))
 
 
-def _write(
-    tree: Kernel, node_text: Callable[[Parametrized, list[str]], str], times: str, bracket: str
-) -> str:
+def _write(tree: Kernel, node_text: Callable[[Parametrized, list[str]], str], times: str, bracket: str) -> str:
     parts = [_write(child, node_text, times, bracket) for child in tree.children]
     if isinstance(tree, Sum):
         return " + ".join(parts)

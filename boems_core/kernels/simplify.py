@@ -5,11 +5,7 @@ from boems_core.kernels.scales import scaled
 from boems_core.kernels.tree import Base, Kernel, Product, Sum, add, multiply, terms, with_children
 
 # Two of these on one input multiply to a third; the parameter, raised to the power, adds up.
-_CLOSED_UNDER_PRODUCT = {
-    "SE": ("lengthscale", -2.0),
-    "MAT12": ("lengthscale", -1.0),
-    "CAT": ("contrast", 1.0),
-}
+_CLOSED_UNDER_PRODUCT = {"SE": ("lengthscale", -2.0), "MAT12": ("lengthscale", -1.0), "CAT": ("contrast", 1.0)}
 
 # A second copy of one of these in a sum adds nothing, or for LIN only a constant.
 _IDEMPOTENT_TERMS = ("C", "WN", "LIN")

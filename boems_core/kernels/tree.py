@@ -7,13 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self
 
-from boems_core.kernels.definitions import (
-    BASE_KERNELS,
-    CHANGEPOINT,
-    CHANGEPOINT_PARAMETERS,
-    BaseKernel,
-    Parameter,
-)
+from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, CHANGEPOINT_PARAMETERS, BaseKernel, Parameter
 
 Path = tuple[int, ...]
 """The child to take at each level, from the root to a node."""

@@ -18,18 +18,11 @@ def _convert(tree: Kernel, scaling: Scaling, to_user: bool) -> Kernel:
     in_target_units = carriers(tree)
 
     def convert(path: Path, node: Parametrized) -> Parametrized:
-        x_mean, x_scale = (
-            (0, 1) if node.dim is None else (scaling.x_mean[node.dim], scaling.x_scale[node.dim])
-        )
+        x_mean, x_scale = (0, 1) if node.dim is None else (scaling.x_mean[node.dim], scaling.x_scale[node.dim])
         variance = scaling.y_scale**2 if path in in_target_units else 1.0
         if isinstance(node, Base) and not node.definition.stationary:
             variance /= x_scale**2
-        maps = {
-            "variance": (variance, 0),
-            "length": (x_scale, 0),
-            "position": (x_scale, x_mean),
-            "plain": (1, 0),
-        }
+        maps = {"variance": (variance, 0), "length": (x_scale, 0), "position": (x_scale, x_mean), "plain": (1, 0)}
         values = {}
         for parameter in node.parameters:
             if (value := node.get(parameter.name)) is not None:

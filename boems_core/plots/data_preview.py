@@ -12,9 +12,7 @@ _MOST_PANELS = 6
 
 
 def data_preview(dataset: Dataset) -> go.Figure:
-    shown = (
-        [dataset.time_input] if dataset.time_input is not None else range(len(dataset.inputs))[:_MOST_PANELS]
-    )
+    shown = [dataset.time_input] if dataset.time_input is not None else range(len(dataset.inputs))[:_MOST_PANELS]
     rows = reduced_rows(dataset.y, limit=MOST_POINTS // len(shown))
     is_line = dataset.is_series and len(np.unique(dataset.x[:, shown[0]])) > 0.95 * len(dataset)
     figure = make_subplots(1, len(shown), shared_yaxes=True, horizontal_spacing=0.02)

@@ -12,11 +12,7 @@ from boems_core.plots.traces import Trace, figure, line, padded, points, shorten
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult, best_scores
 
-SCORE_AXES = {
-    "laplace": "log evidence per row",
-    "bic": "BIC score per row",
-    "loglik": "log likelihood per row",
-}
+SCORE_AXES = {"laplace": "log evidence per row", "bic": "BIC score per row", "loglik": "log likelihood per row"}
 
 
 def score_range(scores: Floats, quantile: float = 0.3) -> list[float]:
@@ -61,12 +57,7 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
     symbols = np.where(np.isnan(scores), "x", np.where(scores < floor, "triangle-down", "circle")).tolist()
     colors = np.where(np.isnan(scores), BAD, DATA).tolist()
     best = line(
-        steps,
-        best_scores(evaluations),
-        strategy_color(result.settings.strategy),
-        "best so far",
-        2.5,
-        shape="hv",
+        steps, best_scores(evaluations), strategy_color(result.settings.strategy), "best so far", 2.5, shape="hv"
     )
     traces = [
         best | {"hoverinfo": "skip", "hovertemplate": None},
@@ -75,9 +66,7 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
     ]
     end = result.settings.evaluations if result.settings.seconds is None else len(scores)
     xaxis = {"range": [0, max(end, 2) + 1]}
-    return figure(
-        traces, "evaluations", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits}
-    )
+    return figure(traces, "evaluations", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits})
 
 
 def size_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
@@ -92,9 +81,7 @@ def size_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
         *(_ring(x, y) for x, y, e in zip(sizes, heights, best, strict=True) if e.index == chosen),
     ]
     xaxis = {"dtick": 1 + max(sizes) // 15}
-    return figure(
-        traces, "base kernels", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits}
-    )
+    return figure(traces, "base kernels", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits})
 
 
 def overlay_figure(results: Mapping[str, SearchResult]) -> go.Figure:
@@ -105,8 +92,5 @@ def overlay_figure(results: Mapping[str, SearchResult]) -> go.Figure:
     ]
     limits = score_range(np.concatenate(list(curves.values())), 0.1)
     return figure(
-        traces,
-        "evaluations",
-        SCORE_AXES[next(iter(results.values())).settings.score],
-        yaxis={"range": limits},
+        traces, "evaluations", SCORE_AXES[next(iter(results.values())).settings.score], yaxis={"range": limits}
     )

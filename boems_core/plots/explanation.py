@@ -1,5 +1,7 @@
 """A model's components, its inputs' effects, and the checks on its errors."""
 
+from typing import Any
+
 import numpy as np
 import plotly.graph_objects as go
 
@@ -14,14 +16,15 @@ from boems_core.plots.theme import BAD, DATA, MODEL, MUTED, escape
 from boems_core.plots.traces import Trace, axis_of, bars, figure, line, points, rule, shown
 
 _Z = 1.96
-_TIGHT = {"showlegend": False, "margin": {"t": 8}}
+_TIGHT: dict[str, Any] = {"showlegend": False, "margin": {"t": 8}}
 
 
 def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> list[Trace]:
     curves = [mean, mean - _Z * std, mean + _Z * std]
     if model.transform == "log":
         curves = [np.exp(np.minimum(values, 50)) for values in curves]
-    return curve_with_band(kind, x, *curves)
+    centre, lower, upper = curves
+    return curve_with_band(kind, x, centre, lower, upper)
 
 
 def component_figure(part: Component, horizon: int = 0) -> go.Figure | None:
@@ -38,16 +41,12 @@ def component_figure(part: Component, horizon: int = 0) -> go.Figure | None:
     traces = _curve(model, column.kind, shown(column, x[:, dim]), *part.at(x))
     end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if dim == time and horizon else []
     title = "factor" if model.transform == "log" else model.dataset.target
-    return figure(
-        traces, "" if dim == time else column.name, title, xaxis=axis_of(column), shapes=end, **_TIGHT
-    )
+    return figure(traces, "" if dim == time else column.name, title, xaxis=axis_of(column), shapes=end, **_TIGHT)
 
 
 def importance_figure(shares: dict[str, float], title: str) -> go.Figure:
     names = [escape(name) for name in shares]
-    trace = bars(
-        list(shares.values()), names, MODEL, orientation="h", hovertemplate="%{x:.1%}<extra></extra>"
-    )
+    trace = bars(list(shares.values()), names, MODEL, orientation="h", hovertemplate="%{x:.1%}<extra></extra>")
     yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
     return figure([trace], title, xaxis={"tickformat": ".0%"}, yaxis=yaxis, **_TIGHT)
 

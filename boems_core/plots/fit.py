@@ -85,9 +85,7 @@ def series_fit(model: Model, held_out: Dataset, horizon: int) -> go.Figure:
         where = shown(column, data.x[unlikely, time])
         traces.append(points(where, data.y[unlikely], BAD, "very unlikely", 11, "circle-open"))
     end = rule(x=shown(column, data.x[-1:, time])[0])
-    return figure(
-        traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits}, shapes=[end]
-    )
+    return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits}, shapes=[end])
 
 
 def forecast_figure(data: Dataset, table: pd.DataFrame, level: float) -> go.Figure:
@@ -96,25 +94,14 @@ def forecast_figure(data: Dataset, table: pd.DataFrame, level: float) -> go.Figu
     name = f"{level:g}% band, noise included"
     if data.time_input is None:
         error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1}
-        return figure(
-            [points(1 + np.arange(len(table)), centre, MODEL, name, 7, error_y=error)], "row", data.target
-        )
+        return figure([points(1 + np.arange(len(table)), centre, MODEL, name, 7, error_y=error)], "row", data.target)
     column = data.inputs[data.time_input]
     coords = column.encode(table.iloc[:, data.time_input])
     order = np.argsort(coords, kind="stable")
     rows = order[reduced_rows(lower[order], upper[order])]
-    recent, times = (
-        data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(table)), None)),
-        shown(column, coords[rows]),
-    )
+    recent, times = (data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(table)), None)), shown(column, coords[rows]))
     limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper)
-    mean = line(
-        times,
-        centre[rows],
-        MODEL,
-        str(table.columns[-3]),
-        mode="lines" if len(rows) > 12 else "lines+markers",
-    )
+    mean = line(times, centre[rows], MODEL, str(table.columns[-3]), mode="lines" if len(rows) > 12 else "lines+markers")
     traces = [*band(times, lower[rows], clipped(upper[rows], limits), MODEL, name), data_points(recent), mean]
     return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
 
@@ -137,9 +124,7 @@ def table_slice(model: Model, dim: int) -> go.Figure:
     column, predictive, rows = data.inputs[dim], model.predictive_from_rows(x), model.rows
     values, (lower, upper) = shown(column, x[:, dim]), predictive.interval()
     cloud = points(shown(column, data.x[rows, dim]), data.y[rows], DATA, size=3.5, opacity=0.4)
-    curve = curve_with_band(
-        column.kind, values, predictive.mean, lower, upper, "others at their medians", BAND
-    )
+    curve = curve_with_band(column.kind, values, predictive.mean, lower, upper, "others at their medians", BAND)
     limits = _y_range(data.y, lower, upper)
     return figure([cloud, *curve], column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
 

@@ -32,20 +32,14 @@ def _frame(walk: Walk, traces: list[Trace], y_title: str, **layout: object) -> g
     ends = [[one.low, one.high] for one in walk.ranges]
     if len(ends) == 2:
         return figure(traces, "x", "y", xaxis={"range": ends[0]}, yaxis={"range": ends[1]})
-    return figure(traces, "x", y_title, xaxis={"range": padded(*ends[0], 0.015)}, **layout)
+    return figure(traces, "x", y_title, xaxis={"range": padded(ends[0][0], ends[0][1], 0.015)}, **layout)
 
 
 def function_figure(walk: Walk, truth: bool = True, belief: bool = True, color: str = ACCENT) -> go.Figure:
     """In two inputs only one surface fits: the true one if it is asked for, else the surrogate's mean."""
     known = walk.belief if belief else None
     if len(walk.ranges) == 2:
-        surface = (
-            [_surface(walk, walk.truth, "true")]
-            if truth
-            else [_surface(walk, known[0], "mean")]
-            if known
-            else []
-        )
+        surface = [_surface(walk, walk.truth, "true")] if truth else [_surface(walk, known[0], "mean")] if known else []
         return _frame(walk, [*surface, _samples(walk, color, "samples")], "")
     x, traces = walk.axes[0], []
     if known:
@@ -73,8 +67,7 @@ def guide_figure(walk: Walk) -> go.Figure:
         return _frame(walk, [*(_surface(walk, values, name) for name, values in guides[-1:]), star], "")
     x = walk.axes[0]
     traces = [
-        line(x, values, color, name, 1.5)
-        for (name, values), color in zip(guides[:-1], (MODEL, DATA), strict=False)
+        line(x, values, color, name, 1.5) for (name, values), color in zip(guides[:-1], (MODEL, DATA), strict=False)
     ]
     height = 0.0
     for name, values in guides[-1:]:
@@ -99,11 +92,7 @@ def best_figure(walks: Mapping[str, tuple[Walk, str]], show_optimum: bool) -> go
         else []
     )
     return figure(
-        traces,
-        "trials",
-        "best value seen",
-        shapes=shapes,
-        xaxis={"tickformat": "d", "dtick": 1 + len(best) // 12},
+        traces, "trials", "best value seen", shapes=shapes, xaxis={"tickformat": "d", "dtick": 1 + len(best) // 12}
     )
 
 
@@ -113,9 +102,7 @@ def moves_figure(walks: Mapping[str, tuple[Walk, str]]) -> go.Figure:
         for name, (walk, color) in walks.items()
     ]
     xaxis = {"tickformat": "d", "dtick": 1 + len(traces[0]["x"]) // 12}
-    return figure(
-        traces, "trials", "distance from the last point", xaxis=xaxis, yaxis={"rangemode": "tozero"}
-    )
+    return figure(traces, "trials", "distance from the last point", xaxis=xaxis, yaxis={"rangemode": "tozero"})
 
 
 def contest_figure(results: Sequence[HeatResult], optimum: float) -> go.Figure:
@@ -123,7 +110,7 @@ def contest_figure(results: Sequence[HeatResult], optimum: float) -> go.Figure:
     for entrant in dict.fromkeys(result.entrant for result in results):
         curves = np.array([result.true_values for result in results if result.entrant == entrant])
         traces += median_with_band(
-            1 + np.arange(curves.shape[1]), curves, method_color(entrant), entrant_title(entrant)
+            1.0 + np.arange(curves.shape[1]), curves, method_color(entrant), entrant_title(entrant)
         )
     return figure(
         traces,

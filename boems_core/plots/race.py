@@ -21,7 +21,7 @@ def median_with_band(x: Floats, curves: Floats, color: str, name: str, dash: str
     """`curves` is (seeds, points). The band holds the middle half of the seeds."""
     with warnings.catch_warnings(action="ignore"):  # before any seed has a value
         low, middle, high = np.nanquantile(curves, [0.25, 0.5, 0.75], axis=0)
-    group = {"legendgroup": name, "shape": "hv"}
+    group: Trace = {"legendgroup": name, "shape": "hv"}
     return [*band(x, low, high, color, **group), line(x, middle, color, name, dash=dash, **group)]
 
 
@@ -60,10 +60,7 @@ def sizes_figure(standings: Standings) -> go.Figure:
 def _stacked(labels: list[str], parts: dict[str, tuple[str, Any]], title: str, **xaxis: str) -> go.Figure:
     names = [escape(label) for label in labels]
     hover = "%{x:.3~r}<extra>%{fullData.name}</extra>"
-    traces = [
-        bars(x, names, color, name, orientation="h", hovertemplate=hover)
-        for name, (color, x) in parts.items()
-    ]
+    traces = [bars(x, names, color, name, orientation="h", hovertemplate=hover) for name, (color, x) in parts.items()]
     yaxis = {"autorange": "reversed", "type": "category"}
     return figure(traces, title, xaxis=xaxis, yaxis=yaxis, barmode="stack", legend={"traceorder": "normal"})
 
@@ -77,8 +74,5 @@ def usage_figure(standings: Standings) -> go.Figure:
 
 def time_figure(by_search: pd.DataFrame) -> go.Figure:
     means = by_search.groupby("strategy", sort=False)[["seconds fitting", "seconds choosing"]].mean()
-    parts = {
-        "fitting": (MODEL, means.iloc[:, 0].to_numpy()),
-        "choosing": (MUTED, means.iloc[:, 1].to_numpy()),
-    }
+    parts = {"fitting": (MODEL, means.iloc[:, 0].to_numpy()), "choosing": (MUTED, means.iloc[:, 1].to_numpy())}
     return _stacked(list(means.index), parts, "mean seconds for each search")

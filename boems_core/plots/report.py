@@ -44,9 +44,7 @@ def report_html(result: SearchResult, index: int | None = None, horizon: int | N
         headline=headline(result.dataset),
         score=SCORES[result.settings.score],
         notes=[*result.dataset.notes, *result.notes],
-        fit=fit.series_fit(model, split.held_out, horizon)
-        if data.is_series
-        else fit.predicted_against_actual(model),
+        fit=fit.series_fit(model, split.held_out, horizon) if data.is_series else fit.predicted_against_actual(model),
         tree=tree_figure(model.tree, data.inputs),
         components=list(zip(describe(model), [*parts, None, None], strict=False)),
         adding_up=how_they_add_up(model),

@@ -23,22 +23,15 @@ def map_figure(models: ModelMap, index: int) -> go.Figure:
     def group(chosen: np.ndarray, name: str, size: int, symbol: str) -> dict[str, object]:
         marker = {"coloraxis": "coloraxis", "line": {"width": 0.5, "color": MUTED}}
         x, y = models.places[chosen].T
-        return points(
-            x, y, belief.mean[chosen], name, size, symbol, marker=marker, **with_labels(labels[chosen])
-        )
+        return points(x, y, belief.mean[chosen], name, size, symbol, marker=marker, **with_labels(labels[chosen]))
 
-    ring = {"line": {"width": 3}}
+    ring, here = {"line": {"width": 3}}, models.places[steps == index]
     traces = [
         group(steps >= index, "not yet fitted", 8, "circle"),
         group(steps < index, "fitted", 12, "square"),
-        points(
-            *models.places[steps == index].T, BAD, "chosen", 22, "circle-open", marker=ring, hoverinfo="skip"
-        ),
+        points(here[:, 0], here[:, 1], BAD, "chosen", 22, "circle-open", marker=ring, hoverinfo="skip"),
     ]
-    colours = {
-        "colorscale": "Viridis",
-        "colorbar": {"thickness": 8, "title": {"text": "predicted", "side": "right"}},
-    }
+    colours = {"colorscale": "Viridis", "colorbar": {"thickness": 8, "title": {"text": "predicted", "side": "right"}}}
     return figure(traces, xaxis={"visible": False}, yaxis={"visible": False}, coloraxis=colours)
 
 
@@ -54,9 +47,7 @@ def improvement_figure(result: SearchResult, index: int) -> go.Figure:
     names = [escape(shortened(kernel, 22)) for kernel in kernels]
     trace = bars(gains, places, colours, orientation="h", **with_labels(labels))
     return figure(
-        [trace],
-        "expected improvement",
-        yaxis={"autorange": "reversed", "tickvals": places, "ticktext": names},
+        [trace], "expected improvement", yaxis={"autorange": "reversed", "tickvals": places, "ticktext": names}
     )
 
 
@@ -72,6 +63,4 @@ def outcome_figure(result: SearchResult, index: int) -> go.Figure:
         line(ends, ends, MUTED, width=1, dash="dot"),
         points(mean, score, colours, "with the prediction's 95% interval", 9, error_x=error, **labels),
     ]
-    return figure(
-        traces, "predicted score", "score after fitting", xaxis={"range": ends}, yaxis={"range": ends}
-    )
+    return figure(traces, "predicted score", "score after fitting", xaxis={"range": ends}, yaxis={"range": ends})

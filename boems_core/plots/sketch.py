@@ -52,9 +52,7 @@ def matrix_figure(sketch: Sketch) -> go.Figure:
     canvas = sketch.canvas
     x = sketch.prior_grid[:: 1 if canvas.column.kind == "category" else _MATRIX_STRIDE]
     along, yaxis = shown(canvas.column, x[:, canvas.dim]), axis_of(canvas.column) | {"autorange": "reversed"}
-    return figure(
-        [_heatmap(along, along, sketch.covariance(x))], canvas.column.name, **_frame(sketch, yaxis=yaxis)
-    )
+    return figure([_heatmap(along, along, sketch.covariance(x))], canvas.column.name, **_frame(sketch, yaxis=yaxis))
 
 
 def surface_figure(sketch: Sketch) -> go.Figure:
@@ -70,10 +68,10 @@ def posterior_figure(sketch: Sketch) -> go.Figure:
     x = canvas.grid(200 if canvas.is_drawn else 500)
     mean, std = sketch.predict(x)
     limits = list(DRAWN_Y) if canvas.is_drawn else padded(data.y.min(), data.y.max(), 0.3)
-    curves = (clipped(values, limits) for values in (mean, mean - _Z * std, mean + _Z * std))
+    mean, lower, upper = (clipped(values, limits) for values in (mean, mean - _Z * std, mean + _Z * std))
     name = "mean" if len(data.inputs) == 1 else "mean, others at their medians"
     traces = [
-        *curve_with_band(canvas.column.kind, shown(canvas.column, x[:, canvas.dim]), *curves, name, BAND),
+        *curve_with_band(canvas.column.kind, shown(canvas.column, x[:, canvas.dim]), mean, lower, upper, name, BAND),
         points(
             shown(canvas.column, data.x[:, canvas.dim]),
             data.y,

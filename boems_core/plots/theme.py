@@ -39,14 +39,7 @@ _KERNELS = {
     "CAT": _SAND,
     "CP": _WINE,
 }
-_STRATEGIES = {
-    "auto": _VERMILION,
-    "boems": _BLUE,
-    "boms": _PINK,
-    "gpb": _GREEN,
-    "cks": _ORANGE,
-    "random": _GREY,
-}
+_STRATEGIES = {"auto": _VERMILION, "boems": _BLUE, "boms": _PINK, "gpb": _GREEN, "cks": _ORANGE, "random": _GREY}
 _METHODS = {"gp": _BLUE, "tpe": _ORANGE, "grid": _GREEN, "random": _GREY, "manual": _WINE}
 _METHODS |= {"skopt": _PINK, "gpyopt": _SKY, "optuna": _VIOLET}
 

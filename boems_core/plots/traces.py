@@ -39,23 +39,19 @@ def _scatter(x: Any, y: Any, name: str, rest: Trace) -> Trace:
     return common | {"hovertemplate": _HOVER} | rest
 
 
-def line(
-    x: Any, y: Any, color: str, name: str = "", width: float = 2, dash: str = "solid", **rest: Any
-) -> Trace:
+def line(x: Any, y: Any, color: str, name: str = "", width: float = 2, dash: str = "solid", **rest: Any) -> Trace:
     style = {"color": color, "width": width, "dash": dash, "shape": rest.pop("shape", "linear")}
     return _scatter(x, y, name, {"mode": "lines", "line": style} | rest)
 
 
-def points(
-    x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: Any = "circle", **rest: Any
-) -> Trace:
+def points(x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: Any = "circle", **rest: Any) -> Trace:
     marker = {"color": color, "size": size, "symbol": symbol} | rest.pop("marker", {})
     return _scatter(x, y, name, {"mode": "markers", "marker": marker} | rest)
 
 
 def band(x: Any, lower: Floats, upper: Floats, color: str, name: str = "", **rest: Any) -> list[Trace]:
-    edge = {"width": 0, "hoverinfo": "skip", "hovertemplate": None, "legendgroup": name or None} | rest
-    fill = {"fill": "tonexty", "fillcolor": translucent(color, 0.2)}
+    edge: Trace = {"width": 0, "hoverinfo": "skip", "hovertemplate": None, "legendgroup": name or None} | rest
+    fill: Trace = {"fill": "tonexty", "fillcolor": translucent(color, 0.2)}
     return [line(x, lower, color, **edge), line(x, upper, color, name, **edge | fill)]
 
 

@@ -45,10 +45,7 @@ _LAST_RESORT = _Arrangement(10, stack=5, name_letters=5)
 
 
 def tree_figure(
-    tree: Kernel,
-    inputs: Sequence[Column] | None = None,
-    highlight: Iterable[Path] = (),
-    panel: Size = (450, 280),
+    tree: Kernel, inputs: Sequence[Column] | None = None, highlight: Iterable[Path] = (), panel: Size = (450, 280)
 ) -> go.Figure:
     """`tree` is in the units of `inputs`, and may lack values. The subtrees at `highlight` get a halo.
 
@@ -146,9 +143,7 @@ def _color(node: Kernel) -> str:
 
 def _hover(node: Kernel, inputs: Sequence[Column] | None) -> str:
     if not isinstance(node, Parametrized):
-        meaning = (
-            "Sum: independent parts, added" if isinstance(node, Sum) else "Product: each shapes the rest"
-        )
+        meaning = "Sum: independent parts, added" if isinstance(node, Sum) else "Product: each shapes the rest"
         return f"<b>{meaning}</b><br>{escape(shortened(kernel_text(node, inputs), _HOVER_LETTERS))}"
     lines = [f"<b>{node.definition.title if isinstance(node, Base) else CHANGEPOINT_TITLE}</b>"]
     if inputs is not None and node.dim is not None:

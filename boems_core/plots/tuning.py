@@ -18,11 +18,7 @@ def _loss_range(result: TuningResult) -> list[float]:
     """Up to the typical loss, and to the defaults'."""
     high, low = (-end for end in score_range(-np.array([trial.loss for trial in result.scored], dtype=float)))
     default = result.default_loss
-    return (
-        [low, high]
-        if default is None or not result.scored
-        else padded(min(low, default), max(high, default), 0.04)
-    )
+    return [low, high] if default is None or not result.scored else padded(min(low, default), max(high, default), 0.04)
 
 
 def tuning_race(result: TuningResult) -> go.Figure:
@@ -30,9 +26,7 @@ def tuning_race(result: TuningResult) -> go.Figure:
     for method, trials in result.by_method.items():
         steps, losses = 1 + np.arange(len(trials)), [trial.loss for trial in trials]
         color, name = method_color(method), METHODS[method].title
-        traces.append(
-            line(steps, best_so_far(losses, "minimize"), color, name, 2.5, shape="hv", legendgroup=name)
-        )
+        traces.append(line(steps, best_so_far(losses, "minimize"), color, name, 2.5, shape="hv", legendgroup=name))
         traces.append(points(steps, losses, color, name, 6, opacity=0.5, legendgroup=name, showlegend=False))
     default = [] if result.default_loss is None else [rule(y=result.default_loss, label="default settings")]
     xaxis = {"range": [0.5, result.log.settings.budget + 0.5]}

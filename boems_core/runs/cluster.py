@@ -22,9 +22,7 @@ class Cluster(Executor):
         try:
             from distributed import Client
         except ImportError:
-            raise InputError(
-                "A scheduler needs Dask. Install it with: pip install 'boems[cluster]'"
-            ) from None
+            raise InputError("A scheduler needs Dask. Install it with: pip install 'boems[cluster]'") from None
         self._address = address
         # Dask logs a traceback for each failure that it also raises.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
@@ -58,9 +56,7 @@ class Cluster(Executor):
             raise self._lost()
 
     def _lost(self) -> InputError:
-        return InputError(
-            f"The Dask scheduler at '{self._address}' no longer answers. Start it again, then continue."
-        )
+        return InputError(f"The Dask scheduler at '{self._address}' no longer answers. Start it again, then continue.")
 
     def _check(self) -> None:
         try:

@@ -69,9 +69,7 @@ def entrant_from(text: str, shared: SearchSettings) -> tuple[str, SearchSettings
     for name, _, value in (assignment.partition("=") for assignment in filter(None, assignments)):
         if (key := name.strip().lower().replace("-", "_")) not in _OWN_SETTINGS:
             known = ", ".join(_OWN_SETTINGS).replace("_", "-")
-            raise InputError(
-                f"'{name}' is not a setting of one strategy. Write NAME=VALUE, with one of {known}."
-            )
+            raise InputError(f"'{name}' is not a setting of one strategy. Write NAME=VALUE, with one of {known}.")
         try:
             own[key] = _OWN_SETTINGS[key](value.strip())
         except ValueError:
@@ -96,9 +94,7 @@ class Entry(NamedTuple):
         return {"lane": self.lane._asdict(), **self.evaluation.to_json()}
 
 
-def comparison_log(
-    datasets: Sequence[Dataset], settings: ComparisonSettings, owner: str = LOCAL_OWNER
-) -> RunLog:
+def comparison_log(datasets: Sequence[Dataset], settings: ComparisonSettings, owner: str = LOCAL_OWNER) -> RunLog:
     if not datasets:
         raise InputError("Choose at least one dataset.")
     _total(datasets, settings)
@@ -171,9 +167,7 @@ def _check(log: RunLog) -> None:
 
 KIND = RunKind(
     read_settings=ComparisonSettings.from_json,
-    read_record=lambda stored, datasets, settings: Entry(
-        Lane(**stored["lane"]), Evaluation.from_json(stored)
-    ),
+    read_record=lambda stored, datasets, settings: Entry(Lane(**stored["lane"]), Evaluation.from_json(stored)),
     total=_total,
     produce=_produce,
     check=_check,

@@ -51,9 +51,7 @@ class Job:
         self._message = ""
         self._started, self._ended = time.monotonic(), 0.0
         self._stopping = threading.Event()
-        self._thread = threading.Thread(
-            target=self._run, args=(work, cluster, on_end), name="boems-job", daemon=True
-        )
+        self._thread = threading.Thread(target=self._run, args=(work, cluster, on_end), name="boems-job", daemon=True)
 
     def start(self) -> "Job":
         with _changed:
@@ -93,10 +91,7 @@ class Job:
             return Status(self._state, done, self._total, seconds, left, self._message)
 
     def _begin_if_first_in_line(self) -> bool:
-        if (
-            self._state == "queued"
-            and self in [job for job in _jobs.values() if job.active][:MAX_RUNNING_JOBS]
-        ):
+        if self._state == "queued" and self in [job for job in _jobs.values() if job.active][:MAX_RUNNING_JOBS]:
             self._state, self._started = "starting", time.monotonic()
         return self._state != "queued"
 

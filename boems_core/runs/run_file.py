@@ -136,6 +136,4 @@ def _damage_at(filename: str, line: int | None = None) -> Iterator[None]:
         if line and line > 1:
             cure += f", or delete line {line:,} and all after it to keep the evaluations before"
         place = f" at line {line:,}" if line else ""
-        raise InputError(
-            f"{filename} is damaged{place}: {reason or str(error)[:200].rstrip('.')}. {cure}."
-        ) from error
+        raise InputError(f"{filename} is damaged{place}: {reason or str(error)[:200].rstrip('.')}. {cure}.") from error

@@ -70,11 +70,7 @@ class Standings:
         )
 
     def name_of(self, lane: Lane) -> dict[str, Any]:
-        return {
-            "dataset": self.dataset_names[lane.dataset],
-            "strategy": self.labels[lane.entrant],
-            "seed": lane.seed,
-        }
+        return {"dataset": self.dataset_names[lane.dataset], "strategy": self.labels[lane.entrant], "seed": lane.seed}
 
     def _row(self, lane: Lane, level: float, held_out: bool) -> dict[str, Any]:
         result = self.results[lane]

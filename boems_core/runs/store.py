@@ -66,9 +66,7 @@ def locate(run: str | os.PathLike[str]) -> Path:
     if _ID.fullmatch(str(run)) and not os.path.exists(run):
         return stored_path(str(run))
     if not os.path.exists(run):
-        raise InputError(
-            f"There is no run file '{run}'. Give its path, or the id that 'boems search' printed."
-        )
+        raise InputError(f"There is no run file '{run}'. Give its path, or the id that 'boems search' printed.")
     return Path(run)
 
 

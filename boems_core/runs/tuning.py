@@ -76,9 +76,7 @@ class TuningSettings:
     def note_on(self, dataset: Dataset) -> str:
         tuned, unseen = map(len, self.split(dataset).final)
         folds = "folds that always predict forwards in time" if dataset.is_series else "shuffled folds"
-        note = (
-            f"The tuning uses {tuned:,} rows in {self.folds} {folds}, and keeps {unseen:,} for a final score."
-        )
+        note = f"The tuning uses {tuned:,} rows in {self.folds} {folds}, and keeps {unseen:,} for a final score."
         left = len(dataset) - tuned - unseen
         return note + (f" The other {left:,} are left out, to keep trials short." if left else "")
 
@@ -116,9 +114,7 @@ def loss_of(task: Scoring) -> float | None:
     split, model = settings.split(dataset), build_model(settings.model, task.parameters, settings.log_target)
     try:
         with warnings.catch_warnings(action="ignore"):
-            loss = squared_error(
-                model, features(dataset), dataset.y, (split.final,) if task.is_final else split.folds
-            )
+            loss = squared_error(model, features(dataset), dataset.y, (split.final,) if task.is_final else split.folds)
     except (ValueError, ArithmeticError):
         return None
     return loss if math.isfinite(loss) else None
@@ -152,13 +148,9 @@ def _wanted(settings: TuningSettings) -> dict[str, int]:
 def _produce(log: RunLog, workers: Workers) -> Iterator[TuningTrial]:
     wanted = _wanted(log.settings)
     trials = {method: [trial for trial in log.records if trial.method == method] for method in wanted}
-    while behind := {
-        method: len(trials[method]) for method in wanted if len(trials[method]) < wanted[method]
-    }:
+    while behind := {method: len(trials[method]) for method in wanted if len(trials[method]) < wanted[method]}:
         turn = [method for method, done in behind.items() if done == min(behind.values())]
-        for trial in workers.map(
-            _run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]
-        ):
+        for trial in workers.map(_run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
             trials[trial.method].append(trial)
             yield trial
 

@@ -115,9 +115,7 @@ def checked_count(count: int | None) -> int | None:
 
 
 @contextmanager
-def open_workers(
-    count: int | None = None, scheduler: str | None = None, gradual: bool = False
-) -> Iterator[Workers]:
+def open_workers(count: int | None = None, scheduler: str | None = None, gradual: bool = False) -> Iterator[Workers]:
     """Workers for a job in the foreground: by default one for each core. A count of 1 is this process."""
     checked_count(count)
     if gradual and not scheduler:

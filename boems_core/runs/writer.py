@@ -122,9 +122,7 @@ def _check_unused(path: Path) -> None:
     if path.exists() and not path.is_file():
         raise InputError(f"'{path}' is not an ordinary file. Give the run a file name, such as run.jsonl.")
     if path.exists() and path.stat().st_size:
-        raise InputError(
-            f"'{path}' already exists. Choose another name, or continue that run with 'boems resume'."
-        )
+        raise InputError(f"'{path}' already exists. Choose another name, or continue that run with 'boems resume'.")
 
 
 def _check_room(size: int) -> None:

@@ -54,11 +54,7 @@ def edits_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
         return []
     if time is None:
         return as_edits(evaluation, _table_edits(fit, brief))
-    groups = (
-        _cycles(fit, brief, time),
-        _shapes(fit.tree, brief, time),
-        _changes(fit.tree, brief.grammar, time),
-    )
+    groups = (_cycles(fit, brief, time), _shapes(fit.tree, brief, time), _changes(fit.tree, brief.grammar, time))
     return [edit for group in groups for edit in as_edits(evaluation, group)]
 
 
@@ -85,11 +81,7 @@ def _cycles(fit: Fit, brief: Brief, time: int) -> Iterator[Suggestion]:
     for path, node in cycles:
         for period in brief.seasons:
             if not node.held and abs(node["period"] / period - 1) < 0.03:
-                yield (
-                    "hold the period",
-                    8.0,
-                    replace(tree, path, node.with_values({"period": period}, hold=True)),
-                )
+                yield ("hold the period", 8.0, replace(tree, path, node.with_values({"period": period}, hold=True)))
             elif node.held and period > 1.5 * node["period"]:
                 yield "nest two seasons", 2.0, replace(tree, path, node * season(period, time))
         for line in first_of(grammar, ["LIN"], time):
@@ -127,8 +119,7 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
     for new in grammar.bases:
         if new.name not in ("PER", "WN", "C"):
             present = any(
-                isinstance(term, Base) and (term.name, term.dim) == (new.name, new.dim)
-                for term in terms(tree)
+                isinstance(term, Base) and (term.name, term.dim) == (new.name, new.dim) for term in terms(tree)
             )
             yield f"add {new.name}", 0.4 if present else 1.0, tree + new
         if new.name in ("LIN", "SE", "CAT"):
@@ -162,24 +153,18 @@ def _changes(tree: Kernel, grammar: Grammar, time: int) -> Iterator[Suggestion]:
 
 def _table_edits(fit: Fit, brief: Brief) -> Iterator[Suggestion]:
     grammar, tree = brief.grammar, fit.tree
-    all_leaves = [
-        (path, node) for path, node in walk(tree) if isinstance(node, Base) and node.dim is not None
-    ]
+    all_leaves = [(path, node) for path, node in walk(tree) if isinstance(node, Base) and node.dim is not None]
     by_leaf = dict(zip(map(id, leaves(tree)), fit.information, strict=False))
     all_leaves.sort(key=lambda placed: -by_leaf.get(id(placed[1]), 0.0))
     used = list(dict.fromkeys(node.dim or 0 for _, node in all_leaves))
     smooth = {
-        dim: kernel
-        for dim in range(brief.problem.x.shape[1])
-        for kernel in first_of(grammar, ("CAT", *SMOOTH), dim)
+        dim: kernel for dim in range(brief.problem.x.shape[1]) for kernel in first_of(grammar, ("CAT", *SMOOTH), dim)
     }
     alone = {term.dim for term in terms(tree) if isinstance(term, Base)}
 
     def with_all(nodes: tuple[Kernel, ...], name: str) -> list[Kernel]:
         return [
-            _swapped(n, name)
-            if isinstance(n, Base) and n.name in (*ROUGH, "LIN") and grammar.has(name, n.dim)
-            else n
+            _swapped(n, name) if isinstance(n, Base) and n.name in (*ROUGH, "LIN") and grammar.has(name, n.dim) else n
             for n in nodes
         ]
 
@@ -205,7 +190,7 @@ def _table_edits(fit: Fit, brief: Brief) -> Iterator[Suggestion]:
     for rank, first in enumerate(leading):
         for other_rank, second in enumerate(leading[:rank]):
             yield "add an interaction", 1.2 * 0.85 ** (rank + other_rank), tree + second * first
-    for rank, (path, node) in enumerate(all_leaves[: 2 * _LEADING_INPUTS]):
+    for rank, (leaf_path, node) in enumerate(all_leaves[: 2 * _LEADING_INPUTS]):
         for name in (*ROUGH, "LIN", "PER"):
             if name != node.name and node.name != "CAT" and not node.held and grammar.has(name, node.dim):
-                yield f"make one kernel {name}", 0.8 * 0.85**rank, replace(tree, path, _swapped(node, name))
+                yield f"make one kernel {name}", 0.8 * 0.85**rank, replace(tree, leaf_path, _swapped(node, name))

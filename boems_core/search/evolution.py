@@ -14,9 +14,7 @@ _BARREN_GENERATIONS = 5
 
 
 class Evolution:
-    def __init__(
-        self, grammar: Grammar, rates: Rates, inner_budget: int, founders: Sequence[Proposal]
-    ) -> None:
+    def __init__(self, grammar: Grammar, rates: Rates, inner_budget: int, founders: Sequence[Proposal]) -> None:
         self._grammar, self._rates, self._inner_budget = grammar, rates, inner_budget
         self.population = {founder.key: founder for founder in founders}
 
@@ -24,9 +22,7 @@ class Evolution:
         """A fitted model takes its unfitted self's place, so that its children inherit its values."""
         self.population |= {member.key: member for member in members}
 
-    def candidates(
-        self, surrogate: Surrogate, seen: Container[str], rng: np.random.Generator
-    ) -> list[Proposal]:
+    def candidates(self, surrogate: Surrogate, seen: Container[str], rng: np.random.Generator) -> list[Proposal]:
         """Spends the inner budget. Returns the members not yet evaluated, the most promising first."""
         members = list(self.population.values())
         fitness = surrogate.prospects(members).log_improvement

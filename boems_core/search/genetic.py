@@ -9,17 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.arrays import Floats
-from boems_core.kernels.tree import (
-    Kernel,
-    Path,
-    Span,
-    leaves_before,
-    node_at,
-    replace,
-    size,
-    walk,
-    with_children,
-)
+from boems_core.kernels.tree import Kernel, Path, Span, leaves_before, node_at, replace, size, walk, with_children
 from boems_core.search.grammar import Grammar, pick
 from boems_core.search.records import Origin, Proposal
 
@@ -42,9 +32,7 @@ class _Site(NamedTuple):
 
 
 def _random_site(tree: Kernel, rng: np.random.Generator) -> _Site:
-    sites = [
-        _Site(path, leading) for path, node in walk(tree) for leading in (None, *range(2, len(node.children)))
-    ]
+    sites = [_Site(path, leading) for path, node in walk(tree) for leading in (None, *range(2, len(node.children)))]
     return pick(sites, rng)
 
 

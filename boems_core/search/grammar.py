@@ -73,9 +73,7 @@ class Grammar:
         by_size: list[list[Kernel]] = [[]]
         listed = set()
         for count in range(1, self.max_size + 1):
-            pairs = (
-                pair for left in range(1, count) for pair in product(by_size[left], by_size[count - left])
-            )
+            pairs = (pair for left in range(1, count) for pair in product(by_size[left], by_size[count - left]))
             trees = self.bases if count == 1 else (tree for pair in pairs for tree in self.joins(*pair))
             by_size.append([])
             for tree in filter(None, map(self.admitted, trees)):

@@ -115,12 +115,7 @@ class _Loop:
         )
 
     def _record(
-        self,
-        index: int,
-        proposal: Proposal,
-        outcome: tuple[Fit | None, float],
-        seconds: float,
-        thinking: float,
+        self, index: int, proposal: Proposal, outcome: tuple[Fit | None, float], seconds: float, thinking: float
     ) -> Evaluation:
         result, fit_seconds = outcome
         tree, transform = result.tree if result else proposal.tree, self._transform_of(proposal)

@@ -78,9 +78,7 @@ class Setup:
 
     def text(self, tree: Kernel, transform: Transform | None = None) -> str:
         """A standardized tree's structure as the user would write it."""
-        return kernel_text(
-            to_user_units(tree, self.scaling(transform or self.transforms[0])), self.training.inputs
-        )
+        return kernel_text(to_user_units(tree, self.scaling(transform or self.transforms[0])), self.training.inputs)
 
     @cached_property
     def brief(self) -> Brief:
@@ -137,12 +135,8 @@ class Setup:
             usual = self._defaults.max_size + self._defaults.size_per_input * (len(self.training.inputs) - 1)
             max_size = min(max(usual, size(start) + _ROOM_TO_GROW if start else 0), MAX_BASE_KERNELS)
         if start and size(start) > max_size:
-            raise InputError(
-                f"The starting kernel has {size(start)} base kernels, past the size cap of {max_size}."
-            )
-        return Grammar(
-            self._bases(names), tuple(changepoint_inputs) if CHANGEPOINT in names else (), max_size
-        )
+            raise InputError(f"The starting kernel has {size(start)} base kernels, past the size cap of {max_size}.")
+        return Grammar(self._bases(names), tuple(changepoint_inputs) if CHANGEPOINT in names else (), max_size)
 
     def _bases(self, names: tuple[str, ...]) -> tuple[Base, ...]:
         taking = {
@@ -154,9 +148,7 @@ class Setup:
             if column.kind == "category":
                 bases.append(base("CAT", dim))
             elif dim == self._main_input:
-                bases += [
-                    base(name, dim) for name in taking["number"] if name != "PER" or not self._given_periods
-                ]
+                bases += [base(name, dim) for name in taking["number"] if name != "PER" or not self._given_periods]
                 bases += [season(period, dim) for period in self._standardized(self._given_periods)]
             else:
                 chosen = taking["number"] if self.settings.kernels else self._defaults.table_kernels

@@ -33,7 +33,5 @@ def split(dataset: Dataset, settings: SearchSettings) -> Split:
             times = kept.x[:, kept.time_input]
             held = times >= times[-count]
     if (left := int((~held).sum())) < MIN_ROWS:
-        raise InputError(
-            f"Only {left} rows are left to search on, and {MIN_ROWS} are needed. Hold out fewer."
-        )
+        raise InputError(f"Only {left} rows are left to search on, and {MIN_ROWS} are needed. Hold out fewer.")
     return Split(kept, kept.take(~held) if held.any() else kept, kept.take(held), rows[~held])

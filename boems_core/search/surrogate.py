@@ -78,9 +78,7 @@ class _Profile(NamedTuple):
         variances = np.maximum((errors**2).mean(axis=1), 1e-12) if len(merits) > 1 else np.ones(len(means))
         likelihoods = -len(merits) * np.log(variances) - np.log(spectra).sum(axis=1)
         i = int(np.argmax(likelihoods))
-        return cls(
-            likelihoods[i], squared_lengthscale, means[i], variances[i], axes / np.sqrt(spectra[i]), errors[i]
-        )
+        return cls(likelihoods[i], squared_lengthscale, means[i], variances[i], axes / np.sqrt(spectra[i]), errors[i])
 
 
 def _best_and_latest(history: Sequence[Evaluation]) -> list[Evaluation]:

@@ -72,7 +72,7 @@ def without_node(sketch: Sketch, path: Path) -> Sketch:
 
 
 def moved_to(sketch: Sketch, canvas: Canvas) -> Sketch:
-    """The same standardized kernel on other data. One that can't read those inputs starts afresh."""
+    """The same kernel on other data, with their calendar's period. One that can't read them starts afresh."""
     inputs = canvas.data.inputs
 
     def suits(node: Kernel) -> bool:
@@ -81,7 +81,8 @@ def moved_to(sketch: Sketch, canvas: Canvas) -> Sketch:
         return node.dim < len(inputs) and (inputs[node.dim].kind == "category") == (node.name == "CAT")
 
     if all(suits(node) for _, node in walk(sketch.tree)):
-        return dataclasses.replace(sketch, canvas=canvas)
+        tree = map_nodes(sketch.tree, lambda _, node: node.without(["period"] * bool(_seasons(canvas))))
+        return dataclasses.replace(sketch, canvas=canvas, tree=_filled(tree, canvas))
     return Sketch(canvas, _filled(base(offered_kernels(canvas)[0], canvas.dim), canvas))
 
 
@@ -104,10 +105,14 @@ def _checked(tree: Kernel) -> Kernel:
     return tree
 
 
+def _seasons(canvas: Canvas) -> tuple[float, ...]:
+    return () if canvas.is_drawn else canvas.data.seasons
+
+
 def _filled(tree: Kernel, canvas: Canvas) -> Kernel:
     special = dict(_SPECIAL)
-    if not canvas.is_drawn and canvas.data.seasons:
-        special["period"] = canvas.data.seasons[0] / canvas.scaling.x_scale[canvas.data.time_input]
+    if seasons := _seasons(canvas):
+        special["period"] = seasons[0] / canvas.scaling.x_scale[canvas.data.time_input or 0]
 
     def fill(_: Path, node: Parametrized) -> Parametrized:
         defaults = {

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from boems_core.data.columns import three_figures
 from boems_core.gp.priors import NOISE
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.printing import node_label, spoken_value
@@ -41,7 +42,7 @@ def dials(sketch: Sketch) -> list[Dial]:
             free = [p for p in node.parameters if p.role != "variance" or path not in idle]
             found += [_dial(sketch, path, node, name, parameter) for parameter in free]
     values = round_values(*(sketch.canvas.scaling.y_scale * end for end in _NOISE_RANGE))
-    stops = _stops(values, sketch.noise_std, "{:.3g}".format)
+    stops = _stops(values, sketch.noise_std, three_figures)
     meaning = NOISE.meaning.replace("variance", "standard deviation")
     return [*found, Dial("noise", "Noise", meaning, *stops, Sketch.with_noise_std)]
 
@@ -78,9 +79,7 @@ def _with_value(sketch: Sketch, path: Path, name: str, value: float) -> Parametr
     return node.with_values({name: value})
 
 
-def _stops(
-    values: list[float], current: float, spoken: Callable[[float], str]
-) -> tuple[dict[str, float], str]:
+def _stops(values: list[float], current: float, spoken: Callable[[float], str]) -> tuple[dict[str, float], str]:
     """A fitted or typed value is a stop too."""
     stops = {spoken(value): value for value in values} | {spoken(current): current}
     return dict(sorted(stops.items(), key=lambda stop: stop[1])), spoken(current)

@@ -78,9 +78,7 @@ def _base_kernel(name: str) -> Scene:
 def _adding(first: str, second: str, variance: float) -> Scene:
     texts = [first, f"{second}(variance={variance / (25 if second == 'LIN' else 1)})"]
     left, right, whole = (typed(text, _BLANK) for text in (*texts, " + ".join(texts)))
-    return Scene(
-        [Panel(first, "draws", left), Panel(second, "draws", right, 1), Panel(whole.text(), "draws", whole)]
-    )
+    return Scene([Panel(first, "draws", left), Panel(second, "draws", right, 1), Panel(whole.text(), "draws", whole)])
 
 
 def _multiplying(first: str, second: str, lengthscale: float) -> Scene:
@@ -97,9 +95,7 @@ def _two_inputs(first: float, second: float) -> Scene:
 
 def _occam(lengthscale: float) -> Scene:
     sketch = typed(f"SE(lengthscale={lengthscale})", _DENSE_WAVE)
-    return Scene(
-        [Panel("The evidence and its parts", "evidence", sketch), Panel("The fit", "posterior", sketch)]
-    )
+    return Scene([Panel("The evidence and its parts", "evidence", sketch), Panel("The fit", "posterior", sketch)])
 
 
 def _sameness(pair: str) -> Scene:
@@ -149,18 +145,14 @@ LESSONS = (
         "A kernel gives the covariance of the function's values at two places. Where it is high, the two "
         "values move together. Its shape close to the peak decides whether functions are smooth or rough.",
         "Compare SE with MAT12. Then find the kernel whose covariance comes back, and the one that never falls.",
-        (
-            Knob(
-                "Kernel", ("SE", "RQ", "MAT32", "MAT12", "PER", "LIN", "WN"), "SE", "Each with usual values."
-            ),
-        ),
+        (Knob("Kernel", ("SE", "RQ", "MAT32", "MAT12", "PER", "LIN", "WN"), "SE", "Each with usual values."),),
         _base_kernel,
     ),
     Lesson(
         "Adding",
         "Adding kernels adds independent functions. Each curve on the right is the sum of the two of its "
         "colour on the left. That is why a fitted sum can be taken apart into a trend, a cycle and the rest.",
-        "Make a cycle on a straight trend. Then put a little roughness on a smooth curve.",
+        "Grow the cycle until it hides the trend. Then put a little roughness on a smooth curve.",
         (
             Knob("First", _PARTS, "LIN", "The first term."),
             Knob("Second", _PARTS, "PER", "The second term."),

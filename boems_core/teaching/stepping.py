@@ -44,11 +44,7 @@ class Walk:
         objective = self.objective
         initial = objective.opening_trials(self.options["method"])
         optimizer = Optimizer(
-            objective.space,
-            direction=objective.direction,
-            noise=objective.noise,
-            initial=initial,
-            **self.options,
+            objective.space, direction=objective.direction, noise=objective.noise, initial=initial, **self.options
         )
         for index, point in enumerate(self.points):
             optimizer.tell(point, objective.measure(point, self.options["seed"], index))
@@ -105,20 +101,11 @@ class Walk:
         if now.is_opening:
             return {}
         if now.plan.method == "tpe":
-            good, bad = (
-                np.exp(one.log_density(self.places)) for one in good_and_bad(now.plan.space, now.history)
-            )
-            return {
-                "density of the good trials": good,
-                "density of the bad trials": bad,
-                "their ratio": good / bad,
-            }
+            good, bad = (np.exp(one.log_density(self.places)) for one in good_and_bad(now.plan.space, now.history))
+            return {"density of the good trials": good, "density of the bad trials": bad, "their ratio": good / bad}
         if now.plan.method != "gp" or now.surrogate is None:
             return {}
-        acquisition, values = (
-            ACQUISITIONS[now.plan.acquisition],
-            now.surrogate.acquisition(now.rng())(self.places),
-        )
+        acquisition, values = (ACQUISITIONS[now.plan.acquisition], now.surrogate.acquisition(now.rng())(self.places))
         return {acquisition.title: np.exp(values) if acquisition.is_log else values}
 
     @property
@@ -129,7 +116,5 @@ class Walk:
 
     def point_at(self, *coords: float) -> Point:
         """The nearest point of the space."""
-        values = (
-            float(np.clip(value, one.low, one.high)) for one, value in zip(self.ranges, coords, strict=False)
-        )
+        values = (float(np.clip(value, one.low, one.high)) for one, value in zip(self.ranges, coords, strict=False))
         return dict(zip(self.objective.space.names, values, strict=True))

@@ -83,12 +83,8 @@ def _pick() -> dict[str, Any]:
         st.multiselect("Datasets", offered, **kept("datasets", "Load a file on Explore to have it here."))
         st.subheader("2. Strategies")
         st.pills("Entrants", list(STRATEGIES), selection_mode="multi", **kept("strategies", "Who races."))
-        tip = (
-            "One a line: a strategy, then its own settings after colons, such as kernels, priors or mutation."
-        )
-        st.text_area(
-            "With other settings", placeholder="boems:inner-budget=200", height=68, **kept("variants", tip)
-        )
+        tip = "One a line: a strategy, then its own settings after colons, such as kernels, priors or mutation."
+        st.text_area("With other settings", placeholder="boems:inner-budget=200", height=68, **kept("variants", tip))
         st.subheader("3. Budget")
         left, right = st.columns(2)
         left.number_input("Evaluations", 1, MAX_BUDGET, step=5, **kept("budget", "For each search."))
@@ -183,13 +179,9 @@ def _show_winners(standings: Standings) -> None:
             continue
         model, split = result.best, result.setup.split
         with columns[entrant % 2].container(border=True):
-            st.markdown(
-                f"**{literal(label)}**: score {model.score:.3f}" + " (of logs)" * (model.transform == "log")
-            )
+            st.markdown(f"**{literal(label)}**: score {model.score:.3f}" + " (of logs)" * (model.transform == "log"))
             live_chart(
-                tree_figure(model.tree, model.dataset.inputs, panel=(450, 190)),
-                key=f"winner_{entrant}",
-                height=190,
+                tree_figure(model.tree, model.dataset.inputs, panel=(450, 190)), key=f"winner_{entrant}", height=190
             )
             if model.dataset.is_series:
                 figure = series_fit(model, split.held_out, default_horizon(split.kept))

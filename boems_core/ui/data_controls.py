@@ -122,9 +122,7 @@ class Controls:
             format_func=lambda every: every or "as is",
         )
         tip, how = "Sum amounts, average levels.", options.aggregate or "mean"
-        self._draw(
-            right.selectbox, "aggregate", tip, how, options=get_args(Aggregate), disabled=not options.every
-        )
+        self._draw(right.selectbox, "aggregate", tip, how, options=get_args(Aggregate), disabled=not options.every)
 
     def spellings(self) -> None:
         options, reading = self.attempt.options, self._reading

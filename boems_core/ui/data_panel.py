@@ -18,18 +18,14 @@ def show_understood(choice: DataChoice, expanded: bool | None = None) -> None:
     dataset = choice.dataset
     with st.container():
         if choice.problem:
-            st.warning(
-                f"The sidebar needs your attention. Until then this page keeps to {literal(dataset.name)}."
-            )
+            st.warning(f"The sidebar needs your attention. Until then this page keeps to {literal(dataset.name)}.")
     count = len(dataset.notes)
     notes = f" · {count} note{'s' * (count > 1)}" if count else ""
     label = f"What was understood: {literal(headline(dataset))}{notes}"
     with st.expander(label, choice.sample is None if expanded is None else expanded):
         if choice.sample:
             st.caption(literal(choice.sample.credit))
-        st.markdown(
-            "\n".join(f"- {in_page_words(note)}" for note in dataset.notes) or "Every row was read as it is."
-        )
+        st.markdown("\n".join(f"- {in_page_words(note)}" for note in dataset.notes) or "Every row was read as it is.")
         plot, rows, columns = st.tabs(["Plot", "Rows", "Columns"])
         with plot:
             live_chart(data_preview(dataset), key="data_preview", height=260, view=dataset.fingerprint)

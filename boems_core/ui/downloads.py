@@ -13,9 +13,7 @@ from boems_core.runs.manager import export_run
 def download(label: str, content: Callable[[], str | bytes], filename: str, tip: str, key: str = "") -> None:
     name = re.sub(r"[^\w.-]+", "-", filename).strip("-.")
     icon = ":material/download:"
-    st.download_button(
-        label, content, name, key=key or f"get_{label}", help=tip, on_click="ignore", icon=icon
-    )
+    st.download_button(label, content, name, key=key or f"get_{label}", help=tip, on_click="ignore", icon=icon)
 
 
 def download_table(label: str, table: Callable[[], pd.DataFrame], name: str) -> None:

@@ -96,13 +96,7 @@ def run_controls(view: RunView, unit: str = "evaluations") -> None:
         st.button("Stop", on_click=stop_run, args=(view.id, visitor_id()), icon=":material/stop:", help=tip)
     elif status.state != "done":
         tip = "Go on as if it had never stopped."
-        st.button(
-            "Continue",
-            on_click=continue_run,
-            args=(view.id, visitor_id()),
-            icon=":material/resume:",
-            help=tip,
-        )
+        st.button("Continue", on_click=continue_run, args=(view.id, visitor_id()), icon=":material/resume:", help=tip)
     else:
         _offer_more(view, status.done if view.log.kind == "search" else settings.budget)
     show_progress(status, unit, is_timed)
@@ -113,7 +107,5 @@ def _offer_more(view: RunView, spent: int) -> None:
         return
     with st.popover("Continue", icon=":material/resume:", help="Go on with a larger budget."):
         tip = "The new total. The run will equal one that had it from the start."
-        budget = st.number_input(
-            "Budget", spent + 1, MAX_BUDGET, min(2 * spent + (not spent), MAX_BUDGET), help=tip
-        )
+        budget = st.number_input("Budget", spent + 1, MAX_BUDGET, min(2 * spent + (not spent), MAX_BUDGET), help=tip)
         st.button("Go on", on_click=continue_run, args=(view.id, visitor_id()), kwargs={"budget": budget})

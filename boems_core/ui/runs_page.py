@@ -34,16 +34,10 @@ def show_runs() -> None:
         return
     _show_overlay(runs)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        words = st.text_input(
-            "Find", placeholder="Part of a name", width=260, help="Narrows the list."
-        ).casefold()
+        words = st.text_input("Find", placeholder="Part of a name", width=260, help="Narrows the list.").casefold()
         runs = [run for run in runs if words in run.name.casefold()]
         pages = max(-(-len(runs) // _PAGE_SIZE), 1)
-        page = (
-            st.number_input(f"Page of {pages}", 1, pages, width=130, help="The newest first.")
-            if pages > 1
-            else 1
-        )
+        page = st.number_input(f"Page of {pages}", 1, pages, width=130, help="The newest first.") if pages > 1 else 1
     for run in runs[(page - 1) * _PAGE_SIZE : page * _PAGE_SIZE]:
         _show_run(run, owner)
 

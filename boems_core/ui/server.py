@@ -31,11 +31,7 @@ def serve(host: str | None, port: int | None) -> None:
     address = host or "127.0.0.1"
     port = _free_port(address, port)
     # Streamlit's own welcome asks a web service for this computer's public address.
-    config: dict[str, Any] = {
-        "server.address": address,
-        "server.port": port,
-        "logger.hideWelcomeMessage": True,
-    }
+    config: dict[str, Any] = {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": True}
     if host:
         os.environ[SHARED_VARIABLE] = "1"
         config |= {"server.allowedHosts": ["*"], "server.maxUploadSize": SHARED_UPLOAD_MEGABYTES}

@@ -43,9 +43,7 @@ def show_tune() -> None:
             start_button(begin, choice)
             st.markdown("Race optimizers at finding the parameters with the lowest cross-validated error.")
         if choice.sample:
-            live_chart(
-                data_preview(choice.dataset), key="sample", height=360, view=choice.dataset.fingerprint
-            )
+            live_chart(data_preview(choice.dataset), key="sample", height=360, view=choice.dataset.fingerprint)
         show_understood(choice)
         return
     follow_run(view, lambda latest: _show_race(latest, choice, begin))
@@ -65,10 +63,7 @@ def _pick_settings() -> dict[str, Any]:
     with st.sidebar:
         st.subheader("2. Model")
         model = st.selectbox(
-            "Model",
-            list(REGRESSORS),
-            format_func=lambda name: REGRESSORS[name].title,
-            **kept("model", "What to tune."),
+            "Model", list(REGRESSORS), format_func=lambda name: REGRESSORS[name].title, **kept("model", "What to tune.")
         )
         ranges = {}
         with st.expander("Ranges"):
@@ -84,9 +79,7 @@ def _pick_settings() -> dict[str, Any]:
                     )
                     ranges[name] = (
                         low,
-                        right.number_input(
-                            "to", value=usual.high, format=form, **kept(f"{model}_{name}_high", tip)
-                        ),
+                        right.number_input("to", value=usual.high, format=form, **kept(f"{model}_{name}_high", tip)),
                     )
         st.subheader("3. Methods and budget")
         methods = st.pills(
@@ -101,14 +94,7 @@ def _pick_settings() -> dict[str, Any]:
         budget = left.number_input("Trials", 1, MAX_BUDGET, 25, 5, **kept("budget", "For each method."))
         folds = right.number_input("Folds", 2, 20, 3, **kept("folds", "A series is only predicted forwards."))
         seed = st.number_input("Seed", 0, 2**31, **kept("seed", "The same seed gives the same run."))
-    return {
-        "model": model,
-        "methods": tuple(methods),
-        "budget": budget,
-        "folds": folds,
-        "seed": seed,
-        "ranges": ranges,
-    }
+    return {"model": model, "methods": tuple(methods), "budget": budget, "folds": folds, "seed": seed, "ranges": ranges}
 
 
 def _show_race(view: RunView, choice: DataChoice, begin: Callable[[], None]) -> None:
@@ -146,9 +132,7 @@ def _show_parameters(result: TuningResult) -> None:
     for place, name in enumerate(shares or result.log.settings.space.names, 1):
         with columns[place % 3]:
             live_chart(slice_figure(result, name), key=f"slice_{place}", height=210, view=name)
-    st.caption(
-        "Importance is a parameter's share of the variation in a Gaussian process fitted to all trials."
-    )
+    st.caption("Importance is a parameter's share of the variation in a Gaussian process fitted to all trials.")
 
 
 def _show_trials(view: RunView, result: TuningResult) -> None:
@@ -158,9 +142,7 @@ def _show_trials(view: RunView, result: TuningResult) -> None:
     )
     if view.log.owner == visitor_id():
         with st.form("manual_trial"), st.container(horizontal=True, vertical_alignment="bottom"):
-            point = {
-                name: _ask_for(name, p, result.best.parameters[name]) for name, p in settings.space.items()
-            }
+            point = {name: _ask_for(name, p, result.best.parameters[name]) for name, p in settings.space.items()}
             is_sent = st.form_submit_button("Try these", help="Add a trial of your own to the run.")
         if is_sent:
             continue_run(view.id, visitor_id(), manual=(*settings.manual, point))
@@ -173,11 +155,7 @@ def _show_trials(view: RunView, result: TuningResult) -> None:
 
 def _ask_for(name: str, parameter: Range | Choice, value: Any) -> Any:
     if isinstance(parameter, Choice):
-        return st.selectbox(
-            f"`{name}`", parameter.options, parameter.options.index(value), help="Choose one."
-        )
+        return st.selectbox(f"`{name}`", parameter.options, parameter.options.index(value), help="Choose one.")
     kind, form = (int, "%d") if parameter.integer else (float, "%.4g")
     tip = f"From {parameter.low:g} to {parameter.high:g}."
-    return st.number_input(
-        f"`{name}`", kind(parameter.low), kind(parameter.high), kind(value), format=form, help=tip
-    )
+    return st.number_input(f"`{name}`", kind(parameter.low), kind(parameter.high), kind(value), format=form, help=tip)

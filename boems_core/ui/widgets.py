@@ -6,9 +6,7 @@ from typing import Any
 import streamlit as st
 
 
-def bound(
-    widget: Callable[..., Any], key: str, value: Any, store: Callable[[Any], None], **rest: Any
-) -> None:
+def bound(widget: Callable[..., Any], key: str, value: Any, store: Callable[[Any], None], **rest: Any) -> None:
     """Draw a widget that shows `value` and hands each change to `store`."""
     st.session_state[key] = value
     widget(key=key, on_change=lambda: store(st.session_state[key]), **rest)

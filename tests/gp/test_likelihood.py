@@ -50,9 +50,7 @@ def test_curvature_is_the_average_information(tree):
         return covariance(layout.tree_at(at), X) + layout.noise(at) * np.eye(len(X))
 
     alpha = np.linalg.solve(matrix(theta), Y)
-    columns = np.array(
-        [(matrix(theta + h) - matrix(theta - h)) @ alpha / 2e-6 for h in 1e-6 * np.eye(len(theta))]
-    )
+    columns = np.array([(matrix(theta + h) - matrix(theta - h)) @ alpha / 2e-6 for h in 1e-6 * np.eye(len(theta))])
     expected = 0.5 * columns @ np.linalg.solve(matrix(theta), columns.T)
     assert np.allclose(ExactLikelihood(X, Y).bind(layout)(theta).curvature(), expected, atol=1e-4, rtol=1e-4)
 

@@ -85,9 +85,7 @@ def test_a_long_series_shows_a_short_and_a_long_cycle_and_says_that_it_is_approx
 def test_a_large_table_predicts_nearly_as_the_exact_model_does():
     data, new = table(2_600), table(40, seed=1)
     model = replace(fit_model(table(150), "SE_1 + LIN_2*CAT_4").best, dataset=data)
-    exact = Posterior(
-        model.fit.tree, model.fit.noise, model.scaling.inputs(data.x), model.scaling.target(data)
-    )
+    exact = Posterior(model.fit.tree, model.fit.noise, model.scaling.inputs(data.x), model.scaling.target(data))
     expected = exact.predict(model.scaling.inputs(new.x))[0] * model.scaling.y_scale + model.scaling.y_mean
     assert np.abs(model.predictive(new.x).mean - expected).max() < 0.06
     assert model.predictive(new.x[:1]).mean == pytest.approx(model.predictive(new.x).mean[:1])

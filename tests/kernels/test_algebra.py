@@ -66,9 +66,7 @@ def test_simplifying_never_lengthens(tree):
     assert size(simplify(tree)) <= size(tree)
 
 
-@pytest.mark.parametrize(
-    ("text", "short"), [("SE*SE", "SE"), ("C*PER", "PER"), ("MAT12*LIN*MAT12", "LIN*MAT12")]
-)
+@pytest.mark.parametrize(("text", "short"), [("SE*SE", "SE"), ("C*PER", "PER"), ("MAT12*LIN*MAT12", "LIN*MAT12")])
 def test_a_merged_product_keeps_its_covariance(text, short):
     tree = with_random_values(parse_kernel(text))
     assert identity(simplify(tree)) == identity(parse_kernel(short))

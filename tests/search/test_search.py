@@ -24,9 +24,7 @@ def proposals(*texts):
 @settings(max_examples=30)
 @given(trees(), trees())
 def test_crossover_loses_no_base_kernel_and_no_value(first, second):
-    parents = [
-        Proposal(with_random_values(tree, i), Origin("test")) for i, tree in enumerate((first, second))
-    ]
+    parents = [Proposal(with_random_values(tree, i), Origin("test")) for i, tree in enumerate((first, second))]
     children = crossover(*parents, np.random.default_rng(0))
     before, after = ({leaf for p in pair for leaf in leaves(p.tree)} for pair in (parents, children))
     assert before == after
@@ -59,9 +57,7 @@ def test_boems_starts_at_se_and_records_what_it_knew():
 def test_held_out_rows_touch_nothing():
     data, chosen = seasonal(48), SearchSettings(budget=8, holdout=0.25)
     spoiled = replace(data, y=np.concatenate([data.y[:36], -1e6 * data.y[36:]]))
-    first, second = (
-        [(e.kernel, e.score) for e in run_search(d, chosen).evaluations] for d in (data, spoiled)
-    )
+    first, second = ([(e.kernel, e.score) for e in run_search(d, chosen).evaluations] for d in (data, spoiled))
     assert first == second
 
 

@@ -101,10 +101,7 @@ class Auto(Boems):
             edits = prunings_of(evaluation) if self._uses("pruning") else []
             edits += edits_of(evaluation, self.brief) if self._uses("guidance") else []
             weighed += [
-                (
-                    edit.weight * _RUNNER_UP_DISCOUNT**rank * _FAILURE_DISCOUNT ** self._failures[edit.kind],
-                    edit,
-                )
+                (edit.weight * _RUNNER_UP_DISCOUNT**rank * _FAILURE_DISCOUNT ** self._failures[edit.kind], edit)
                 for edit in edits
             ]
         chosen: list[Edit] = []
@@ -126,7 +123,4 @@ class Auto(Boems):
         others = [transform for transform in self.brief.transforms if transform not in tried]
         if others:
             self._flipped_at = len(self.history)
-        return [
-            replace(best.as_parent, origin=Origin("other transform", (best.tree,)), transform=t)
-            for t in others
-        ]
+        return [replace(best.as_parent, origin=Origin("other transform", (best.tree,)), transform=t) for t in others]

@@ -76,6 +76,4 @@ class Strategy:
         return [replace(first, transform=transform) for transform in self.brief.transforms]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
-        return novel(self.opening(), self.grammar, self.seen) or novel(
-            self.propose(rng), self.grammar, self.seen
-        )
+        return novel(self.opening(), self.grammar, self.seen) or novel(self.propose(rng), self.grammar, self.seen)

@@ -27,9 +27,7 @@ class Boms(Strategy):
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:
         walks = [Proposal(self.grammar.random_walk(rng), Origin("random walk")) for _ in range(_WALKS)]
-        pool = novel(
-            [*self._neighbours(rng), *(self._pool or self._first_pool(rng)), *walks], self.grammar, self.seen
-        )
+        pool = novel([*self._neighbours(rng), *(self._pool or self._first_pool(rng)), *walks], self.grammar, self.seen)
         if not pool:
             return []
         surrogate = Surrogate(self.history, self._distance)
@@ -43,10 +41,7 @@ class Boms(Strategy):
         pool = self.base_kernels()
         for _ in range(2):
             parents = [pick(pool, rng) for _ in range(4 * _POOL)]
-            steps = [
-                parent.child(self.grammar.random_neighbour(parent.tree, rng), "neighbour")
-                for parent in parents
-            ]
+            steps = [parent.child(self.grammar.random_neighbour(parent.tree, rng), "neighbour") for parent in parents]
             pool = novel([*pool, *steps], self.grammar)[:_POOL]
         return pool
 

@@ -41,15 +41,12 @@ def show_pictures(focus: Focus) -> None:
     with left:
         st.markdown("**Kernel tree**", help="Hover over a node for its values.")
         live_chart(
-            tree_figure(model.tree, model.dataset.inputs, panel=(480, LOWER_HEIGHT)),
-            key="tree",
-            height=LOWER_HEIGHT,
+            tree_figure(model.tree, model.dataset.inputs, panel=(480, LOWER_HEIGHT)), key="tree", height=LOWER_HEIGHT
         )
     with right:
         tip = f"{SCORES[result.settings.score]}. It may be positive. Click a point to see its model."
         st.markdown(
-            f"**Evidence** {model.score:.3f}{' (approximate)' * result.is_approximate}, higher is better",
-            help=tip,
+            f"**Evidence** {model.score:.3f}{' (approximate)' * result.is_approximate}, higher is better", help=tip
         )
         live_chart(
             evidence_figure(result, focus.index),
@@ -115,9 +112,7 @@ def show_leaderboard(focus: Focus) -> None:
     ranking = " The ranking also favours short kernels." * any(e.structure_prior for e in leaders)
     st.caption(f"Click a model to see its tree and its fit.{ranking}")
     columns = {"score": number, "log likelihood": number}
-    st.dataframe(
-        rows, key=key, on_select=choose, selection_mode="single-cell", column_config=columns, height=320
-    )
+    st.dataframe(rows, key=key, on_select=choose, selection_mode="single-cell", column_config=columns, height=320)
 
 
 def show_models(focus: Focus) -> None:

@@ -40,9 +40,7 @@ def show_components(focus: Focus) -> None:
     st.subheader("Which inputs matter")
     if idle := [column.name for dim, column in enumerate(model.dataset.inputs) if dim not in shares]:
         st.markdown(f"The model does not use {literal(', '.join(idle))}.")
-    live_chart(
-        explanation.input_importance_figure(model), key="importance", height=70 + 24 * len(shares), view=view
-    )
+    live_chart(explanation.input_importance_figure(model), key="importance", height=70 + 24 * len(shares), view=view)
     st.caption("The average fit as one input moves and the others stay as they are, with its 95% band.")
     columns = st.columns(3)
     for place, dim in enumerate(list(shares)[:_MOST_EFFECTS]):
@@ -80,17 +78,10 @@ def show_downloads(focus: Focus) -> None:
     name, data = result.dataset.name, result.setup.split.kept
     horizon, latex = focus.horizon if data.is_series else 0, kernel_latex(model.tree, data.inputs)
     with st.container(horizontal=True):
-        download(
-            "Report",
-            lambda: report_html(result, index, horizon),
-            f"{name}.html",
-            "One page that works offline.",
-        )
+        download("Report", lambda: report_html(result, index, horizon), f"{name}.html", "One page that works offline.")
         if horizon:
             x = future_inputs(data, horizon)
-            download_table(
-                "Forecast", lambda: forecast_table(Forecaster(result), x, Band()), f"{name}-forecast"
-            )
+            download_table("Forecast", lambda: forecast_table(Forecaster(result), x, Band()), f"{name}-forecast")
         download_table("Evaluations", lambda: evaluations_table(result), f"{name}-evaluations")
         download_run(focus.view.id, name)
         download("GPy script", lambda: gpy_script(model), f"{name}-model.py", "Rebuilds this model in GPy.")

@@ -35,8 +35,9 @@ class Focus:
     @property
     def index(self) -> int:
         chosen, result = st.session_state.get(self.key("chosen")), self.result
-        is_usable = chosen is not None and chosen < len(result.evaluations) and result.evaluations[chosen].fit
-        return chosen if is_usable else result.best_evaluation.index
+        if chosen is not None and chosen < len(result.evaluations) and result.evaluations[chosen].fit:
+            return int(chosen)
+        return result.best_evaluation.index
 
     @property
     def model(self) -> Model:

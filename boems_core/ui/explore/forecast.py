@@ -27,18 +27,12 @@ def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
     """`choice` is the file that the run came from, if it is still at hand."""
     data = focus.whole.setup.split.kept
     has_future = data.is_series and focus.horizon > 0
-    ways = (
-        [_AHEAD] * has_future + [_AT] + [_GROUPS] * bool(data.is_series and choice and choice.group_columns)
-    )
+    ways = [_AHEAD] * has_future + [_AT] + [_GROUPS] * bool(data.is_series and choice and choice.group_columns)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tip = "Continue the series, predict at rows that you upload, or search each series of the file."
         way = st.segmented_control("Where", ways, default=ways[0], required=True, help=tip)
-        level = st.number_input(
-            "Band (%)", 1.0, 99.9, 95.0, 5.0, "%g", width=140, help="How much the band holds."
-        )
-        band = Band(
-            level, st.toggle("Median", help="The median in place of the mean. They differ under logs.")
-        )
+        level = st.number_input("Band (%)", 1.0, 99.9, 95.0, 5.0, "%g", width=140, help="How much the band holds.")
+        band = Band(level, st.toggle("Median", help="The median in place of the mean. They differ under logs."))
     if way == _GROUPS and choice:
         _by_group(focus, choice, band)
         return
@@ -47,9 +41,7 @@ def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
     if x is not None:
         forecaster = Forecaster(focus.result)
         table = forecast_table(forecaster, x, band)
-        st.caption(
-            literal(f"{forecaster.note} It uses all rows, and is safer than the one model drawn above.")
-        )
+        st.caption(literal(f"{forecaster.note} It uses all rows, and is safer than the one model drawn above."))
         _show_table(data, table, band.level, focus.view.id)
         download_table("Download the forecast", lambda: table, f"{data.name}-forecast")
 
@@ -68,9 +60,7 @@ def _show_table(data: Dataset, table: pd.DataFrame, level: float, view: str) -> 
 def _by_group(focus: Focus, choice: DataChoice, band: Band) -> None:
     def begin(by: str) -> None:
         # The sidebar may have picked one of the groups, and here all are wanted.
-        options = replace(
-            choice.options, where=tuple(w for w in choice.options.where if not w.startswith(f"{by}="))
-        )
+        options = replace(choice.options, where=tuple(w for w in choice.options.where if not w.startswith(f"{by}=")))
         settings = replace(focus.whole.settings, holdout=0.0, left_out=())
         groups = groups_of(choice.source, options, by, max(focus.horizon, 1), settings, band)
         job = start_job(
@@ -93,13 +83,6 @@ def _by_group(focus: Focus, choice: DataChoice, band: Band) -> None:
             download_table("Download all forecasts", lambda: joined_table(by, groups), "forecasts")
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        by = st.selectbox(
-            "Group by", choice.group_columns, width=240, help="The column that names the series."
-        )
-        st.button(
-            "Forecast each group",
-            on_click=begin,
-            args=(by,),
-            help="One search for each, with these settings.",
-        )
+        by = st.selectbox("Group by", choice.group_columns, width=240, help="The column that names the series.")
+        st.button("Forecast each group", on_click=begin, args=(by,), help="One search for each, with these settings.")
     follow_job(focus.key("groups"), "groups", draw)

@@ -35,20 +35,14 @@ def show_explore() -> None:
     if view is None:
         with st.container(horizontal=True, vertical_alignment="center"):
             start_button(begin, choice)
-            st.markdown(
-                "Search for the trends, cycles and shifts in these data, and watch the forecast improve."
-            )
+            st.markdown("Search for the trends, cycles and shifts in these data, and watch the forecast improve.")
         if choice.sample:
-            live_chart(
-                data_preview(choice.dataset), key="sample", height=420, view=choice.dataset.fingerprint
-            )
+            live_chart(data_preview(choice.dataset), key="sample", height=420, view=choice.dataset.fingerprint)
         show_understood(choice)
         return
     follow_run(view, lambda latest: _show_live(latest, choice, begin))
     if not view.status.active and Focus(view).whole.ranked:
-        _show_tabs(
-            Focus(view), choice if choice.dataset.fingerprint == view.log.dataset.fingerprint else None
-        )
+        _show_tabs(Focus(view), choice if choice.dataset.fingerprint == view.log.dataset.fingerprint else None)
 
 
 def _show_live(view: RunView, choice: DataChoice, begin: Callable[[], None]) -> None:

@@ -13,9 +13,7 @@ from boems_core.search.settings import DEFAULT_BUDGET, KERNEL_CHOICES, TRANSFORM
 from boems_core.search.strategies import STRATEGIES
 
 START_KEY = "search_start"
-_KERNELS_TIP = (
-    "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. C: a level. WN: changing noise. CP: changepoints."
-)
+_KERNELS_TIP = "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. C: a level. WN: changing noise. CP: changepoints."
 
 
 def _kept(name: str) -> dict[str, Any]:
@@ -36,33 +34,14 @@ def pick_settings(dataset: Dataset) -> dict[str, Any]:
             kernels = _pick_kernels(dataset, strategy)
         left, right = st.columns(2)
         budget = left.number_input(
-            "Evaluations",
-            1,
-            MAX_BUDGET,
-            DEFAULT_BUDGET,
-            10,
-            help="How many models to fit.",
-            **_kept("budget"),
+            "Evaluations", 1, MAX_BUDGET, DEFAULT_BUDGET, 10, help="How many models to fit.", **_kept("budget")
         )
         seconds = right.number_input(
-            "Seconds",
-            1,
-            86_400,
-            None,
-            placeholder="No limit",
-            help="Stop after this long.",
-            **_kept("seconds"),
+            "Seconds", 1, 86_400, None, placeholder="No limit", help="Stop after this long.", **_kept("seconds")
         )
         part = "the end of the series" if dataset.is_series else "a random part of the table"
         holdout = st.slider(
-            "Hold out",
-            0,
-            50,
-            0,
-            5,
-            "%d%%",
-            help=f"Hide {part} from the search, to test on it.",
-            **_kept("holdout"),
+            "Hold out", 0, 50, 0, 5, "%d%%", help=f"Hide {part} from the search, to test on it.", **_kept("holdout")
         )
         with st.expander("Expert settings", expanded=bool(st.session_state.get(START_KEY))):
             expert = _expert_settings()
@@ -80,9 +59,7 @@ def _pick_kernels(dataset: Dataset, strategy: str) -> tuple[str, ...] | None:
     usual = default_kernels(dataset, strategy)
     offered = [name for name in KERNEL_CHOICES if name != "CAT"]  # a category always gets CAT
     kept = _kept("kernels_" + "_".join(usual))
-    chosen = st.pills(
-        "Building blocks", offered, selection_mode="multi", default=usual, help=_KERNELS_TIP, **kept
-    )
+    chosen = st.pills("Building blocks", offered, selection_mode="multi", default=usual, help=_KERNELS_TIP, **kept)
     return None if set(chosen) == set(usual) else tuple(chosen)
 
 
@@ -98,16 +75,11 @@ def _expert_settings() -> dict[str, Any]:
         ).strip()
         or None,
         "period": st.text_input(
-            "Known period",
-            placeholder="1y, 7d or 12",
-            help="Cycles are held at these lengths.",
-            **_kept("period"),
+            "Known period", placeholder="1y, 7d or 12", help="Cycles are held at these lengths.", **_kept("period")
         ).strip()
         or None,
         "score": st.selectbox("Score", list(SCORES), help=tips["score"], **_kept("score")),
-        "seed": st.number_input(
-            "Seed", 0, 2**31, 0, help="The same seed gives the same run.", **_kept("seed")
-        ),
+        "seed": st.number_input("Seed", 0, 2**31, 0, help="The same seed gives the same run.", **_kept("seed")),
         "transform": st.selectbox(
             "Transform",
             TRANSFORMS,
@@ -117,21 +89,10 @@ def _expert_settings() -> dict[str, Any]:
             **_kept("transform"),
         ),
         "max_size": st.number_input(
-            "Size cap",
-            1,
-            MAX_BASE_KERNELS,
-            None,
-            help="The most base kernels in a model.",
-            **own,
-            **_kept("max_size"),
+            "Size cap", 1, MAX_BASE_KERNELS, None, help="The most base kernels in a model.", **own, **_kept("max_size")
         ),
         "inner_budget": st.number_input(
-            "Inner budget",
-            1,
-            MAX_BUDGET,
-            50,
-            help="New candidates rated for each fit.",
-            **_kept("inner_budget"),
+            "Inner budget", 1, MAX_BUDGET, 50, help="New candidates rated for each fit.", **_kept("inner_budget")
         ),
         "population": st.number_input(
             "Population", 2, 5_000, None, help="How many candidates evolve.", **own, **_kept("population")
@@ -143,12 +104,7 @@ def _expert_settings() -> dict[str, Any]:
             "Mutation rate", 0.0, 1.0, None, help="The share that mutates.", **own, **_kept("mutation")
         ),
         "priors": st.selectbox(
-            "Hyperpriors",
-            list(PRIOR_SETS),
-            None,
-            help="narrow is the paper's authors'.",
-            **own,
-            **_kept("priors"),
+            "Hyperpriors", list(PRIOR_SETS), None, help="narrow is the paper's authors'.", **own, **_kept("priors")
         ),
         "engine": st.selectbox("Engine", list(ENGINES), help=tips["engine"], **_kept("engine")),
     }

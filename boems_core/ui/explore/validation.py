@@ -17,9 +17,7 @@ from boems_core.ui.visitor import visitor_id
 
 _COLUMNS = {
     "rmse": st.column_config.NumberColumn("RMSE", format="%.4g", help="Root mean squared error."),
-    "nlpd": st.column_config.NumberColumn(
-        "−log density", format="%.3f", help="For each row; lower is better."
-    ),
+    "nlpd": st.column_config.NumberColumn("−log density", format="%.3f", help="For each row; lower is better."),
     "coverage": st.column_config.NumberColumn("in the 95% band", format="percent"),
 }
 
@@ -46,9 +44,7 @@ def _backtest(focus: Focus) -> None:
     def begin(horizon: int, count: int) -> None:
         origins = origins_of(result, horizon, count)
         name = f"Backtest of {data.name}"
-        job = start_job(
-            lambda workers: workers.map(try_origin, origins), name=name, owner=visitor_id(), total=count
-        )
+        job = start_job(lambda workers: workers.map(try_origin, origins), name=name, owner=visitor_id(), total=count)
         st.session_state[focus.key("backtest")] = job.id
 
     def draw(job: Job) -> None:
@@ -59,13 +55,7 @@ def _backtest(focus: Focus) -> None:
 
     usual = min(max(data.season_steps, default=12), max(len(data) // 8, 1), MAX_HORIZON)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        count = st.number_input(
-            "Origins", 1, 50, 4, width=140, help="Each gets a search that sees only its past."
-        )
-        horizon = st.number_input(
-            "Steps from each", 1, MAX_HORIZON, usual, width=160, help="How far each forecasts."
-        )
-        st.button(
-            "Run the backtest", on_click=begin, args=(horizon, count), help="With this search's settings."
-        )
+        count = st.number_input("Origins", 1, 50, 4, width=140, help="Each gets a search that sees only its past.")
+        horizon = st.number_input("Steps from each", 1, MAX_HORIZON, usual, width=160, help="How far each forecasts.")
+        st.button("Run the backtest", on_click=begin, args=(horizon, count), help="With this search's settings.")
     follow_job(focus.key("backtest"), "origins", draw)

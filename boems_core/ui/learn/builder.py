@@ -85,7 +85,7 @@ def _toolbar(now: Bench, link: dict[str, str]) -> None:
 
 def _show_tree(now: Bench) -> None:
     sketch, inputs = now.sketch, now.sketch.canvas.data.inputs
-    st.markdown("**Kernel tree**: click a node to edit just that part")
+    st.markdown("**Kernel tree**: click a node to edit it")
     live_chart(
         tree_figure(sketch.user_tree, inputs, [now.selected] if now.selected else [], (400, _TREE_HEIGHT)),
         key="learn_tree",
@@ -114,9 +114,7 @@ def _show_tree(now: Bench) -> None:
         tip = "Mark a node below the top one first." if not now.selected else "Take the marked part out."
         st.button("Remove", on_click=now.change, args=(removed,), disabled=not now.selected, help=tip)
     marked = node_at(sketch.tree, now.selected)
-    formula = (
-        rf"{kernel_latex(marked, inputs)} = {marked.definition.latex}" if isinstance(marked, Base) else ""
-    )
+    formula = rf"{kernel_latex(marked, inputs)} = {marked.definition.latex}" if isinstance(marked, Base) else ""
     st.latex(formula or f"k = {kernel_latex(sketch.tree, inputs)}")
 
 
@@ -152,10 +150,7 @@ def _show_parts(now: Bench) -> None:
     is_sum, sketch = isinstance(whole, Sum), now.sketch
     names = [shortened(kernel_text(structure(part), sketch.canvas.data.inputs), 36) for part in found]
     titles = [names[0], f"{'plus' if is_sum else 'times'} {names[1]}", f"gives {names[2]}"]
-    draws = [
-        pictures.draws_figure(sketch, part, len(terms(first)) if is_sum and part is rest else 0)
-        for part in found
-    ]
+    draws = [pictures.draws_figure(sketch, part, len(terms(first)) if is_sum and part is rest else 0) for part in found]
     _row("parts", sketch, list(zip(titles, draws, strict=True)))
 
 

@@ -50,21 +50,13 @@ def show_inside() -> None:
     _show_family(result, evaluation)
     index = evaluation.index
     panels = [
-        (
-            "Model space",
-            "Kernels with similar covariance matrices lie close.",
-            map_figure(_mapped(result), index),
-        ),
+        ("Model space", "Kernels with similar covariance matrices lie close.", map_figure(_mapped(result), index)),
         (
             "The leading candidates",
             "The gain over the best score to be expected of each.",
             improvement_figure(result, index),
         ),
-        (
-            "Prediction and outcome",
-            "A perfect surrogate would stay on the line.",
-            outcome_figure(result, index),
-        ),
+        ("Prediction and outcome", "A perfect surrogate would stay on the line.", outcome_figure(result, index)),
     ]
     for place, (column, (title, tip, figure)) in enumerate(zip(st.columns(3), panels, strict=True)):
         with column:
@@ -78,18 +70,10 @@ def _pick_step(result: SearchResult) -> int:
     key = f"inside_step_{result.dataset.fingerprint}"
     step = st.session_state.setdefault(key, 2)
     with st.container(horizontal=True, vertical_alignment="center"):
-        for label, to, kind in (("Back", step - 1, "secondary"), ("Next", step + 1, "primary")):
-            is_past_the_end = not 2 <= to <= last
-            st.button(
-                label,
-                type=kind,
-                on_click=st.session_state.update,
-                args=({key: to},),
-                disabled=is_past_the_end,
-            )  # type: ignore[arg-type]
-        return int(
-            st.slider("Evaluation", 2, last, key=key, format="evaluation %d", label_visibility="collapsed")
-        )
+        move = st.session_state.update
+        st.button("Back", on_click=move, args=({key: step - 1},), disabled=step <= 2)
+        st.button("Next", type="primary", on_click=move, args=({key: step + 1},), disabled=step >= last)
+        return int(st.slider("Evaluation", 2, last, key=key, format="evaluation %d", label_visibility="collapsed"))
 
 
 def _outcome(result: SearchResult, evaluation: Evaluation) -> str:
@@ -98,9 +82,7 @@ def _outcome(result: SearchResult, evaluation: Evaluation) -> str:
     if evaluation.score is None:
         return f"{expected}The fit failed."
     standing = (
-        f"short of the best, {before[0].score:.2f}"
-        if before and before[0].merit >= evaluation.merit
-        else "a new best"
+        f"short of the best, {before[0].score:.2f}" if before and before[0].merit >= evaluation.merit else "a new best"
     )
     return f"{expected}The fit scored **{evaluation.score:.2f}**, {standing}."
 

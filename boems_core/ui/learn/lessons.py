@@ -41,9 +41,7 @@ def show_lessons() -> None:
     st.info(f"**Try it.** {lesson.task}")
     with st.container(horizontal=True):
         if (following := str(int(number) + 1)) in by_number:
-            st.button(
-                "Next lesson", type="primary", on_click=st.session_state.update, args=({_KEY: following},)
-            )
+            st.button("Next lesson", type="primary", on_click=st.session_state.update, args=({_KEY: following},))
         if len((sketch := scene.panels[-1].sketch).canvas.data.inputs) == 1:
             st.button("Open in the builder", on_click=_to_builder, args=(sketch,), help="Carry on from here.")
 

@@ -37,9 +37,7 @@ def pick_observations(bench: Bench) -> str | None:
     bench.dataset_key, canvas = key, bench.sketch.canvas
     with st.sidebar:
         if len(canvas.data) < len(choice.dataset):
-            st.caption(
-                f"{len(canvas.data):,} of the {len(choice.dataset):,} rows are used: those a search scores."
-            )
+            st.caption(f"{len(canvas.data):,} of the {len(choice.dataset):,} rows are used: those a search scores.")
         if len(canvas.data.inputs) > 1:
             bound(
                 st.selectbox,
@@ -68,12 +66,5 @@ def show_dials(bench: Bench) -> None:
         for dial in dials(bench.sketch):
             with st.container(gap=None):
                 key, options = f"learn_dial{dial.key}", list(dial.stops)
-                bound(
-                    st.select_slider,
-                    key,
-                    dial.current,
-                    partial(turn, dial),
-                    label=dial.label,
-                    options=options,
-                )
+                bound(st.select_slider, key, dial.current, partial(turn, dial), label=dial.label, options=options)
                 st.caption(dial.meaning)

@@ -34,7 +34,7 @@ class _Session:
 
     def step(self, click: Click | None = None) -> None:
         if len(self.walk.points) < MOST_TRIALS:
-            self.walk = self.walk.after(click and self.walk.point_at(click.x, click.y))
+            self.walk = self.walk.after(self.walk.point_at(click.x, click.y) if click else None)
             self.rival = self.rival and self.rival.after()
 
 
@@ -45,9 +45,7 @@ def show_optimize() -> None:
     if session is None or session.settings != settings:
         objective = preset.objective()
         rival = Walk.begun(objective, options | {"method": "gp"}) if options["method"] == MANUAL else None
-        session = st.session_state["optimize_session"] = _Session(
-            settings, Walk.begun(objective, options), rival
-        )
+        session = st.session_state["optimize_session"] = _Session(settings, Walk.begun(objective, options), rival)
     lazy_tabs(
         "optimize_tab",
         {"Step by step": lambda: _show_steps(session), "Compare methods": lambda: _show_contest(session)},
@@ -67,27 +65,12 @@ def _show_steps(session: _Session) -> None:
                 on_click=session.step,
                 help="Sample the next point.",
             )
-            label, icon, plays = (
-                ("Pause", "pause", 0) if is_playing else ("Play", "play_arrow", _TRIALS_PER_PLAY)
-            )
+            label, icon, plays = ("Pause", "pause", 0) if is_playing else ("Play", "play_arrow", _TRIALS_PER_PLAY)
             tip = f"Take {_TRIALS_PER_PLAY} steps."
-            st.button(
-                label,
-                icon=f":material/{icon}:",
-                on_click=setattr,
-                args=(session, "plays_left", plays),
-                help=tip,
-            )
-        st.button(
-            "Reset",
-            on_click=st.session_state.pop,
-            args=("optimize_session",),
-            help="Back to the first samples.",
-        )
+            st.button(label, icon=f":material/{icon}:", on_click=setattr, args=(session, "plays_left", plays), help=tip)
+        st.button("Reset", on_click=st.session_state.pop, args=("optimize_session",), help="Back to the first samples.")
         tip = "The optimizer never sees it. In two inputs it takes the place of the surrogate."
-        truth = st.toggle(
-            "Show the true function", not session.rival, key=f"truth_{bool(session.rival)}", help=tip
-        )
+        truth = st.toggle("Show the true function", not session.rival, key=f"truth_{bool(session.rival)}", help=tip)
 
     @st.fragment(run_every=0.9 if is_playing else None)
     def pictures() -> None:
@@ -108,12 +91,7 @@ def _draw(session: _Session, truth: bool) -> None:
         st.markdown(f"**{'Your' if rival else 'The function and its'} {len(walk.points)} samples**")
         figure = optimization.function_figure(walk, truth)
         live_chart(
-            figure,
-            key="function",
-            height=330,
-            view=view,
-            clicks="anywhere" if rival else None,
-            on_click=session.step,
+            figure, key="function", height=330, view=view, clicks="anywhere" if rival else None, on_click=session.step
         )
     with right:
         if rival:
@@ -121,9 +99,7 @@ def _draw(session: _Session, truth: bool) -> None:
             figure = optimization.function_figure(rival, truth, belief=truth, color=MODEL)
         else:
             st.markdown(
-                "**What chooses the next point**"
-                if walk.guides
-                else "**The next point**, chosen without a model"
+                "**What chooses the next point**" if walk.guides else "**The next point**, chosen without a model"
             )
             figure = optimization.guide_figure(walk)
         live_chart(figure, key="guide", height=330, view=view)
@@ -135,9 +111,7 @@ def _draw(session: _Session, truth: bool) -> None:
         live_chart(optimization.moves_figure(walks), key="moves", height=220, view=view)
     if len(walk.points) >= MOST_TRIALS:
         st.caption(f"That is the limit of {MOST_TRIALS} samples. Reset to start again.")
-    download_table(
-        "Samples", lambda: pd.DataFrame(point | {"value": value} for point, value in walk.trials), "samples"
-    )
+    download_table("Samples", lambda: pd.DataFrame(point | {"value": value} for point, value in walk.trials), "samples")
 
 
 def _show_contest(session: _Session) -> None:
@@ -146,17 +120,12 @@ def _show_contest(session: _Session) -> None:
     def begin() -> None:
         heats = [Heat(objective, entrant, trials, seed) for seed in range(seeds) for entrant in entrants]
         name = "Comparing optimizers"
-        job = start_job(
-            lambda workers: workers.map(run_heat, heats), name=name, owner=visitor_id(), total=len(heats)
-        )
+        job = start_job(lambda workers: workers.map(run_heat, heats), name=name, owner=visitor_id(), total=len(heats))
         st.session_state[key] = job.id
 
     def draw(job: Job) -> None:
         live_chart(
-            optimization.contest_figure(job.records, session.walk.optimum),
-            key="contest",
-            height=360,
-            view=job.id,
+            optimization.contest_figure(job.records, session.walk.optimum), key="contest", height=360, view=job.id
         )
         st.caption("The median over seeds, and their middle half. Every method runs at its defaults.")
         table = pd.DataFrame(standings(job.records))
@@ -166,12 +135,7 @@ def _show_contest(session: _Session) -> None:
     offered = [*AUTOMATIC_METHODS, *installed_peers()]
     tip = "scikit-optimize, GPyOpt and Optuna are offered where they are installed."
     entrants = st.pills(
-        "Methods",
-        offered,
-        selection_mode="multi",
-        default=AUTOMATIC_METHODS,
-        format_func=entrant_title,
-        help=tip,
+        "Methods", offered, selection_mode="multi", default=AUTOMATIC_METHODS, format_func=entrant_title, help=tip
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         usual = 12 if len(objective.space) == 1 else 25
@@ -179,7 +143,5 @@ def _show_contest(session: _Session) -> None:
             "Trials", 3, MOST_TRIALS, usual, width=130, help="For each run, the first samples included."
         )
         seeds = st.number_input("Seeds", 1, 50, 10, width=130, help="Runs of each method.")
-        st.button(
-            "Compare", type="primary", on_click=begin, disabled=not entrants, help="Runs in the background."
-        )
+        st.button("Compare", type="primary", on_click=begin, disabled=not entrants, help="Runs in the background.")
     follow_job(key, "runs", draw)

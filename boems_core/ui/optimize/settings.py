@@ -27,9 +27,7 @@ def pick_function() -> Preset:
     else:
         preset = _typed()
     tip = "The standard deviation of the error in each sample."
-    return replace(
-        preset, noise=st.number_input("Noise", 0.0, 1e6, preset.noise, 0.05, **_kept(f"noise_{name}", tip))
-    )
+    return replace(preset, noise=st.number_input("Noise", 0.0, 1e6, preset.noise, 0.05, **_kept(f"noise_{name}", tip)))
 
 
 def _typed() -> Preset:
@@ -40,9 +38,7 @@ def _typed() -> Preset:
     for variable in parse_formula(text).variables:
         left, right = st.columns(2)
         low = left.number_input(f"{variable} from", value=-2.0, **_kept(f"{variable}_low", "The lower end."))
-        bounds.append(
-            (low, right.number_input("to", value=2.0, **_kept(f"{variable}_high", "The upper end.")))
-        )
+        bounds.append((low, right.number_input("to", value=2.0, **_kept(f"{variable}_high", "The upper end."))))
     direction = st.radio(
         "Goal", list(DIRECTIONS), 1, horizontal=True, **_kept("direction", "Seek the lowest or the highest.")
     )
@@ -54,32 +50,22 @@ def pick_method() -> dict[str, Any]:
     st.subheader("2. Method")
     tip = "How the next point is chosen. In manual mode you race the Gaussian process."
     options: dict[str, Any] = {
-        "method": st.selectbox(
-            "Method", list(METHODS), format_func=lambda m: METHODS[m].title, **_kept("method", tip)
-        )
+        "method": st.selectbox("Method", list(METHODS), format_func=lambda m: METHODS[m].title, **_kept("method", tip))
     }
     if options["method"] == "gp":
         tip = "What the next point maximizes."
         name = st.selectbox(
-            "Acquisition",
-            list(ACQUISITIONS),
-            format_func=lambda a: ACQUISITIONS[a].title,
-            **_kept("acquisition", tip),
+            "Acquisition", list(ACQUISITIONS), format_func=lambda a: ACQUISITIONS[a].title, **_kept("acquisition", tip)
         )
         options["acquisition"] = name
         if not ACQUISITIONS[name].samples:
-            usual, tip = (
-                ACQUISITIONS[name].exploration,
-                "Higher values favour points that are still uncertain.",
-            )
+            usual, tip = (ACQUISITIONS[name].exploration, "Higher values favour points that are still uncertain.")
             options["exploration"] = st.slider(
                 "Exploration", 0.0, max(1.0, 2.5 * usual), usual, 0.01, **_kept(f"exploration_{name}", tip)
             )
     with st.expander("Expert settings"):
         tip = "The surrogate's kernel, such as SE + PER, or SE_1*SE_2."
-        options["kernel"] = (
-            st.text_input("Kernel", placeholder="Matérn 5/2", **_kept("kernel", tip)).strip() or None
-        )
+        options["kernel"] = st.text_input("Kernel", placeholder="Matérn 5/2", **_kept("kernel", tip)).strip() or None
         options["seed"] = st.number_input(
             "Seed", 0, 2**31, **_kept("seed", "Decides the noise and the random choices.")
         )
