@@ -5,6 +5,9 @@ from hypothesis import strategies as st
 
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
+from boems_core.data.loading import load_dataset
+from boems_core.data.options import ReadOptions
+from boems_core.data.source import Upload
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.tree import ChangePoint, add, base, map_nodes, multiply
 
@@ -57,3 +60,11 @@ def table(rows=60, seed=0):
     y = 3 * np.sin(x[:, 0]) + x[:, 1] * x[:, 3] + rng.normal(0, 0.1, rows)
     inputs = (*map(Column, ("heat", "dose", "idle")), Column("site", "category", levels=("north", "south")))
     return Dataset(x, y, inputs, "yield")
+
+
+def upload(*lines):
+    return Upload("data.csv", "\n".join(map(str, lines)).encode())
+
+
+def read(*lines, **options):
+    return load_dataset(upload(*lines), ReadOptions(**options))

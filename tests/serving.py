@@ -59,3 +59,23 @@ def wait_until_drawn(page):
     """Wait for the page's script to have run to its end."""
     page.locator("[data-testid=stMain] [data-testid=stElementContainer]:visible").first.wait_for()
     page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+
+
+def press(page, label):
+    page.get_by_role("button", name=label).first.click()
+
+
+def chart(page, key):
+    return page.locator(f".st-key-{key} .js-plotly-plot")
+
+
+def traces_of(page, key):
+    return chart(page, key).evaluate("(chart) => JSON.stringify(chart.data)")
+
+
+@contextmanager
+def wait_for_change(page, key):
+    before = traces_of(page, key)
+    yield
+    changed = "([chart, before]) => JSON.stringify(chart.data) != before"
+    page.wait_for_function(changed, arg=[chart(page, key).element_handle(), before])

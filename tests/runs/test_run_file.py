@@ -11,7 +11,7 @@ from runs.toy import Square, new_log, squares
 
 from boems_core.errors import InputError
 from boems_core.limits import MAX_FILE_BYTES
-from boems_core.runs.recording import recorded, run_to_end
+from boems_core.runs.recording import recorded
 from boems_core.runs.run_file import from_bytes, header_line, read_log, to_bytes
 from boems_core.runs.workers import open_workers
 from boems_core.runs.writer import RunWriter
@@ -39,11 +39,10 @@ def disk_of(size):
 
 
 def test_each_record_is_on_disk_before_it_is_announced(path):
-    on_disk = []
-    with open_workers(1) as workers:
-        log = run_to_end(new_log(), workers, path, lambda _: on_disk.append(len(read_log(path).records)))
+    with open_workers(1) as workers, RunWriter.create(path, new_log()) as writer:
+        on_disk = [len(read_log(path).records) for _ in recorded(writer, workers)]
     assert on_disk == [1, 2, 3, 4, 5]
-    assert read_log(path).records == log.records == squares(5)
+    assert read_log(path).records == writer.log.records == squares(5)
     assert list(path.parent.iterdir()) == [path]
 
 
@@ -127,8 +126,9 @@ def test_a_huge_file_is_refused(path):
 def test_a_full_disk_keeps_what_was_written(path):
     log = new_log()
     room = len(to_bytes(replace(log, records=squares(2)))) + 9
-    with open_workers(1) as workers, pytest.raises(InputError, match="free some space"), disk_of(room):
-        run_to_end(log, workers, path)
+    RunWriter.create(path, log).close()
+    with pytest.raises(InputError, match="free some space"), disk_of(room):
+        finish(path)
     assert (path.stat().st_size, read_log(path).records) == (room, squares(2))
     with pytest.raises(InputError, match="free some space"), disk_of(50):
         finish(path, budget=9)

@@ -1,0 +1,30 @@
+from urllib.parse import parse_qs, urlsplit
+
+from playwright.sync_api import expect
+from serving import chart, press, traces_of, wait_for_change
+
+
+def test_a_kernel_is_built_by_clicking(visit):
+    page = visit("learn")
+    text = page.get_by_role("textbox", name="Kernel")
+    press(page, "Add")
+    page.get_by_role("menuitem", name="LIN ·").click()
+    expect(text).to_have_value("SE + LIN")
+    chart(page, "learn_tree").get_by_text("LIN", exact=True).click(force=True)
+    expect(page.get_by_role("button", name="Remove").first).to_be_enabled()
+    press(page, "Multiply")
+    page.get_by_role("menuitem", name="PER ·").click()
+    expect(text).to_have_value("SE + LIN*PER")
+    press(page, "Send to Explore")
+    expect(page.get_by_role("textbox", name="Starting kernel")).to_have_value("SE + LIN*PER")
+
+
+def test_a_slider_and_a_new_point_redraw_the_pictures_and_the_address_keeps_them(visit):
+    page = visit("learn?kernel=SE&points=1_1_3_0")
+    with wait_for_change(page, "learn_prior_0"):
+        page.get_by_role("slider", name="SE lengthscale").press("ArrowRight")
+    with wait_for_change(page, "learn_posterior"):
+        chart(page, "learn_posterior").click(position={"x": 450, "y": 90})
+    assert parse_qs(urlsplit(page.url).query)["points"][0].count("_") == 5
+    reopened = visit(f"learn?{urlsplit(page.url).query}")
+    assert traces_of(reopened, "learn_posterior") == traces_of(page, "learn_posterior")

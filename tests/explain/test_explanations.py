@@ -1,0 +1,90 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from examples import seasonal, series, table
+
+from boems_core.data.samples import load_sample
+from boems_core.explain.components import decompose
+from boems_core.explain.effects import effect_of, importances
+from boems_core.explain.gpy_script import gpy_script
+from boems_core.explain.residuals import Residuals
+from boems_core.explain.sentences import describe
+from boems_core.plots.report import report_html
+from boems_core.search.result import fit_model, run_search
+from boems_core.search.settings import SearchSettings
+
+MODELS = [
+    (seasonal(), "(LIN + SE)*(PER + C) + WN*LIN", "none"),
+    (seasonal(), "CP(SE + PER, LIN)*MAT32 + RQ", "log"),
+    (table(), "(SE_1 + LIN_2)*(CAT_4 + MAT52_3) + MAT12_1", "none"),
+]
+
+
+def fitted(data, kernel, transform="none"):
+    return fit_model(data, kernel, SearchSettings(transform=transform)).best
+
+
+@pytest.mark.parametrize(("data", "kernel", "transform"), MODELS)
+def test_components_and_the_offset_add_up_to_the_fit(data, kernel, transform):
+    model, x = fitted(data, kernel, transform), np.vstack([data.x, data.x + np.eye(data.x.shape[1])[0] * 2.3])
+    parts = decompose(model)
+    total = parts.offset + sum(part.at(x)[0] for part in parts.components)
+    assert (np.exp(total) if transform == "log" else total) == pytest.approx(model.predictive(x).median, abs=1e-7)
+    shares = [part.share for part in parts.components]
+    assert shares == sorted(shares, reverse=True) and 0 <= parts.noise_share < 0.05
+
+
+@pytest.mark.parametrize(("data", "kernel", "transform"), MODELS)
+def test_the_gpy_script_runs_and_predicts_the_same(data, kernel, transform):
+    model, script = fitted(replace(data, target='"""; 1/0 #'), kernel, transform), {"__name__": "exported"}
+    exec(gpy_script(model), script)
+    x = data.x[::5] + np.eye(data.x.shape[1])[0] * 0.7
+    ours = model.predictive(x)
+    assert np.array(script["predict"](x)) == pytest.approx(np.array([ours.mean, ours.std]), rel=1e-5)
+    assert "boems_core" not in gpy_script(model)
+
+
+@pytest.mark.parametrize(
+    ("sample", "budget", "patterns"),
+    [
+        ("mauna", 6, ["A rising trend", r"A cycle of 1\.00 year"]),
+        ("airline", 50, [r"A cycle of 1\.00 year whose size grows"]),
+        ("nile", 50, ["A level shift around 1899, down by"]),
+    ],
+)
+def test_the_sentences_name_what_is_known_of_the_samples(sample, budget, patterns):
+    sentences = "\n".join(describe(run_search(load_sample(sample), SearchSettings(budget=budget)).best))
+    assert all(re.search(pattern, sentences) for pattern in patterns), sentences
+
+
+def test_noise_is_called_noise():
+    noise = series(np.random.default_rng(0).normal(size=100))
+    assert describe(run_search(noise, SearchSettings(budget=20)).best)[0].startswith("No structure")
+
+
+def test_importances_and_effects_find_the_inputs_that_act():
+    model = fitted(table(120), "SE_1 + SE_2*CAT_4 + SE_3")
+    shares, effect = importances(model), effect_of(model, 0)
+    assert next(iter(shares)) == 0 and shares[2] < 0.01 < shares[1]
+    assert np.ptp(effect.mean - 3 * np.sin(effect.grid)) < 0.3
+    assert describe(model)[1].startswith("A joint effect of dose and site")
+
+
+def test_the_checks_notice_a_missed_cycle_and_an_outlier_and_nothing_else():
+    data = seasonal(96)
+    sound = Residuals(fitted(data, "LIN + PER"))
+    assert not sound.findings and not len(sound.unlikely)
+    assert re.search(r"A cycle of about (0\.9\d+|1\.0\d) years", " ".join(Residuals(fitted(data, "LIN")).findings))
+    spiked = replace(data, y=data.y + 4 * (np.arange(96) == 40))
+    assert Residuals(fitted(spiked, "LIN + PER")).unlikely.tolist() == [40]
+
+
+@pytest.mark.parametrize("data", [seasonal(), table()], ids=["series", "table"])
+def test_the_report_keeps_a_users_text_as_text(data):
+    name = "</script><img src=x>"
+    named = replace(data, name=name, target=name, inputs=(replace(data.inputs[0], name=name), *data.inputs[1:]))
+    html = report_html(run_search(named, SearchSettings(budget=3, holdout=0.2)))
+    assert "<img src=x>" not in html and "&lt;img src=x&gt;" in html
+    assert not re.search(r"<(script|link)[^>]*(src|href)=\"?http", html)

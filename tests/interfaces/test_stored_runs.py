@@ -1,0 +1,23 @@
+"""Files of each released format must open, whole, in every later release. Never write these again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from boems_core.runs.run_file import read_log
+
+STORED = Path(__file__).with_name("stored")
+
+
+@pytest.mark.parametrize("kind", ["search", "comparison", "tuning"])
+def test_a_version_1_file_opens_whole_and_continues(boems, tmp_path, kind):
+    path = Path(shutil.copy(STORED / f"version1-{kind}.jsonl", tmp_path))
+    header, *lines = map(json.loads, path.read_text().splitlines())
+    log = read_log(path)
+    assert (header["version"], log.kind, log.dataset.y.tolist()) == (1, kind, header["datasets"][0]["y"])
+    written = [json.loads(json.dumps({"number": i} | record.to_json())) for i, record in enumerate(log.records, 1)]
+    assert written == lines
+    assert boems("resume", path, "--budget", log.settings.budget + 2, "--workers", 1).exit_code == 0
+    assert len(read_log(path).records) > len(lines)

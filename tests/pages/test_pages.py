@@ -1,0 +1,127 @@
+"""Every page and tab, run without a browser."""
+
+import pytest
+from examples import seasonal, table
+
+from boems_core.runs import jobs, manager
+from boems_core.runs.comparison import ComparisonSettings, comparison_log, entrant_from
+from boems_core.runs.log import LOCAL_OWNER
+from boems_core.runs.recording import run_to_end
+from boems_core.runs.run_file import to_bytes
+from boems_core.runs.search_kind import search_log
+from boems_core.runs.tuning import TuningSettings, tuning_log
+from boems_core.runs.workers import open_workers
+from boems_core.search.settings import SearchSettings
+
+
+def stored(log):
+    with open_workers(1) as workers:
+        return manager.import_run(to_bytes(run_to_end(log, workers)), LOCAL_OWNER)
+
+
+def control(elements, label):
+    return next(element for element in elements if element.label == label)
+
+
+def charts(app):
+    assert not app.exception and not app.error, [item.value for item in (*app.exception, *app.error)]
+    return len(app.get("bidi_component"))
+
+
+def after_jobs(app):
+    for job in jobs.list_jobs():
+        job.join()
+    return app.run()
+
+
+def charts_by_tab(app, key):
+    found = {}
+    for label in [tab.label for tab in app.tabs]:
+        app.session_state[key] = label
+        found[label] = charts(app.run())
+    return found
+
+
+@pytest.mark.parametrize("data", [seasonal(), table()], ids=["series", "table"])
+def test_explore_draws_each_tab(open_app, data):
+    app = open_app("explore", run=stored(search_log(data, SearchSettings(budget=5, holdout=0.2))))
+    found = charts_by_tab(app, "explore_tab")
+    assert found["Explanation"] > found["Downloads"] == found["Checks"] - 4
+
+
+def test_a_backtest_reports_beside_the_baselines(open_app):
+    app = open_app("explore", run=stored(search_log(seasonal(), SearchSettings(budget=2))))
+    app.session_state["explore_tab"] = "Test"
+    control(app.run().button, "Run the backtest").click()
+    app.session_state["explore_tab"] = "Test"
+    app.run().session_state["explore_tab"] = "Test"
+    assert after_jobs(app).dataframe[0].value["method"].tolist()[:2] == ["BOEMS", "Naive (last value)"]
+
+
+def test_a_bad_file_gets_a_message_and_changes_no_setting(open_app, plain):
+    app = open_app("explore")
+    control(app.number_input, "Evaluations").set_value(7)
+    app.session_state["data_state"].mode = "Upload"
+    app.run().file_uploader[0].set_value(("empty.csv", b"", "text/csv")).run()
+    assert "empty" in plain(app.error) and control(app.button, "Start").disabled
+    assert control(app.number_input, "Evaluations").value == 7
+    assert not manager.list_runs(LOCAL_OWNER)
+
+
+def test_an_open_question_about_a_file_is_one_click_to_answer(open_app, plain):
+    app = open_app("explore")
+    app.session_state["data_state"].mode = "Paste"
+    cells = "\n".join(f"{i * 5 % 11 + 1}/{i * 7 % 12 + 1}/2020\t{i * i}" for i in range(10))
+    control(app.run().text_area, "Cells").set_value(cells).run()
+    assert "Order of dates" in plain(app.warning)
+    control(app.button, "Day first").click().run()
+    assert not app.warning and not control(app.button, "Start").disabled
+
+
+def test_compare_draws_each_tab(open_app):
+    entrants = tuple(entrant_from(name, SearchSettings(holdout=0.1)) for name in ("auto", "random"))
+    app = open_app("compare", comparison=stored(comparison_log([seasonal(), table()], ComparisonSettings(entrants, 2, 3))))
+    assert charts_by_tab(app, "compare_tab") == {"Results": 2, "Winners": 6, "How they searched": 5}
+
+
+def test_tune_draws_each_tab(open_app):
+    app = open_app("tune", tuning=stored(tuning_log(table(), TuningSettings("svr", ("gp", "random"), budget=4))))
+    assert "SVR(" in app.code[0].value
+    assert charts_by_tab(app, "tune_tab")["What mattered"] > 3
+
+
+@pytest.mark.parametrize("function", ["False peak", "Branin (2-D)", "My own formula"])
+@pytest.mark.parametrize("method", ["gp", "tpe", "grid"])
+def test_optimize_takes_a_step(open_app, function, method):
+    app = open_app("optimize")
+    control(app.selectbox, "Function").select(function)
+    control(app.selectbox, "Method").select(method).run()
+    before = len(app.session_state["optimize_session"].walk.points)
+    assert charts(control(app.button, "Step").click().run()) == 4
+    assert len(app.session_state["optimize_session"].walk.points) == before + 1
+
+
+def test_learn_steps_through_a_real_search(open_app, plain):
+    app = open_app("learn", sample="nile")
+
+    def inside():
+        app.session_state["learn_tab"] = "Inside the search"
+        return app
+
+    control(inside().run().button, "Run BOEMS").click()
+    inside().run()
+    after_jobs(inside())
+    control(app.button, "Next").click()
+    assert charts(inside().run()) >= 4 and "The surrogate expected" in plain(app.markdown)
+
+
+def test_runs_are_overlaid_and_deleted(open_app):
+    ids = [stored(search_log(seasonal(), SearchSettings(strategy, budget=2))) for strategy in ("cks", "boems")]
+    app = open_app("runs")
+    assert charts(app.multiselect[0].set_value(ids).run()) == 1
+    app.button(f"really_{ids[0]}").click().run()
+    assert [run.id for run in manager.list_runs(LOCAL_OWNER)] == ids[1:] and charts(app) == 0
+
+
+def test_a_link_to_no_run_says_so(open_app, plain):
+    assert "run" in plain(open_app("explore", run="nonesuch").error)

@@ -1,0 +1,85 @@
+import numpy as np
+import pytest
+from examples import seasonal, table
+from scipy import stats
+
+from boems_core.data.samples import load_sample
+from boems_core.errors import InputError
+from boems_core.plots.sketch import panel_figure
+from boems_core.teaching.building import edited, moved_to, typed, without_node
+from boems_core.teaching.canvas import Canvas
+from boems_core.teaching.dials import dials
+from boems_core.teaching.lessons import LESSONS, WAVE
+from boems_core.teaching.links import from_link, to_link
+
+GRID = WAVE.grid(80)
+
+
+def test_edits_at_a_node():
+    sketch = edited(edited(typed("SE", WAVE), (), "Add", "LIN"), (0,), "Multiply", "PER")
+    assert sketch.text() == "SE*PER + LIN"
+    assert edited(sketch, (1,), "Replace", "RQ").text() == "SE*PER + RQ"
+    assert without_node(sketch, (0, 0)).text() == "PER + LIN"
+
+
+def test_typing_keeps_the_values_that_it_does_not_mention():
+    sketch = typed("PER(period=3) + SE", WAVE, typed("SE(lengthscale=2.5)", WAVE))
+    assert {dial.label: dial.current for dial in dials(sketch)}.items() >= {
+        ("PER period", "3.00"),
+        ("SE lengthscale", "2.50"),
+    }
+
+
+@pytest.mark.parametrize("canvas", [WAVE, Canvas.of(seasonal())], ids=["points", "dataset"])
+def test_each_dial_moves_its_own_value_alone(canvas):
+    sketch = typed("CP(SE*PER, LIN) + RQ", canvas)
+    before = {dial.key: dial.current for dial in dials(sketch)}
+    for dial in dials(sketch):
+        stop = list(dial.stops)[7]
+        assert {d.key: d.current for d in dials(dial.turned(sketch, dial.stops[stop]))} == before | {dial.key: stop}
+
+
+def test_draws_deform_smoothly_and_those_of_a_sum_are_sums():
+    near, far = (typed(f"SE(lengthscale={length})", WAVE).draws(GRID) for length in (1.0, 1.02))
+    assert 0 < np.abs(near - far).max() < 0.1 < near.std()
+    both = typed("SE(lengthscale=1) + PER", WAVE)
+    assert both.draws(GRID) == pytest.approx(near + typed("PER", WAVE).draws(GRID, first_term=1), abs=1e-5)
+
+
+def test_the_evidence_is_a_normal_density_and_fitting_raises_it():
+    sketch = typed("SE(lengthscale=8)", WAVE)
+    matrix = sketch.covariance(WAVE.data.x) + sketch.noise * np.eye(len(WAVE.data))
+    assert sum(sketch.evidence) == pytest.approx(stats.multivariate_normal(cov=matrix).logpdf(WAVE.data.y))
+    assert sum(sketch.fitted().evidence) > sum(sketch.evidence) + 10
+
+
+def test_a_click_adds_a_point_and_a_second_removes_it():
+    assert Canvas.drawn().clicked(3, 1).points == [(3, 1)]
+    assert WAVE.clicked(3, 3.5).clicked(3.05, 3.5).points == WAVE.points
+
+
+@pytest.mark.parametrize("sample", [None, "airline", "concrete"])
+def test_a_link_reopens_the_same_sketch(sample):
+    sketch = moved_to(typed("SE*PER + LIN", WAVE), Canvas.of(load_sample(sample)) if sample else WAVE)
+    assert from_link(to_link(sketch, sample)).evidence == pytest.approx(sketch.evidence, rel=1e-4)
+
+
+def test_a_link_never_holds_a_users_data():
+    assert to_link(typed("SE_1*CAT_4", Canvas.of(table())), None)["points"] == ""
+
+
+@pytest.mark.parametrize("link", [{"points": "1_2_3"}, {"noise": "nan"}, {"kernel": "SE +"}, {"sample": "../x"}], ids=str)
+def test_a_damaged_link_is_refused(link):
+    with pytest.raises(InputError):
+        from_link(link)
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.title)
+def test_each_knob_of_a_lesson_changes_its_pictures(lesson):
+    def pictures(values):
+        return "".join(panel_figure(panel).to_json() for panel in lesson.scene(*values).panels)
+
+    defaults = [knob.default for knob in lesson.knobs]
+    for place, knob in enumerate(lesson.knobs):
+        first, last = (pictures([*defaults[:place], knob.options[end], *defaults[place + 1 :]]) for end in (0, -1))
+        assert first != last
