@@ -20,14 +20,15 @@ from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
 
-def timed(dataset, **settings):
-    started = time.perf_counter()
+def timed(dataset, clock=time.perf_counter, **settings):
+    started = clock()
     result = run_search(dataset, SearchSettings(**settings))
-    return time.perf_counter() - started, result
+    return clock() - started, result
 
 
 def both_engines(dataset, budget):
-    runs = [timed(dataset, strategy="boems", budget=budget, engine=engine) for engine in ("fast", "gpy")]
+    """In processor time, because GPy takes most of an hour, and few machines stay idle for that long."""
+    runs = [timed(dataset, time.process_time, strategy="boems", budget=budget, engine=e) for e in ("fast", "gpy")]
     return [f"{runs[1][0] / runs[0][0]:.0f}", *(result.best.score for _, result in runs)]
 
 

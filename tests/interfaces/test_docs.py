@@ -1,0 +1,72 @@
+"""The commands, code and links of the README and the manual."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from boems_core import search_kernels
+from boems_core.kernels.definitions import BASE_KERNELS
+from boems_core.search import settings
+from boems_core.search.strategies import STRATEGIES
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+def commands(page):
+    return [shlex.split(line)[1:] for line in "".join(blocks(page, "sh")).splitlines() if line.startswith("boems ")]
+
+
+def executed(page):
+    names = {}
+    exec("".join(blocks(page, "python")), names)
+    return names
+
+
+@pytest.fixture(autouse=True)
+def readers_folder(tmp_path, monkeypatch):
+    """With the files that the examples name, and a short default budget."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(settings, "DEFAULT_BUDGET", 3)
+    weeks = enumerate(pd.date_range("2020-11-02", periods=50, freq="W-MON"))
+    rows = [(day, shop, i % 4, i + i % 3 - 2 * (i % 4)) for i, day in weeks for shop in ("north", "south")]
+    pd.DataFrame(rows, columns=["date", "shop", "price", "sales"]).to_csv("sales.csv", index=False)
+    Path("plan.csv").write_text("date,price\n2021-11-01,2\n")
+
+
+@pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
+def test_commands_run(boems, page):
+    for command in commands(page):
+        # Servers and clusters have tests of their own, so here only their options are checked.
+        result = boems(*command, *["--help"] * (command[0] == "app" or "--scheduler" in command))
+        assert result.exit_code == 0, (command, result.stderr)
+
+
+def test_the_python_examples_run():
+    assert [page.name for page in PAGES if blocks(page, "python")] == ["extending.md", "python.md"]
+    assert len(executed(ROOT / "docs" / "python.md")["longer"].history) == 15
+
+
+def test_the_example_kernel_and_strategy_work_once_they_are_in_the_tables(monkeypatch):
+    names = executed(ROOT / "docs" / "extending.md")
+    monkeypatch.setitem(BASE_KERNELS, "COS", names["COSINE"])
+    monkeypatch.setitem(STRATEGIES, "hill", names["HillClimbing"])
+    run = search_kernels(range(40), [i % 5 for i in range(40)], "hill", start="COS", budget=4, workers=1)
+    assert len(run.history) == 4 and "COS" in run.best.kernel
+    assert run.best.to_gpy().log_likelihood() == pytest.approx(40 * run.best.log_likelihood, rel=1e-4)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        assert (target := page.parent / (name or page.name)).exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
