@@ -6,7 +6,7 @@ import typer
 
 from boems_core.cli.search_options import Scheduler, WorkerCount
 from boems_core.runs import shared_workers
-from boems_core.runs.workers import open_workers
+from boems_core.runs.workers import check_workers
 
 
 def app(
@@ -27,9 +27,7 @@ def app(
     """Open the dashboard in a browser."""
     from boems_core.ui.server import serve
 
-    if scheduler:
-        with open_workers(scheduler=scheduler):  # so that a wrong address is refused now, not in the page
-            pass
+    check_workers(workers, scheduler)
     shared_workers.configure(workers, scheduler)
     shared_workers.warm_up()
     serve(host, port)

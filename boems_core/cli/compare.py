@@ -10,7 +10,7 @@ from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, Scheduler, WorkerCount, with_search_options
 from boems_core.data.options import ReadOptions
 from boems_core.runs.comparison import ComparisonSettings, comparison_log, entrant_from
-from boems_core.runs.workers import checked_count
+from boems_core.runs.workers import check_workers
 from boems_core.search.settings import SearchSettings
 
 _STRATEGIES_HELP = "With commas. Settings of one's own follow colons, as in boems,boems:inner-budget=200."
@@ -30,7 +30,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Race strategies over datasets and seeds."""
-    checked_count(workers)
+    check_workers(workers, scheduler)
     texts = [text.strip() for text in strategies.split(",") if text.strip()]
     chosen = ComparisonSettings(tuple(entrant_from(t, settings) for t in texts), seeds, settings.evaluations)
     log = comparison_log([load_noting(source, options) for source in data], chosen)

@@ -11,7 +11,7 @@ from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, Wor
 from boems_core.data.options import ReadOptions
 from boems_core.runs.search_kind import search_log
 from boems_core.runs.store import locate
-from boems_core.runs.workers import checked_count
+from boems_core.runs.workers import check_workers
 from boems_core.runs.writer import RunWriter
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
@@ -41,7 +41,7 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Search for the kernel that best explains the data."""
-    checked_count(workers)
+    check_workers(workers)
     log = search_log(load_noting(data, options), settings)
     print_run(carry_out(new_writer(log, out), workers), as_json)
 
@@ -54,6 +54,6 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Continue a search, a comparison or a tuning run, as if it had never stopped."""
-    checked_count(workers)
+    check_workers(workers, scheduler)
     writer = RunWriter.reopen(locate(run), lambda log: log.continued(budget=budget))
     print_run(carry_out(writer, workers, scheduler), as_json)

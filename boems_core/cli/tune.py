@@ -11,7 +11,7 @@ from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, WorkerCount, with_search_options
 from boems_core.data.options import ReadOptions
 from boems_core.runs.tuning import AUTOMATIC_METHODS, TuningSettings, tuning_log
-from boems_core.runs.workers import checked_count
+from boems_core.runs.workers import check_workers
 from boems_core.search.settings import SearchSettings
 
 _METHOD_HELP = f"{', '.join(AUTOMATIC_METHODS)}, or several with commas."
@@ -33,7 +33,7 @@ def tune(
     as_json: Json = False,
 ) -> None:
     """Tune a regressor's parameters, and print the best as code."""
-    checked_count(workers)
+    check_workers(workers)
     methods, log_target = tuple(method.lower().replace(",", " ").split()), settings.transform == "log"
     chosen = TuningSettings(model.lower(), methods, budget, settings.seed, folds, holdout, log_target)
     log = tuning_log(load_noting(data, options), chosen)

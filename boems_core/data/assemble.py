@@ -11,7 +11,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_ROWS, MIN_ROWS
 
-YEAR_NAME = re.compile(r"(?<![a-z])(years?|yr|yyyy|jahr|ann[ée]e|año|anno|ano|jaar|år|rok)(?![a-z])", re.I)
+YEAR_NAME = re.compile(r"(?<![a-z])(years?|yr|yy|yyyy|jahr|ann[ée]e|año|anno|ano|jaar|år|rok)(?![a-z])", re.I)
 _VAGUE_NAME = re.compile(r"x?\d*|t|.*(time|date|period).*", re.I)
 
 

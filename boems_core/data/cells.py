@@ -9,43 +9,10 @@ import pyarrow.compute as pc
 
 from boems_core.errors import InputError
 
-_MISSING = frozenset(
-    [
-        "",
-        ".",
-        "..",
-        "...",
-        "…",
-        ":",
-        "?",
-        "-",
-        "--",
-        "---",
-        "–",
-        "—",
-        "*",
-        "**",
-        "***",
-        "****",
-        "*****",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "#na",
-        "nan",
-        "nat",
-        "null",
-        "<na>",
-        "missing",
-        "not available",
-        "no data",
-        "#div/0!",
-        "#value!",
-        "#ref!",
-        "#num!",
-    ]
-)
+_SIGNS = ("", ".", "..", "...", "…", ":", "?", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****")
+_WORDS = ("na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "missing", "not available", "no data")
+_SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!")
+_MISSING = frozenset(_SIGNS + _WORDS + _SPREADSHEET_ERRORS)
 _MOST_UNREADABLE = 0.1
 LONGEST_VALUE = 80  # no number or date takes more characters
 

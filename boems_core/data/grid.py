@@ -41,7 +41,8 @@ def build_grid(numbered_rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:
     while block := dict(islice(filled, _ROWS_AT_ONCE)):
         height, width = height + len(block), max(width, *map(len, block.values()))
         check_grid_size(height, width)
-        blocks.append(pd.DataFrame(list(block.values()), index=list(block), dtype=str))
+        padded = [row + [None] * (width - len(row)) for row in block.values()]
+        blocks.append(pd.DataFrame(padded, index=list(block), dtype=str))
     if not blocks:
         return pd.DataFrame()
     return pd.concat(blocks).astype(str).apply(tidy)

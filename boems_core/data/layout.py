@@ -53,7 +53,7 @@ def find_table(grid: Grid) -> Table:
     stop = _end_of_data(cells, shape, start)
 
     notes = list(grid.notes)
-    names = _names_from_comments(grid, shape, notes) if header is None else _names(grid, header, start, shape)
+    names = _names_from_comments(grid, shape, notes) if header is None else _names(grid, header, start, stop, shape)
     skipped = {"above the table": slice(start if header is None else header), "below the table": slice(stop, None)}
     if header is not None:
         skipped["under the header"] = slice(header + 1, start)
@@ -166,16 +166,16 @@ def _end_of_data(cells: pd.DataFrame, shape: _Shape, start: int) -> int:
     return stop
 
 
-def _names(grid: Grid, header: int, start: int, shape: _Shape) -> list[str]:
+def _names(grid: Grid, header: int, start: int, stop: int, shape: _Shape) -> list[str]:
     names: list[str] = grid.cells.iloc[header].dropna().tolist()
     for _, row in grid.cells.iloc[header + 1 : start].fillna("").iterrows():
         if row.iloc[0] and not any(row.iloc[1:]) and _is_name(row.iloc[0]) and not _UNIT.fullmatch(row.iloc[0]):
             names[0] = row.iloc[0]  # pandas puts the name of the index under a header of several rows
-    beyond = grid.cells.iloc[start:, len(names) :].fillna("")
+    beyond = grid.cells.iloc[start:stop, len(names) :].fillna("")
     overlong = beyond.index[(beyond != "").any(axis=1)]
     if not len(overlong) or not any(is_number(cell) for cell in beyond.loc[overlong[:50]].to_numpy().flat):
         return names
-    labels = grid.cells.iloc[start:, 0]
+    labels = grid.cells.iloc[start:stop, 0]
     if (
         len(shape.filled) == len(names) + 1
         and labels.is_unique
@@ -191,7 +191,8 @@ def _names(grid: Grid, header: int, start: int, shape: _Shape) -> list[str]:
 
 
 def _names_from_comments(grid: Grid, shape: _Shape, notes: list[str]) -> list[str]:
-    for names in grid.commented_headers:
+    # A line of units repeats itself, and a line of names does not.
+    for names in sorted(grid.commented_headers, key=lambda names: len(set(names)) < len(names)):
         if len(names) == max(shape.filled) + 1 and not any(map(is_value, names)):
             notes.append("The columns take their names from a comment.")
             return [name.strip() for name in names]

@@ -24,7 +24,13 @@ def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool) -> Field | No
     if known.empty or not (unnamed_first or TIME_NAME.search(name)):
         return None
     written = cells[numbers.values.notna().to_numpy()]
-    if written.str.fullmatch(r"\d{6}|\d{8}|\d{10}|\d{12}|\d{14}").all():
+    if "week" in name.lower() and written.str.fullmatch(r"(19|20)\d\d[0-5]\d").all():
+        return _noting(parse_dates(cells.str.replace(r"^(\d{4})", r"\1-W", regex=True)), written, "weeks")
+    if written.str.fullmatch(r"(1[5-9]|20)\d\d[.,][1-4]").all() and written.str[-1].nunique() == 4:
+        return _noting(parse_dates(cells.str.replace("[.,]", " Q", regex=True)), written, "quarters")
+    is_packed = written.str.fullmatch(r"\d{6}|\d{8}|\d{10}|\d{12}|\d{14}")
+    # A table of years may follow that of the months.
+    if is_packed.mean() > 0.8 and written[~is_packed].str.fullmatch(r"(1[5-9]|20)\d\d").all():
         sample = spread(written)
         if sample.map(lambda cell: is_date(cell.ljust(12, "0") if len(cell) == 10 else cell)).mean() > 0.9:
             return _noting(parse_dates(cells), written)

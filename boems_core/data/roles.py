@@ -13,7 +13,7 @@ from boems_core.errors import InputError
 from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
 
 _ID_NAME = re.compile(
-    r"(?i:(.*[ _.-])?(id|uuid|code|key|zip|fips)|id[ _.-].*|unnamed: \d+.*"
+    r"(?i:(.*[ _.-])?(id|uuid|code|key|zip|plz|fips|sku|blz)|id[ _.-].*|unnamed: \d+.*"
     r"|row.?(names?|id|num(ber)?)|__index.*)|.*[a-z]I[Dd]"
 )
 _COUNTER_NAME = re.compile(
@@ -24,7 +24,7 @@ _TARGET_NAMES = (
     r"(obs.?)?value|wert|valeur|valor",
     r"close(/last)?|closing price|schluss(kurs)?",
     r"adj.?close|last|price",
-    r"sales|revenue|amount|total|demand|count|average|mean",
+    r"(.*[ _])?(sales|revenue|amount|demand)|umsatz|betrag|montant|importe|total|count|average|mean",
 )
 _CALENDAR_NAME = re.compile(
     r"(decimal.?)?(date|year)|month|day|week(day)?|quarter|hour|minute|lat(itude)?|lon(gitude)?|elevation", re.I
@@ -47,6 +47,9 @@ def guess_roles(
     varied = [name for name in others if name not in ids and fields[name].values.nunique() > 1]
     all_numeric = all(fields[name].kind == "number" for name in others if name not in ids)
     time = [] if x else guess_time(fields, varied, bool(y or reserved) or not all_numeric, reserved)
+    if not (x or time):  # in the file of one year or one day, that part of the time is constant
+        parts = list(find_time_parts(fields, others).values())
+        time = parts if set(parts) - set(varied) and _tells_rows_apart(fields, parts, varied) else []
     is_series = bool(time) or any(fields[name].kind == "time" or YEAR_NAME.search(name) for name in x)
     candidates = [name for name in others if name not in (*ids, *time)]
     target = y or _guess_target(fields, candidates, is_series, last=all_numeric and not is_series)
@@ -121,7 +124,9 @@ def _is_id(fields: Fields, name: str) -> bool:
         return False
     if name in table.unnamed:  # a saved index has no name, in a header that names the rest
         return name == table.columns[0] and len(table.unnamed) < len(table.columns) and not holds_years(known)
-    return bool(_COUNTER_NAME.fullmatch(name) and not TIME_NAME.search(name) and (known.diff() == 1).mean() > 0.5)
+    # "Order No" may skip numbers, but a rising "Sunspot Number" is a measurement.
+    counts = (known.diff() == 1).mean() > 0.5 or re.search(r"(?i)[ _.](no|nr)\.?$", name)
+    return bool(_COUNTER_NAME.fullmatch(name) and not TIME_NAME.search(name) and counts)
 
 
 def _guess_target(fields: Fields, names: list[str], is_series: bool, last: bool) -> str:
@@ -140,7 +145,7 @@ def _guess_target(fields: Fields, names: list[str], is_series: bool, last: bool)
     most = max(fields[name].values.count() for name in measured)
     measured = [name for name in measured if fields[name].values.count() >= most / 2]
     for pattern in _TARGET_NAMES:
-        if named := [name for name in measured if re.fullmatch(pattern, name, re.I)]:
+        if named := [name for name in measured if re.fullmatch(rf"<?({pattern})>?( ?[(\[].*)?", name, re.I)]:
             return named[0]
     return measured[0] if is_series else measured[-1]
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from boems_core.data.assemble import YEAR_NAME
 from boems_core.data.cells import Field, listing
-from boems_core.data.date_spellings import month_number
+from boems_core.data.date_spellings import ROMAN_QUARTERS, month_number
 from boems_core.data.dates import add_hours
 from boems_core.data.fields import Fields
 
@@ -85,14 +85,15 @@ def _is_year(fields: Fields, name: str) -> bool:
 def _plays(fields: Fields, name: str, part: str, after: str) -> bool:
     field = fields[name]
     if part == "clock":
-        return field.kind == "clock"
+        return field.kind == "clock" or (_is_packed_clock(field) and not fields[after].values.is_unique)
     if field.kind not in ("number", "text") or (field.kind == "text" and field.values.nunique() > 60):
         return False
     known = _numbers(field, part).dropna()
     low, high = _RANGES[part]
     if len(known) <= field.values.count() / 2 or not known.between(low, high).all() or (known % 1).any():
         return False
-    if field.kind == "text" or re.fullmatch(_NAMES[part], name.lower().replace("_", " ").strip("# ")):
+    is_spelled_out = field.kind == "text" and not field.values.str.lower().isin(ROMAN_QUARTERS).any()
+    if is_spelled_out or re.fullmatch(_NAMES[part], name.lower().replace("_", " ").strip("# ")):
         return True
     # Without a name, a column must stand next in line and run through its whole range.
     columns = fields.table.columns
@@ -101,7 +102,19 @@ def _plays(fields: Fields, name: str, part: str, after: str) -> bool:
     return is_next and least <= known.nunique() and known.max() <= {"month": 12}.get(part, high)
 
 
+def _is_packed_clock(field: Field) -> bool:
+    """930 for 09:30, or 93000 for 09:30:00."""
+    if field.kind != "number" or not re.fullmatch(r"(?i)<?(time|(uhr)?zeit|hhmm(ss)?)>?", str(field.values.name)):
+        return False
+    known = field.values.dropna()
+    in_range = (known % 1 == 0) & (known % 100 < 60) & (known // 100 % 100 < 60) & known.between(0, 240_000)
+    return bool(known.max() >= 100 and in_range.all())
+
+
 def _numbers(field: Field, part: str) -> pd.Series:
+    if part == "clock" and field.kind == "number":
+        packed = field.values * (100 if field.values.max() <= 2400 else 1)
+        return packed // 10_000 + packed // 100 % 100 / 60 + packed % 100 / 3600
     if field.kind != "text":
         return field.values
     letter = {"month": "m", "quarter": "q|qtr|quarter", "week": "w|kw|week"}.get(part)
@@ -109,6 +122,8 @@ def _numbers(field: Field, part: str) -> pd.Series:
     def number(label: str) -> float:
         if part == "month" and (month := month_number(label)):
             return month
+        if part == "quarter" and label.lower() in ROMAN_QUARTERS:
+            return ROMAN_QUARTERS[label.lower()]
         numbered = letter and re.fullmatch(rf"(?:{letter}) ?(\d\d?)", label.lower())
         return int(numbered[1]) if numbered else np.nan
 

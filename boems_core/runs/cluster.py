@@ -1,5 +1,6 @@
 """Runs tasks on a Dask cluster, whose scheduler gives a dead worker's tasks to the others."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection, Hashable
@@ -14,6 +15,7 @@ from boems_core.runs.executor import Executor
 
 CONNECT_SECONDS = 4.0
 WORKERLESS_SECONDS = 20.0
+_BUSY_SECONDS = 30.0  # a scheduler answers nobody while it imports the modules of its first task
 _CHECK_SECONDS = 1.0
 
 
@@ -27,6 +29,7 @@ class Cluster(Executor):
         # Dask logs a traceback for each failure that it also raises.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
         try:
+            asyncio.run(_knock(address))
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, OverflowError) as error:
             raise InputError(
@@ -60,7 +63,7 @@ class Cluster(Executor):
 
     def _check(self) -> None:
         try:
-            threads = sum(self._client.nthreads(callback_timeout=CONNECT_SECONDS).values())
+            threads = sum(self._client.nthreads(callback_timeout=_BUSY_SECONDS).values())
         except (OSError, RuntimeError, AttributeError) as error:
             raise self._lost() from error
         self.size, self._checked_at = max(threads, 1), time.monotonic()
@@ -71,6 +74,16 @@ class Cluster(Executor):
                 f"The Dask scheduler has had no workers for {WORKERLESS_SECONDS:.0f} seconds. Start some "
                 f"with 'dask worker {self._address} --nworkers auto --nthreads 1'."
             )
+
+
+async def _knock(address: str) -> None:
+    """Dask's own timeout would wait for ever on a port that accepts the connection and then says nothing."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    async with asyncio.timeout(CONNECT_SECONDS):
+        connection = await connect(address, **Security().get_connection_args("client"))
+        await connection.close()
 
 
 def _on_one_thread(function: Callable[[Any], Any], task: Any) -> Any:

@@ -1,14 +1,13 @@
 """The workers that all background jobs of this process share."""
 
 import atexit
-import os
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 
 from boems_core.runs.executor import Executor, Load
 from boems_core.runs.local_pool import LocalPool
-from boems_core.runs.workers import Workers, checked_count
+from boems_core.runs.workers import Workers
 
 _changing = threading.Lock()
 _pool: LocalPool | None = None
@@ -22,11 +21,11 @@ def configure(workers: int | None = None, scheduler: str | None = None) -> None:
     with _changing:
         if _pool:
             _pool.close()
-        _pool, _count, _scheduler = None, checked_count(workers), scheduler
+        _pool, _count, _scheduler = None, workers, scheduler
 
 
 def scheduler_address() -> str | None:
-    return _scheduler or os.environ.get("BOEMS_SCHEDULER") or None
+    return _scheduler
 
 
 def warm_up() -> None:
@@ -54,7 +53,7 @@ def _local_pool() -> LocalPool:
     global _pool
     with _changing:
         if _pool is None:
-            _pool = LocalPool(_count or checked_count(int(os.environ.get("BOEMS_WORKERS") or 0) or None))
+            _pool = LocalPool(_count)
         return _pool
 
 

@@ -108,16 +108,18 @@ class GradualWorkers(Workers):
             self._pool.warm_up()
 
 
-def checked_count(count: int | None) -> int | None:
+def check_workers(count: int | None, scheduler: str | None = None) -> None:
+    """So that a wrong count or address is refused before a run is created."""
     if count is not None and not 1 <= count <= MAX_WORKERS:
         raise InputError(f"The number of workers must be from 1 to {MAX_WORKERS}, not {count}.")
-    return count
+    if scheduler:
+        _executor(count, scheduler).close()
 
 
 @contextmanager
 def open_workers(count: int | None = None, scheduler: str | None = None, gradual: bool = False) -> Iterator[Workers]:
     """Workers for a job in the foreground: by default one for each core. A count of 1 is this process."""
-    checked_count(count)
+    check_workers(count)
     if gradual and not scheduler:
         with closing(GradualWorkers(count)) as gradual_workers:
             yield gradual_workers

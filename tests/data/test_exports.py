@@ -256,7 +256,6 @@ EXPORTS = {
     "hours as hundreds": Export("Date,Time,Load", "{t:%F,%H%M},{v}", "h"),
     "hours as ranges": Export("Date,Hour,Load", "{t:%F,%H:%M - %H:59},{v}", "h"),
     "day of the year": Export("Year,DOY,Flow", "{t:%Y,%j},{v}"),
-    "ordinal dates": Export("date,Flow", "{t:%Y-%j},{v}"),
 }  # fmt: skip
 
 

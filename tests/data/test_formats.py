@@ -98,7 +98,7 @@ def test_repeated_names_stay_apart():
         (b"", "empty"),
         (b"\n \n", "empty"),
         (b"\x89PNG\r\n\x1a\n" + np.random.default_rng(0).bytes(500), "not a table|binary"),
-        (b"PK\x03\x04 cut short", "damaged"),
+        (b"PK\x03\x04 cut short", "cannot be opened"),
         (b"x,y\n", "no rows"),
         (b"x,y\n1,2\n2,3\n", "at least 8"),
         (b"x,y\n" + b"".join(b"%d.5,7\n" % i for i in range(9)), "constant"),

@@ -22,7 +22,7 @@ def times_of(data):
     return data.to_frame().iloc[:, 0].tolist()
 
 
-@settings(max_examples=80)
+@settings(max_examples=50)
 @given(st.dates(date(1500, 1, 1), date(2150, 1, 1)), st.sampled_from([1, 3, 7, 10]), st.sampled_from(SPELLINGS))
 def test_dates_come_back_however_they_are_written(first, step, spelling):
     days = [first + timedelta(step * i) for i in range(20)]

@@ -11,7 +11,7 @@ import pytest
 
 distributed = pytest.importorskip("distributed")
 
-RACE = ("compare", "sample:nile", "--strategies", "auto,boems", "--seeds", 3, "--budget", 12, "--json")
+RACE = ("compare", "sample:nile", "--strategies", "auto,boems", "--seeds", 3, "--budget", 10, "--json")
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +35,9 @@ def test_forecasts_by_group_equal_the_local_ones(boems, cluster, tmp_path):
     rows = [f"{2000 + i},{shop},{(i * len(shop)) % 7 + i}" for shop in ("a", "bb", "ccc") for i in range(20)]
     (path := tmp_path / "shops.csv").write_text("\n".join(["year,shop,sales", *rows]))
     command = ("forecast", path, "--by", "shop", "--horizon", 2, "--budget", 3)
-    remote = boems(*command, "--scheduler", cluster[0].scheduler.address).stdout
-    assert remote == boems(*command, "--workers", 1).stdout and len(remote.splitlines()) == 7
+    remote = boems(*command, "--scheduler", cluster[0].scheduler.address)
+    assert len(remote.stdout.splitlines()) == 7, remote.stderr
+    assert remote.stdout == boems(*command, "--workers", 1).stdout
 
 
 def test_a_worker_killed_midway_loses_nothing(boems, cluster, tmp_path):
@@ -59,7 +60,8 @@ def test_a_worker_killed_midway_loses_nothing(boems, cluster, tmp_path):
     assert histories(remote) == histories(boems(*RACE, "--workers", 1))
 
 
-def test_a_scheduler_that_does_not_answer_is_named(boems):
+def test_a_scheduler_that_does_not_answer_is_named(boems, boems_home):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         result = boems(*RACE, "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
     assert result.exit_code == 2 and "No Dask scheduler answers" in result.stderr
+    assert not list(boems_home.rglob("*.jsonl"))

@@ -46,7 +46,7 @@ def charts_by_tab(app, key):
 def test_explore_draws_each_tab(open_app, data):
     app = open_app("explore", run=stored(search_log(data, SearchSettings(budget=5, holdout=0.2))))
     found = charts_by_tab(app, "explore_tab")
-    assert found["Explanation"] > found["Downloads"] == found["Checks"] - 4
+    assert found["Explanation"] > found["Downloads"] == found["Checks"] - (4 if data.is_series else 2)
 
 
 def test_a_backtest_reports_beside_the_baselines(open_app):
@@ -80,7 +80,9 @@ def test_an_open_question_about_a_file_is_one_click_to_answer(open_app, plain):
 
 def test_compare_draws_each_tab(open_app):
     entrants = tuple(entrant_from(name, SearchSettings(holdout=0.1)) for name in ("auto", "random"))
-    app = open_app("compare", comparison=stored(comparison_log([seasonal(), table()], ComparisonSettings(entrants, 2, 3))))
+    app = open_app(
+        "compare", comparison=stored(comparison_log([seasonal(), table()], ComparisonSettings(entrants, 2, 3)))
+    )
     assert charts_by_tab(app, "compare_tab") == {"Results": 2, "Winners": 6, "How they searched": 5}
 
 

@@ -53,7 +53,9 @@ def test_paired_differences_are_students_and_say_when_seeds_cannot_tell():
     finals = {"a": [1.0, 2.0, 3.0], "b": [0.5, 1.4, 2.6], "c": [1.3, 1.6, 3.0]}
     rows = [("d", name, seed, score) for name, scores in finals.items() for seed, score in enumerate(scores)]
     found = paired_differences(pd.DataFrame(rows, columns=["dataset", "strategy", "seed", "final score"]))
-    assert (found.lower[0], found.upper[0]) == pytest.approx(stats.ttest_rel(finals["a"], finals["b"]).confidence_interval())
+    assert (found.lower[0], found.upper[0]) == pytest.approx(
+        stats.ttest_rel(finals["a"], finals["b"]).confidence_interval()
+    )
     assert found.verdict[:2].tolist() == ["a is better", "these seeds can't tell them apart"]
 
 

@@ -68,7 +68,9 @@ def test_a_link_never_holds_a_users_data():
     assert to_link(typed("SE_1*CAT_4", Canvas.of(table())), None)["points"] == ""
 
 
-@pytest.mark.parametrize("link", [{"points": "1_2_3"}, {"noise": "nan"}, {"kernel": "SE +"}, {"sample": "../x"}], ids=str)
+@pytest.mark.parametrize(
+    "link", [{"points": "1_2_3"}, {"noise": "nan"}, {"kernel": "SE +"}, {"sample": "../x"}], ids=str
+)
 def test_a_damaged_link_is_refused(link):
     with pytest.raises(InputError):
         from_link(link)
