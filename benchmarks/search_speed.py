@@ -27,7 +27,7 @@ def timed(dataset, clock=time.perf_counter, **settings):
 
 
 def both_engines(dataset, budget):
-    """In processor time, because GPy takes most of an hour, and few machines stay idle for that long."""
+    """In processor time, because GPy can take hours, and few machines stay idle for that long."""
     runs = [timed(dataset, time.process_time, strategy="boems", budget=budget, engine=e) for e in ("fast", "gpy")]
     return [f"{runs[1][0] / runs[0][0]:.0f}", *(result.best.score for _, result in runs)]
 

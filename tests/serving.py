@@ -69,13 +69,9 @@ def chart(page, key):
     return page.locator(f".st-key-{key} .js-plotly-plot")
 
 
-def traces_of(page, key):
-    return chart(page, key).evaluate("(chart) => JSON.stringify(chart.data)")
-
-
 @contextmanager
 def wait_for_change(page, key):
-    before = traces_of(page, key)
+    before = chart(page, key).evaluate("(chart) => JSON.stringify(chart.data)")
     yield
     changed = "([chart, before]) => JSON.stringify(chart.data) != before"
     page.wait_for_function(changed, arg=[chart(page, key).element_handle(), before])

@@ -16,7 +16,7 @@ _scheduler: str | None = None
 
 
 def configure(workers: int | None = None, scheduler: str | None = None) -> None:
-    """Call it while no job runs. What is not given comes from BOEMS_WORKERS and BOEMS_SCHEDULER."""
+    """Call it while no job runs."""
     global _pool, _count, _scheduler
     with _changing:
         if _pool:

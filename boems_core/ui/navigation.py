@@ -10,14 +10,8 @@ from boems_core.ui.current_run import mirror_run_ids
 from boems_core.ui.text import shown_errors
 
 # The name is the page's file and its URL. The first page is the home page.
-PAGES = {
-    "explore": ":material/query_stats:",
-    "compare": ":material/stacked_line_chart:",
-    "learn": ":material/school:",
-    "optimize": ":material/target:",
-    "tune": ":material/tune:",
-    "runs": ":material/history:",
-}
+# They have no icons, because Streamlit would fetch a page's icon from the network for the browser's tab.
+PAGES = ("explore", "compare", "learn", "optimize", "tune", "runs")
 
 _HERE = Path(__file__).parent
 _navigating = ContextVar("navigating", default=False)
@@ -29,7 +23,7 @@ def page_file(name: str) -> Path:
 
 def show_app() -> None:
     """Draw the navigation and run the page that the URL names."""
-    pages = [st.Page(page_file(name), title=name.capitalize(), icon=icon) for name, icon in PAGES.items()]
+    pages = [st.Page(page_file(name), title=name.capitalize()) for name in PAGES]
 
     def go_home() -> None:
         st.switch_page(pages[0], query_params=st.query_params.to_dict())

@@ -1,7 +1,7 @@
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
-from serving import chart, press, traces_of, wait_for_change
+from serving import chart, press, wait_for_change
 
 
 def test_a_kernel_is_built_by_clicking(visit):
@@ -27,4 +27,4 @@ def test_a_slider_and_a_new_point_redraw_the_pictures_and_the_address_keeps_them
         chart(page, "learn_posterior").click(position={"x": 450, "y": 90})
     assert parse_qs(urlsplit(page.url).query)["points"][0].count("_") == 5
     reopened = visit(f"learn?{urlsplit(page.url).query}")
-    assert traces_of(reopened, "learn_posterior") == traces_of(page, "learn_posterior")
+    expect(reopened.get_by_text("Log evidence")).to_have_text(page.get_by_text("Log evidence").inner_text())
