@@ -1,6 +1,6 @@
 """Whole searches: against the GPy engine, the strategy's own share, and long data. Run it on an idle machine.
 
-python benchmarks/search_speed.py FOLDER [--quick]
+python benchmarks/search_speed.py FOLDER [--quick] [--patience N]
 """
 
 import resource
@@ -26,10 +26,12 @@ def timed(dataset, clock=time.perf_counter, **settings):
     return clock() - started, result
 
 
-def both_engines(dataset, budget):
+def both_engines(dataset, budget, patience):
     """In processor time, because GPy can take hours, and few machines stay idle for that long."""
-    runs = [timed(dataset, time.process_time, strategy="boems", budget=budget, engine=e) for e in ("fast", "gpy")]
-    return [f"{runs[1][0] / runs[0][0]:.0f}", *(result.best.score for _, result in runs)]
+    common = {"clock": time.process_time, "strategy": "boems", "budget": budget}
+    seconds, ours = timed(dataset, **common)
+    their_seconds, theirs = timed(dataset, **common, engine="gpy", seconds=patience and patience * seconds)
+    return [f"{their_seconds / seconds:.0f}", ours.best.score, theirs.best.score, len(theirs.evaluations)]
 
 
 def own_share(dataset, strategy, budget):
@@ -63,7 +65,9 @@ def lengths(mauna, budget):
 
 
 if __name__ == "__main__":
-    arguments = options(__doc__).parse_args()
+    parser = options(__doc__)
+    parser.add_argument("--patience", type=float, help="stop GPy's search after this many times our time")
+    arguments = parser.parse_args()
     folder, budget = arguments.data, 2 if arguments.quick else 50
 
     def kept(key, compute):
@@ -76,5 +80,8 @@ if __name__ == "__main__":
         "shares", lambda: [[s, *(own_share(load(folder, n), s, budget) for n in names)] for s in ("boems", "auto")]
     )
     print(table(["time outside the fits", *names], rows), flush=True)
-    rows = [[name, *kept(name, lambda n=name: both_engines(load(folder, n), budget))] for name in ("airline", "solar")]
-    print(table(["", "times as fast as `--engine gpy`", "our score", "its score"], rows))
+    rows = [
+        [name, *kept(name, lambda n=name: both_engines(load(folder, n), budget, arguments.patience))]
+        for name in ("airline", "solar")
+    ]
+    print(table(["", "times as fast as `--engine gpy`", "our score", "its score", "its evaluations"], rows))

@@ -30,9 +30,10 @@ def default_horizon(dataset: Dataset) -> int:
 def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int = 0) -> Floats:
     """Where a series' curves are computed: along its rows, then the held-out ones, then `horizon` more steps."""
     data = model.dataset
-    past = data.x[model.rows]
+    past = data.x
     if len(past) > 2 * _CURVE_POINTS:
-        past = np.vstack([_thinned(past[:-_CURVE_POINTS]), past[-_CURVE_POINTS:]])
+        peaks_and_dips = reduced_rows(data.y[:-_CURVE_POINTS], limit=2 * _CURVE_POINTS)
+        past = np.vstack([past[peaks_and_dips], past[-_CURVE_POINTS:]])
     elif len(data.inputs) == 1 and len(past) < _CURVE_POINTS:
         # Gaps are filled, so that the band can widen in them. Between regular rows the data says nothing.
         grid = np.linspace(past[0, 0], past[-1, 0], _CURVE_POINTS // 2)
@@ -48,7 +49,7 @@ def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int =
     return np.vstack([past, *(_thinned(x, 2 * _CURVE_POINTS) for x in later)])
 
 
-def _thinned(x: Floats, most: int = _CURVE_POINTS) -> Floats:
+def _thinned(x: Floats, most: int) -> Floats:
     """At random, because a fixed stride would draw a cycle as a slower one."""
     if len(x) <= most:
         return x

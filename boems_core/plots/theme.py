@@ -94,6 +94,7 @@ def template(dark: bool = False) -> dict[str, Any]:
         "zerolinecolor": line,
         "zerolinewidth": 1,
         "automargin": True,
+        "minorloglabels": "complete",
         "title": {"standoff": 8, "font": {"size": 13}},
     }
     return {

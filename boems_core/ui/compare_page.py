@@ -108,7 +108,7 @@ def _start_button(chosen: dict[str, Any]) -> None:
         settings = ComparisonSettings(entrants, chosen["seeds"], chosen["budget"])
         start(comparison_log([dataset(name) for name in chosen["datasets"]], settings, visitor_id()))
 
-    st.button("Start", type="primary", icon=":material/play_arrow:", on_click=begin, help="Begin the race.")
+    st.button("Start", type="primary", icon=":material/play_arrow:", on_click=begin)
 
 
 @lru_cache(maxsize=4)

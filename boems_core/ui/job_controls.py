@@ -80,7 +80,8 @@ def start_button(begin: Callable[[], None], choice: DataChoice, view: RunView | 
     """It names the sidebar's data if that is not the data of the run on screen."""
     is_other = view and view.log.dataset.fingerprint != choice.dataset.fingerprint
     label = f"Start on {literal(shortened(choice.dataset.name, 24))}" if is_other else "Start"
-    tip = "Mend the data in the sidebar first." if choice.problem else "With the settings in the sidebar."
+    # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
+    tip = "Mend the data in the sidebar first." if choice.problem else None if view else "With the sidebar's settings."
     icon = ":material/play_arrow:"
     st.button(label, type="primary", icon=icon, on_click=begin, help=tip, disabled=bool(choice.problem))
 

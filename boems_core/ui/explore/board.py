@@ -27,7 +27,8 @@ def show_pictures(focus: Focus) -> None:
         st.markdown(f"**{which}**{of_logs}: {literal(shortened(model.kernel, 90))}", width="stretch")
         if not is_best:
             st.button("Back to the best", on_click=focus.choose, args=(None,), type="tertiary")
-        dim = _pick_axis(focus)
+        with st.container(horizontal=True, vertical_alignment="center", width="content"):
+            dim = _pick_axis(focus)
     if model.dataset.is_series:
         figure = series_fit(model, result.setup.split.held_out, focus.horizon)
         live_chart(figure, key="fit", height=FIT_HEIGHT, view=view)
