@@ -1,5 +1,6 @@
 """A sheet of text cells, before anything is known of its header or its types."""
 
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
@@ -16,6 +17,10 @@ from boems_core.limits import MAX_FILE_BYTES, MAX_ROWS
 _ROWS_AT_ONCE = 20_000
 _ROOM_FOR_TITLES = 1_000
 _MAX_COLUMNS = 16_384  # as in Excel
+_OTHER_DIGITS = "".join(digit for digit in map(chr, range(0x80, 0x10000)) if digit.isdecimal())
+_TO_ASCII = str.maketrans("．，－／：", ".,-/:") | {
+    ord(digit): str(unicodedata.digit(digit)) for digit in _OTHER_DIGITS
+}
 
 
 @dataclass(frozen=True)
@@ -57,6 +62,8 @@ def tidy(cells: pd.Series) -> pd.Series:
         cells = cells.str.replace(r"""^="(.*)"$""", r"\1", regex=True).str.replace(
             r"^'([-+=@\d][^']*)$", r"\1", regex=True
         )
+    if (has_other_digits := cells.str.contains(f"[{_OTHER_DIGITS}]")).any():
+        cells = cells.mask(has_other_digits, cells.str.translate(_TO_ASCII))
     return cells.str.strip()
 
 

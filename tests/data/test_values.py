@@ -34,6 +34,10 @@ def test_no_digit_is_lost(values):
     assert dated(map(repr, values), decimal="point").y.tolist() == values
 
 
+def test_digits_of_other_scripts_are_digits():
+    assert dated(["１２．５", "٣٤", *range(6)]).y[:2].tolist() == [12.5, 34]
+
+
 def test_a_mark_that_could_be_either_is_asked_about():
     lines = ("date\tvalue", *(f"{day}\t{i + 1},{100 + 37 * i}" for i, day in enumerate(DAYS[:10])))
     with pytest.raises(AmbiguousError, match="--decimal"):
