@@ -87,7 +87,7 @@ class Residuals:
 
     def _changing_size(self) -> str | None:
         ranks = [np.argsort(np.argsort(values)) for values in (self.along, np.abs(self.errors))]
-        correlation = np.corrcoef(ranks)[0, 1]
+        correlation = np.corrcoef(ranks[0], ranks[1])[0, 1]
         if 2 * ndtr(-abs(correlation) * np.sqrt(len(self.errors) - 1)) >= _ALARM:
             return None
         way, against = "grow" if correlation > 0 else "shrink", "the prediction"

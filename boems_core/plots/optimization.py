@@ -110,7 +110,7 @@ def contest_figure(results: Sequence[HeatResult], optimum: float) -> go.Figure:
     for entrant in dict.fromkeys(result.entrant for result in results):
         curves = np.array([result.true_values for result in results if result.entrant == entrant])
         traces += median_with_band(
-            1.0 + np.arange(curves.shape[1]), curves, method_color(entrant), entrant_title(entrant)
+            np.arange(1, curves.shape[1] + 1, dtype=float), curves, method_color(entrant), entrant_title(entrant)
         )
     return figure(
         traces,

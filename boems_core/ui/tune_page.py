@@ -11,17 +11,16 @@ from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.regressors import REGRESSORS
 from boems_core.bayesopt.space import Choice, Range
 from boems_core.limits import MAX_BUDGET
-from boems_core.plots.data_preview import data_preview
 from boems_core.plots.explanation import importance_figure
 from boems_core.plots.tuning import slice_figure, tuning_race
 from boems_core.runs.manager import RunView, continue_run
 from boems_core.runs.tuning import AUTOMATIC_METHODS, TuningSettings, tuning_log
 from boems_core.runs.tuning_result import FEWEST_FOR_IMPORTANCE, TuningResult
 from boems_core.ui.current_run import start
-from boems_core.ui.data_panel import show_understood
 from boems_core.ui.data_picker import pick_data_for
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.downloads import download_run, download_table
+from boems_core.ui.invitation import show_invitation
 from boems_core.ui.job_controls import follow_run, run_controls, start_button
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
@@ -39,12 +38,9 @@ def show_tune() -> None:
         start(tuning_log(choice.dataset, TuningSettings(**settings), visitor_id()))
 
     if view is None:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            start_button(begin, choice)
-            st.markdown("Race optimizers at finding the parameters with the lowest cross-validated error.")
-        if choice.sample:
-            live_chart(data_preview(choice.dataset), key="sample", height=360, view=choice.dataset.fingerprint)
-        show_understood(choice)
+        show_invitation(
+            begin, choice, "Race optimizers at finding the parameters with the lowest cross-validated error."
+        )
         return
     follow_run(view, lambda latest: _show_race(latest, choice, begin))
     if not view.status.active and (result := _result(view.log)).scored:

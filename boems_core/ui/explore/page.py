@@ -18,6 +18,7 @@ from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast import show_forecast
 from boems_core.ui.explore.settings import pick_settings
 from boems_core.ui.explore.validation import show_validation
+from boems_core.ui.invitation import show_invitation
 from boems_core.ui.job_controls import follow_run, run_controls, start_button
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
@@ -33,12 +34,9 @@ def show_explore() -> None:
         start(search_log(choice.dataset, SearchSettings(**settings), visitor_id()))
 
     if view is None:
-        with st.container(horizontal=True, vertical_alignment="center"):
-            start_button(begin, choice)
-            st.markdown("Search for the trends, cycles and shifts in these data, and watch the forecast improve.")
-        if choice.sample:
-            live_chart(data_preview(choice.dataset), key="sample", height=420, view=choice.dataset.fingerprint)
-        show_understood(choice)
+        show_invitation(
+            begin, choice, "Search for the trends, cycles and shifts in these data, and watch the forecast improve."
+        )
         return
     follow_run(view, lambda latest: _show_live(latest, choice, begin))
     if not view.status.active and Focus(view).whole.ranked:
