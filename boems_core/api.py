@@ -55,7 +55,9 @@ class Run:
     @property
     def notes(self) -> list[str]:
         """What was left out of the data, and what a reader of the scores should know."""
-        return [*self._log.dataset.notes, *result_of(self._log).notes]
+        result = result_of(self._log)
+        has_ended = self._log.ended_at is not None
+        return [*self._log.dataset.notes, *result.notes, *(result.notes_on_ending if has_ended else [])]
 
     @property
     def holdout(self) -> dict[str, float] | None:
@@ -70,8 +72,8 @@ class Run:
 
     def forecast(self, horizon: int, level: float = 95, median: bool = False) -> pd.DataFrame:
         """The next steps of a series: its inputs, `mean` (or `median`), `lower` and `upper`."""
-        x = future_inputs(self._log.dataset, horizon)
-        return forecast_table(Forecaster(result_of(self._log)), x, Band(level, median))
+        forecaster = Forecaster(result_of(self._log))
+        return forecast_table(forecaster, future_inputs(forecaster.dataset, horizon), Band(level, median))
 
     def resume(self, budget: int, workers: int | None = None) -> "Run":
         """The same search carried on to `budget` evaluations in all. This one stays as it is."""

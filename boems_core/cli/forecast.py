@@ -14,10 +14,11 @@ from boems_core.data.export import to_csv
 from boems_core.data.loading import read_inputs
 from boems_core.data.options import ReadOptions
 from boems_core.errors import InputError
+from boems_core.explain.residuals import Residuals
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.groups import Group, forecast_group, groups_of, joined_table
 from boems_core.forecast.holdout import holdout_outcomes, verdict
-from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs
 from boems_core.limits import MAX_HORIZON
 from boems_core.runs.run_file import read_log
 from boems_core.runs.search_kind import result_of
@@ -65,14 +66,16 @@ def _of_one(
     source: str, options: ReadOptions, settings: SearchSettings, ahead: int | Path, band: Band, pool: Workers
 ) -> pd.DataFrame:
     result = result_of(read_log(locate(source))) if is_run(source) else None
-    dataset = result.dataset if result else load_noting(source, options)
+    dataset = result.setup.split.kept if result else load_noting(source, options)
     x = future_inputs(dataset, ahead) if isinstance(ahead, int) else read_inputs(ahead, dataset, options)
     if result is None:
         evaluations = tracked(search(dataset, settings, map_fits=pool.map), "Searching", settings.evaluations)
         result = SearchResult(dataset, settings, list(evaluations))
     forecaster, outcomes = Forecaster(result), holdout_outcomes(result)
-    print_notes([*result.notes, forecaster.note, *([verdict(outcomes)] if outcomes else [])])
-    return forecast_table(forecaster, x, band)
+    table = forecast_table(forecaster, x, band)
+    print_notes([*result.notes, *Residuals(result.best).notes_on_outliers, forecaster.note])
+    print_notes([*cautions(forecaster.dataset, table), *([verdict(outcomes)] if outcomes else [])])
+    return table
 
 
 def _by_group(by: str, groups: list[Group], pool: Workers) -> pd.DataFrame:

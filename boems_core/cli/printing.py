@@ -6,6 +6,7 @@ from typing import Any
 import typer
 
 from boems_core.cli.data_options import print_notes
+from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.task import SCORES
@@ -32,7 +33,7 @@ def _print_json(value: Any) -> None:
 
 def print_search(result: SearchResult, as_json: bool) -> None:
     model = result.best
-    print_notes([*result.notes, *result.notes_on_ending])
+    print_notes([*result.notes, *result.notes_on_ending, *Residuals(model).notes_on_outliers])
     if as_json:
         _print_json(summary(result))
         return

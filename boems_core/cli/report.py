@@ -10,7 +10,7 @@ from boems_core.errors import InputError
 from boems_core.plots.report import report_html
 from boems_core.runs.run_file import read_log
 from boems_core.runs.search_kind import result_of
-from boems_core.runs.store import is_run, locate
+from boems_core.runs.store import locate
 
 
 def report(
@@ -18,8 +18,8 @@ def report(
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write it.", show_default=False)],
 ) -> None:
     """Write a search as one HTML page that works offline."""
-    if is_run(str(out)):
-        raise InputError(f"'{out}' is a run, which the report would overwrite. Give a name such as report.html.")
+    if out.is_file() and out.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
     html = report_html(result_of(read_log(locate(run))))
     try:
         out.write_text(html, encoding="utf-8")

@@ -6,6 +6,7 @@ import pandas as pd
 
 from boems_core.data.assemble import assemble
 from boems_core.data.dataset import Dataset
+from boems_core.data.dates import parse_dates
 from boems_core.data.encoding import as_frame
 from boems_core.errors import InputError
 
@@ -39,4 +40,8 @@ def _typed(values: pd.Series, name: str) -> pd.Series:
         return values / pd.Timedelta(days=1)
     if values.dtype.kind in "biuf" or values.isna().all():
         return values.astype(float)
-    return values.astype(str)
+    text = values.astype(str)
+    if text.dropna().str.fullmatch(r"\d{4}-\d\d(-\d\d([T ]\d.*)?)?").all():
+        dates = parse_dates(text.fillna("").rename(name))
+        return text if dates.problem else dates.values
+    return text

@@ -123,6 +123,11 @@ def _notes_on_order(times: pd.Series, alone: bool) -> list[str]:
     if not times.is_monotonic_increasing:
         order = "ran backwards" if times.is_monotonic_decreasing else "were out of order"
         notes.append(f"The rows {order} and were sorted by '{times.name}'.")
+    if times.dtype.kind == "M":
+        ordered = times.drop_duplicates().sort_values()
+        for stray, neighbour, far_end in (ordered.iloc[[0, 1, -1]], ordered.iloc[[-1, -2, 0]]):
+            if len(ordered) >= MIN_ROWS and abs(stray - neighbour) > abs(neighbour - far_end):
+                notes.append(f"{stray.date()} lies far from every other '{times.name}'. Check that it is no slip.")
     if alone and (count := int(times.duplicated().sum())):
         notes.append(f"{count_rows(count, 'repeats', 'repeat')} an earlier '{times.name}'. All were kept.")
     return notes

@@ -106,8 +106,22 @@ def parse_periods(cells: pd.Series, dayfirst: bool | None = None) -> tuple[Field
         times = times.mask(other)
     if offsets is not None:
         times, offsets = _on_one_clock(times, offsets, notes)
-    field = Field("time", times, (*notes, *unread_notes), days.problem or unread_problem, offsets)
+    field = Field(
+        "time", times, (*notes, *unread_notes), days.problem or _half_converted(spellings) or unread_problem, offsets
+    )
     return field, None if clocks.notna().any() else grain
+
+
+def _half_converted(spellings: pd.Series) -> InputError | None:
+    """A spreadsheet that expects the other order swaps day and month where it can, and leaves the rest as text."""
+    converted = extract(spellings, r"\d{4}-\d\d-(?P<day>\d\d)")["day"].dropna().astype(int)
+    left = extract(spellings, r"(?P<a>\d\d?)[/.-](?P<b>\d\d?)[/.-]\d{2,4}").dropna().astype(int)
+    if min(len(converted), len(left)) < 2 or converted.max() > 12 or left.max(axis=1).min() <= 12:
+        return None
+    return InputError(
+        f"In {quote(spellings.name)}, only the dates past the 12th are text, first on line {left.index[0]}. A "
+        "spreadsheet has probably swapped day and month in the others. Import the original with the right order."
+    )
 
 
 def parse_one_period(text: str, dayfirst: bool | None = None) -> tuple[pd.Timestamp, pd.Timestamp]:

@@ -9,7 +9,7 @@ import pandas as pd
 
 from boems_core.data.cells import Field, listing, missing_marks, quote, spread
 from boems_core.data.dates import is_clock, is_date, parse_clocks, parse_dates
-from boems_core.data.numbers import evident_decimal_mark, is_number, parse_numbers
+from boems_core.data.numbers import evident_decimal_mark, is_number, parse_numbers, with_accounting_zeros
 from boems_core.data.numeric_times import as_time
 from boems_core.data.options import AmbiguousError, DecimalMark, ReadOptions
 from boems_core.data.table import Table
@@ -35,7 +35,7 @@ class Fields:
     def _type(self, cells: pd.Series) -> Field:
         codes = [code.strip() for code in self._options.missing]
         coded = cells.str.lower().isin([code.lower() for code in codes]).to_numpy()
-        field = self._parse(cells.mask(coded, ""))
+        field = self._parse(with_accounting_zeros(cells.mask(coded, "")))
         if field.kind == "number":
             numeric = pd.to_numeric(
                 pd.Series(codes, dtype=str).str.replace(",", ".").str.replace("−", "-"), errors="coerce"
@@ -44,7 +44,7 @@ class Fields:
             field = replace(field, values=field.values.mask(coded))
             name = str(cells.name)
             opens_file = name == self.table.columns[0] and (name in self.table.unnamed)
-            field = as_time(field, cells.mask(coded, ""), opens_file) or field
+            field = as_time(field, cells.mask(coded, ""), opens_file, self._options.dayfirst) or field
         if coded.any():
             note = f"In {quote(cells.name)}, {listing(codes)} counts as missing, as you asked."
             field = replace(field, notes=(*field.notes, note))

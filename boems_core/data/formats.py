@@ -14,6 +14,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 from boems_core.data.cells import listing, quote
 from boems_core.data.grid import Grid, build_grid, check_grid_size, is_value, tidy
 from boems_core.data.layout import find_table
+from boems_core.data.reports import with_labels_filled, without_subtotals
 from boems_core.data.source import Source, Upload, check_file_size, fetch
 from boems_core.data.table import Table, find_name, loosely
 from boems_core.data.text_grid import text_grid
@@ -34,7 +35,7 @@ def open_table(source: Source, sheet: str | None = None, wanted: Collection[str]
         table = _parquet_table(upload) if upload.content.startswith(_PARQUET) else _text_table(upload)
         if sheet is not None:
             table = table.noting("The file has no sheets, so --sheet was ignored.")
-    return replace(table, name=PurePath(upload.filename).stem)
+    return replace(without_subtotals(with_labels_filled(table)), name=PurePath(upload.filename).stem)
 
 
 def _text_table(upload: Upload) -> Table:

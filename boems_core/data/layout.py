@@ -21,7 +21,7 @@ _UNIT = re.compile(
     r"[kmµnc]?(m|g|s|w|wh|pa|l|v)|[mg]wh?|hpa|pp[mb]|usd|eur|gbp|percent|number|count|index|(thousand|million)s?.*",
     re.I,
 )
-_TOTAL = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt|insgesamt|average|mean):?", re.I)
+_TOTAL = re.compile(r"(grand |sub)?totals?:?|(sum|summe|gesamt(ergebnis|summe)?|insgesamt|average|mean):?", re.I)
 
 
 @dataclass(frozen=True)
@@ -143,7 +143,8 @@ def _is_header_of_values(row: list[str], below: list[list[str]], shape: _Shape) 
     def share_of_dates(cells: list[str]) -> float:
         known = [cells[place] for place in shape.valued if cells[place]]
         dated = [cell for cell in known if is_date(cell) and (not cell.isdigit() or "1500" < cell[:4] < "2200")]
-        return len(set(dated)) / max(3, len(known))
+        are_next_years = len(dated) == 2 and all(map(str.isdigit, dated)) and int(dated[1]) - int(dated[0]) == 1
+        return len(set(dated)) / max(2 if are_next_years else 3, len(known))
 
     if len(row) > 2 and row == [str(place) for place in range(len(row))]:
         return True

@@ -32,6 +32,11 @@ def is_number(cell: str) -> bool:
     return len(cell) <= LONGEST_VALUE and bool(_IS_DRESSED.fullmatch(cell))
 
 
+def with_accounting_zeros(cells: pd.Series) -> pd.Series:
+    """The accounting format shows zero as a dash beside the currency."""
+    return cells.mask(cells.str.fullmatch(rf"{_CURRENCY} *[-–]|[-–] *{_CURRENCY}"), "0")
+
+
 def evident_decimal_mark(cells: pd.Series) -> DecimalMark | None:
     """The mark shown by cells that can be read in only one way."""
     return _evident_mark(_bare_digits(extract(cells, _DRESSED)))
@@ -57,7 +62,21 @@ def parse_numbers(cells: pd.Series, chosen: DecimalMark | None = None, elsewhere
     signs = parts["open"] + parts["sign"] + parts["inner"] + parts["after"]
     values = values.where(~signs.str.contains("[-−–(]"), -values).rename(cells.name)
     unread_notes, unread_problem = account_for_unread(cells, read, "number")
+    notes += _notes_on_strays(cells, values, parts, grouping)
     return Field("number", values, (*notes, *dress_notes, *unread_notes), problem or unread_problem)
+
+
+def _notes_on_strays(cells: pd.Series, values: pd.Series, parts: pd.DataFrame, grouping: str) -> list[str]:
+    """A 0.14 among percentages, or a 1.375 among small numbers with decimal commas, is probably misread."""
+    is_percent, is_grouped = parts["suffix"].str.strip() == "%", parts["digits"].str.contains(grouping, regex=False)
+    strays = ~is_percent & (values.fillna(0) != 0) & (is_percent.mean() > 0.5)
+    strays |= is_grouped & (values.abs() > 50 * values[~is_grouped].abs().max()) & (is_grouped.mean() < 0.25)
+    if not strays.any():
+        return []
+    return [
+        f"In {quote(cells.name)}, {quote(cells[strays].iloc[0])} on line {cells.index[strays][0]} is not written "
+        f"like the rest, and was read as {values[strays].iloc[0]:g}. Check it."
+    ]
 
 
 def _shows_point(plain: pd.Series) -> bool:

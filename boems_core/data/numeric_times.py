@@ -18,7 +18,7 @@ _EXCEL_DAYS = (10_000, 73_000)  # 1927 to 2099
 _EXCEL_DAY_OF_1970 = 25_569
 
 
-def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool) -> Field | None:
+def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool, dayfirst: bool | None) -> Field | None:
     """The column as a time, if its name (or its place) and all its values say that it is one."""
     name, known = str(cells.name), numbers.values.dropna()
     if known.empty or not (unnamed_first or TIME_NAME.search(name)):
@@ -41,6 +41,10 @@ def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool) -> Field | No
         return _noting(parse_dates(cells.str.replace(".", "/")), written)
     if not _INSTANT_NAME.search(name):
         return None
+    if written.str.fullmatch(r"[0-3]?\d[0-3]\d(19|20)\d\d").all():
+        return _noting(
+            parse_dates(cells.str.replace(r"^(\d\d?)(\d\d)(\d{4})$", r"\1/\2/\3", regex=True), dayfirst), written
+        )
     for per_second in (1, 1e3, 1e6, 1e9):
         if (known / per_second).between(*_UNIX_SECONDS).all():
             return _from_milliseconds(numbers.values * (1000 / per_second), written, "Unix time, in UTC")

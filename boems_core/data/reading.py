@@ -15,6 +15,7 @@ from boems_core.data.fields import Fields
 from boems_core.data.missing_codes import likely_missing_code
 from boems_core.data.options import ReadOptions
 from boems_core.data.periods import aggregate_rows, within_range
+from boems_core.data.reports import row_of_totals
 from boems_core.data.roles import guess_roles, guess_time, series_labels
 from boems_core.data.split_time import find_time_parts, join_time_parts
 from boems_core.data.table import Table, keep_rows
@@ -132,6 +133,10 @@ def read_rows(selection: Selection, rows: np.ndarray | None = None) -> Reading:
     target = fields[selection.y].values
     if rows is not None:
         inputs, target = inputs.iloc[rows], target.iloc[rows]
+    is_dated = any(field.kind == "time" for field in selection.inputs)
+    if not is_dated and (total := row_of_totals(target)) is not None:
+        notes.append(f"Line {fields.table.cells.index[total]} is the sum of the other rows, and was left out.")
+        inputs, target = inputs.drop(total), target.drop(total)
     if options.since or options.until:
         kept, note = within_range(_time_for_range(selection).loc[inputs.index], options)
         inputs, target = inputs[kept], target[kept]

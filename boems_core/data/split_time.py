@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from boems_core.data.assemble import YEAR_NAME
-from boems_core.data.cells import Field, listing
+from boems_core.data.cells import Field, listing, quote
+from boems_core.data.columns import MONTH_NAMES
 from boems_core.data.date_spellings import ROMAN_QUARTERS, month_number
 from boems_core.data.dates import add_hours
 from boems_core.data.fields import Fields
@@ -40,7 +41,7 @@ _FOLLOWS = {
 
 def find_time_parts(fields: Fields, names: Sequence[str]) -> dict[str, str]:
     """The columns among `names` that make up one time, by the part that each plays. Empty if none do."""
-    dated = next((name for name in names if fields[name].kind == "time"), None)
+    dated = next((name for name in names if fields[name].kind == "time" and not _is_year(fields, name)), None)
     yearly = next((name for name in names if _is_year(fields, name)), None)
     if not (first := dated or yearly):
         return {}
@@ -62,6 +63,10 @@ def find_time_parts(fields: Fields, names: Sequence[str]) -> dict[str, str]:
 
 def join_time_parts(fields: Fields, parts: dict[str, str]) -> Field:
     numbers = {part: _numbers(fields[name], part) for part, name in parts.items() if part != "date"}
+    fiscal = []
+    if "year" in parts and "month" in parts and (first := _first_month(numbers["year"], numbers["month"])) > 1:
+        numbers["year"] = numbers["year"] + (numbers["month"] < first)
+        fiscal = [f"{quote(parts['year'])} changes in {MONTH_NAMES[first - 1]}, so each was taken to start then."]
     times = fields[parts["date"]].values if "date" in parts else _dates(numbers)
     if "clock" in parts or "hour" in parts:
         times = add_hours(times, numbers.get("clock", numbers.get("hour")) + numbers.get("minute", 0) / 60)  # type: ignore[operator]
@@ -69,13 +74,22 @@ def join_time_parts(fields: Fields, parts: dict[str, str]) -> Field:
     notes = (
         *(note for field in used for note in field.notes),
         f"{listing(parts.values(), 6)} were joined into one time.",
+        *fiscal,
     )
     problem = next((field.problem for field in used if field.problem), None)
     return Field("time", times.rename(parts.get("date", "date")), notes, problem)
 
 
+def _first_month(year: pd.Series, month: pd.Series) -> int:
+    """Of a fiscal year, in which December runs on into January and the year's number changes later."""
+    starts = month[(year.diff() == 1) & (month.diff() == 1)].unique()
+    return int(starts[0]) if len(starts) == 1 and ((year.diff() == 0) & (month.diff() == -11)).any() else 1
+
+
 def _is_year(fields: Fields, name: str) -> bool:
     field = fields[name]
+    if field.kind == "time":  # 2021/22 or FY2022
+        return bool(YEAR_NAME.search(name) and field.values.dropna().dt.is_year_start.all())
     if field.kind != "number" or not (YEAR_NAME.search(name) or name in fields.table.unnamed):
         return False
     known = field.values.dropna()
@@ -112,6 +126,8 @@ def _is_packed_clock(field: Field) -> bool:
 
 
 def _numbers(field: Field, part: str) -> pd.Series:
+    if field.kind == "time":
+        return field.values.dt.year.astype(float)
     if part == "clock" and field.kind == "number":
         packed = field.values * (100 if field.values.max() <= 2400 else 1)
         return packed // 10_000 + packed // 100 % 100 / 60 + packed % 100 / 3600

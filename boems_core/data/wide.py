@@ -20,7 +20,10 @@ VALUE = "value"
 
 def looks_wide(table: Table) -> bool:
     part, periods = _period_columns(table, numbered=False)
-    return len(periods) >= (4 if part == "quarter" else 6) and len(periods) > len(table.columns) / 2
+    months_down = part == "year" and all(map(month_number, table.cells.iloc[:12, 0]))
+    return (
+        len(periods) >= (2 if months_down else 4 if part == "quarter" else 6) and len(periods) > len(table.columns) / 2
+    )
 
 
 def to_long(table: Table) -> Table:

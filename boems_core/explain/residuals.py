@@ -40,6 +40,18 @@ class Residuals:
         """Places in `errors` that are further from their neighbours than one dataset in twenty would have."""
         return np.flatnonzero(np.abs(self._left_out) > -ndtri(0.025 / len(self._left_out)))
 
+    @property
+    def notes_on_outliers(self) -> list[str]:
+        """For a reader who has no picture with the unlikely rows ringed."""
+        if not len(self.unlikely):
+            return []
+        data, row = self.model.dataset, self.model.rows[np.abs(self._left_out).argmax()]
+        dim = data.time_input or 0
+        return [
+            f"The model finds {len(self.unlikely):,} of the rows very unlikely, most of all the value "
+            f"{data.y[row]:,.7g} at {data.inputs[dim].name} {data.inputs[dim].format_value(data.x[row, dim])}. Check it."
+        ]
+
     @cached_property
     def autocorrelation(self) -> Floats:
         """From lag 1."""

@@ -134,7 +134,9 @@ class _Timeline:
 
     def _cycle(self, bases: list[Base]) -> str:
         first, *longer = self._periods(bases)
-        memory, values = self._memory(bases), self.part.values
+        slope, level = np.polyfit(elapsed := self.times - self.times[0], self.part.values, 1)
+        # A cycle that changes shape can carry a trend too, which is no part of its swing.
+        memory, values = self._memory(bases), self.part.values - level - slope * elapsed
         text = f"{'a rough' if memory < 2 * first else 'a'} cycle of {self._length(first)}"
         text += "".join(f" within one of {self._length(period)}" for period in longer)
         early, late = (values[rows].std() for rows in self._ends())
@@ -145,6 +147,9 @@ class _Timeline:
             text += f" whose size {'grows' if growth > 1 else 'shrinks'} with the level"
         low, high = np.quantile(values[self._ends()[1]], [0.01, 0.99])
         text += f", lately {_amount(high - low, self.model)} from trough to peak"
+        if (change := abs(slope) * self.span) > (high - low) / 2 and self.span > 2.5 * first:
+            way = f"rises by {_amount(change, self.model)}" if slope > 0 else f"falls by {self._fall(change)}"
+            text += f", on a level that {way} in all"
         return text + (f", and changing shape over about {self._length(memory)}" if memory < self.span else "")
 
     def _ends(self) -> tuple[np.ndarray, np.ndarray]:

@@ -35,10 +35,7 @@ class Forecaster:
 
     @property
     def note(self) -> str:
-        parts = [
-            f"{weight:.0%} {evaluation.kernel}{' (of logs)' * (evaluation.transform == 'log')}"
-            for evaluation, weight in self.members
-        ]
+        parts = [f"{weight:.0%} {evaluation.label}" for evaluation, weight in self.members]
         more = f", and {len(parts) - 3} more" if len(parts) > 3 else ""
         return f"The forecast is a weighted average: {', '.join(parts[:3])}{more}."
 

@@ -44,3 +44,17 @@ def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFram
     lower, upper = predictive.interval(band.level)
     values = pd.DataFrame({"median" if band.median else "mean": centre, "lower": lower, "upper": upper})
     return pd.concat([forecaster.dataset.inputs_frame(x), values], axis=1)
+
+
+def cautions(dataset: Dataset, table: pd.DataFrame) -> list[str]:
+    """What a reader of this forecast table could be misled by."""
+    centre, lower, upper = table.iloc[:, -3:].to_numpy().T
+    found = []
+    if (centre > upper).any():
+        found.append(
+            "A mean lies above its own band, which under logs happens far from the data. Check the inputs, "
+            "or ask for the median."
+        )
+    if dataset.y.min() >= 0 > lower.min():
+        found.append(f"'{dataset.target}' was never negative, but the model allows it. Read negative values as 0.")
+    return found

@@ -43,7 +43,7 @@ class Climber:
         moves = steps @ axes.T
         lengths = np.abs(moves).max(axis=1)
         for _ in range(_ATTEMPTS):
-            chosen = min(int(np.argmax(lengths <= self._radius)), len(lengths) - 1)
+            chosen = int(np.argmax(lengths <= max(self._radius, lengths[-1])))
             expected = steps[chosen] @ (slope - 0.5 * stiffness * steps[chosen])
             gain = self._try(self.theta + moves[chosen])
             if gain < 0.25 * expected:

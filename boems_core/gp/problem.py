@@ -12,6 +12,7 @@ from boems_core.gp.clues import Clues, data_clues
 from boems_core.gp.exact import ExactLikelihood
 from boems_core.gp.likelihood import Likelihood
 from boems_core.gp.subsets import scoring_rows
+from boems_core.gp.threads import one_thread
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Problem:
     """Along time: the shortest gap between rows that is not a rarity."""
 
     @classmethod
+    @one_thread()
     def of(cls, dataset: Dataset, scaling: Scaling) -> "Problem":
         x, y = scaling.inputs(dataset.x), scaling.target(dataset)
         rows = scoring_rows(dataset)

@@ -4,8 +4,9 @@ from boems_core.kernels.tree import Base, Kernel, Path, Product, map_nodes, with
 
 
 def _carrier(node: Product) -> int:
-    """The factor whose variances scale the product: a compound one if any, so that all its parts move."""
-    return next((i for i, child in enumerate(node.children) if not isinstance(child, Base)), 0)
+    """The factor whose variances scale the product: a free one, and compound if any, so that all its parts move."""
+    drawbacks = [(holds_a_variance(child), isinstance(child, Base)) for child in node.children]
+    return drawbacks.index(min(drawbacks))
 
 
 def carriers(tree: Kernel, path: Path = ()) -> set[Path]:
@@ -41,7 +42,7 @@ def scaled(tree: Kernel, factor: float) -> Kernel:
 def normalized(tree: Kernel) -> Kernel:
     """The same covariance with every pinned variance at 1. A product with a held variance stays as is."""
     node = with_children(tree, map(normalized, tree.children))
-    if not isinstance(node, Product) or _holds_a_variance(node):
+    if not isinstance(node, Product) or holds_a_variance(node):
         return node
     children, carrier = list(node.children), _carrier(node)
     for position, child in enumerate(node.children):
@@ -58,5 +59,5 @@ def _first_variance(tree: Kernel) -> float | None:
     return _first_variance(tree.children[_carrier(tree) if isinstance(tree, Product) else 0])
 
 
-def _holds_a_variance(tree: Kernel) -> bool:
-    return "variance" in tree.held if isinstance(tree, Base) else any(map(_holds_a_variance, tree.children))
+def holds_a_variance(tree: Kernel) -> bool:
+    return "variance" in tree.held if isinstance(tree, Base) else any(map(holds_a_variance, tree.children))

@@ -27,7 +27,7 @@ def score_range(scores: Floats, quantile: float = 0.3) -> list[float]:
 def _labelled(evaluations: Sequence[Evaluation]) -> Trace:
     def label(evaluation: Evaluation) -> str:
         outcome = "the fit failed" if evaluation.score is None else f"score {evaluation.score:.4f}"
-        kernel = escape(shortened(evaluation.kernel)) + " (of logs)" * (evaluation.transform == "log")
+        kernel = escape(shortened(evaluation.label))
         return f"<b>{kernel}</b><br>{outcome}<br>no. {evaluation.index + 1}: {escape(evaluation.origin.operator)}"
 
     return with_labels(map(label, evaluations)) | {"customdata": [e.index for e in evaluations]}

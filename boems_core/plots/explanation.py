@@ -13,14 +13,14 @@ from boems_core.gp.model import Model
 from boems_core.plots.fit import curve_with_band, drawing_inputs
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import BAD, DATA, MODEL, MUTED, escape
-from boems_core.plots.traces import Trace, axis_of, bars, figure, line, points, rule, shown
+from boems_core.plots.traces import Z95, Trace, axis_of, bars, figure, line, points, rule, shown
 
-_Z = 1.96
+MOST_EFFECTS = 6
 _TIGHT: dict[str, Any] = {"showlegend": False, "margin": {"t": 8}}
 
 
 def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> list[Trace]:
-    curves = [mean, mean - _Z * std, mean + _Z * std]
+    curves = [mean, mean - Z95 * std, mean + Z95 * std]
     if model.transform == "log":
         curves = [np.exp(np.minimum(values, 50)) for values in curves]
     centre, lower, upper = curves
@@ -71,7 +71,7 @@ def residual_figures(residuals: Residuals) -> dict[str, go.Figure]:
         [points(along, errors, DATA, size=4), points(along[odd], errors[odd], BAD, "", 11, "circle-open")],
         column.name if column else f"predicted {data.target}",
         "standardized error",
-        shapes=[rule(y=-_Z), rule(y=_Z)],
+        shapes=[rule(y=-Z95), rule(y=Z95)],
         **_TIGHT,
     )
     normal, seen = residuals.normal_quantiles
@@ -79,7 +79,7 @@ def residual_figures(residuals: Residuals) -> dict[str, go.Figure]:
     quantiles = figure([diagonal, points(normal, seen, MODEL, size=4)], "if normal", "observed", **_TIGHT)
     if column is None:
         return {"Errors against the prediction": scatter, "Normal quantiles": quantiles}
-    correlations, limit = residuals.autocorrelation, _Z / np.sqrt(len(errors))
+    correlations, limit = residuals.autocorrelation, Z95 / np.sqrt(len(errors))
     lags = bars(1 + np.arange(len(correlations)), correlations, MODEL)
     frequency, power = residuals.spectrum
     rows = reduced_rows(power)

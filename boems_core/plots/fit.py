@@ -15,6 +15,7 @@ from boems_core.gp.model import Model
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED
 from boems_core.plots.traces import Trace, axis_of, band, clipped, figure, line, padded, points, rule, shown
+from boems_core.search.result import SearchResult
 
 BAND = "95% band, noise included"
 _CURVE_POINTS = 600
@@ -67,6 +68,14 @@ def _y_range(observed: Floats, *drawn: Floats) -> list[float]:
     low, high = observed.min(), observed.max()
     values = np.clip(np.concatenate(drawn), low - (high - low), high + (high - low))
     return padded(min(low, values.min()), max(high, values.max()), 0.04)
+
+
+def fit_figure(result: SearchResult) -> go.Figure:
+    """The best model, in the one picture that suits its data."""
+    split = result.setup.split
+    if not result.dataset.is_series:
+        return predicted_against_actual(result.best)
+    return series_fit(result.best, split.held_out, default_horizon(split.kept))
 
 
 @lru_cache(maxsize=16)

@@ -10,7 +10,7 @@ from boems_core.bayesopt.contest import HeatResult, entrant_title
 from boems_core.bayesopt.plan import best_so_far
 from boems_core.plots.race import median_with_band
 from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, method_color, translucent
-from boems_core.plots.traces import Trace, band, figure, line, padded, points, rule
+from boems_core.plots.traces import Z95, Trace, band, figure, line, padded, points, rule
 from boems_core.teaching.stepping import Walk
 
 _OUTLINE = {"line": {"width": 1, "color": "white"}}
@@ -45,7 +45,7 @@ def function_figure(walk: Walk, truth: bool = True, belief: bool = True, color: 
     if known:
         mean, std = known
         traces += [
-            *band(x, mean - 1.96 * std, mean + 1.96 * std, MODEL, "95% band, no noise"),
+            *band(x, mean - Z95 * std, mean + Z95 * std, MODEL, "95% band, no noise"),
             line(x, mean, MODEL, "surrogate"),
         ]
     traces += [line(x, walk.truth, DATA, "true function", dash="dash")] if truth else []

@@ -22,8 +22,6 @@ from boems_core.plots.theme import template
 from boems_core.plots.tree import tree_figure
 from boems_core.search.result import SearchResult
 
-_MOST_EFFECTS = 6
-
 
 def report_html(result: SearchResult, index: int | None = None, horizon: int | None = None) -> str:
     """Of the best model, or of the evaluation at `index`."""
@@ -34,7 +32,7 @@ def report_html(result: SearchResult, index: int | None = None, horizon: int | N
     forecaster = Forecaster(result)
     ahead = forecast_table(forecaster, future_inputs(split.kept, horizon), Band()) if horizon else None
     parts = [explanation.component_figure(part, horizon) for part in decompose(model).components]
-    inputs = [] if data.is_series else list(importances(model))[:_MOST_EFFECTS]
+    inputs = [] if data.is_series else list(importances(model))[: explanation.MOST_EFFECTS]
     environment = Environment(autoescape=True)
     environment.filters["plotly"] = _as_json
     page = environment.from_string(Path(__file__).with_suffix(".html").read_text(encoding="utf-8"))

@@ -5,7 +5,7 @@ import plotly.graph_objects as go
 
 from boems_core.plots.evidence import score_range
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
-from boems_core.plots.traces import bars, figure, line, points, shortened, with_labels
+from boems_core.plots.traces import Z95, bars, figure, line, points, shortened, with_labels
 from boems_core.search.model_map import ModelMap
 from boems_core.search.result import SearchResult
 
@@ -57,7 +57,7 @@ def outcome_figure(result: SearchResult, index: int) -> go.Figure:
     mean, std, score = np.reshape([(guess.mean, guess.std, e.score) for guess, e in known], (-1, 3)).T
     ends = score_range(np.append(mean, score), 0.05)
     labels = with_labels(f"no. {e.index + 1}: {escape(shortened(e.kernel))}" for _, e in known)
-    error = {"array": 1.96 * std, "thickness": 1, "width": 0, "color": "rgba(128,128,128,0.4)"}
+    error = {"array": Z95 * std, "thickness": 1, "width": 0, "color": "rgba(128,128,128,0.4)"}
     colours = [ACCENT if e.index == index else DATA for _, e in known]
     traces = [
         line(ends, ends, MUTED, width=1, dash="dot"),

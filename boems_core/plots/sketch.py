@@ -8,13 +8,12 @@ import plotly.graph_objects as go
 from boems_core.kernels.tree import Kernel, leaves
 from boems_core.plots.fit import BAND, curve_with_band
 from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, series_color
-from boems_core.plots.traces import axis_of, clipped, figure, line, padded, points, rule, shown
+from boems_core.plots.traces import Z95, axis_of, clipped, figure, line, padded, points, rule, shown
 from boems_core.teaching.building import typed
 from boems_core.teaching.canvas import DRAWN_X, DRAWN_Y
 from boems_core.teaching.lessons import LENGTHSCALES, Panel
 from boems_core.teaching.sketch import Sketch
 
-_Z = 1.96
 _MATRIX_STRIDE = 3
 _SURFACE_SIDE = 22
 _DIVERGING = [[0, BAD], [0.5, "#F4F4F2"], [1, MODEL]]
@@ -68,7 +67,7 @@ def posterior_figure(sketch: Sketch) -> go.Figure:
     x = canvas.grid(200 if canvas.is_drawn else 500)
     mean, std = sketch.predict(x)
     limits = list(DRAWN_Y) if canvas.is_drawn else padded(data.y.min(), data.y.max(), 0.3)
-    mean, lower, upper = (clipped(values, limits) for values in (mean, mean - _Z * std, mean + _Z * std))
+    mean, lower, upper = (clipped(values, limits) for values in (mean, mean - Z95 * std, mean + Z95 * std))
     name = "mean" if len(data.inputs) == 1 else "mean, others at their medians"
     traces = [
         *curve_with_band(canvas.column.kind, shown(canvas.column, x[:, canvas.dim]), mean, lower, upper, name, BAND),

@@ -11,6 +11,7 @@ from boems_core.data.columns import Column
 from boems_core.data.export import iso_times
 from boems_core.plots.theme import MUTED, escape, translucent
 
+Z95 = 1.96  # standard deviations on each side of a 95% band
 Trace = dict[str, Any]
 _HOVER = "%{x}<br>%{y:.5~r}<extra>%{fullData.name}</extra>"
 

@@ -160,6 +160,12 @@ def _total(datasets: Sequence[Dataset], settings: ComparisonSettings) -> int:
     return searches * settings.budget
 
 
+def _continued(log: RunLog, changes: dict[str, Any]) -> dict[str, Any]:
+    if changes.get("budget", log.settings.budget) < (longest := max(map(len, histories(log).values()))):
+        raise InputError(f"One search already has {longest:,} evaluations. The budget is the new total for each.")
+    return changes
+
+
 def _check(log: RunLog) -> None:
     for lane, evaluations in histories(log).items():
         check_evaluations(log.datasets[lane.dataset], evaluations)
@@ -171,4 +177,5 @@ KIND = RunKind(
     total=_total,
     produce=_produce,
     check=_check,
+    continued=_continued,
 )

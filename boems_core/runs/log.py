@@ -22,6 +22,8 @@ class RunLog:
     """By default, the names of the datasets."""
     owner: str = LOCAL_OWNER
     created: float = field(default_factory=time.time)
+    ended_at: int | None = None
+    """The number of records, if time or the models ran out before the budget did."""
 
     def __post_init__(self) -> None:
         name = self.name.strip() or ", ".join(dataset.name for dataset in self.datasets)
@@ -33,12 +35,14 @@ class RunLog:
 
     @property
     def total(self) -> int:
-        return kind_named(self.kind).total(self.datasets, self.settings)
+        planned = kind_named(self.kind).total(self.datasets, self.settings)
+        return planned if self.ended_at is None else min(self.ended_at, planned)
 
     def continued(self, **changes: Any) -> "RunLog":
         """The same run with the settings that it goes on with, such as a larger `budget`."""
         given = {name: value for name, value in changes.items() if value is not None}
-        log = replace(self, settings=replace(self.settings, **kind_named(self.kind).continued(self, given)))
+        settings = replace(self.settings, **kind_named(self.kind).continued(self, given))
+        log = replace(self, settings=settings, ended_at=None if given else self.ended_at)
         if log.total < len(log.records):
             raise InputError(
                 f"The run already has {len(log.records):,} evaluations, more than a budget of "

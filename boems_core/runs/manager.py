@@ -1,6 +1,7 @@
 """What a page can do with stored runs. Whoever has a run's id may read it; only its owner may change it."""
 
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -55,10 +56,8 @@ def view_run(run_id: str) -> RunView:
     writer = _writers.get(run_id)
     log = writer.log if writer else _stored_log(store.stored_path(run_id))
     done, total = len(log.records), log.total
-    if status is None or not (status.active or (status.done, status.total) == (done, total)):
-        allowed = kind_named(log.kind).seconds_allowed(log)
-        is_spent = done >= total or (allowed is not None and allowed <= 0)
-        status = Status("done" if is_spent else "stopped", done, total)
+    if status is None or not (status.active or (status.done == done and (status.total or 0) >= total)):
+        status = Status("done" if done >= total else "stopped", done, total)
     return RunView(run_id, log, replace(status, done=done))
 
 
@@ -106,7 +105,7 @@ def export_run(run_id: str) -> bytes:
 
 
 def import_run(content: bytes, owner: str, filename: str = "The file") -> str:
-    log, run_id = replace(from_bytes(content, filename), owner=owner), store.new_id()
+    log, run_id = replace(from_bytes(content, filename), owner=owner, created=time.time()), store.new_id()
     RunWriter.create(store.path_of(run_id), log).close()
     return run_id
 

@@ -15,8 +15,11 @@ def recorded(writer: RunWriter, workers: Workers) -> Iterator[Any]:
     for record in kind_named(writer.log.kind).produce(writer.log, workers):
         writer.append(record)
         yield record
+    if len(writer.log.records) < writer.log.total:
+        writer.amend(lambda log: replace(log, ended_at=len(log.records)))
 
 
 def run_to_end(log: RunLog, workers: Workers) -> RunLog:
     """The finished run, in memory only."""
-    return replace(log, records=(*log.records, *kind_named(log.kind).produce(log, workers)))
+    records = (*log.records, *kind_named(log.kind).produce(log, workers))
+    return replace(log, records=records, ended_at=len(records) if len(records) < log.total else log.ended_at)

@@ -102,7 +102,7 @@ def _read_header(line: bytes, filename: str) -> RunLog:
         created = float(header["created"])
         if not (header["datasets"] and math.isfinite(created) and 0 <= created < _YEAR_3000):
             raise ValueError("it has no dataset or no date")
-        return RunLog(
+        log = RunLog(
             kind_name,
             tuple(Dataset.from_json(dataset) for dataset in header["datasets"]),
             kind_named(kind_name).read_settings(header["settings"]),
@@ -110,6 +110,7 @@ def _read_header(line: bytes, filename: str) -> RunLog:
             owner=str(header["owner"]),
             created=created,
         )
+        return replace(log, ended_at=int(header["total"])) if header["total"] < log.total else log
 
 
 def _is_json(line: bytes) -> bool:

@@ -53,7 +53,7 @@ def evaluations_table(result: SearchResult) -> "pd.DataFrame":
             "base_kernels": size(evaluation.tree),
             "operator": evaluation.origin.operator,
             "parents": "; ".join(map(result.text, evaluation.origin.parents)),
-            "predicted_score": evaluation.prediction and evaluation.prediction.mean,
+            "predicted_score": evaluation.prediction and evaluation.prediction.mean - evaluation.structure_prior,
             "expected_improvement": evaluation.prediction and evaluation.prediction.expected_improvement,
         }
         for evaluation, row in zip(result.evaluations, history(result), strict=True)

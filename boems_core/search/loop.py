@@ -48,7 +48,7 @@ def search(
     if strategy is not None:
         return _Loop(setup, Custom(setup.brief, strategy, setup.parse)).run(tuple(history), map_fits)
     if settings.strategy == CUSTOM:
-        raise InputError("This run used a strategy of your own, so only your program can continue it.")
+        raise InputError("This run used a strategy of your own, so it can't be continued. Start it again.")
     return _Loop(setup, strategy_class(settings.strategy)(setup.brief)).run(tuple(history), map_fits)
 
 

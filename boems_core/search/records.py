@@ -17,7 +17,7 @@ from boems_core.kernels.tree import Kernel, Parametrized, Span, structure, walk
 
 @dataclass(frozen=True)
 class Candidate:
-    """What the surrogate expected of a model, in the units of the score."""
+    """What the surrogate expected of a model, as merit: the score plus the structure prior."""
 
     tree: Kernel
     mean: float
@@ -80,6 +80,10 @@ class Evaluation:
     @property
     def log_likelihood(self) -> float | None:
         return None if self.fit is None else self.fit.loglik
+
+    @property
+    def label(self) -> str:
+        return self.kernel + " (of logs)" * (self.transform == "log")
 
     @property
     def merit(self) -> float:

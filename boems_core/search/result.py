@@ -17,6 +17,7 @@ from boems_core.search.loop import MapFits, is_finished, search
 from boems_core.search.records import Evaluation
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
+from boems_core.search.strategies import CUSTOM
 
 # Each model holds a factorized matrix once it has been asked to predict.
 _MODELS_KEPT = 12
@@ -93,7 +94,7 @@ class SearchResult:
     @property
     def notes_on_ending(self) -> list[str]:
         """For a search that has ended by itself."""
-        if is_finished(self.settings, self.evaluations):
+        if is_finished(self.settings, self.evaluations) or self.settings.strategy == CUSTOM:
             return []
         return ["The search ended early: it has tried every model within its size cap."]
 

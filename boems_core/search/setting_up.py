@@ -1,7 +1,10 @@
 """From a dataset and settings to what the strategy and the fits need, with every default decided."""
 
+import re
 from dataclasses import replace
 from functools import cached_property
+
+import numpy as np
 
 from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling, Transform
@@ -11,6 +14,7 @@ from boems_core.gp.problem import Problem
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
+from boems_core.kernels.scales import holds_a_variance
 from boems_core.kernels.tree import Base, Kernel, base, size
 from boems_core.kernels.units import to_standard_units, to_user_units
 from boems_core.limits import MAX_BASE_KERNELS
@@ -51,7 +55,10 @@ class Setup:
     def transforms(self) -> tuple[Transform, ...]:
         choice = self.settings.transform or self._defaults.transform
         if choice == "auto":
-            return ("none", "log") if self.training.y.min() > 0 else ("none",)
+            # A variance that is held in the target's units means nothing for its logarithm.
+            start = self.settings.start
+            is_bound = start is not None and holds_a_variance(parse_kernel(start, self.training.inputs))
+            return ("none", "log") if self.training.y.min() > 0 and not is_bound else ("none",)
         return ("log",) if choice == "log" else ("none",)
 
     @cached_property
@@ -116,9 +123,21 @@ class Setup:
         if self._main_input is None:
             raise InputError("A period needs a time. For a table, give a start such as PER_2(period==12).")
         column = self.training.inputs[self._main_input]
-        periods = tuple(sorted({column.parse_length(text) for text in str(self.settings.period).split(",")}))
+        # As in other forecasting tools, a bare 12 on monthly rows is the year, and 24 on hourly ones the day.
+        seasons = dict(zip(map(float, self.training.season_steps), self.training.seasons, strict=True))
+
+        def length_of(text: str) -> float:
+            length = column.parse_length(text)
+            return length if re.search("[a-z]", text, re.I) else seasons.get(length, length)
+
+        periods = tuple(sorted(set(map(length_of, str(self.settings.period).split(",")))))
         if periods[0] <= 0:
             raise InputError("A period must be a positive length.")
+        if periods[-1] > (span := float(np.ptp(self.training.x[:, self._main_input]))):
+            raise InputError(
+                f"A period of {column.format_length(periods[-1])} is longer than the data's "
+                f"{column.format_length(span)}. Give a shorter one{', with its unit: 12mo, 7d' * bool(column.unit)}."
+            )
         if self.training.is_series and periods[0] < 1.99 * self.training.step:
             raise InputError(
                 f"A period of {column.format_length(periods[0])} can't be seen in rows that are "

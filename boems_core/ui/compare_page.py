@@ -1,6 +1,6 @@
 """The Compare page: strategies race on datasets, over seeds."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -11,7 +11,7 @@ from boems_core.data.samples import SAMPLES, load_sample
 from boems_core.gp.task import SCORES
 from boems_core.limits import MAX_BUDGET
 from boems_core.plots import race
-from boems_core.plots.fit import default_horizon, predicted_against_actual, series_fit
+from boems_core.plots.fit import fit_figure
 from boems_core.plots.tree import tree_figure
 from boems_core.runs.comparison import ComparisonSettings, comparison_log, entrant_from
 from boems_core.runs.log import RunLog
@@ -25,10 +25,11 @@ from boems_core.ui.downloads import download_run, download_table
 from boems_core.ui.job_controls import follow_run, run_controls
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
-from boems_core.ui.text import literal
+from boems_core.ui.text import guarded, literal
 from boems_core.ui.visitor import visitor_id
+from boems_core.ui.widgets import kept
 
-_OWN_DATA = "My data, as on Explore"
+_OWN_DATA = "The data last loaded on another page"
 _DEFAULTS: dict[str, Any] = {
     "datasets": ["airline", "nile"],
     "strategies": ["auto", "boems", "cks", "random"],
@@ -45,6 +46,7 @@ _PAPER = _DEFAULTS | {
     "score": "loglik",
     "holdout": 0,
 }
+_kept = partial(kept, "compare")
 _sample = lru_cache(load_sample)
 
 
@@ -74,23 +76,20 @@ def _set(values: dict[str, Any]) -> None:
 def _pick() -> dict[str, Any]:
     _set({name: st.session_state.get(f"compare_{name}", value) for name, value in _DEFAULTS.items()})
 
-    def kept(name: str, tip: str) -> dict[str, Any]:
-        return {"key": f"compare_{name}", "persist_state": "session", "help": tip}
-
     with st.sidebar:
         st.subheader("1. Data")
         offered = [*SAMPLES, *([_OWN_DATA] if data_state().last_read else [])]
-        st.multiselect("Datasets", offered, **kept("datasets", "Load a file on Explore to have it here."))
+        st.multiselect("Datasets", offered, **_kept("datasets", "Load a file on Explore to have it here."))
         st.subheader("2. Strategies")
-        st.pills("Entrants", list(STRATEGIES), selection_mode="multi", **kept("strategies", "Who races."))
+        st.pills("Entrants", list(STRATEGIES), selection_mode="multi", **_kept("strategies", "Who races."))
         tip = "One a line: a strategy, then its own settings after colons, such as kernels, priors or mutation."
-        st.text_area("With other settings", placeholder="boems:inner-budget=200", height=68, **kept("variants", tip))
+        st.text_area("With other settings", placeholder="boems:inner-budget=200", height=68, **_kept("variants", tip))
         st.subheader("3. Budget")
         left, right = st.columns(2)
-        left.number_input("Evaluations", 1, MAX_BUDGET, step=5, **kept("budget", "For each search."))
-        right.number_input("Seeds", 1, 50, **kept("seeds", "Searches of each entrant on each dataset."))
-        st.selectbox("Score", list(SCORES), **kept("score", "What all entrants maximize. Higher is better."))
-        st.slider("Hold out", 0, 50, step=5, format="%d%%", **kept("holdout", "Rows kept to measure errors."))
+        left.number_input("Evaluations", 1, MAX_BUDGET, step=5, **_kept("budget", "For each search."))
+        right.number_input("Seeds", 1, 50, **_kept("seeds", "Searches of each entrant on each dataset."))
+        st.selectbox("Score", list(SCORES), **_kept("score", "What all entrants maximize. Higher is better."))
+        st.slider("Hold out", 0, 50, step=5, format="%d%%", **_kept("holdout", "Rows kept to measure errors."))
         tip = "Its four methods, base kernels, score and budget, on those of its datasets that ship here."
         st.button("Set up the paper's experiment", on_click=_set, args=(_PAPER,), help=tip, width="stretch")
     return {name: st.session_state[f"compare_{name}"] for name in _DEFAULTS}
@@ -108,7 +107,7 @@ def _start_button(chosen: dict[str, Any]) -> None:
         settings = ComparisonSettings(entrants, chosen["seeds"], chosen["budget"])
         start(comparison_log([dataset(name) for name in chosen["datasets"]], settings, visitor_id()))
 
-    st.button("Start", type="primary", icon=":material/play_arrow:", on_click=begin)
+    st.button("Start", type="primary", icon=":material/play_arrow:", on_click=guarded(begin))
 
 
 @lru_cache(maxsize=4)
@@ -177,17 +176,13 @@ def _show_winners(standings: Standings) -> None:
     for entrant, label in enumerate(standings.labels):
         if (result := standings.winner(dataset, entrant)) is None:
             continue
-        model, split = result.best, result.setup.split
+        model = result.best
         with columns[entrant % 2].container(border=True):
             st.markdown(f"**{literal(label)}**: score {model.score:.3f}" + " (of logs)" * (model.transform == "log"))
             live_chart(
                 tree_figure(model.tree, model.dataset.inputs, panel=(450, 190)), key=f"winner_{entrant}", height=190
             )
-            if model.dataset.is_series:
-                figure = series_fit(model, split.held_out, default_horizon(split.kept))
-            else:
-                figure = predicted_against_actual(model)
-            live_chart(figure, key=f"winner_fit_{entrant}", height=240, view=names[dataset])
+            live_chart(fit_figure(result), key=f"winner_fit_{entrant}", height=240, view=names[dataset])
 
 
 def _show_habits(standings: Standings) -> None:

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from boems_core.data.export import to_csv
 from boems_core.data.summary import column_summaries, headline
 from boems_core.plots.data_preview import data_preview
 from boems_core.ui.data_controls import in_page_words
 from boems_core.ui.data_state import DataChoice
+from boems_core.ui.downloads import download_table
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.text import literal
 
@@ -31,12 +31,5 @@ def show_understood(choice: DataChoice, expanded: bool | None = None) -> None:
             live_chart(data_preview(dataset), key="data_preview", height=260, view=dataset.fingerprint)
         with rows:
             st.dataframe(choice.reading.frame(_PREVIEW_ROWS), hide_index=True, height=220)
-            st.download_button(
-                f"Download all {len(dataset):,} rows",
-                lambda: to_csv(choice.reading.frame()),
-                "understood.csv",
-                "text/csv",
-                on_click="ignore",
-                help="The table as it was understood, as CSV.",
-            )
+            download_table(f"Download all {len(dataset):,} rows", choice.reading.frame, "understood")
         columns.dataframe(column_summaries(dataset), hide_index=True)

@@ -10,7 +10,7 @@ from boems_core.runs.jobs import Job, find_job
 from boems_core.runs.manager import RunView, continue_run, stop_run, view_run
 from boems_core.runs.status import Status
 from boems_core.ui.data_state import DataChoice
-from boems_core.ui.text import literal, show_error, shown_errors
+from boems_core.ui.text import guarded, literal, show_error, show_refusal, shown_errors
 from boems_core.ui.visitor import is_shared_server, visitor_id
 
 
@@ -19,6 +19,7 @@ def poll(draw: Callable[[], bool], active: bool) -> None:
 
     @st.fragment(run_every=(1.0 if is_shared_server() else 0.4) if active else None)
     def part() -> None:
+        show_refusal()
         with shown_errors():
             if draw() != active:
                 st.rerun()
@@ -83,7 +84,7 @@ def start_button(begin: Callable[[], None], choice: DataChoice, view: RunView | 
     # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
     tip = "Mend the data in the sidebar first." if choice.problem else None if view else "With the sidebar's settings."
     icon = ":material/play_arrow:"
-    st.button(label, type="primary", icon=icon, on_click=begin, help=tip, disabled=bool(choice.problem))
+    st.button(label, type="primary", icon=icon, on_click=guarded(begin), help=tip, disabled=bool(choice.problem))
 
 
 def run_controls(view: RunView, unit: str = "evaluations") -> None:
@@ -94,10 +95,12 @@ def run_controls(view: RunView, unit: str = "evaluations") -> None:
         st.badge("Shared with you, read-only", color="gray")
     elif status.active:
         tip = "Everything so far is kept."
-        st.button("Stop", on_click=stop_run, args=(view.id, visitor_id()), icon=":material/stop:", help=tip)
+        st.button("Stop", on_click=guarded(stop_run), args=(view.id, visitor_id()), icon=":material/stop:", help=tip)
     elif status.state != "done":
         tip = "Go on as if it had never stopped."
-        st.button("Continue", on_click=continue_run, args=(view.id, visitor_id()), icon=":material/resume:", help=tip)
+        st.button(
+            "Continue", on_click=guarded(continue_run), args=(view.id, visitor_id()), icon=":material/resume:", help=tip
+        )
     else:
         _offer_more(view, status.done if view.log.kind == "search" else settings.budget)
     show_progress(status, unit, is_timed)
@@ -109,4 +112,4 @@ def _offer_more(view: RunView, spent: int) -> None:
     with st.popover("Continue", icon=":material/resume:", help="Go on with a larger budget."):
         tip = "The new total. The run will equal one that had it from the start."
         budget = st.number_input("Budget", spent + 1, MAX_BUDGET, min(2 * spent + (not spent), MAX_BUDGET), help=tip)
-        st.button("Go on", on_click=continue_run, args=(view.id, visitor_id()), kwargs={"budget": budget})
+        st.button("Go on", on_click=guarded(continue_run), args=(view.id, visitor_id()), kwargs={"budget": budget})

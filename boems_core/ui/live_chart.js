@@ -100,8 +100,6 @@ class Chart {
     const click = near && {
       x: near.x,
       y: near.y,
-      trace: near.curveNumber,
-      point: near.pointNumber,
       customdata: ArrayBuffer.isView(custom) ? [...custom] : custom,
     };
     if (this.data.clicks === "point" && click) this.report(click);

@@ -27,8 +27,6 @@ class Click:
 
     x: Any = None
     y: Any = None
-    trace: int | None = None
-    point: Any = None
     customdata: Any = None
 
 
@@ -40,12 +38,11 @@ def live_chart(
     view: str = "",
     clicks: Literal["point", "anywhere"] | None = None,
     on_click: Callable[[Click], None] | None = None,
-    filename: str | None = None,
-) -> Click | None:
+) -> None:
     """Draw `figure`, or update in place the chart that has this `key`.
 
     The user's zoom is kept for as long as `view` stays the same. With `clicks`, a click is passed to
-    `on_click` before the rerun that it causes, and is returned during that rerun alone.
+    `on_click` before the rerun that it causes.
     """
 
     def call_back() -> None:
@@ -60,10 +57,9 @@ def live_chart(
         "height": height,
         "view": view,
         "clicks": clicks,
-        "filename": filename or key,
+        "filename": key,
     }
-    click = _mount(key=key, data=data, height=height, on_click_change=call_back).get("click")
-    return Click(**click) if click else None
+    _mount(key=key, data=data, height=height, on_click_change=call_back)
 
 
 def _library_url() -> str:

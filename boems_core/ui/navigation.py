@@ -7,7 +7,7 @@ import streamlit as st
 
 from boems_core.paths import APP_FOLDER
 from boems_core.ui.current_run import mirror_run_ids
-from boems_core.ui.text import shown_errors
+from boems_core.ui.text import show_refusal, shown_errors
 
 # The name is the page's file and its URL. The first page is the home page.
 # They have no icons, because Streamlit would fetch a page's icon from the network for the browser's tab.
@@ -35,6 +35,7 @@ def show_app() -> None:
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "style.css")
     mirror_run_ids()
+    show_refusal()
     token = _navigating.set(True)
     try:
         with shown_errors():

@@ -15,7 +15,7 @@ from boems_core.ui.downloads import download_run
 from boems_core.ui.job_controls import poll, run_controls, show_progress
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.navigation import page_file
-from boems_core.ui.text import literal, shown_errors
+from boems_core.ui.text import guarded, literal, show_refusal, shown_errors
 from boems_core.ui.visitor import visitor_id
 
 _PAGE_SIZE = 12
@@ -26,7 +26,7 @@ def show_runs() -> None:
     with st.sidebar:
         st.subheader("Upload a run")
         tip = "One that was downloaded here or written by 'boems search --out'."
-        st.file_uploader("Run file", key="run_upload", on_change=_import, help=tip)
+        st.file_uploader("Run file", key="run_upload", on_change=guarded(_import), help=tip)
         st.subheader("Workers")
         poll(lambda: _show_queue(owner), any(job.active for job in list_jobs(owner)))
     if not (runs := manager.list_runs(owner)):
@@ -45,6 +45,7 @@ def show_runs() -> None:
 def _import() -> None:
     if file := st.session_state["run_upload"]:
         manager.import_run(file.getvalue(), visitor_id(), file.name)
+        st.toast(f"{literal(file.name)} was added to the list.")
 
 
 def _show_queue(owner: str) -> bool:
@@ -79,7 +80,7 @@ def _show_run(run: RunSummary, owner: str) -> None:
             st.button(
                 "Yes, delete it",
                 key=f"really_{run.id}",
-                on_click=manager.delete_run,
+                on_click=guarded(manager.delete_run),
                 args=(run.id, owner),
                 type="primary",
             )
@@ -90,7 +91,8 @@ def _manage(run: RunSummary, owner: str) -> None:
     def rename() -> None:
         manager.rename_run(run.id, owner, st.session_state[f"name_{run.id}"])
 
-    st.text_input("Name", run.name, key=f"name_{run.id}", on_change=rename, help="Press Enter to rename it.")
+    show_refusal()
+    st.text_input("Name", run.name, key=f"name_{run.id}", on_change=guarded(rename), help="Press Enter to rename it.")
     with shown_errors():
         view = manager.view_run(run.id)
         if view.status.active and run.state in ("stopped", "failed", "done"):

@@ -90,7 +90,7 @@ async def _give_cookie(request: Request, respond: RequestResponseEndpoint) -> Re
 
 
 def _explain(error: Exception) -> bool:
-    """The last resort, for an error in a callback or fragment. Streamlit has logged the traceback."""
+    """The last resort, for an error that no page expected. Streamlit has logged the traceback."""
     unexpected = "Something went wrong on this page. Your runs are kept. The details are in the server's log."
     show_error(error if isinstance(error, InputError) else unexpected)
     return True

@@ -1,8 +1,9 @@
 """Users' text, and errors that quote it, shown as it is. Most Streamlit elements read it as Markdown."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import streamlit as st
 
@@ -41,4 +42,22 @@ def shown_errors() -> Iterator[None]:
     try:
         yield
     except InputError as error:
+        show_error(error)
+
+
+def guarded(callback: Callable[..., object]) -> Callable[..., None]:
+    """For a widget's callback, whose error would otherwise take the place of the whole page."""
+
+    def call(*arguments: Any, **keywords: Any) -> None:
+        try:
+            callback(*arguments, **keywords)
+        except InputError as error:
+            st.session_state["refusal"] = error
+
+    return call
+
+
+def show_refusal() -> None:
+    """What a guarded callback refused, once."""
+    if error := st.session_state.pop("refusal", None):
         show_error(error)

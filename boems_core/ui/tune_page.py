@@ -1,7 +1,7 @@
 """The Tune page: optimizers race at tuning a regressor."""
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pandas as pd
@@ -26,7 +26,9 @@ from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
 from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
+from boems_core.ui.widgets import kept
 
+_kept = partial(kept, "tune")
 _result = lru_cache(maxsize=8)(TuningResult)
 
 
@@ -53,13 +55,13 @@ def show_tune() -> None:
 
 
 def _pick_settings() -> dict[str, Any]:
-    def kept(name: str, tip: str) -> dict[str, Any]:
-        return {"key": f"tune_{name}", "persist_state": "session", "help": tip}
-
     with st.sidebar:
         st.subheader("2. Model")
         model = st.selectbox(
-            "Model", list(REGRESSORS), format_func=lambda name: REGRESSORS[name].title, **kept("model", "What to tune.")
+            "Model",
+            list(REGRESSORS),
+            format_func=lambda name: REGRESSORS[name].title,
+            **_kept("model", "What to tune."),
         )
         ranges = {}
         with st.expander("Ranges"):
@@ -71,11 +73,11 @@ def _pick_settings() -> dict[str, Any]:
                     )
                     form = "%d" if usual.integer else "%g"
                     low = left.number_input(
-                        f"`{name}`", value=usual.low, format=form, **kept(f"{model}_{name}_low", tip)
+                        f"`{name}`", value=usual.low, format=form, **_kept(f"{model}_{name}_low", tip)
                     )
                     ranges[name] = (
                         low,
-                        right.number_input("to", value=usual.high, format=form, **kept(f"{model}_{name}_high", tip)),
+                        right.number_input("to", value=usual.high, format=form, **_kept(f"{model}_{name}_high", tip)),
                     )
         st.subheader("3. Methods and budget")
         methods = st.pills(
@@ -84,12 +86,12 @@ def _pick_settings() -> dict[str, Any]:
             selection_mode="multi",
             default=AUTOMATIC_METHODS,
             format_func=lambda name: METHODS[name].title,
-            **kept("methods", "Each gets the same folds and budget."),
+            **_kept("methods", "Each gets the same folds and budget."),
         )
         left, right = st.columns(2)
-        budget = left.number_input("Trials", 1, MAX_BUDGET, 25, 5, **kept("budget", "For each method."))
-        folds = right.number_input("Folds", 2, 20, 3, **kept("folds", "A series is only predicted forwards."))
-        seed = st.number_input("Seed", 0, 2**31, **kept("seed", "The same seed gives the same run."))
+        budget = left.number_input("Trials", 1, MAX_BUDGET, 25, 5, **_kept("budget", "For each method."))
+        folds = right.number_input("Folds", 2, 20, 3, **_kept("folds", "A series is only predicted forwards."))
+        seed = st.number_input("Seed", 0, 2**31, **_kept("seed", "The same seed gives the same run."))
     return {"model": model, "methods": tuple(methods), "budget": budget, "folds": folds, "seed": seed, "ranges": ranges}
 
 

@@ -1,4 +1,4 @@
-"""Widgets whose value lives outside Streamlit."""
+"""Widgets whose value outlives them."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,3 +10,8 @@ def bound(widget: Callable[..., Any], key: str, value: Any, store: Callable[[Any
     """Draw a widget that shows `value` and hands each change to `store`."""
     st.session_state[key] = value
     widget(key=key, on_change=lambda: store(st.session_state[key]), **rest)
+
+
+def kept(page: str, name: str, tip: str) -> dict[str, Any]:
+    """Arguments for a widget whose value outlasts a change of page."""
+    return {"key": f"{page}_{name}", "persist_state": "session", "help": tip}

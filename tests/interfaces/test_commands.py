@@ -132,3 +132,19 @@ def test_bad_input_gets_one_message_and_leaves_no_run(boems, boems_home, command
     assert (result.exit_code, result.stdout, result.stderr.count("Error: ")) == (2, "", 1)
     assert cause in result.stderr.partition("Error: ")[2]
     assert not list(boems_home.rglob("*.jsonl"))
+
+
+def test_a_timed_search_ends_as_done_and_its_report_overwrites_no_data(boems, tmp_path):
+    boems(*SEARCH, "--seconds", 0.01, "--out", path := tmp_path / "run.jsonl")
+    assert read_log(path).total == len(read_log(path).records)
+    assert len(history(boems("resume", path, "--budget", 9, "--json"))) == 9
+    (tmp_path / "data.csv").write_text("precious")
+    assert boems("report", path, "--out", tmp_path / "data.csv").exit_code == 2
+    assert (tmp_path / "data.csv").read_text() == "precious"
+
+
+def test_an_outlier_and_a_band_below_zero_are_pointed_out(boems, tmp_path):
+    rows = [f"{1990 + i},{500 if i == 20 else i * 7 % 3}" for i in range(30)]
+    (tmp_path / "counts.csv").write_text("\n".join(["year,count", *rows]))
+    notes = boems("forecast", tmp_path / "counts.csv", "--horizon", 1, "--budget", 2).stderr
+    assert "the value 500 at year 2010" in notes and "never negative" in notes

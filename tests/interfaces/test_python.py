@@ -69,3 +69,20 @@ def test_a_search_imports_none_of_the_slow_libraries():
     program = "import sys, boems_core; boems_core.search_kernels(range(9), range(9), budget=2); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"GPy", "streamlit", "sklearn", "plotly", "xgboost", "distributed"} & set(loaded)
+
+
+def test_a_held_variance_stays_held_and_leaves_its_product_a_scale():
+    first, second = (fit_kernel(MONTHS, SALES, text) for text in ("SE(variance==1)*PER", "PER*SE(variance==1)"))
+    assert first.score == pytest.approx(second.score, abs=0.01)
+    assert fit_kernel(MONTHS, SALES, "SE(variance==9)", transform="auto").parameters["SE.variance"] == pytest.approx(9)
+
+
+def test_a_bare_period_may_count_the_rows_of_a_season():
+    assert "PER(period==1y)" in search_kernels(MONTHS, SALES, period=12, budget=1).best.kernel
+    with pytest.raises(InputError, match="longer than the data"):
+        search_kernels(MONTHS, SALES, period=9)
+
+
+def test_a_cycle_that_carries_the_trend_says_so():
+    run = search_kernels(MONTHS, SALES, start="PER(period==1y)*SE", budget=1)
+    assert "on a level that rises by 1" in run.description[0]

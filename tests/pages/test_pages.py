@@ -127,3 +127,19 @@ def test_runs_are_overlaid_and_deleted(open_app):
 
 def test_a_link_to_no_run_says_so(open_app, plain):
     assert "run" in plain(open_app("explore", run="nonesuch").error)
+
+
+def test_a_refusal_leaves_the_page_usable(open_app, plain):
+    app = open_app("explore")
+    control(app.text_input, "Starting kernel").set_value("SE + FOO").run()
+    control(app.button, "Start").click().run()
+    assert "FOO" in plain(app.error) and not app.exception
+    assert control(app.text_input, "Starting kernel").value == "SE + FOO"
+    runs = open_app("runs").file_uploader[0].set_value(("data.csv", b"x,y\n", "text/csv")).run()
+    assert "not a run file" in plain(runs.error) and runs.file_uploader
+
+
+def test_a_search_that_ran_out_of_models_is_done_and_says_so(open_app, plain):
+    run_id = stored(search_log(seasonal(), SearchSettings("cks", "SE", max_size=1)))
+    assert manager.list_runs(LOCAL_OWNER)[0].state == "done"
+    assert "tried every model" in plain(open_app("explore", run=run_id).caption)

@@ -62,3 +62,8 @@ def test_paired_differences_are_students_and_say_when_seeds_cannot_tell():
 def test_a_comparison_past_its_limit_is_refused_at_once():
     with pytest.raises(InputError, match="Choose fewer"):
         comparison_log([seasonal()], ComparisonSettings(ENTRANTS, seeds=500))
+
+
+def test_a_budget_below_the_longest_search_is_refused(race):
+    with pytest.raises(InputError, match="already has 5"):
+        replace(race, records=race.records[:5]).continued(budget=4)

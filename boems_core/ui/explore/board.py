@@ -96,7 +96,7 @@ def show_leaderboard(focus: Focus) -> None:
     rows = [
         {
             "no.": e.index + 1,
-            "kernel": e.kernel + " (of logs)" * (e.transform == "log"),
+            "kernel": e.label,
             "score": e.score,
             "log likelihood": e.log_likelihood,
             "size": size(e.tree),

@@ -20,10 +20,8 @@ from boems_core.ui.current_run import start
 from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.text import literal
+from boems_core.ui.text import guarded, literal
 from boems_core.ui.visitor import visitor_id
-
-_MOST_EFFECTS = 6
 
 
 def show_components(focus: Focus) -> None:
@@ -43,7 +41,7 @@ def show_components(focus: Focus) -> None:
     live_chart(explanation.input_importance_figure(model), key="importance", height=70 + 24 * len(shares), view=view)
     st.caption("The average fit as one input moves and the others stay as they are, with its 95% band.")
     columns = st.columns(3)
-    for place, dim in enumerate(list(shares)[:_MOST_EFFECTS]):
+    for place, dim in enumerate(list(shares)[: explanation.MOST_EFFECTS]):
         with columns[place % 3]:
             live_chart(explanation.effect_figure(model, dim), key=f"effect_{place}", height=210, view=view)
 
@@ -67,8 +65,8 @@ def show_checks(focus: Focus) -> None:
         st.button(
             "Search again without them",
             help="A new search with the same settings. This one stays on the Runs page.",
-            on_click=lambda: start(
-                search_log(result.dataset, replace(result.settings, left_out=left_out), visitor_id())
+            on_click=guarded(
+                lambda: start(search_log(result.dataset, replace(result.settings, left_out=left_out), visitor_id()))
             ),
         )
 

@@ -8,7 +8,7 @@ import streamlit as st
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.groups import forecast_group, groups_of, joined_table
-from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs
 from boems_core.plots.fit import forecast_figure
 from boems_core.runs.jobs import Job, start_job
 from boems_core.ui.data_inputs import upload_inputs
@@ -17,7 +17,7 @@ from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.text import literal
+from boems_core.ui.text import guarded, literal
 from boems_core.ui.visitor import visitor_id
 
 _AHEAD, _AT, _GROUPS = "Steps ahead", "At my inputs", "Each group"
@@ -47,6 +47,8 @@ def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
 
 
 def _show_table(data: Dataset, table: pd.DataFrame, level: float, view: str) -> None:
+    for caution in cautions(data, table):
+        st.warning(literal(caution))
     left, right = st.columns([3, 2])
     with left:
         live_chart(forecast_figure(data, table, level), key="forecast", view=view)
@@ -84,5 +86,7 @@ def _by_group(focus: Focus, choice: DataChoice, band: Band) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by = st.selectbox("Group by", choice.group_columns, width=240, help="The column that names the series.")
-        st.button("Forecast each group", on_click=begin, args=(by,), help="One search for each, with these settings.")
+        st.button(
+            "Forecast each group", on_click=guarded(begin), args=(by,), help="One search for each, with these settings."
+        )
     follow_job(focus.key("groups"), "groups", draw)

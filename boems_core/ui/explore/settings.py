@@ -1,5 +1,6 @@
 """The sidebar's steps that decide a search."""
 
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,13 +12,11 @@ from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.search.setting_up import default_kernels
 from boems_core.search.settings import DEFAULT_BUDGET, KERNEL_CHOICES, TRANSFORMS
 from boems_core.search.strategies import STRATEGIES
+from boems_core.ui.widgets import kept
 
 START_KEY = "search_start"
 _KERNELS_TIP = "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. C: a level. WN: changing noise. CP: changepoints."
-
-
-def _kept(name: str) -> dict[str, Any]:
-    return {"key": f"search_{name}", "persist_state": "session"}
+_kept = partial(kept, "search")
 
 
 def pick_settings(dataset: Dataset) -> dict[str, Any]:
@@ -26,22 +25,20 @@ def pick_settings(dataset: Dataset) -> dict[str, Any]:
         st.subheader("2. Base kernels")
         kernels_step = st.container()
         st.subheader("3. Strategy and budget")
-        strategy = st.selectbox(
-            "Strategy", list(STRATEGIES), help="How the next kernel is chosen.", **_kept("strategy")
-        )
+        strategy = st.selectbox("Strategy", list(STRATEGIES), **_kept("strategy", "How the next kernel is chosen."))
         st.caption(STRATEGIES[strategy].summary)
         with kernels_step:
             kernels = _pick_kernels(dataset, strategy)
         left, right = st.columns(2)
         budget = left.number_input(
-            "Evaluations", 1, MAX_BUDGET, DEFAULT_BUDGET, 10, help="How many models to fit.", **_kept("budget")
+            "Evaluations", 1, MAX_BUDGET, DEFAULT_BUDGET, 10, **_kept("budget", "How many models to fit.")
         )
         seconds = right.number_input(
-            "Seconds", 1, 86_400, None, placeholder="No limit", help="Stop after this long.", **_kept("seconds")
+            "Seconds", 1, 86_400, None, placeholder="No limit", **_kept("seconds", "Stop after this long.")
         )
         part = "the end of the series" if dataset.is_series else "a random part of the table"
         holdout = st.slider(
-            "Hold out", 0, 50, 0, 5, "%d%%", help=f"Hide {part} from the search, to test on it.", **_kept("holdout")
+            "Hold out", 0, 50, 0, 5, "%d%%", **_kept("holdout", f"Hide {part} from the search, to test on it.")
         )
         with st.expander("Expert settings", expanded=bool(st.session_state.get(START_KEY))):
             expert = _expert_settings()
@@ -58,8 +55,8 @@ def _pick_kernels(dataset: Dataset, strategy: str) -> tuple[str, ...] | None:
     """None while the choice is the strategy's own, which treats a series' further inputs differently."""
     usual = default_kernels(dataset, strategy)
     offered = [name for name in KERNEL_CHOICES if name != "CAT"]  # a category always gets CAT
-    kept = _kept("kernels_" + "_".join(usual))
-    chosen = st.pills("Building blocks", offered, selection_mode="multi", default=usual, help=_KERNELS_TIP, **kept)
+    arguments = _kept("kernels_" + "_".join(usual), _KERNELS_TIP)
+    chosen = st.pills("Building blocks", offered, selection_mode="multi", default=usual, **arguments)
     return None if set(chosen) == set(usual) else tuple(chosen)
 
 
@@ -71,40 +68,39 @@ def _expert_settings() -> dict[str, Any]:
     }
     return {
         "start": st.text_input(
-            "Starting kernel", placeholder="LIN*PER + SE", help="The first model to fit.", **_kept("start")
+            "Starting kernel", placeholder="LIN*PER + SE", **_kept("start", "The first model to fit.")
         ).strip()
         or None,
         "period": st.text_input(
-            "Known period", placeholder="1y, 7d or 12", help="Cycles are held at these lengths.", **_kept("period")
+            "Known period", placeholder="1y, 7d or 12", **_kept("period", "Cycles are held at these lengths.")
         ).strip()
         or None,
-        "score": st.selectbox("Score", list(SCORES), help=tips["score"], **_kept("score")),
-        "seed": st.number_input("Seed", 0, 2**31, 0, help="The same seed gives the same run.", **_kept("seed")),
+        "score": st.selectbox("Score", list(SCORES), **_kept("score", tips["score"])),
+        "seed": st.number_input("Seed", 0, 2**31, 0, **_kept("seed", "The same seed gives the same run.")),
         "transform": st.selectbox(
             "Transform",
             TRANSFORMS,
             None,
-            help="auto takes logs if the evidence favours them.",
             **own,
-            **_kept("transform"),
+            **_kept("transform", "auto takes logs if the evidence favours them."),
         ),
         "max_size": st.number_input(
-            "Size cap", 1, MAX_BASE_KERNELS, None, help="The most base kernels in a model.", **own, **_kept("max_size")
+            "Size cap", 1, MAX_BASE_KERNELS, None, **own, **_kept("max_size", "The most base kernels in a model.")
         ),
         "inner_budget": st.number_input(
-            "Inner budget", 1, MAX_BUDGET, 50, help="New candidates rated for each fit.", **_kept("inner_budget")
+            "Inner budget", 1, MAX_BUDGET, 50, **_kept("inner_budget", "New candidates rated for each fit.")
         ),
         "population": st.number_input(
-            "Population", 2, 5_000, None, help="How many candidates evolve.", **own, **_kept("population")
+            "Population", 2, 5_000, None, **own, **_kept("population", "How many candidates evolve.")
         ),
         "crossover": st.number_input(
-            "Crossover rate", 0.0, 1.0, None, help="The share that mates.", **own, **_kept("crossover")
+            "Crossover rate", 0.0, 1.0, None, **own, **_kept("crossover", "The share that mates.")
         ),
         "mutation": st.number_input(
-            "Mutation rate", 0.0, 1.0, None, help="The share that mutates.", **own, **_kept("mutation")
+            "Mutation rate", 0.0, 1.0, None, **own, **_kept("mutation", "The share that mutates.")
         ),
         "priors": st.selectbox(
-            "Hyperpriors", list(PRIOR_SETS), None, help="narrow is the paper's authors'.", **own, **_kept("priors")
+            "Hyperpriors", list(PRIOR_SETS), None, **own, **_kept("priors", "narrow is the paper's authors'.")
         ),
-        "engine": st.selectbox("Engine", list(ENGINES), help=tips["engine"], **_kept("engine")),
+        "engine": st.selectbox("Engine", list(ENGINES), **_kept("engine", tips["engine"])),
     }

@@ -5,11 +5,10 @@ from functools import lru_cache
 import streamlit as st
 
 from boems_core.data.dataset import Dataset
-from boems_core.gp.model import Model
 from boems_core.limits import MIN_ROWS
-from boems_core.plots.fit import default_horizon, predicted_against_actual, series_fit
+from boems_core.plots.fit import fit_figure
 from boems_core.plots.traces import shortened
-from boems_core.search.result import fit_model
+from boems_core.search.result import SearchResult, fit_model
 from boems_core.search.settings import SearchSettings
 from boems_core.teaching.sketch import Sketch
 from boems_core.ui.learn.searches import searched
@@ -21,8 +20,8 @@ _DRAW = 1.0  # nats
 
 
 @lru_cache(maxsize=8)
-def _fitted(data: Dataset, kernel: str) -> Model:
-    return fit_model(data, kernel, _RULES).best
+def _fitted(data: Dataset, kernel: str) -> SearchResult:
+    return fit_model(data, kernel, _RULES)
 
 
 def show_duel(sketch: Sketch) -> None:
@@ -35,20 +34,15 @@ def show_duel(sketch: Sketch) -> None:
     if (result := searched(data, _RULES, invite)) is None:
         return
     # The structure alone, so that moving a slider needs no new fit.
-    yours, theirs = _fitted(result.dataset, sketch.text()), result.best
-    lead = (yours.score - theirs.score) * len(data)
+    yours = _fitted(result.dataset, sketch.text())
+    lead = (yours.best.score - result.best.score) * len(data)
     verdict = "A draw" if abs(lead) < _DRAW else "You win" if lead > 0 else "The search wins"
     st.markdown(
         f"**Beat the search. {verdict}**: your kernel's log evidence is {abs(lead):.1f} "
         f"{'above' if lead > 0 else 'below'} the search's. Change the kernel to try again.",
         help="Both have their parameters fitted, and pay for each of them.",
     )
-    for column, name, model in zip(st.columns(2), ("Yours", "The search's"), (yours, theirs), strict=True):
+    for column, name, side in zip(st.columns(2), ("Yours", "The search's"), (yours, result), strict=True):
         with column:
-            st.markdown(f"**{name}**: {literal(shortened(model.kernel, 50))}, {model.score:.3f} per row")
-            figure = (
-                series_fit(model, result.setup.split.held_out, default_horizon(data))
-                if data.is_series
-                else predicted_against_actual(model)
-            )
-            live_chart(figure, key=f"learn_duel_{name}", height=260, view=data.fingerprint)
+            st.markdown(f"**{name}**: {literal(shortened(side.best.kernel, 50))}, {side.best.score:.3f} per row")
+            live_chart(fit_figure(side), key=f"learn_duel_{name}", height=260, view=data.fingerprint)

@@ -1,6 +1,7 @@
 """The Optimize page's sidebar: a function and a method."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -10,12 +11,10 @@ from boems_core.bayesopt.formula import parse_formula
 from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.objectives import PRESETS, Preset
 from boems_core.bayesopt.plan import DIRECTIONS
+from boems_core.ui.widgets import kept
 
 _OWN = "My own formula"
-
-
-def _kept(name: str, tip: str) -> dict[str, Any]:
-    return {"key": f"optimize_{name}", "persist_state": "session", "help": tip}
+_kept = partial(kept, "optimize")
 
 
 def pick_function() -> Preset:
