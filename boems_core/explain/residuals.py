@@ -46,10 +46,10 @@ class Residuals:
         if not len(self.unlikely):
             return []
         data, row = self.model.dataset, self.model.rows[np.abs(self._left_out).argmax()]
-        dim = data.time_input or 0
+        column = data.inputs[dim := data.time_input or 0]
         return [
             f"The model finds {len(self.unlikely):,} of the rows very unlikely, most of all the value "
-            f"{data.y[row]:,.7g} at {data.inputs[dim].name} {data.inputs[dim].format_value(data.x[row, dim])}. Check it."
+            f"{data.y[row]:,.7g} at {column.name} {column.format_value(data.x[row, dim])}. Check it."
         ]
 
     @cached_property
