@@ -117,6 +117,9 @@ def _ones(pairs: Pairs) -> Builder:
 def _gathered(pairs: Pairs, dim: int | None, curve: Curve) -> Builder:
     index = pairs.distances(dim).places
 
+    def for_pairs(by_distance: Floats) -> Floats:
+        return by_distance.take(index, mode="clip")  # twice as fast as checking the bounds
+
     def build(values: list[float]) -> Matrix:
         value, deferred = curve(values)
         derivatives = cache(deferred)
@@ -126,9 +129,9 @@ def _gathered(pairs: Pairs, dim: int | None, curve: Curve) -> Builder:
             return [(place, derivative @ by_distance) for place, derivative in derivatives()]
 
         def products(factors: Floats | None, vector: Floats) -> Shares:
-            return [(place, pairs.times(_masked(d.take(index), factors), vector)) for place, d in derivatives()]
+            return [(place, pairs.times(_masked(for_pairs(d), factors), vector)) for place, d in derivatives()]
 
-        return Matrix(value.take(index), gradient, products)
+        return Matrix(for_pairs(value), gradient, products)
 
     return build
 
