@@ -26,6 +26,10 @@ from boems_core.kernels.units import to_standard_units
 _UNIFORM_STD = math.sqrt(1 / 12)
 _MOST_TRIALS = 300
 _DRAW_POINTS = 300
+# Exact values are fitted on a larger scale, or the engine's floor on noise would blur the last digits.
+_STRETCH_OF_EXACT = 30.0
+# First trials that happen to agree don't show that the function is as flat as its noise.
+_LEAST_SPREAD_IN_NOISE = 3.0
 
 
 def columns_of(space: Space) -> tuple[Column, ...]:
@@ -45,7 +49,9 @@ class Surrogate:
         gains = _with_short_tail(gains) if plan.noise is None else gains
         latest = np.arange(len(gains))[-_MOST_TRIALS // 2 :]
         rows = np.union1d(history.ranking[: _MOST_TRIALS // 2], latest)
-        self.centre, self.scale = float(gains.mean()), float(max(gains.std(), plan.noise or 0.0) or 1.0)
+        spread = float(max(gains.std(), _LEAST_SPREAD_IN_NOISE * (plan.noise or 0.0)) or 1.0)
+        self._stretch = _STRETCH_OF_EXACT if plan.noise == 0 else 1.0
+        self.centre, self.scale = float(gains.mean()), spread / self._stretch
         x, y = _standardized(history.x[rows]), (gains[rows] - self.centre) / self.scale
         tree = self._tree()
         fitted = fit(FitTask(self._problem(x, y, tree), tree, self._priors(), (plan.seed, len(gains))))
@@ -71,7 +77,12 @@ class Surrogate:
         chosen, best = ACQUISITIONS[self._plan.acquisition], float(self.believed.max())
         exploration = chosen.exploration if self._plan.exploration is None else self._plan.exploration
         belief = self._draw(rng) if chosen.samples else self._latent
-        return lambda x: chosen.value(*belief(x), best, exploration)
+
+        def value(x: Floats) -> Floats:
+            mean, std = belief(x)
+            return chosen.value(mean / self._stretch, std / self._stretch, best / self._stretch, exploration)
+
+        return value
 
     def _draw(self, rng: np.random.Generator) -> Callable[[Floats], tuple[Floats, Floats]]:
         """A prior draw through many points, bent to the data by Matheron's rule. It is smooth in between."""
@@ -89,8 +100,10 @@ class Surrogate:
         space = self._plan.space
         if self._plan.kernel is None:
             names = ["MAT52" if is_ordered else "CAT" for is_ordered in space.is_ordered]
-            # The constant frees the level from the mean of the trials, which crowd where it is good.
-            return multiply(base(name, dim) for dim, name in enumerate(names)) + base("C")
+            product = multiply(base(name, dim) for dim, name in enumerate(names))
+            # The constant frees the level from the mean of the trials, which crowd where it is good. Along a
+            # single parameter that optimism is cheap, and is what gets a search off a false peak.
+            return product + base("C") if len(space) > 1 else product
         ends = np.array([p.ends if isinstance(p, Range) else (0, 1) for p in space.parameters])
         scaling = Scaling(ends.mean(axis=1), np.ptp(ends, axis=1) * _UNIFORM_STD, self.centre, self.scale)
         return to_standard_units(parse_kernel(self._plan.kernel, columns_of(space)), scaling)
@@ -98,8 +111,11 @@ class Surrogate:
     def _priors(self) -> Priors:
         known = self._plan.noise
         noise = (0.003, 2.0) if known is None else (max((known / self.scale) ** 2, 1e-9), 0.05)
-        lengthscale = (0.7 * math.sqrt(len(self._plan.space)), 0.8)
-        return priors_from({"variance": (1.5, 1.2), "lengthscale": lengthscale, "noise": noise})
+        # Exact values can pin down a wider range of shapes. A lone parameter can't be idle, so its scale is short.
+        variance, doubt = ((3.0 * self._stretch**2, 2.5), 1.2) if known == 0 else ((1.5, 1.2), 0.8)
+        dims = len(self._plan.space)
+        lengthscale = (0.7 * math.sqrt(dims), doubt) if dims > 1 else (0.5, 0.5)
+        return priors_from({"variance": variance, "lengthscale": lengthscale, "noise": noise})
 
     def _problem(self, x: Floats, y: Floats, tree: Kernel) -> Problem:
         needs_clues = len(y) > 3 and (contains(tree, "PER") or contains(tree, "CP"))
