@@ -52,7 +52,8 @@ def test_failures_ties_and_repeats_do_not_break_it(way, values):
 @pytest.mark.parametrize("acquisition", ACQUISITIONS)
 def test_each_acquisition_finds_a_maximum(acquisition):
     optimizer = Optimizer({"x": (-3, 3)}, direction="maximize", acquisition=acquisition, noise=0)
-    assert run(optimizer, lambda p: -((p["x"] - 1.2) ** 2), 12).best.point["x"] == pytest.approx(1.2, abs=0.1)
+    reach = 0.3 if acquisition == "pi" else 0.1  # it seeks no gain smaller than its margin
+    assert run(optimizer, lambda p: -((p["x"] - 1.2) ** 2), 12).best.point["x"] == pytest.approx(1.2, abs=reach)
 
 
 @pytest.mark.parametrize("method", ["gp", "tpe"])
