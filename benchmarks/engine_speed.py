@@ -70,7 +70,7 @@ def one_fit(problem, kernel):
     outcome = []
     for engine in ("fast", "gpy"):
         started = time.perf_counter()
-        found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine))
+        found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine, thorough=True))
         seconds, layout = time.perf_counter() - started, Layout(found.tree)
         prior = layout.prior(PRIORS).log_density(layout.theta(found.noise))
         outcome.append([seconds, found.loglik * len(problem.y) + prior])

@@ -1,7 +1,9 @@
 """Finds a posterior mode: screens starts cheaply, races the best few, and finishes the winner."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import islice
 
 import numpy as np
 
@@ -21,6 +23,7 @@ _RACE_STEPS = 8
 _TOLERANCE = 0.03  # nats
 # A fit stops when it expects to gain less than this share of its distance to the leader.
 _HOPELESS = 0.03
+_SAME_PEAK = 1.0  # in logs
 
 
 def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> Floats:
@@ -32,16 +35,23 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
         _rescaled(likelihood, layout, prior, (starts.varied if i <= _SCREENED * 2 // 3 else starts.fresh)(i), rows)
         for i in range(1, _SCREENED + 1)
     ]
-    climbers: list[Climber] = []
-    for value, theta in [nearest, *sorted(others, key=lambda start: -start[0])]:
-        if value > -math.inf and len(climbers) < _RACERS:
-            try:
-                climbers.append(Climber(likelihood, prior, theta))
-            except NumericalError:
-                continue
+    climbers = list(islice(_climbers(likelihood, prior, [nearest, *sorted(others, key=lambda s: -s[0])]), _RACERS))
     if not climbers:
         raise NumericalError("the covariance matrix is not positive definite at any start")
-    return _race(climbers, task.leader).theta
+    best = _race(climbers, task.leader)
+    if task.thorough:
+        hops = [_rescaled(likelihood, layout, prior, theta, rows) for theta in starts.hops(best.theta)]
+        best = _race([best, *_climbers(likelihood, prior, hops)], task.leader, known_peak=best.theta)
+    return best.theta
+
+
+def _climbers(
+    likelihood: Callable[[Floats], Point], prior: NormalPrior, starts: list[tuple[float, Floats]]
+) -> Iterator[Climber]:
+    for value, theta in starts:
+        if value > -math.inf:
+            with suppress(NumericalError):
+                yield Climber(likelihood, prior, theta)
 
 
 def _rescaled(
@@ -58,7 +68,7 @@ def _rescaled(
     return point.value + gain + prior.log_density(moved), moved
 
 
-def _race(climbers: list[Climber], leader: float) -> Climber:
+def _race(climbers: list[Climber], leader: float, known_peak: Floats | None = None) -> Climber:
     for step in range(_MOST_STEPS):
         moving = [
             climber
@@ -76,6 +86,7 @@ def _race(climbers: list[Climber], leader: float) -> Climber:
         climbers[1:] = [
             other
             for other in climbers[1:]
-            if step < 1 or other.value + patience * other.promise > first.value + _TOLERANCE
+            if (step < 1 or other.value + patience * other.promise > first.value + _TOLERANCE)
+            and (known_peak is None or np.abs(other.theta - known_peak).max() > _SAME_PEAK)
         ]
     return climbers[0]

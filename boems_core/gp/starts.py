@@ -11,6 +11,8 @@ from boems_core.gp.problem import Problem
 from boems_core.kernels.tree import Product, node_at
 
 _DEFAULT_NOISE = 0.05
+_HOP = 2.5  # in logs
+_MOST_HOPS = 8
 
 
 class Starts:
@@ -44,6 +46,16 @@ class Starts:
 
     def fresh(self, attempt: int) -> Floats:
         return self._filled(np.ones(self._layout.size, dtype=bool), attempt, keep_periods=attempt % 2 == 0)
+
+    def hops(self, mode: Floats) -> list[Floats]:
+        """Other peaks mostly share the detail out differently: one part takes it from the noise, or leaves it."""
+        lengths = [i for i, slot in enumerate(self._layout.slots) if slot.parameter.name == "lengthscale"]
+        each, noise = np.eye(len(mode))[lengths], np.eye(len(mode))[-1]
+        finer, coarser = -_HOP * each - 0.5 * noise, _HOP * each
+        # All grow finer together, or all but one, which leaves its detail to them.
+        together = finer.sum(axis=0)
+        moves = [together, *(together - finer + coarser)] if len(lengths) > 1 else list(coarser)
+        return [mode + move for move in [*moves, *finer][:_MOST_HOPS]]
 
     def _filled(self, open_places: np.ndarray, attempt: int, keep_periods: bool = False) -> Floats:
         theta = self._inherited.copy()

@@ -31,6 +31,8 @@ class FitTask:
     clues: Clues = Clues()  # noqa: RUF009 (it is immutable)
     leader: float = -math.inf
     """The log likelihood to beat, so that a hopeless fit can stop early."""
+    thorough: bool = False
+    """Whether to look for higher peaks too. A user's own kernel has no parents to lead it to them."""
 
 
 @dataclass(frozen=True)

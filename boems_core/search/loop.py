@@ -17,7 +17,7 @@ from boems_core.search.records import Evaluation, Proposal, without_values
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM, strategy_class
-from boems_core.search.strategies.base import Strategy
+from boems_core.search.strategies.base import YOUR_START, Strategy
 from boems_core.search.strategies.custom import Custom, UserStrategy
 
 MapFits = Callable[[Callable[[FitTask], Any], Sequence[FitTask]], Iterable[Any]]
@@ -112,6 +112,7 @@ class _Loop:
             proposal.noise,
             proposal.clues,
             leader,
+            thorough=proposal.origin.operator == YOUR_START,
         )
 
     def _record(

@@ -148,3 +148,9 @@ def test_an_outlier_and_a_band_below_zero_are_pointed_out(boems, tmp_path):
     (tmp_path / "counts.csv").write_text("\n".join(["year,count", *rows]))
     notes = boems("forecast", tmp_path / "counts.csv", "--horizon", 1, "--budget", 2).stderr
     assert "the value 500 at year 2010" in notes and "never negative" in notes
+
+
+def test_a_lone_fit_gets_past_its_first_peak(boems):
+    # GPy's restarts reach 0.489 with a sharp cycle on a slow trend. The nearest peak, 0.17, has a blunt one.
+    found = json.loads(boems("fit", "sample:airline", "--kernel", "SE + PER", "--json").stdout)
+    assert found["log_likelihood"] > 0.48

@@ -10,6 +10,8 @@ from boems_core.search.brief import Brief
 from boems_core.search.genetic import Rates, novel
 from boems_core.search.records import Evaluation, Origin, Proposal
 
+YOUR_START = "your start"
+
 
 @dataclass(frozen=True)
 class Defaults:
@@ -72,7 +74,7 @@ class Strategy:
 
     def _first_batch(self) -> list[Proposal]:
         start = self.brief.start
-        first = Proposal(start, Origin("your start")) if start else self.opening()[0]
+        first = Proposal(start, Origin(YOUR_START)) if start else self.opening()[0]
         return [replace(first, transform=transform) for transform in self.brief.transforms]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
