@@ -57,7 +57,7 @@ def alone(browser, url, moves):
     page.wait_for_timeout(3_000)
     started = time.perf_counter()
     start(page)
-    page.get_by_text("Best model").wait_for()
+    page.get_by_text("Best model", exact=True).wait_for()
     first = time.perf_counter() - started
     page.get_by_text("Done:").wait_for()
     rows = [["from Start to the first model", first], ["from Start to the last of 50", time.perf_counter() - started]]
@@ -86,7 +86,7 @@ def classroom(browser, server, visitors):
         start(page)
     waits, peak = [], 0.0
     for page in pages:
-        page.get_by_text("Best model").wait_for()
+        page.get_by_text("Best model", exact=True).wait_for()
     for page in pages:
         page.get_by_role("combobox", name="Strategy").click()
         page.get_by_role("option", name="boems").click()

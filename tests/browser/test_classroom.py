@@ -12,7 +12,7 @@ def start_a_long_search(page):
     page.get_by_label("Evaluations", exact=True).fill("3000")
     page.keyboard.press("Tab")
     press(page, "Start")
-    expect(page.get_by_text("Best model")).to_be_visible()
+    expect(page.get_by_text("Best model", exact=True)).to_be_visible()
 
 
 def test_visitors_see_only_their_own_runs_and_a_link_is_read_only(visit, tmp_path):
