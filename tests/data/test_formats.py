@@ -81,6 +81,11 @@ def test_titles_units_blanks_and_footers_are_skipped_with_a_note():
     assert "above" in " ".join(data.notes) and "Source" in " ".join(data.notes)
 
 
+def test_a_lone_number_among_many_titles_does_not_open_the_table():
+    titles = ["Review,,", "0,,", "Released in May,,", "Next in June,,", "Table seven,,", "All sectors,,"]
+    assert read(*titles, "date,coal,wind", *(f"2020-01-{13 + i},{i},{i * i}" for i in range(9))).target == "coal"
+
+
 def test_without_a_header_columns_are_numbered_and_the_last_is_the_target():
     data = read(*(f"{i * 7 % 5} {i * 3 % 11} {i * i}" for i in range(12)))
     assert ([column.name for column in data.inputs], data.target, len(data)) == (["1", "2"], "3", 12)
