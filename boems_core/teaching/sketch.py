@@ -1,7 +1,7 @@
 """A kernel that is built and tuned by hand, and what it makes of a canvas."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +34,22 @@ class Evidence(NamedTuple):
     constant: float
 
 
+def _finite_covariance(kernel: Kernel, x: Floats) -> Floats:
+    with np.errstate(all="ignore"):
+        matrix = covariance(kernel, x)
+    if not np.isfinite(matrix).all():
+        raise InputError(_TOO_EXTREME)
+    return matrix
+
+
+@lru_cache(64)  # a term shows in several pictures, and a slider changes only one term
+def _term_draws(term: Kernel, seed: int, rows: tuple[tuple[float, ...], ...]) -> Floats:
+    # The symmetric square root changes smoothly with the matrix, and so then do the draws.
+    spreads, axes = np.linalg.eigh(_finite_covariance(term, np.array(rows)))
+    normal = np.random.default_rng(seed).standard_normal((_DRAWS, len(rows)))
+    return (normal @ axes * np.sqrt(np.maximum(spreads, 0.0))) @ axes.T
+
+
 @dataclass(frozen=True, eq=False)
 class Sketch:
     """`tree`, which has all its values, and the variance `noise` are in the canvas's standardized units."""
@@ -62,26 +78,19 @@ class Sketch:
         periods = [leaf.get("period") for leaf in leaves(self.user_tree) if leaf.dim == self.canvas.dim]
         return self.canvas.grid(_PRIOR_POINTS, _CYCLES_SHOWN * min(filter(None, periods), default=np.inf))
 
-    def covariance(self, x: Floats, part: Kernel | None = None) -> Floats:
+    def covariance(self, x: Floats) -> Floats:
         scaling = self.canvas.scaling
-        with np.errstate(all="ignore"):
-            matrix = scaling.y_scale**2 * covariance(part or self.tree, scaling.inputs(x))
-        if not np.isfinite(matrix).all():
-            raise InputError(_TOO_EXTREME)
-        return matrix
+        return scaling.y_scale**2 * _finite_covariance(self.tree, scaling.inputs(x))
 
     def draws(self, x: Floats, part: Kernel | None = None, first_term: int = 0) -> Floats:
         """(draws, rows) from the prior, about zero.
 
         Each term has its own fixed random numbers, so a sum's draws are the sums of its terms' draws.
         """
-        total = np.zeros((_DRAWS, len(x)))
-        for position, term in enumerate(terms(part or self.tree), first_term):
-            # The symmetric square root changes smoothly with the matrix, and so then do the draws.
-            spreads, axes = np.linalg.eigh(self.covariance(x, term))
-            normal = np.random.default_rng(position).standard_normal(total.shape)
-            total += (normal @ axes * np.sqrt(np.maximum(spreads, 0.0))) @ axes.T
-        return total
+        scaling = self.canvas.scaling
+        rows = tuple(map(tuple, scaling.inputs(x).tolist()))
+        numbered = enumerate(terms(part or self.tree), first_term)
+        return scaling.y_scale * np.sum([_term_draws(term, seed, rows) for seed, term in numbered], axis=0)
 
     @cached_property
     def _posterior(self) -> Posterior:
