@@ -16,22 +16,31 @@ from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.explain.sentences import describe
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.search.loop import search
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
 
-def timed(dataset, clock=time.perf_counter, **settings):
-    started = clock()
+def timed(dataset, **settings):
+    started = time.perf_counter()
     result = run_search(dataset, SearchSettings(**settings))
-    return clock() - started, result
+    return time.perf_counter() - started, result
+
+
+def scores_within(seconds, dataset, **settings):
+    """In processor time, because GPy can take hours, and few machines stay idle for that long."""
+    started, scores = time.process_time(), []
+    for evaluation in search(dataset, SearchSettings("boems", **settings)):
+        scores.append(-np.inf if evaluation.score is None else evaluation.score)
+        if time.process_time() - started > seconds:
+            break
+    return time.process_time() - started, scores
 
 
 def both_engines(dataset, budget, patience):
-    """In processor time, because GPy can take hours, and few machines stay idle for that long."""
-    common = {"clock": time.process_time, "strategy": "boems", "budget": budget}
-    seconds, ours = timed(dataset, **common)
-    their_seconds, theirs = timed(dataset, **common, engine="gpy", seconds=patience and patience * seconds)
-    return [f"{their_seconds / seconds:.0f}", ours.best.score, theirs.best.score, len(theirs.evaluations)]
+    seconds, ours = scores_within(np.inf, dataset, budget=budget)
+    their_seconds, theirs = scores_within(patience * seconds, dataset, budget=budget, engine="gpy")
+    return [f"{their_seconds / seconds:.0f}", max(ours), max(theirs), len(theirs), max(ours[: len(theirs)])]
 
 
 def own_share(dataset, strategy, budget):
@@ -66,7 +75,9 @@ def lengths(mauna, budget):
 
 if __name__ == "__main__":
     parser = options(__doc__)
-    parser.add_argument("--patience", type=float, help="stop GPy's search after this many times our time")
+    parser.add_argument(
+        "--patience", type=float, default=np.inf, help="stop GPy's search after this many times our time"
+    )
     arguments = parser.parse_args()
     folder, budget = arguments.data, 2 if arguments.quick else 50
 
@@ -84,4 +95,8 @@ if __name__ == "__main__":
         [name, *kept(name, lambda n=name: both_engines(load(folder, n), budget, arguments.patience))]
         for name in ("airline", "solar")
     ]
-    print(table(["", "times as fast as `--engine gpy`", "our score", "its score", "its evaluations"], rows))
+    print(
+        table(
+            ["", "times as fast as `--engine gpy`", "our score", "its score", "its evaluations", "ours by then"], rows
+        )
+    )

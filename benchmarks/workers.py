@@ -26,7 +26,7 @@ def speed_up(folder, budget):
     """The whole command is timed, with the start of its workers."""
     seconds, scores = [], []
     for count in (1, 2):
-        what = ("sample:mauna", "sample:sunspots", "--strategies", "auto,boems", "--seeds", 3, "--budget", budget)
+        what = ("sample:airline", "sample:sunspots", "--strategies", "auto,boems", "--seeds", 3, "--budget", budget)
         started = time.perf_counter()
         printed = boems("compare", *what, "--workers", count, "--json", "--out", folder / f"{count}.jsonl")
         seconds.append(time.perf_counter() - started)
@@ -54,7 +54,7 @@ def killed(folder, kill, search, unbroken, seconds):
 
 if __name__ == "__main__":
     quick = options(__doc__, data=False).parse_args().quick
-    budget, kills = (5, 2) if quick else (50, 20)
+    budget, kills = (5, 2) if quick else (30, 20)
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         row = cached("workers", ("speed", budget), lambda: speed_up(folder, budget))

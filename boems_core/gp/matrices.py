@@ -14,7 +14,7 @@ from scipy.linalg.blas import daxpy
 
 from boems_core.arrays import Floats
 from boems_core.gp import curves
-from boems_core.gp.curves import Curve
+from boems_core.gp.curves import Curve, Derivatives
 from boems_core.gp.layout import Layout
 from boems_core.gp.pairs import Pairs
 from boems_core.kernels.formulas import decay
@@ -73,8 +73,10 @@ def _compile_product(layout: Layout, pairs: Pairs, placed: list[Placed]) -> Buil
     parts = _compile_parts(layout, pairs, rest, Product)
     if gaussians:
         parts.append(_gaussian_product(layout, pairs, gaussians))
-    inner = _product(parts) if parts else _ones(pairs)
-    return _scaled(pairs, curves.product_of(features), inner) if features else inner
+    if not features:
+        return _product(parts)
+    curve = curves.product_of(features)
+    return _scaled(pairs, curve, _product(parts)) if parts else lambda values: _outer(pairs, *curve(values))
 
 
 def _compile_parts(layout: Layout, pairs: Pairs, placed: list[Placed], kind: type) -> list[Builder]:
@@ -107,11 +109,6 @@ def _stationary_inputs(tree: Kernel) -> set[int] | None:
 
 def _masked(packed: Floats, factors: Floats | None) -> Floats:
     return packed if factors is None else packed * factors
-
-
-def _ones(pairs: Pairs) -> Builder:
-    matrix = Matrix(np.ones(pairs.count), lambda weights: [], lambda factors, vector: [])
-    return lambda values: matrix
 
 
 def _gathered(pairs: Pairs, dim: int | None, curve: Curve) -> Builder:
@@ -170,25 +167,37 @@ def _gaussian_product(layout: Layout, pairs: Pairs, placed: list[tuple[Path, Bas
     return build
 
 
+def _outer(pairs: Pairs, u: Floats, deferred: Callable[[], Derivatives]) -> Matrix:
+    """u·uᵀ."""
+    derivatives = cache(deferred)
+
+    def gradient(weights: Floats) -> Shares:
+        by_row = pairs.times(weights, u) + weights[pairs.diagonal] * u
+        return [(place, d @ by_row) for place, d in derivatives()]
+
+    def products(factors: Floats | None, vector: Floats) -> Shares:
+        mask = np.ones(pairs.count) if factors is None else factors
+        through = pairs.times(mask, u * vector)
+        return [(place, d * through + u * pairs.times(mask, d * vector)) for place, d in derivatives()]
+
+    return Matrix(pairs.outer(u), gradient, products)
+
+
 def _scaled(pairs: Pairs, curve: Curve, inner_builder: Builder) -> Builder:
     """diag(u)·K·diag(u)."""
 
     def build(values: list[float]) -> Matrix:
         u, deferred = curve(values)
-        derivatives, inner, outer = cache(deferred), inner_builder(values), pairs.outer(u)
+        outer, inner = _outer(pairs, u, deferred), inner_builder(values)
 
         def gradient(weights: Floats) -> Shares:
-            weighted = weights * inner.packed
-            by_row = pairs.times(weighted, u) + weighted[pairs.diagonal] * u
-            return inner.gradient(weights * outer) + [(place, d @ by_row) for place, d in derivatives()]
+            return inner.gradient(weights * outer.packed) + outer.gradient(weights * inner.packed)
 
         def products(factors: Floats | None, vector: Floats) -> Shares:
-            masked = _masked(inner.packed, factors)
-            through = pairs.times(masked, u * vector)
             shares: Shares = [(place, u * column) for place, column in inner.products(factors, u * vector)]
-            return shares + [(i, d * through + u * pairs.times(masked, d * vector)) for i, d in derivatives()]
+            return shares + outer.products(_masked(inner.packed, factors), vector)
 
-        return Matrix(inner.packed * outer, gradient, products)
+        return Matrix(inner.packed * outer.packed, gradient, products)
 
     return build
 
