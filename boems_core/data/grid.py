@@ -63,7 +63,7 @@ def tidy(cells: pd.Series) -> pd.Series:
             r"^'([-+=@\d][^']*)$", r"\1", regex=True
         )
     if (has_other_digits := cells.str.contains(f"[{_OTHER_DIGITS}]")).any():
-        cells = cells.mask(has_other_digits, cells.str.translate(_TO_ASCII))
+        cells = cells.mask(has_other_digits, cells[has_other_digits].str.translate(_TO_ASCII))
     return cells.str.strip()
 
 

@@ -92,7 +92,7 @@ def _shape_of_body(cells: pd.DataFrame) -> _Shape:
 def _find_header(top: pd.DataFrame, shape: _Shape) -> tuple[int | None, int]:
     """The places of the header, if there is one, and of the first row of data."""
     rows: list[list[str]] = top.to_numpy().tolist()
-    start = next((place for place in range(len(rows)) if _opens_data(rows[place:][:_HEADER_REACH], shape)), 0)
+    start = next((at for at in range(len(rows)) if _opens_data(rows[at : at + _HEADER_REACH], shape)), 0)
     if _is_header_of_values(rows[start], rows[start + 1 : start + 6], shape):
         return start, start + 1
 
@@ -133,6 +133,7 @@ def _is_rule(row: list[str]) -> bool:
 
 def _opens_data(rows: list[list[str]], shape: _Shape) -> bool:
     """A row of data with no header close below it: a lone date among the titles does not open the table."""
+    # The next three lines may be more titles that look like data. Further down, a real row ends the search.
     below = takewhile(lambda row: not (shape.is_data(row) and sum(map(bool, row)) > 1), rows[4:])
     headers = (not shape.is_data(r) and shape.words(r) > max(1, len(shape.valued) / 2) for r in (*rows[1:4], *below))
     alone = sum(map(bool, rows[0])) < len(shape.filled) or shape.words(rows[0]) > 0

@@ -34,8 +34,8 @@ def without_subtotals(table: Table) -> Table:
     """'North Total' is one only if 'North' is a label too. A plain 'Total' may be a series of its own."""
     labels = table.cells.iloc[:, 0]
     group = labels.str.replace(r"(?i) (sub)?(total|ergebnis|summe)$", "", regex=True)
-    is_subtotal = group != labels
-    is_subtotal &= group.isin(labels[~is_subtotal].unique()) if is_subtotal.any() else False
+    has_suffix = group != labels
+    is_subtotal = has_suffix & group.isin(labels[~has_suffix & labels.isin(group[has_suffix])])
     if not is_subtotal.any():
         return table
     note = f"Rows of subtotals were left out: {listing(labels[is_subtotal].unique())}."
