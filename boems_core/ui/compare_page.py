@@ -25,9 +25,9 @@ from boems_core.ui.downloads import download_run, download_table
 from boems_core.ui.job_controls import follow_run, run_controls
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
-from boems_core.ui.text import guarded, literal
+from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
-from boems_core.ui.widgets import kept
+from boems_core.ui.widgets import action_button, kept
 
 _OWN_DATA = "The data last loaded on another page"
 _DEFAULTS: dict[str, Any] = {
@@ -107,7 +107,7 @@ def _start_button(chosen: dict[str, Any]) -> None:
         settings = ComparisonSettings(entrants, chosen["seeds"], chosen["budget"])
         start(comparison_log([dataset(name) for name in chosen["datasets"]], settings, visitor_id()))
 
-    st.button("Start", type="primary", icon=":material/play_arrow:", on_click=guarded(begin))
+    action_button("Start", begin, type="primary", icon=":material/play_arrow:")
 
 
 @lru_cache(maxsize=4)

@@ -12,6 +12,7 @@ from boems_core.runs.status import Status
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.text import guarded, literal, show_error, show_refusal, shown_errors
 from boems_core.ui.visitor import is_shared_server, visitor_id
+from boems_core.ui.widgets import action_button
 
 
 def poll(draw: Callable[[], bool], active: bool) -> None:
@@ -84,7 +85,7 @@ def start_button(begin: Callable[[], None], choice: DataChoice, view: RunView | 
     # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
     tip = "Mend the data in the sidebar first." if choice.problem else None if view else "With the sidebar's settings."
     icon = ":material/play_arrow:"
-    st.button(label, type="primary", icon=icon, on_click=guarded(begin), help=tip, disabled=bool(choice.problem))
+    action_button(label, begin, type="primary", icon=icon, help=tip, disabled=bool(choice.problem))
 
 
 def run_controls(view: RunView, unit: str = "evaluations") -> None:
@@ -112,4 +113,4 @@ def _offer_more(view: RunView, spent: int) -> None:
     with st.popover("Continue", icon=":material/resume:", help="Go on with a larger budget."):
         tip = "The new total. The run will equal one that had it from the start."
         budget = st.number_input("Budget", spent + 1, MAX_BUDGET, min(2 * spent + (not spent), MAX_BUDGET), help=tip)
-        st.button("Go on", on_click=guarded(continue_run), args=(view.id, visitor_id()), kwargs={"budget": budget})
+        action_button("Go on", lambda: continue_run(view.id, visitor_id(), budget=budget))

@@ -143,3 +143,10 @@ def test_a_search_that_ran_out_of_models_is_done_and_says_so(open_app, plain):
     run_id = stored(search_log(seasonal(), SearchSettings("cks", "SE", max_size=1)))
     assert manager.list_runs(LOCAL_OWNER)[0].state == "done"
     assert "tried every model" in plain(open_app("explore", run=run_id).caption)
+
+
+def test_start_uses_a_value_that_was_typed_just_before_the_click(open_app):
+    app = open_app("explore")
+    control(app.number_input, "Evaluations").set_value(2)
+    after_jobs(control(app.button, "Start").click().run())
+    assert [run.total for run in manager.list_runs(LOCAL_OWNER)] == [2]

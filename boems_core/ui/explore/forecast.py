@@ -17,8 +17,9 @@ from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.text import guarded, literal
+from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
+from boems_core.ui.widgets import action_button
 
 _AHEAD, _AT, _GROUPS = "Steps ahead", "At my inputs", "Each group"
 
@@ -86,7 +87,5 @@ def _by_group(focus: Focus, choice: DataChoice, band: Band) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         by = st.selectbox("Group by", choice.group_columns, width=240, help="The column that names the series.")
-        st.button(
-            "Forecast each group", on_click=guarded(begin), args=(by,), help="One search for each, with these settings."
-        )
+        action_button("Forecast each group", lambda: begin(by), help="One search for each, with these settings.")
     follow_job(focus.key("groups"), "groups", draw)

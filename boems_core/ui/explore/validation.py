@@ -12,8 +12,9 @@ from boems_core.runs.jobs import Job, start_job
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.text import guarded, literal
+from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
+from boems_core.ui.widgets import action_button
 
 _COLUMNS = {
     "rmse": st.column_config.NumberColumn("RMSE", format="%.4g", help="Root mean squared error."),
@@ -57,7 +58,5 @@ def _backtest(focus: Focus) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         count = st.number_input("Origins", 1, 50, 4, width=140, help="Each gets a search that sees only its past.")
         horizon = st.number_input("Steps from each", 1, MAX_HORIZON, usual, width=160, help="How far each forecasts.")
-        st.button(
-            "Run the backtest", on_click=guarded(begin), args=(horizon, count), help="With this search's settings."
-        )
+        action_button("Run the backtest", lambda: begin(horizon, count), help="With this search's settings.")
     follow_job(focus.key("backtest"), "origins", draw)

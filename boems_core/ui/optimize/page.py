@@ -19,8 +19,8 @@ from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import Click, live_chart
 from boems_core.ui.optimize.settings import pick_function, pick_method
 from boems_core.ui.sections import lazy_tabs
-from boems_core.ui.text import guarded
 from boems_core.ui.visitor import visitor_id
+from boems_core.ui.widgets import action_button
 
 _TRIALS_PER_PLAY = 12
 
@@ -144,7 +144,5 @@ def _show_contest(session: _Session) -> None:
             "Trials", 3, MOST_TRIALS, usual, width=130, help="For each run, the first samples included."
         )
         seeds = st.number_input("Seeds", 1, 50, 10, width=130, help="Runs of each method.")
-        st.button(
-            "Compare", type="primary", on_click=guarded(begin), disabled=not entrants, help="Runs in the background."
-        )
+        action_button("Compare", begin, type="primary", disabled=not entrants, help="Runs in the background.")
     follow_job(key, "runs", draw)
