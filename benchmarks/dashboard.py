@@ -1,4 +1,4 @@
-"""How quickly the pages answer in Chromium, alone and with a class on one server. Run it on an idle machine.
+"""How quickly the pages answer in Chromium. Run it on an idle machine.
 
 python benchmarks/dashboard.py [--quick]
 """
@@ -6,15 +6,13 @@ python benchmarks/dashboard.py [--quick]
 import sys
 import tempfile
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
-import psutil
 from harness import options, table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
-from serving import running_browser, running_server, wait_until_drawn
+from serving import press, running_browser, running_server, wait_until_drawn
 
 # Milliseconds from a key press on a slider until every chart that it changes has been drawn again.
 _REDRAW = """() => { window.redrawn = new Promise((resolve) => {
@@ -30,15 +28,11 @@ _REDRAW = """() => { window.redrawn = new Promise((resolve) => {
 
 def visit(browser, url):
     page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
-    page.set_default_timeout(300_000)
+    page.set_default_timeout(40_000)
     page.goto(url)
     wait_until_drawn(page)
     page.locator(".js-plotly-plot").first.wait_for()
     return page
-
-
-def start(page):
-    page.get_by_role("button", name="Start").first.click()
 
 
 def slider_seconds(page, moves):
@@ -56,56 +50,20 @@ def alone(browser, url, moves):
     page = visit(browser, f"{url}/explore")
     page.wait_for_timeout(3_000)
     started = time.perf_counter()
-    start(page)
+    press(page, "Start")
     page.get_by_text("Best model", exact=True).wait_for()
     first = time.perf_counter() - started
     page.get_by_text("Done:").wait_for()
     rows = [["from Start to the first model", first], ["from Start to the last of 50", time.perf_counter() - started]]
+    page.close()
     for kernel in ("SE", "SE*PER%2BLIN"):
         sliders = visit(browser, f"{url}/learn?kernel={kernel}&points=1_1_3_0_4_-1_7_1")
         rows.append([f"a slider, with `{kernel.replace('%2B', ' + ')}`", slider_seconds(sliders, moves)])
+        sliders.close()
     return rows
-
-
-def megabytes(server):
-    """Of the server and its workers. Shared pages count in each, so this errs on the high side."""
-    total, root = 0, psutil.Process(server.process.pid)
-    for process in (root, *root.children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            total += process.memory_info().rss
-    return total / 2**20
-
-
-def classroom(browser, server, visitors):
-    """While all search, each in turn changes the strategy in the sidebar and waits for the page to say so."""
-    pages = [visit(browser, f"{server.url}/explore") for _ in range(visitors)]
-    for page in pages:
-        page.get_by_label("Evaluations", exact=True).fill("400")
-        page.keyboard.press("Tab")
-    for page in pages:
-        start(page)
-    waits, peak = [], 0.0
-    for page in pages:
-        page.get_by_text("Best model", exact=True).wait_for()
-    for page in pages:
-        page.get_by_role("combobox", name="Strategy").click()
-        page.get_by_role("option", name="boems").click()
-        started = time.perf_counter()
-        page.get_by_text("The paper's method").wait_for()
-        waits.append(time.perf_counter() - started)
-        peak = max(peak, megabytes(server))
-    searching = sum(page.get_by_role("button", name="Stop").count() > 0 for page in pages)
-    return [visitors, searching, np.median(waits), max(waits), f"{peak:.0f}"]
 
 
 if __name__ == "__main__":
     quick = options(__doc__, data=False).parse_args().quick
     with tempfile.TemporaryDirectory() as folder, running_server(folder) as server, running_browser() as browser:
-        print(table(["", "seconds"], alone(browser, server.url, 2 if quick else 15)), flush=True)
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        running_server(folder, "--host", "127.0.0.1") as server,
-        running_browser() as browser,
-    ):
-        header = ["visitors", "still searching at the end", "median answer (s)", "slowest (s)", "server's MB"]
-        print(table(header, [classroom(browser, server, 2 if quick else 10)]))
+        print(table(["", "seconds"], alone(browser, server.url, 2 if quick else 15)))
