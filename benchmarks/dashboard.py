@@ -28,7 +28,7 @@ _REDRAW = """() => { window.redrawn = new Promise((resolve) => {
 
 def visit(browser, url):
     page = browser.new_context(viewport={"width": 1440, "height": 900}).new_page()
-    page.set_default_timeout(40_000)
+    page.set_default_timeout(120_000)
     page.goto(url)
     wait_until_drawn(page)
     page.locator(".js-plotly-plot").first.wait_for()

@@ -85,7 +85,7 @@ if __name__ == "__main__":
     tasks = {name: problem_and_kernels(arguments.data, name) for name in names}
     with one_thread():
         rows = [
-            [name, *one_likelihood(problem, kernels[0], 3 if arguments.quick else 15)]
+            [name, *one_likelihood(problem, kernels[0], 3 if arguments.quick else 51)]
             for name, (problem, kernels) in tasks.items()
         ]
     print(table(["", "rows", "times as fast as GPy", "time over bare LAPACK's", "difference"], rows), flush=True)

@@ -19,6 +19,8 @@ from boems_core.runs.executor import ONE_THREAD, POLL_SECONDS
 
 # Letting a nearly finished task end is cheaper than starting another process.
 _GRACE_SECONDS = 0.4
+# With every core fitting, the pages must still come first.
+_NICENESS = 5
 # loky marks what a child inherits in globals of its own.
 _ONE_START_AT_A_TIME = threading.Lock()
 
@@ -57,6 +59,8 @@ class WorkerProcess:
 
 def _serve(connection: Connection, preload: Sequence[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and is the parent's affair
+    if hasattr(os, "nice"):
+        os.nice(_NICENESS)
     payloads: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(connection, payloads), daemon=True).start()
     for module in preload:
