@@ -13,17 +13,14 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from urllib.request import urlopen
 
 import numpy as np
 import psutil
 from dashboard import visit
 from harness import options, table
-from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
-from websockets.sync.client import connect
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from scripted_visitor import searching_visitor
 from serving import press, running_browser, running_server
 
 BUDGET = 500
@@ -39,44 +36,10 @@ _SIGNS = {
 }
 
 
-class Visitor:
-    def __init__(self, socket):
-        self.socket, self.request, self.timer = socket, BackMsg(), None
-        self.request.rerun_script.page_name = "explore"
-
-    def rerun(self, fragment=""):
-        """The elements of the answer, once it is complete."""
-        self.request.rerun_script.fragment_id = fragment
-        self.socket.send(self.request.SerializeToString())
-        elements = []
-        while True:
-            message = ForwardMsg.FromString(self.socket.recv(timeout=120))
-            kind = message.WhichOneof("type")
-            if kind == "delta":
-                elements.append(message.delta.new_element)
-            elif kind == "auto_rerun":
-                self.timer = message.auto_rerun
-            elif kind == "page_info_changed":
-                self.request.rerun_script.query_string = message.page_info_changed.query_string
-            elif kind == "script_finished" and message.script_finished != ForwardMsg.FINISHED_EARLY_FOR_RERUN:
-                return elements
-
-    def start_search(self):
-        elements, states = self.rerun(), self.request.rerun_script.widget_states.widgets
-        states.add(id=next(e.number_input.id for e in elements if e.number_input.label == "Evaluations"))
-        states[0].double_value = BUDGET
-        states.add(id=next(e.button.id for e in elements if e.button.label == "Start"), trigger_value=True)
-        self.rerun()
-        del states[1]
-
-
 def watch(url, finished):
     """Starts a search and follows it. Returns the seconds of each answer, and the last progress shown."""
-    cookie = urlopen(url).headers["set-cookie"].partition(";")[0]
-    address = f"{url.replace('http', 'ws')}/_stcore/stream"
-    with connect(address, origin=url, additional_headers={"Cookie": cookie}, max_size=None) as socket:
-        visitor, waits = Visitor(socket), []
-        visitor.start_search()
+    with searching_visitor(url, BUDGET) as visitor:
+        waits = []
         while not finished.wait(max(visitor.timer.interval - (waits[-1] if waits else 0), 0)):
             started = time.perf_counter()
             elements = visitor.rerun(visitor.timer.fragment_id if len(waits) % _WHOLE_PAGE_EVERY else "")

@@ -1,4 +1,4 @@
-"""A real server and a real browser, for the browser tests and the classroom benchmark."""
+"""A real server and a real browser, for the browser tests and the benchmarks of the dashboard."""
 
 import os
 import shutil

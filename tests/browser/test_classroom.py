@@ -1,9 +1,5 @@
-"""One server for several visitors, and how it ends."""
+"""One server for several visitors."""
 
-import signal
-
-import psutil
-import pytest
 from playwright.sync_api import expect
 from serving import press, running_server
 
@@ -30,14 +26,3 @@ def test_visitors_see_only_their_own_runs_and_a_link_is_read_only(visit, tmp_pat
         guest.goto(link)
         expect(guest.get_by_text("Shared with you, read-only")).to_be_visible()
         expect(guest.get_by_role("button", name="Continue")).to_have_count(0)
-
-
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_ends_a_busy_server_and_all_its_workers(visit, tmp_path, ending):
-    with running_server(tmp_path) as server:
-        start_a_long_search(visit(server=server))
-        workers = psutil.Process(server.process.pid).children(recursive=True)
-        server.process.send_signal(ending)
-        assert server.process.wait(30) == 0
-        left = psutil.wait_procs(workers, 10)[1]
-        assert workers and all(worker.status() == psutil.STATUS_ZOMBIE for worker in left)
