@@ -110,7 +110,8 @@ class Column:
         unit = next((unit for unit, least in _SPOKEN_FROM.items() if abs(days) >= least), "years")
         if unit == "days" and self.unit == "years" and days >= 30:
             unit = "months"
-        return f"{three_figures(days / _DAYS_IN[unit])} {unit}"
+        count = three_figures(days / _DAYS_IN[unit])
+        return f"{count} {unit.removesuffix('s') if count == '1.00' else unit}"
 
     def parse_length(self, text: str) -> float:
         """The length of "1y", "6 months" or "12h" in coordinates. A bare number is in coordinates already."""

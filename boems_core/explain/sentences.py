@@ -119,14 +119,11 @@ class _Timeline:
     def _on_time(self, term: tuple[Parametrized, ...]) -> list[Parametrized]:
         return [node for node in term if node.dim == self.time]
 
-    def _length(self, length: float) -> str:
-        text = self.column.format_length(length)
-        return text.removesuffix("s") if text.startswith("1.00 ") else text
-
     def _periods(self, bases: list[Base]) -> list[float]:
-        """Those that the data sees come round; a longer one is only a curve."""
+        """Those that come round within the data, and before the other factors have forgotten the last turn."""
         periods = {float(f"{node['period']:.4g}") for node in bases if node.name == "PER"}
-        return sorted(period for period in periods if period < self.span / 1.3)
+        forgotten = 3 * self._memory([node for node in bases if node.name != "RQ"])  # RQ may never forget
+        return sorted(period for period in periods if period < min(self.span / 1.3, forgotten))
 
     def _memory(self, bases: list[Base]) -> float:
         lengths = [node["lengthscale"] for node in bases if node.name != "PER" and node.get("lengthscale")]
@@ -137,8 +134,8 @@ class _Timeline:
         slope, level = np.polyfit(elapsed := self.times - self.times[0], self.part.values, 1)
         # A cycle that changes shape can carry a trend too, which is no part of its swing.
         memory, values = self._memory(bases), self.part.values - level - slope * elapsed
-        text = f"{'a rough' if memory < 2 * first else 'a'} cycle of {self._length(first)}"
-        text += "".join(f" within one of {self._length(period)}" for period in longer)
+        text = f"{'a rough' if memory < 2 * first else 'a'} cycle of {self.column.format_length(first)}"
+        text += "".join(f" within one of {self.column.format_length(period)}" for period in longer)
         early, late = (values[rows].std() for rows in self._ends())
         ratio, is_log = late / (early or 1.0), self.model.transform == "log"
         if any(node.name == "LIN" for node in bases) and not 0.85 < ratio < 1.18:
@@ -150,7 +147,9 @@ class _Timeline:
         if (change := abs(slope) * self.span) > (high - low) / 2 and self.span > 2.5 * first:
             way = f"rises by {_amount(change, self.model)}" if slope > 0 else f"falls by {self._fall(change)}"
             text += f", on a level that {way} in all"
-        return text + (f", and changing shape over about {self._length(memory)}" if memory < self.span else "")
+        return text + (
+            f", and changing shape over about {self.column.format_length(memory)}" if memory < self.span else ""
+        )
 
     def _ends(self) -> tuple[np.ndarray, np.ndarray]:
         """The rows of the first third of the span, and of the last."""
@@ -170,11 +169,11 @@ class _Timeline:
             change = abs(np.polyfit(self.times - self.times[0], values, 1)[0]) * self.span
             way = "rising" if correlation > 0 else "falling"
             size = _amount(change, self.model) if correlation > 0 else self._fall(change)
-            return f"a {way} trend, {shape}, of {size} over the {self._length(self.span)}"
+            return f"a {way} trend, {shape}, of {size} over the {self.column.format_length(self.span)}"
         size = f"of about ±{_amount(values.std(), self.model)}"
         if memory == math.inf:
             return f"a slow curve {size}"
-        text = f"{'rough' if is_rough else 'smooth'} variation {size} over about {self._length(memory)}"
+        text = f"{'rough' if is_rough else 'smooth'} variation {size} over about {self.column.format_length(memory)}"
         return text + (", whose size changes linearly" if lines else "")
 
     def _place(self, node: ChangePoint) -> str:
@@ -182,7 +181,7 @@ class _Timeline:
         after = min(int(np.searchsorted(self.times, node["location"])), len(self.times) - 1)
         place = self.column.format_value(self.times[after])
         is_gradual = node["width"] > self.span / 15
-        return f"{place} (spread over {self._length(4 * node['width'])})" if is_gradual else place
+        return f"{place} (spread over {self.column.format_length(4 * node['width'])})" if is_gradual else place
 
     def _change(self, node: ChangePoint) -> str:
         changes, sides = self._stretches(node)
@@ -222,7 +221,7 @@ class _Timeline:
         if any(node.name == "WN" for node in term):
             return "noise"
         if periods := self._periods(bases):
-            return f"a cycle of {self._length(periods[0])}"
+            return f"a cycle of {self.column.format_length(periods[0])}"
         if (memory := self._memory(bases)) < self.span:
-            return f"variation over about {self._length(memory)}"
+            return f"variation over about {self.column.format_length(memory)}"
         return "a trend" if bases else "a level"

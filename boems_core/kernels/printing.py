@@ -44,7 +44,7 @@ def node_label(node: Parametrized, numbered: bool) -> str:
 
 
 def spoken_value(node: Parametrized, parameter: Parameter, inputs: Sequence[Column]) -> str:
-    """One value of a tree in the user's units, for people to read: "1.00 years", "Mar 1958"."""
+    """One value of a tree in the user's units, for people to read: "1.00 year", "Mar 1958"."""
     value = node[parameter.name]
     if node.dim is None or parameter.role in ("variance", "plain"):
         return three_figures(value)

@@ -45,6 +45,8 @@ def slice_figure(result: TuningResult, name: str) -> go.Figure:
         )
         for method, trials in result.by_method.items()
     ]
-    xaxis = {"type": "log", "dtick": "D2"} if isinstance(parameter, Range) and parameter.log else {}
+    xaxis = {}
+    if isinstance(parameter, Range) and parameter.log:
+        xaxis = {"type": "log", "dtick": 1 if parameter.high > 50 * parameter.low else "D2"}
     yaxis = {"range": _loss_range(result)}
     return figure(traces, name, "error", xaxis=xaxis, yaxis=yaxis, showlegend=False, margin={"t": 8})

@@ -136,7 +136,10 @@ def _show_race(view: RunView, chosen: dict[str, Any]) -> None:
             st.markdown(f"**{literal(name)}**")
             figure = race.race_figure(standings, place, axis == "seconds")
             live_chart(figure, key=f"race_{place}", height=290, view=f"{view.id}/{axis}")
-    st.caption("The median of the best score so far (higher is better), and the middle half of the seeds.")
+    st.caption(
+        "The median of the best model's score (higher is better), and the middle half of the seeds. "
+        "Under auto it can dip, when a shorter kernel takes the lead."
+    )
 
 
 def _show_results(view: RunView) -> None:

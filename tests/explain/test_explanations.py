@@ -59,6 +59,12 @@ def test_the_sentences_name_what_is_known_of_the_samples(sample, budget, pattern
     assert all(re.search(pattern, sentences) for pattern in patterns), sentences
 
 
+@pytest.mark.parametrize(("memory", "is_cycle"), [(0.1, False), (5, True)])
+def test_a_cycle_that_is_forgotten_before_it_comes_round_is_not_called_one(memory, is_cycle):
+    sentences = describe(fitted(seasonal(), f"PER(period==1)*SE(lengthscale=={memory})"))
+    assert ("cycle" in sentences[0]) == is_cycle
+
+
 def test_noise_is_called_noise():
     noise = series(np.random.default_rng(0).normal(size=100))
     assert describe(run_search(noise, SearchSettings(budget=20)).best)[0].startswith("No structure")
@@ -76,7 +82,7 @@ def test_the_checks_notice_a_missed_cycle_and_an_outlier_and_nothing_else():
     data = seasonal(96)
     sound = Residuals(fitted(data, "LIN + PER"))
     assert not sound.findings and not len(sound.unlikely)
-    assert re.search(r"A cycle of about (0\.9\d+|1\.0\d) years", " ".join(Residuals(fitted(data, "LIN")).findings))
+    assert re.search(r"A cycle of about (0\.9\d+|1\.0\d) year", " ".join(Residuals(fitted(data, "LIN")).findings))
     spiked = replace(data, y=data.y + 4 * (np.arange(96) == 40))
     assert Residuals(fitted(spiked, "LIN + PER")).unlikely.tolist() == [40]
 

@@ -43,7 +43,7 @@ def test_a_node_carries_its_path_its_colour_and_its_values():
     names = [node_at(tree, path_from_code(code)).name for code in kernels.customdata]
     assert names == ["LIN", "PER", "SE"]
     assert list(kernels.marker.color) == [kernel_color(name) for name in names]
-    assert "period 1.00 years (held)" in kernels.hovertext[1]
+    assert "period 1.00 year (held)" in kernels.hovertext[1]
     assert "30.0 years" in kernels.text[2]
 
 

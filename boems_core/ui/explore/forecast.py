@@ -32,7 +32,7 @@ def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tip = "Continue the series, predict at rows that you upload, or search each series of the file."
         way = st.segmented_control("Where", ways, default=ways[0], required=True, help=tip)
-        level = st.number_input("Band (%)", 1.0, 99.9, 95.0, 5.0, "%g", width=140, help="How much the band holds.")
+        level = st.number_input("Band (%)", 1.0, 99.9, 95.0, 1.0, "%g", width=140, help="How much the band holds.")
         band = Band(level, st.toggle("Median", help="The median in place of the mean. They differ under logs."))
     if way == _GROUPS and choice:
         _by_group(focus, choice, band)

@@ -36,13 +36,14 @@ def show_duel(sketch: Sketch) -> None:
     # The structure alone, so that moving a slider needs no new fit.
     yours = _fitted(result.dataset, sketch.text())
     lead = (yours.best.score - result.best.score) * len(data)
-    verdict = "A draw" if abs(lead) < _DRAW else "You win" if lead > 0 else "The search wins"
+    verdict, side = ("You win", "above") if lead > 0 else ("The search wins", "below")
+    verdict, gap = ("A draw", f"within {_DRAW:g} of") if abs(lead) < _DRAW else (verdict, f"{abs(lead):.1f} {side}")
     st.markdown(
-        f"**Beat the search. {verdict}**: your kernel's log evidence is {abs(lead):.1f} "
-        f"{'above' if lead > 0 else 'below'} the search's. Change the kernel to try again.",
+        f"**Beat the search. {verdict}**: your kernel's log evidence is {gap} the search's. "
+        "Change the kernel to try again.",
         help="Both have their parameters fitted, and pay for each of them.",
     )
-    for column, name, side in zip(st.columns(2), ("Yours", "The search's"), (yours, result), strict=True):
+    for column, name, entrant in zip(st.columns(2), ("Yours", "The search's"), (yours, result), strict=True):
         with column:
-            st.markdown(f"**{name}**: {literal(shortened(side.best.kernel, 50))}, {side.best.score:.3f} per row")
-            live_chart(fit_figure(side), key=f"learn_duel_{name}", height=260, view=data.fingerprint)
+            st.markdown(f"**{name}**: {literal(shortened(entrant.best.kernel, 50))}, {entrant.best.score:.3f} per row")
+            live_chart(fit_figure(entrant), key=f"learn_duel_{name}", height=260, view=data.fingerprint)
