@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterable, Iterator
 
 from charset_normalizer import from_bytes
 
-from boems_core.data.grid import Grid, build_grid, is_value
+from boems_core.data.grid import Grid, build_grid, check_grid_size, is_value
 from boems_core.errors import InputError
+from boems_core.limits import MAX_ROWS
 
 Splitter = Callable[[Iterable[str]], Iterator[tuple[int, list[str]]]]
 
@@ -37,6 +38,7 @@ def text_grid(content: bytes, filename: str) -> Grid:
         raise InputError(f"{filename} is a web page, XML, JSON or PDF, not a table. Save the data as CSV or xlsx.")
     lines = _unquoted(io.StringIO(text, newline=None).readlines())
     comments = _blank_out_comments(lines)
+    _refuse_too_many(lines)
     filled = [line for line in lines if line.strip()]
     if not filled:
         raise InputError(f"{filename} is empty. Give a file with a row for each observation.")
@@ -48,6 +50,12 @@ def text_grid(content: bytes, filename: str) -> Grid:
     headers = [next(how([comment]))[1] for comment in comments[-3:] for how in (_by(_PHRASES), split)]
     notes = (f"{len(comments):,} comment line{'s were' if len(comments) > 1 else ' was'} skipped.",) if comments else ()
     return Grid(cells, separator, commented_headers=tuple(reversed(headers)), notes=notes)
+
+
+def _refuse_too_many(lines: list[str]) -> None:
+    """Before the slow split. A line is a row unless it is empty, or an open quotation mark may join it to the next."""
+    if len(lines) > MAX_ROWS and not any(line.count('"') % 2 for line in lines):
+        check_grid_size(sum(bool(line.strip(' \t\n,;|"')) for line in lines), columns=1)
 
 
 def _unquoted(lines: list[str]) -> list[str]:

@@ -107,13 +107,18 @@ def test_repeated_names_stay_apart():
         (b"x,y\n", "no rows"),
         (b"x,y\n1,2\n2,3\n", "at least 8"),
         (b"x,y\n" + b"".join(b"%d.5,7\n" % i for i in range(9)), "constant"),
-        (b"1\n" * (MAX_ROWS + 2), "1,000,000"),
+        (b"1\n" * (MAX_ROWS + 2_000), "1,000,000"),
     ],
     ids=range(8),
 )
 def test_an_unusable_file_names_its_cause(content, cause):
     with pytest.raises(InputError, match=cause):
         load_dataset(Upload("data.csv", content))
+
+
+def test_a_spreadsheets_empty_rows_do_not_count_towards_the_limit():
+    rows = b"x,y\n" + b"".join(b"%d.5,%d\n" % (i, i * i) for i in range(9))
+    assert len(load_dataset(Upload("data.csv", rows + b",\n" * 1_048_000))) == 9
 
 
 def test_files_past_the_limit_are_refused_unread(tmp_path):
