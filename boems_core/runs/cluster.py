@@ -24,7 +24,7 @@ class Cluster(Executor):
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("A scheduler needs Dask. Install it with: pip install 'boems[cluster]'") from None
+            raise InputError("A scheduler needs Dask. Install it with: pip install 'dask[distributed]'") from None
         self._address = address
         # Dask logs a traceback for each failure that it also raises.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
