@@ -176,7 +176,7 @@ def _outer(pairs: Pairs, u: Floats, deferred: Callable[[], Derivatives]) -> Matr
         return [(place, d @ by_row) for place, d in derivatives()]
 
     def products(factors: Floats | None, vector: Floats) -> Shares:
-        mask = np.ones(pairs.count) if factors is None else factors
+        mask = pairs.ones if factors is None else factors
         through = pairs.times(mask, u * vector)
         return [(place, d * through + u * pairs.times(mask, d * vector)) for place, d in derivatives()]
 

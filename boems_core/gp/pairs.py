@@ -1,6 +1,6 @@
 """All pairs of a set of rows, in packed order, and the distinct distances between them."""
 
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -48,6 +48,10 @@ class Pairs:
             rows, columns = _triangle(self.n)
             self._squares[dim] = (self.x[:, dim][rows] - self.x[:, dim][columns]) ** 2
         return self._squares[dim]
+
+    @cached_property
+    def ones(self) -> Floats:
+        return np.ones(self.count)
 
     def outer(self, vector: Floats) -> Floats:
         return dspr(self.n, 1.0, vector, np.zeros(self.count), overwrite_ap=True)

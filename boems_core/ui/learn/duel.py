@@ -36,8 +36,12 @@ def show_duel(sketch: Sketch) -> None:
     # The structure alone, so that moving a slider needs no new fit.
     yours = _fitted(result.dataset, sketch.text())
     lead = (yours.best.score - result.best.score) * len(data)
-    verdict, side = ("You win", "above") if lead > 0 else ("The search wins", "below")
-    verdict, gap = ("A draw", f"within {_DRAW:g} of") if abs(lead) < _DRAW else (verdict, f"{abs(lead):.1f} {side}")
+    if abs(lead) < _DRAW:
+        verdict, gap = "A draw", f"within {_DRAW:g} of"
+    elif lead > 0:
+        verdict, gap = "You win", f"{lead:.1f} above"
+    else:
+        verdict, gap = "The search wins", f"{-lead:.1f} below"
     st.markdown(
         f"**Beat the search. {verdict}**: your kernel's log evidence is {gap} the search's. "
         "Change the kernel to try again.",
