@@ -107,9 +107,10 @@ def test_repeated_names_stay_apart():
         (b"x,y\n", "no rows"),
         (b"x,y\n1,2\n2,3\n", "at least 8"),
         (b"x,y\n" + b"".join(b"%d.5,7\n" % i for i in range(9)), "constant"),
+        (b"1\n" * (MAX_ROWS + 2), "1,000,000"),
         (b"1\n" * (MAX_ROWS + 2_000), "1,000,000"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_an_unusable_file_names_its_cause(content, cause):
     with pytest.raises(InputError, match=cause):

@@ -82,7 +82,7 @@ def test_the_checks_notice_a_missed_cycle_and_an_outlier_and_nothing_else():
     data = seasonal(96)
     sound = Residuals(fitted(data, "LIN + PER"))
     assert not sound.findings and not len(sound.unlikely)
-    assert re.search(r"A cycle of about (0\.9\d+|1\.0\d) year", " ".join(Residuals(fitted(data, "LIN")).findings))
+    assert re.search(r"A cycle of about 1\.00 year is left", " ".join(Residuals(fitted(data, "LIN")).findings))
     spiked = replace(data, y=data.y + 4 * (np.arange(96) == 40))
     assert Residuals(fitted(spiked, "LIN + PER")).unlikely.tolist() == [40]
 
