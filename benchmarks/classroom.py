@@ -25,7 +25,7 @@ from serving import press, running_browser, running_server
 
 BUDGET = 500
 _WHOLE_PAGE_EVERY = 5
-# Something that each page shows only near the end of its script.
+# Text that shows that the page's own content has arrived. Its charts may follow later.
 _SIGNS = {
     "Compare": "Race the strategies",
     "Learn": "Covariance matrix",
