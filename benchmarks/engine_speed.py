@@ -11,13 +11,13 @@ from paper_data import PUBLISHED, load
 from scipy.linalg import lapack
 from scipy.stats import gmean
 
-from boems_core.data.scaling import Scaling
-from boems_core.gp.fit import fit
-from boems_core.gp.gpy_engine import GPyLikelihood
+from boems_core.dataset.scaling import Scaling
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.gpy_engine import GPyLikelihood
+from boems_core.gp.fitting.problem import Problem, likelihood_of
+from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.layout import Layout
 from boems_core.gp.priors import priors_from
-from boems_core.gp.problem import Problem, likelihood_of
-from boems_core.gp.task import FitTask
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel

@@ -9,14 +9,14 @@ import numpy as np
 from harness import cached, options, table
 from scipy.stats import gmean
 
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
-from boems_core.data.loading import load_dataset
-from boems_core.data.options import ReadOptions
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
 from boems_core.explain.sentences import describe
 from boems_core.forecast.backtest import origins_of, pooled, try_origin
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.gp import problem
+from boems_core.gp.fitting import problem
+from boems_core.reading.loading import load_dataset
+from boems_core.reading.options import ReadOptions
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 

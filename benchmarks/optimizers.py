@@ -10,8 +10,8 @@ from boems_core.bayesopt.contest import Heat, run_heat
 from boems_core.bayesopt.objectives import PRESETS, Objective
 from boems_core.bayesopt.peers import installed_peers
 from boems_core.bayesopt.space import Space
-from boems_core.data.samples import load_sample
-from boems_core.runs.tuning import Scoring, TuningSettings, loss_of
+from boems_core.reading.samples import load_sample
+from boems_core.tune.tuning import Scoring, TuningSettings, loss_of
 
 # The standard constants of Hartmann's function in six dimensions, whose minimum is −3.322.
 _DEPTHS = np.array([1.0, 1.2, 3.0, 3.2])

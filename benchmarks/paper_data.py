@@ -4,8 +4,8 @@ import time
 
 from harness import cached
 
-from boems_core.data.loading import load_dataset
 from boems_core.kernels.tree import size
+from boems_core.reading.loading import load_dataset
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 

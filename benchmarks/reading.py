@@ -21,7 +21,7 @@ import numpy as np
 import pandas as pd
 from harness import options, table
 
-from boems_core.data.loading import load_dataset
+from boems_core.reading.loading import load_dataset
 
 # Each form's options for pandas, to write the file and to read it when told exactly how.
 FORMS: dict[str, dict[str, Any]] = {

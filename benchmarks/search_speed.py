@@ -12,8 +12,8 @@ import numpy as np
 from harness import cached, options, table
 from paper_data import load
 
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
 from boems_core.explain.sentences import describe
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.search.loop import search

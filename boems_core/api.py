@@ -8,25 +8,26 @@ from typing import Any
 import pandas as pd
 
 from boems_core.arrays import Floats
-from boems_core.data.arrays_input import dataset_from_arrays
+from boems_core.execution.recording import run_to_end
+from boems_core.execution.workers import open_workers
 from boems_core.explain.sentences import describe
+from boems_core.explain.summary import evaluations_table
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.table import Band, forecast_table, future_inputs
 from boems_core.gp.model import Model
-from boems_core.runs.log import RunLog
-from boems_core.runs.recording import run_to_end
-from boems_core.runs.run_file import read_log
-from boems_core.runs.search_kind import result_of, search_log
-from boems_core.runs.store import locate
-from boems_core.runs.summary import evaluations_table
-from boems_core.runs.workers import open_workers
-from boems_core.runs.writer import RunWriter
+from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.reading.coordinates import encode_rows
 from boems_core.search.loop import search
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM
 from boems_core.search.strategies.custom import UserStrategy
+from boems_core.storage.log import RunLog
+from boems_core.storage.run_file import read_log
+from boems_core.storage.searches import result_of, search_log
+from boems_core.storage.store import locate
+from boems_core.storage.writer import RunWriter
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -67,7 +68,7 @@ class Run:
 
     def predict(self, x_new: Any) -> tuple[Floats, Floats]:
         """The mean and standard deviation, noise included, averaged over models and given all rows."""
-        predictive = Forecaster(result_of(self._log)).predictive(self._log.dataset.encode_inputs(x_new))
+        predictive = Forecaster(result_of(self._log)).predictive(encode_rows(self._log.dataset.inputs, x_new))
         return predictive.mean, predictive.std
 
     def forecast(self, horizon: int, level: float = 95, median: bool = False) -> pd.DataFrame:

@@ -3,13 +3,13 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
-from boems_core.data.loading import load_dataset
-from boems_core.data.options import ReadOptions
-from boems_core.data.source import Upload
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.tree import ChangePoint, add, base, map_nodes, multiply
+from boems_core.reading.files.source import Upload
+from boems_core.reading.loading import load_dataset
+from boems_core.reading.options import ReadOptions
 
 
 def trees(names=tuple(BASE_KERNELS), inputs=2, most=6):

@@ -9,15 +9,15 @@ from boems_core.arrays import Floats
 from boems_core.bayesopt.acquisition import ACQUISITIONS
 from boems_core.bayesopt.plan import History, Plan
 from boems_core.bayesopt.space import Choice, Range, Space
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
-from boems_core.data.scaling import Scaling
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.scaling import Scaling
 from boems_core.gp.clues import Clues, data_clues
-from boems_core.gp.fit import fit
-from boems_core.gp.posterior import Posterior
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.priors import Priors, priors_from
-from boems_core.gp.problem import Problem
-from boems_core.gp.task import FitTask
+from boems_core.gp.solvers.dense.posterior import Posterior
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import Kernel, base, contains, multiply

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from boems_core.cli.search_options import Scheduler, WorkerCount
-from boems_core.runs import shared_workers
-from boems_core.runs.workers import check_workers
+from boems_core.execution import shared_workers
+from boems_core.execution.workers import check_workers
 
 
 def app(

@@ -7,8 +7,8 @@ from typing import Annotated
 import typer
 
 from boems_core.cli.option_groups import flag, with_group
-from boems_core.data.dataset import Dataset
-from boems_core.data.options import Aggregate, DecimalMark, Every, ReadOptions
+from boems_core.dataset.dataset import Dataset
+from boems_core.reading.options import Aggregate, DecimalMark, Every, ReadOptions
 
 DataArgument = Annotated[
     str, typer.Argument(metavar="DATA", help="A data file, or a sample such as sample:airline.", show_default=False)
@@ -43,7 +43,7 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def load_noting(data: str, options: ReadOptions) -> Dataset:
-    from boems_core.data.loading import load_dataset
+    from boems_core.reading.loading import load_dataset
 
     dataset = load_dataset(data, options)
     print_notes(dataset.notes)

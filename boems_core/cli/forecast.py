@@ -10,23 +10,23 @@ import typer
 from boems_core.cli.data_options import load_noting, print_notes, with_data_options
 from boems_core.cli.progress import tracked
 from boems_core.cli.search_options import Scheduler, WorkerCount, with_search_options
-from boems_core.data.export import to_csv
-from boems_core.data.loading import read_inputs
-from boems_core.data.options import ReadOptions
+from boems_core.dataset.export import to_csv
 from boems_core.errors import InputError
+from boems_core.execution.workers import Workers, open_workers
 from boems_core.explain.residuals import Residuals
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.groups import Group, forecast_group, groups_of, joined_table
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs
 from boems_core.limits import MAX_HORIZON
-from boems_core.runs.run_file import read_log
-from boems_core.runs.search_kind import result_of
-from boems_core.runs.store import is_run, locate
-from boems_core.runs.workers import Workers, open_workers
+from boems_core.reading.loading import read_inputs
+from boems_core.reading.options import ReadOptions
 from boems_core.search.loop import search
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
+from boems_core.storage.run_file import read_log
+from boems_core.storage.searches import result_of
+from boems_core.storage.store import is_run, locate
 
 
 @with_data_options

@@ -6,16 +6,16 @@ from typing import Any
 import typer
 
 from boems_core.cli.data_options import print_notes
+from boems_core.compare.standings import Standings, medians, paired_differences
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
+from boems_core.explain.summary import summary
 from boems_core.forecast.holdout import holdout_outcomes, verdict
-from boems_core.gp.task import SCORES
-from boems_core.runs.log import RunLog
-from boems_core.runs.search_kind import result_of
-from boems_core.runs.standings import Standings, medians, paired_differences
-from boems_core.runs.summary import summary
-from boems_core.runs.tuning_result import TuningResult
+from boems_core.gp.fitting.task import SCORES
 from boems_core.search.result import SearchResult
+from boems_core.storage.log import RunLog
+from boems_core.storage.searches import result_of
+from boems_core.tune.result import TuningResult
 
 
 def print_run(log: RunLog, as_json: bool) -> None:

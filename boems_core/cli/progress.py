@@ -8,11 +8,11 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
-from boems_core.runs import store
-from boems_core.runs.log import RunLog
-from boems_core.runs.recording import recorded
-from boems_core.runs.workers import open_workers
-from boems_core.runs.writer import RunWriter
+from boems_core.execution.recording import recorded
+from boems_core.execution.workers import open_workers
+from boems_core.storage import store
+from boems_core.storage.log import RunLog
+from boems_core.storage.writer import RunWriter
 
 T = TypeVar("T")
 

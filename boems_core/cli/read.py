@@ -4,9 +4,9 @@ import sys
 
 from boems_core.cli.data_options import DataArgument, print_notes, with_data_options
 from boems_core.cli.search_options import with_search_options
-from boems_core.data.export import to_csv
-from boems_core.data.options import ReadOptions
-from boems_core.data.scaling import transformed
+from boems_core.dataset.export import to_csv
+from boems_core.dataset.scaling import transformed
+from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
 
 
@@ -14,7 +14,7 @@ from boems_core.search.settings import SearchSettings
 @with_search_options(only=("transform",))
 def read(data: DataArgument, options: ReadOptions, settings: SearchSettings) -> None:
     """Print the table as understood, as CSV: the inputs, then the target."""
-    from boems_core.data.loading import read_source
+    from boems_core.reading.loading import read_source
 
     reading = read_source(data, options)
     if settings.transform == "log":  # the table keeps its values, but one that can't be logged is refused

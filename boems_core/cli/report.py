@@ -8,9 +8,9 @@ import typer
 from boems_core.cli.search_options import RunArgument
 from boems_core.errors import InputError
 from boems_core.plots.report import report_html
-from boems_core.runs.run_file import read_log
-from boems_core.runs.search_kind import result_of
-from boems_core.runs.store import locate
+from boems_core.storage.run_file import read_log
+from boems_core.storage.searches import result_of
+from boems_core.storage.store import locate
 
 
 def report(

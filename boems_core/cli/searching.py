@@ -8,13 +8,13 @@ from boems_core.cli.data_options import DataArgument, load_noting, with_data_opt
 from boems_core.cli.printing import print_run, print_search
 from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
-from boems_core.data.options import ReadOptions
-from boems_core.runs.search_kind import search_log
-from boems_core.runs.store import locate
-from boems_core.runs.workers import check_workers
-from boems_core.runs.writer import RunWriter
+from boems_core.execution.workers import check_workers
+from boems_core.reading.options import ReadOptions
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
+from boems_core.storage.searches import search_log
+from boems_core.storage.store import locate
+from boems_core.storage.writer import RunWriter
 
 
 @with_data_options

@@ -4,15 +4,15 @@ from typing import Annotated
 
 import typer
 
-from boems_core.bayesopt.regressors import REGRESSORS
 from boems_core.cli.data_options import DataArgument, load_noting, print_notes, with_data_options
 from boems_core.cli.printing import print_run
 from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, WorkerCount, with_search_options
-from boems_core.data.options import ReadOptions
-from boems_core.runs.tuning import AUTOMATIC_METHODS, TuningSettings, tuning_log
-from boems_core.runs.workers import check_workers
+from boems_core.execution.workers import check_workers
+from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
+from boems_core.tune.regressors import REGRESSORS
+from boems_core.tune.tuning import AUTOMATIC_METHODS, TuningSettings, tuning_log
 
 _METHOD_HELP = f"{', '.join(AUTOMATIC_METHODS)}, or several with commas."
 

@@ -3,7 +3,7 @@
 from importlib.resources import files
 from pprint import pformat
 
-from boems_core.gp.gpy_recipe import GPY_JITTER, Call, fold
+from boems_core.gp.gpy.recipe import GPY_JITTER, Call, fold
 from boems_core.gp.model import Model
 
 _SCRIPT = '''\
@@ -50,7 +50,7 @@ if __name__ == "__main__":
 
 
 def gpy_script(model: Model) -> str:
-    own_kernels = files("boems_core.gp").joinpath("gpy_kernels.py").read_text(encoding="utf-8")
+    own_kernels = files("boems_core.gp.gpy").joinpath("kernels.py").read_text(encoding="utf-8")
     own_used = []
 
     def call(made: Call) -> str:

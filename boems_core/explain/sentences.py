@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from boems_core.data.columns import Column
+from boems_core.dataset.columns import Column
 from boems_core.explain.components import Component, decompose
 from boems_core.gp.model import Model
 from boems_core.kernels.expand import expand

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.arrays import Floats
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.forecast.holdout import Outcomes, outcomes_on
 from boems_core.limits import MIN_ROWS

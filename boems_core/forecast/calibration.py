@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boems_core.gp.posterior import Posterior
+from boems_core.gp.solvers.dense.posterior import Posterior
 
 _SHORTEST_MEMORY = 18  # rows
 _MEMORY_SHARE = 1 / 6

@@ -6,8 +6,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.limits import MAX_INPUTS, MIN_ROWS

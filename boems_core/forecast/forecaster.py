@@ -9,7 +9,7 @@ from boems_core.arrays import Floats
 from boems_core.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
 from boems_core.forecast.calibration import spread_factor
-from boems_core.gp.predictive import Predictive
+from boems_core.gp.observations.predictive import Predictive
 from boems_core.search.result import SearchResult
 
 

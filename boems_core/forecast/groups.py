@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from boems_core.arrays import Floats
-from boems_core.data.dataset import Dataset
-from boems_core.data.loading import load_groups, read_inputs
-from boems_core.data.options import ReadOptions
-from boems_core.data.source import Source
+from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError, NumericalError
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.reading.files.source import Source
+from boems_core.reading.loading import load_groups, read_inputs
+from boems_core.reading.options import ReadOptions
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.arrays import Floats
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.gp.predictive import Predictive
+from boems_core.gp.observations.predictive import Predictive
 from boems_core.search.result import SearchResult
 
 OURS = "BOEMS"

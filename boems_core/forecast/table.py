@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import pandas as pd
 
 from boems_core.arrays import Floats
-from boems_core.data.cells import listing
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.gp.predictive import check_level
+from boems_core.gp.observations.predictive import check_level
+from boems_core.reading.values.cells import listing
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from boems_core.arrays import Floats, Indices
-from boems_core.data.dataset import Dataset
-from boems_core.data.scaling import Scaling, Transform
-from boems_core.gp.posterior import Posterior
-from boems_core.gp.predictive import Predictive
-from boems_core.gp.subsets import conditioning_rows
-from boems_core.gp.task import Fit
+from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.scaling import Scaling, Transform
+from boems_core.gp.fitting.task import Fit
+from boems_core.gp.observations.predictive import Predictive
+from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.solvers.subsets import conditioning_rows
 from boems_core.kernels.printing import kernel_text, node_label
 from boems_core.kernels.tree import Kernel, Parametrized, walk
 from boems_core.kernels.units import to_user_units
@@ -91,7 +91,7 @@ class Model:
         """New observations at these (m, d) coordinates, noise included."""
         if self.dataset.is_series or len(self.rows) == len(self.dataset):
             return self.predictive_from_rows(x)
-        from boems_core.gp.nearby import predict_nearby
+        from boems_core.gp.solvers.nearby import predict_nearby
 
         rows = self._standardized(np.arange(len(self.dataset)))
         return self._in_user_units(*predict_nearby(self.fit.tree, self.fit.noise, *rows, self.scaling.inputs(x)))
@@ -106,7 +106,9 @@ class Model:
 
     def predict(self, x_new: Any) -> tuple[Floats, Floats]:
         """The mean and the standard deviation, noise included, at inputs given like the training ones."""
-        predictive = self.predictive(self.dataset.encode_inputs(x_new))
+        from boems_core.reading.coordinates import encode_rows  # pandas is slow to import, and workers need none
+
+        predictive = self.predictive(encode_rows(self.dataset.inputs, x_new))
         return predictive.mean, predictive.std
 
     def conditioned_on(self, dataset: Dataset) -> "Model":
@@ -115,6 +117,6 @@ class Model:
 
     def to_gpy(self) -> Any:
         """A `GPy.models.GPRegression` on the standardized data, with the same likelihood."""
-        from boems_core.gp.gpy_bridge import gpy_regression
+        from boems_core.gp.gpy.bridge import gpy_regression
 
         return gpy_regression(self.fit.tree, self.fit.noise, *self._standardized(self.rows))

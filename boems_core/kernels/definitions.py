@@ -28,7 +28,7 @@ class BaseKernel:
     shape_parameters: tuple[Parameter, ...]
     latex: str
     gpy_class: str
-    """A class in GPy.kern or in gp/gpy_kernels.py."""
+    """A class in GPy.kern or in gp/gpy/kernels.py."""
     gpy_arguments: Callable[..., dict[str, float]]
     """That class's arguments besides the variance, each a product of powers of the shape parameters."""
     takes: Literal["number", "category", "nothing"] = "number"

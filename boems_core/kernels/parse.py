@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NoReturn
 
-from boems_core.data.columns import Column
+from boems_core.dataset.columns import Column
 from boems_core.errors import InputError
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, Parameter
 from boems_core.kernels.expand import check_limits
@@ -158,7 +158,9 @@ def _read_number(text: str, parameter: Parameter, column: Column | None) -> floa
     if column and text and parameter.role == "length":
         number = column.parse_length(text)
     elif column and text and parameter.role == "position" and column.kind == "time":
-        number = column.parse_value(text)
+        from boems_core.reading.coordinates import encode_values  # pandas is slow to import, and workers need none
+
+        number = float(encode_values(column, [text])[0])
     else:
         try:
             number = float(text)

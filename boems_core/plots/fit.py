@@ -8,13 +8,14 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
 from boems_core.explain.effects import slice_along
 from boems_core.explain.residuals import Residuals
 from boems_core.gp.model import Model
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED
 from boems_core.plots.traces import Trace, axis_of, band, clipped, figure, line, padded, points, rule, shown
+from boems_core.reading.coordinates import encode_values
 from boems_core.search.result import SearchResult
 
 BAND = "95% band, noise included"
@@ -106,7 +107,7 @@ def forecast_figure(data: Dataset, table: pd.DataFrame, level: float) -> go.Figu
         error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1}
         return figure([points(1 + np.arange(len(table)), centre, MODEL, name, 7, error_y=error)], "row", data.target)
     column = data.inputs[data.time_input]
-    coords = column.encode(table.iloc[:, data.time_input])
+    coords = encode_values(column, table.iloc[:, data.time_input])
     order = np.argsort(coords, kind="stable")
     rows = order[reduced_rows(lower[order], upper[order])]
     recent, times = (data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(table)), None)), shown(column, coords[rows]))

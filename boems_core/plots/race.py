@@ -8,11 +8,11 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
+from boems_core.compare.standings import Standings, base_kernel_shares
 from boems_core.kernels.tree import size
 from boems_core.plots.evidence import SCORE_AXES, score_range
 from boems_core.plots.theme import MODEL, MUTED, escape, kernel_color, strategy_color
 from boems_core.plots.traces import Trace, band, bars, figure, line
-from boems_core.runs.standings import Standings, base_kernel_shares
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
 

@@ -7,7 +7,6 @@ from jinja2 import Environment
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from boems_core.data.summary import headline
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
 from boems_core.explain.residuals import Residuals
@@ -15,11 +14,12 @@ from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.table import Band, forecast_table, future_inputs
-from boems_core.gp.task import SCORES
+from boems_core.gp.fitting.task import SCORES
 from boems_core.plots import explanation, fit
 from boems_core.plots.evidence import evidence_figure, size_figure
 from boems_core.plots.theme import template
 from boems_core.plots.tree import tree_figure
+from boems_core.reading.summary import headline
 from boems_core.search.result import SearchResult
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
-from boems_core.data.columns import Column
-from boems_core.data.export import iso_times
+from boems_core.dataset.columns import Column
+from boems_core.dataset.export import iso_times
 from boems_core.plots.theme import MUTED, escape, translucent
 
 Z95 = 1.96  # standard deviations on each side of a 95% band

@@ -9,7 +9,7 @@ from boems_core.bayesopt.space import Range
 from boems_core.plots.evidence import score_range
 from boems_core.plots.theme import method_color
 from boems_core.plots.traces import figure, line, padded, points, rule
-from boems_core.runs.tuning_result import TuningResult
+from boems_core.tune.result import TuningResult
 
 _LOSS = "cross-validated mean squared error"
 

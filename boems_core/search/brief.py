@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from boems_core.data.scaling import Transform
-from boems_core.gp.problem import Problem
+from boems_core.dataset.scaling import Transform
+from boems_core.gp.fitting.problem import Problem
 from boems_core.kernels.tree import Kernel
 from boems_core.search.genetic import Rates
 from boems_core.search.grammar import Grammar

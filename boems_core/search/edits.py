@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from boems_core.gp.task import Fit
+from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.tree import (
     Base,
     ChangePoint,

@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from boems_core.data.dataset import Dataset
-from boems_core.data.scaling import Transform
+from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.scaling import Transform
 from boems_core.errors import InputError, NumericalError
-from boems_core.gp.fit import fit
-from boems_core.gp.task import Fit, FitTask
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.task import Fit, FitTask
 from boems_core.gp.threads import one_thread
 from boems_core.search.records import Evaluation, Proposal, without_values
 from boems_core.search.setting_up import Setup

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import compress
 
-from boems_core.gp.task import Fit
+from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.scales import scaled
 from boems_core.kernels.tree import Base, Kernel, Path, Product, Sum, walk, with_children
 from boems_core.search.edits import Edit, Suggestion, as_edits

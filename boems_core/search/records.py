@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from boems_core.data.scaling import Transform
+from boems_core.dataset.scaling import Transform
 from boems_core.errors import InputError
 from boems_core.gp.clues import Clues
-from boems_core.gp.task import Fit
+from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.expand import identity
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text

@@ -7,10 +7,10 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from boems_core.arrays import Floats
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.gp.model import Model
-from boems_core.gp.subsets import conditioning_note, scoring_note
+from boems_core.gp.solvers.subsets import conditioning_note, scoring_note
 from boems_core.kernels.tree import Kernel, size
 from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.loop import MapFits, is_finished, search

@@ -6,11 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.data.dataset import Dataset
-from boems_core.data.scaling import Scaling, Transform
+from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.scaling import Scaling, Transform
 from boems_core.errors import InputError
+from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.priors import Priors, priors_from, reaching_down_to
-from boems_core.gp.problem import Problem
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text

@@ -7,8 +7,8 @@ from numbers import Integral, Real
 from typing import Any
 
 from boems_core.errors import InputError
+from boems_core.gp.fitting.task import ENGINES, SCORES
 from boems_core.gp.priors import PriorTable, priors_from
-from boems_core.gp.task import ENGINES, SCORES
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.search.strategies import CUSTOM, STRATEGIES

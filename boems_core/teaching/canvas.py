@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boems_core.arrays import Floats
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
-from boems_core.data.scaling import Scaling
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.scaling import Scaling
 from boems_core.errors import InputError
-from boems_core.gp.subsets import scoring_rows
+from boems_core.gp.solvers.subsets import scoring_rows
 
 MOST_POINTS = 200
 DRAWN_X, DRAWN_Y = (0.0, 10.0), (-4.0, 4.0)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boems_core.data.columns import three_figures
+from boems_core.dataset.columns import three_figures
 from boems_core.gp.priors import NOISE
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.printing import node_label, spoken_value

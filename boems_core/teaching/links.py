@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping
 
-from boems_core.data.samples import load_sample
 from boems_core.errors import InputError
+from boems_core.reading.samples import load_sample
 from boems_core.teaching.building import moved_to, typed
 from boems_core.teaching.canvas import Canvas
 from boems_core.teaching.sketch import Sketch

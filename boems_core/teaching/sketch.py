@@ -8,11 +8,11 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.errors import InputError, NumericalError
-from boems_core.gp.fit import fit
-from boems_core.gp.posterior import Posterior
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.priors import priors_from
-from boems_core.gp.problem import Problem
-from boems_core.gp.task import FitTask
+from boems_core.gp.solvers.dense.posterior import Posterior
 from boems_core.kernels.covariance import covariance, variance
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.tree import Kernel, leaves, terms

@@ -6,19 +6,19 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from boems_core.data.dataset import Dataset
-from boems_core.data.samples import SAMPLES, load_sample
-from boems_core.gp.task import SCORES
+from boems_core.compare.comparison import ComparisonSettings, comparison_log, entrant_from
+from boems_core.compare.standings import Standings, medians, paired_differences
+from boems_core.dataset.dataset import Dataset
+from boems_core.execution.manager import RunView
+from boems_core.gp.fitting.task import SCORES
 from boems_core.limits import MAX_BUDGET
 from boems_core.plots import race
 from boems_core.plots.fit import fit_figure
 from boems_core.plots.tree import tree_figure
-from boems_core.runs.comparison import ComparisonSettings, comparison_log, entrant_from
-from boems_core.runs.log import RunLog
-from boems_core.runs.manager import RunView
-from boems_core.runs.standings import Standings, medians, paired_differences
+from boems_core.reading.samples import SAMPLES, load_sample
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES
+from boems_core.storage.log import RunLog
 from boems_core.ui.current_run import current, start
 from boems_core.ui.data_state import data_state
 from boems_core.ui.downloads import download_run, download_table

@@ -3,8 +3,8 @@
 import streamlit as st
 
 from boems_core.errors import InputError
-from boems_core.runs.log import RunLog
-from boems_core.runs.manager import RunView, start_run, view_run
+from boems_core.execution.manager import RunView, start_run, view_run
+from boems_core.storage.log import RunLog
 from boems_core.ui.text import show_error
 
 PARAMETERS = {"search": "run", "comparison": "comparison", "tuning": "tuning"}

@@ -7,8 +7,8 @@ from typing import Any, get_args
 
 import streamlit as st
 
-from boems_core.data.options import Aggregate, AmbiguousError, Every, ReadOptions
-from boems_core.data.reading import Reading, column_names
+from boems_core.reading.options import Aggregate, AmbiguousError, Every, ReadOptions
+from boems_core.reading.selection import Reading, column_names
 from boems_core.ui.data_state import Attempt, DataState
 from boems_core.ui.text import literal
 from boems_core.ui.widgets import bound

@@ -3,12 +3,12 @@
 import streamlit as st
 
 from boems_core.arrays import Floats
-from boems_core.data.cells import listing
-from boems_core.data.dataset import Dataset
-from boems_core.data.loading import read_inputs
-from boems_core.data.options import ReadOptions
-from boems_core.data.source import Upload
+from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.reading.files.source import Upload
+from boems_core.reading.loading import read_inputs
+from boems_core.reading.options import ReadOptions
+from boems_core.reading.values.cells import listing
 from boems_core.ui.data_controls import in_page_words
 from boems_core.ui.text import literal
 

@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from boems_core.data.summary import column_summaries, headline
 from boems_core.plots.data_preview import data_preview
+from boems_core.reading.summary import column_summaries, headline
 from boems_core.ui.data_controls import in_page_words
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.downloads import download_table

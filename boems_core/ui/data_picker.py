@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from boems_core.data.options import AmbiguousError
-from boems_core.data.samples import SAMPLES, find_sample
-from boems_core.data.source import Upload
 from boems_core.errors import InputError
-from boems_core.runs.manager import RunView
+from boems_core.execution.manager import RunView
+from boems_core.reading.files.source import Upload
+from boems_core.reading.options import AmbiguousError
+from boems_core.reading.samples import SAMPLES, find_sample
 from boems_core.ui.current_run import current, set_current
 from boems_core.ui.data_controls import Controls, in_page_words
 from boems_core.ui.data_state import PASTE, SAMPLE, UPLOAD, DataChoice, DataState, data_state

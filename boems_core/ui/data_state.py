@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.data.dataset import Dataset
-from boems_core.data.formats import open_table
-from boems_core.data.options import ReadOptions
-from boems_core.data.reading import Reading, read_table
-from boems_core.data.samples import SAMPLE_PREFIX, SAMPLES, Sample
-from boems_core.data.source import Upload
-from boems_core.data.table import Table
+from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.reading.files.formats import open_table
+from boems_core.reading.files.source import Upload
+from boems_core.reading.layout.table import Table
+from boems_core.reading.options import ReadOptions
+from boems_core.reading.samples import SAMPLE_PREFIX, SAMPLES, Sample
+from boems_core.reading.selection import Reading, read_table
 
 SAMPLE, UPLOAD, PASTE = "Sample", "Upload", "Paste"
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from boems_core.data.export import to_csv
-from boems_core.runs.manager import export_run
+from boems_core.dataset.export import to_csv
+from boems_core.execution.manager import export_run
 
 
 def download(label: str, content: Callable[[], str | bytes], filename: str, tip: str, key: str = "") -> None:

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from boems_core.execution.jobs import Job, find_job
+from boems_core.execution.manager import RunView, continue_run, stop_run, view_run
 from boems_core.limits import MAX_BUDGET
 from boems_core.plots.traces import shortened
-from boems_core.runs.jobs import Job, find_job
-from boems_core.runs.manager import RunView, continue_run, stop_run, view_run
-from boems_core.runs.status import Status
+from boems_core.storage.status import Status
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.text import guarded, literal, show_error, show_refusal, shown_errors
 from boems_core.ui.visitor import is_shared_server, visitor_id

@@ -5,11 +5,11 @@ from datetime import datetime
 import streamlit as st
 
 from boems_core.errors import InputError
+from boems_core.execution import manager, shared_workers
+from boems_core.execution.jobs import list_jobs
 from boems_core.plots.evidence import overlay_figure
-from boems_core.runs import manager, shared_workers
-from boems_core.runs.jobs import list_jobs
-from boems_core.runs.search_kind import result_of
-from boems_core.runs.store import RunSummary
+from boems_core.storage.searches import result_of
+from boems_core.storage.store import RunSummary
 from boems_core.ui.current_run import PAGE_OF, set_current
 from boems_core.ui.downloads import download_run
 from boems_core.ui.job_controls import poll, run_controls, show_progress

@@ -8,14 +8,14 @@ import pandas as pd
 import streamlit as st
 
 from boems_core.bayesopt.methods import METHODS
-from boems_core.bayesopt.regressors import REGRESSORS
 from boems_core.bayesopt.space import Choice, Range
+from boems_core.execution.manager import RunView, continue_run
 from boems_core.limits import MAX_BUDGET
 from boems_core.plots.explanation import importance_figure
 from boems_core.plots.tuning import slice_figure, tuning_race
-from boems_core.runs.manager import RunView, continue_run
-from boems_core.runs.tuning import AUTOMATIC_METHODS, TuningSettings, tuning_log
-from boems_core.runs.tuning_result import FEWEST_FOR_IMPORTANCE, TuningResult
+from boems_core.tune.regressors import REGRESSORS
+from boems_core.tune.result import FEWEST_FOR_IMPORTANCE, TuningResult
+from boems_core.tune.tuning import AUTOMATIC_METHODS, TuningSettings, tuning_log
 from boems_core.ui.current_run import start
 from boems_core.ui.data_picker import pick_data_for
 from boems_core.ui.data_state import DataChoice

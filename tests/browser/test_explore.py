@@ -5,7 +5,7 @@ import re
 from playwright.sync_api import expect
 from serving import chart, press
 
-from boems_core.runs.run_file import read_log
+from boems_core.storage.run_file import read_log
 
 
 def wait_for_more_points(page):

@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from examples import seasonal, series, table
 
-from boems_core.data.samples import load_sample
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import effect_of, importances
 from boems_core.explain.gpy_script import gpy_script
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
 from boems_core.plots.report import report_html
+from boems_core.reading.samples import load_sample
 from boems_core.search.result import fit_model, run_search
 from boems_core.search.settings import SearchSettings
 

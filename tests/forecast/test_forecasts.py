@@ -12,7 +12,7 @@ from boems_core.forecast.calibration import spread_factor
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes, verdict
 from boems_core.forecast.table import Band, forecast_table, future_inputs
-from boems_core.gp.predictive import Predictive
+from boems_core.gp.observations.predictive import Predictive
 from boems_core.search.result import fit_model, run_search
 from boems_core.search.settings import SearchSettings
 

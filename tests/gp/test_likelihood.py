@@ -4,11 +4,11 @@ from examples import points, trees, with_random_values
 from hypothesis import given, settings
 from scipy.optimize import approx_fprime
 
-from boems_core.gp.exact import ExactLikelihood
-from boems_core.gp.gpy_bridge import gpy_regression
-from boems_core.gp.gpy_engine import GPyLikelihood
+from boems_core.gp.fitting.gpy_engine import GPyLikelihood
+from boems_core.gp.gpy.bridge import gpy_regression
 from boems_core.gp.layout import Layout
-from boems_core.gp.posterior import Posterior
+from boems_core.gp.solvers.dense.likelihood import ExactLikelihood
+from boems_core.gp.solvers.dense.posterior import Posterior
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 

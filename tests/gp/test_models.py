@@ -6,11 +6,11 @@ from examples import seasonal, series, table
 from scipy import stats
 from scipy.special import logsumexp
 
-from boems_core.gp.exact import ExactLikelihood
 from boems_core.gp.layout import Layout
-from boems_core.gp.posterior import Posterior
-from boems_core.gp.predictive import Predictive
-from boems_core.gp.subsets import conditioning_rows, scoring_rows
+from boems_core.gp.observations.predictive import Predictive
+from boems_core.gp.solvers.dense.likelihood import ExactLikelihood
+from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.solvers.subsets import conditioning_rows, scoring_rows
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from boems_core.runs.run_file import read_log
+from boems_core.storage.run_file import read_log
 
 STORED = Path(__file__).with_name("stored")
 

@@ -3,15 +3,15 @@
 import pytest
 from examples import seasonal, table
 
-from boems_core.runs import jobs, manager
-from boems_core.runs.comparison import ComparisonSettings, comparison_log, entrant_from
-from boems_core.runs.log import LOCAL_OWNER
-from boems_core.runs.recording import run_to_end
-from boems_core.runs.run_file import to_bytes
-from boems_core.runs.search_kind import search_log
-from boems_core.runs.tuning import TuningSettings, tuning_log
-from boems_core.runs.workers import open_workers
+from boems_core.compare.comparison import ComparisonSettings, comparison_log, entrant_from
+from boems_core.execution import jobs, manager
+from boems_core.execution.recording import run_to_end
+from boems_core.execution.workers import open_workers
 from boems_core.search.settings import SearchSettings
+from boems_core.storage.log import LOCAL_OWNER
+from boems_core.storage.run_file import to_bytes
+from boems_core.storage.searches import search_log
+from boems_core.tune.tuning import TuningSettings, tuning_log
 
 
 def stored(log):

@@ -1,7 +1,8 @@
 import pytest
 
-from boems_core.runs import jobs, kinds, shared_workers
-from boems_core.runs.local_pool import LocalPool
+from boems_core.execution import jobs, shared_workers
+from boems_core.execution.local_pool import LocalPool
+from boems_core.storage import kinds
 
 
 @pytest.fixture(autouse=True)

@@ -4,10 +4,11 @@ import pytest
 from runs.toy import eventually, new_log, square, squares
 
 from boems_core.errors import InputError
-from boems_core.runs import jobs, manager, store
-from boems_core.runs.jobs import find_job, start_job
-from boems_core.runs.run_file import to_bytes
-from boems_core.runs.status import seconds_left
+from boems_core.execution import jobs, manager
+from boems_core.execution.jobs import find_job, start_job
+from boems_core.storage import store
+from boems_core.storage.run_file import to_bytes
+from boems_core.storage.status import seconds_left
 
 pytestmark = pytest.mark.usefixtures("registry")
 

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from runs.toy import Square, new_log, squares
 
 from boems_core.errors import InputError
+from boems_core.execution.recording import recorded
+from boems_core.execution.workers import open_workers
 from boems_core.limits import MAX_FILE_BYTES
-from boems_core.runs.recording import recorded
-from boems_core.runs.run_file import from_bytes, header_line, read_log, to_bytes
-from boems_core.runs.workers import open_workers
-from boems_core.runs.writer import RunWriter
+from boems_core.storage.run_file import from_bytes, header_line, read_log, to_bytes
+from boems_core.storage.writer import RunWriter
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 from examples import seasonal, table
 
-from boems_core.bayesopt.regressors import REGRESSORS
-from boems_core.bayesopt.validation import features, squared_error
 from boems_core.errors import InputError
-from boems_core.runs.recording import run_to_end
-from boems_core.runs.run_file import from_bytes, to_bytes
-from boems_core.runs.tuning import TuningSettings, tuning_log
-from boems_core.runs.tuning_result import TuningResult
-from boems_core.runs.workers import open_workers
+from boems_core.execution.recording import run_to_end
+from boems_core.execution.workers import open_workers
+from boems_core.storage.run_file import from_bytes, to_bytes
+from boems_core.tune.regressors import REGRESSORS
+from boems_core.tune.result import TuningResult
+from boems_core.tune.tuning import TuningSettings, tuning_log
+from boems_core.tune.validation import features, squared_error
 
 
 def finished(log):

@@ -9,10 +9,10 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
-from boems_core.runs.kinds import RunKind
-from boems_core.runs.log import RunLog
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
+from boems_core.storage.kinds import RunKind
+from boems_core.storage.log import RunLog
 
 
 @dataclass(frozen=True)

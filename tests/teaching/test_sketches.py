@@ -3,9 +3,9 @@ import pytest
 from examples import seasonal, table
 from scipy import stats
 
-from boems_core.data.samples import load_sample
 from boems_core.errors import InputError
 from boems_core.plots.sketch import panel_figure
+from boems_core.reading.samples import load_sample
 from boems_core.teaching.building import edited, moved_to, typed, without_node
 from boems_core.teaching.canvas import Canvas
 from boems_core.teaching.dials import dials

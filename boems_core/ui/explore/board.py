@@ -3,7 +3,7 @@
 import streamlit as st
 
 from boems_core.explain.effects import inputs_used
-from boems_core.gp.task import SCORES
+from boems_core.gp.fitting.task import SCORES
 from boems_core.kernels.tree import size
 from boems_core.limits import MAX_HORIZON
 from boems_core.plots.evidence import evidence_figure, size_figure

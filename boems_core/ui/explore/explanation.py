@@ -9,13 +9,13 @@ from boems_core.explain.effects import importances
 from boems_core.explain.gpy_script import gpy_script
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe, how_they_add_up
+from boems_core.explain.summary import evaluations_table
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import Band, forecast_table, future_inputs
 from boems_core.kernels.printing import kernel_latex
 from boems_core.plots import explanation
 from boems_core.plots.report import report_html
-from boems_core.runs.search_kind import search_log
-from boems_core.runs.summary import evaluations_table
+from boems_core.storage.searches import search_log
 from boems_core.ui.current_run import start
 from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from boems_core.execution.manager import RunView
 from boems_core.gp.model import Model
 from boems_core.plots.fit import default_horizon
-from boems_core.runs.manager import RunView
-from boems_core.runs.search_kind import result_of
 from boems_core.search.result import SearchResult
+from boems_core.storage.searches import result_of
 
 
 @dataclass(frozen=True)

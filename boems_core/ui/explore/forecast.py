@@ -5,12 +5,12 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
+from boems_core.execution.jobs import Job, start_job
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.groups import forecast_group, groups_of, joined_table
 from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs
 from boems_core.plots.fit import forecast_figure
-from boems_core.runs.jobs import Job, start_job
 from boems_core.ui.data_inputs import upload_inputs
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.downloads import download_table

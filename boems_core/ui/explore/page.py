@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from boems_core.execution.manager import RunView
 from boems_core.plots.data_preview import data_preview
-from boems_core.runs.manager import RunView
-from boems_core.runs.search_kind import search_log
 from boems_core.search.settings import SearchSettings
+from boems_core.storage.searches import search_log
 from boems_core.ui.current_run import start
 from boems_core.ui.data_panel import show_understood
 from boems_core.ui.data_picker import pick_data_for

@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
+from boems_core.gp.fitting.task import ENGINES, SCORES
 from boems_core.gp.priors import PRIOR_SETS
-from boems_core.gp.task import ENGINES, SCORES
 from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.search.setting_up import default_kernels
 from boems_core.search.settings import DEFAULT_BUDGET, KERNEL_CHOICES, TRANSFORMS

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import streamlit as st
 
+from boems_core.execution.jobs import Job, start_job
 from boems_core.forecast.backtest import origins_of, pooled, try_origin
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdict
 from boems_core.limits import MAX_HORIZON
 from boems_core.plots.backtest import backtest_figure
-from boems_core.runs.jobs import Job, start_job
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import live_chart

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import streamlit as st
 
-from boems_core.data.dataset import Dataset
+from boems_core.dataset.dataset import Dataset
 from boems_core.limits import MIN_ROWS
 from boems_core.plots.fit import fit_figure
 from boems_core.plots.traces import shortened

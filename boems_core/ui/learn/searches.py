@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from boems_core.data.dataset import Dataset
-from boems_core.runs.manager import RunView, start_run, view_run
-from boems_core.runs.search_kind import result_of, search_log
+from boems_core.dataset.dataset import Dataset
+from boems_core.execution.manager import RunView, start_run, view_run
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
+from boems_core.storage.searches import result_of, search_log
 from boems_core.ui.job_controls import follow_run, run_controls
 from boems_core.ui.visitor import visitor_id
 

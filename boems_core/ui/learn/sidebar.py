@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from boems_core.data.options import ReadOptions
+from boems_core.reading.options import ReadOptions
 from boems_core.teaching.building import moved_to
 from boems_core.teaching.canvas import Canvas
 from boems_core.teaching.dials import Dial, dials

@@ -9,11 +9,11 @@ import streamlit as st
 from boems_core.bayesopt.contest import Heat, entrant_title, run_heat, standings
 from boems_core.bayesopt.objectives import Preset
 from boems_core.bayesopt.peers import installed_peers
+from boems_core.execution.jobs import Job, start_job
 from boems_core.plots import optimization
 from boems_core.plots.theme import ACCENT, MODEL
-from boems_core.runs.jobs import Job, start_job
-from boems_core.runs.tuning import AUTOMATIC_METHODS, MANUAL
 from boems_core.teaching.stepping import MOST_TRIALS, Walk
+from boems_core.tune.tuning import AUTOMATIC_METHODS, MANUAL
 from boems_core.ui.downloads import download_table
 from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import Click, live_chart

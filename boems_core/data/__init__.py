@@ -1,1 +1,0 @@
-"""From a file to a table to a dataset: column roles, the time axis, scaling and the samples."""

@@ -1,0 +1,1 @@
+"""The rows that a model sees: columns, the calendar and scaling. It imports no reader."""

@@ -1,0 +1,144 @@
+"""The rows that a model is fitted to, with what is needed to speak of them in the user's terms."""
+
+import hashlib
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from boems_core.arrays import Floats
+from boems_core.dataset import spacing
+from boems_core.dataset.columns import Column
+from boems_core.errors import InputError
+from boems_core.limits import MAX_HORIZON, MAX_INPUTS, MAX_ROWS
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`x` (n, d) holds the coordinates of `inputs`, and `y` (n,) the target, in the user's units.
+
+    A series has a `time_input` and is sorted by it. `future_x` (m, d) holds the inputs of its trailing rows
+    that have no target yet.
+    """
+
+    x: Floats
+    y: Floats
+    inputs: tuple[Column, ...]
+    target: str = "y"
+    name: str = "data"
+    time_input: int | None = None
+    future_x: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "future_x", np.reshape(self.future_x, (-1, len(self.inputs))))
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    @property
+    def is_series(self) -> bool:
+        return self.time_input is not None
+
+    def take(self, rows: ArrayLike | slice) -> "Dataset":
+        """These rows (indices, a mask or a slice), in the order given."""
+        chosen = np.arange(len(self))[rows]  # type: ignore[index]
+        return replace(self, x=self.x[chosen], y=self.y[chosen])
+
+    @cached_property
+    def step(self) -> float:
+        """The typical spacing of time, in coordinates."""
+        return spacing.typical_step(self._distinct_times, self._time_column)
+
+    @cached_property
+    def seasons(self) -> tuple[float, ...]:
+        """The calendar's cycles that the step resolves and the span covers about twice, shortest first."""
+        if not self.is_series:
+            return ()
+        return spacing.calendar_seasons(self._distinct_times, self.step, self._time_column)
+
+    @cached_property
+    def season_steps(self) -> tuple[int, ...]:
+        """Each of `seasons` as a number of rows."""
+        return tuple(spacing.steps_in(cycle, self._distinct_times, self.step) for cycle in self.seasons)
+
+    def future_times(self, horizon: int) -> Floats:
+        """The (horizon,) coordinates of time that follow the last row, on the series' own calendar."""
+        if not 1 <= horizon <= MAX_HORIZON:
+            raise InputError(f"The horizon must be from 1 to {MAX_HORIZON:,} steps, not {horizon:,}.")
+        return spacing.following_times(self._distinct_times, self.step, self._time_column, horizon)
+
+    def inputs_frame(self, x: Floats) -> "pd.DataFrame":
+        import pandas as pd
+
+        coords = np.reshape(x, (-1, len(self.inputs))).T
+        return pd.DataFrame({c.name: c.decode(values) for c, values in zip(self.inputs, coords, strict=True)})
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The inputs and then the target, in the user's values."""
+        frame = self.inputs_frame(self.x)
+        frame.insert(len(self.inputs), self.target, self.y, allow_duplicates=True)
+        return frame
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(np.column_stack([self.x, self.y]).astype("<f8").tobytes()).hexdigest()[:16]
+
+    def to_json(self) -> dict[str, Any]:
+        """Plain values for `json.dumps`."""
+        return {
+            "name": self.name,
+            "inputs": [column.to_json() for column in self.inputs],
+            "target": self.target,
+            "time_input": self.time_input,
+            "notes": list(self.notes),
+            "x": self.x.tolist(),
+            "y": self.y.tolist(),
+            "future_x": self.future_x.tolist(),
+        }
+
+    @classmethod
+    def from_json(cls, stored: Any) -> "Dataset":
+        try:
+            dataset = cls(
+                x=np.array(stored["x"], dtype=float),
+                y=np.array(stored["y"], dtype=float),
+                inputs=tuple(Column.from_json(column) for column in stored["inputs"]),
+                target=str(stored["target"]),
+                name=str(stored["name"]),
+                time_input=stored["time_input"],
+                future_x=np.array(stored["future_x"], dtype=float),
+                notes=tuple(map(str, stored["notes"])),
+            )
+            dataset._check_consistent()
+        except (KeyError, TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"The stored dataset is damaged ({error}). Start again from the data.") from error
+        return dataset
+
+    def _check_consistent(self) -> None:
+        if self.y.ndim != 1 or self.x.shape != (len(self), len(self.inputs)):
+            raise ValueError("its inputs and its target differ in shape")
+        if len(self) > MAX_ROWS or len(self.inputs) > MAX_INPUTS:
+            raise ValueError(f"it is past the limit of {MAX_ROWS:,} rows or {MAX_INPUTS} inputs")
+        if not all(np.isfinite(values).all() for values in (self.x, self.y, self.future_x)):
+            raise ValueError("it has values that are not finite")
+        if self.is_series and (type(self.time_input) is not int or not 0 <= self.time_input < len(self.inputs)):
+            raise ValueError("its time is not one of its inputs")
+        for column, coords in zip(self.inputs, self.x.T, strict=True):
+            if column.levels and not np.isin(coords, np.arange(len(column.levels))).all():
+                raise ValueError(f"'{column.name}' has a category without a label")
+
+    @property
+    def _time_column(self) -> Column:
+        if self.time_input is None:
+            raise InputError(f"'{self.name}' is a table without a time, so give the inputs to predict at (--at).")
+        return self.inputs[self.time_input]
+
+    @cached_property
+    def _distinct_times(self) -> Floats:
+        return np.unique(self.x[:, self.inputs.index(self._time_column)])

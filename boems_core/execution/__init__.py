@@ -1,0 +1,1 @@
+"""Jobs, and the workers that they share. It knows nothing of kernels."""

@@ -1,0 +1,1 @@
+"""From a kernel's structure to its fitted values and its score."""

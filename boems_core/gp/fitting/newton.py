@@ -1,0 +1,65 @@
+"""Trust-region Newton steps up the log posterior."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from boems_core.arrays import Floats
+from boems_core.errors import NumericalError
+from boems_core.gp.layout import NormalPrior
+from boems_core.gp.solvers.interface import Point
+
+_FIRST_RADIUS = 2.0
+_LARGEST_RADIUS = 4.0
+_ATTEMPTS = 6
+_DAMPINGS = np.concatenate([[0.0], np.logspace(-2, 9, 56)])[:, None]
+
+
+class Climber:
+    """One start on its way to a posterior mode. `value` is the log posterior, up to its constant."""
+
+    def __init__(self, likelihood: Callable[[Floats], Point], prior: NormalPrior, theta: Floats) -> None:
+        self._likelihood, self._prior = likelihood, prior
+        self._radius = _FIRST_RADIUS
+        self._arrive(theta, likelihood(theta))
+        self.promise = np.inf
+        """The gain that is still expected."""
+
+    def _arrive(self, theta: Floats, point: Point) -> None:
+        self.theta, self.point = theta, point
+        self.value = point.value + self._prior.log_density(theta)
+
+    def step(self) -> None:
+        """Moves uphill if it can; if not, `promise` becomes zero."""
+        gradient = self.point.gradient() + self._prior.gradient(self.theta)
+        curvature = self.point.curvature() + self._prior.curvature
+        self.promise = 0.0
+        if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
+            return
+        stiffness, axes = np.linalg.eigh(curvature)
+        slope = gradient @ axes
+        # The step for each damping at once; the least damped one that fits the region is taken.
+        steps = slope / (np.maximum(stiffness, 1e-6) + _DAMPINGS)
+        moves = steps @ axes.T
+        lengths = np.abs(moves).max(axis=1)
+        for _ in range(_ATTEMPTS):
+            chosen = int(np.argmax(lengths <= max(self._radius, lengths[-1])))
+            expected = steps[chosen] @ (slope - 0.5 * stiffness * steps[chosen])
+            gain = self._try(self.theta + moves[chosen])
+            if gain < 0.25 * expected:
+                self._radius = lengths[chosen] / (2.0 if gain > 0 else 4.0)
+            elif gain > 0.6 * expected:
+                self._radius = min(max(self._radius, 2.0 * lengths[chosen]), _LARGEST_RADIUS)
+            if gain > 0:
+                self.promise = max(gain, 0.5 * float(steps[0] @ slope))
+                return
+
+    def _try(self, theta: Floats) -> float:
+        try:
+            point = self._likelihood(theta)
+        except (NumericalError, OverflowError, ZeroDivisionError):
+            return -np.inf
+        gain = point.value + self._prior.log_density(theta) - self.value
+        if gain > 0:
+            self._arrive(theta, point)
+        return gain

@@ -1,0 +1,1 @@
+"""Our models as GPy's."""

@@ -1,0 +1,1 @@
+"""How the user's target becomes what the Gaussian process sees, and back."""

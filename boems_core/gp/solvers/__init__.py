@@ -1,0 +1,1 @@
+"""The linear algebra of a Gaussian process, behind one interface."""

@@ -1,0 +1,1 @@
+"""The solver for any kernel on any rows, by a Cholesky factorization."""

@@ -1,0 +1,52 @@
+"""Predictions from a large table: each point from the rows nearest to it, and from a random overview."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from boems_core.arrays import Floats, Indices
+from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.kernels.tree import Kernel, leaves
+
+_OVERVIEW_ROWS = 300
+_NEIGHBOURS = 120
+_CELL_ROWS = 250
+
+
+def predict_nearby(tree: Kernel, noise: float, x: Floats, y: Floats, at: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of new observations. A point's do not depend on what else is asked for."""
+    stretch = _stretch(tree, x.shape[1])
+    places = x * stretch
+    index = KDTree(places)
+    overview = np.random.default_rng(0).choice(len(x), _OVERVIEW_ROWS, replace=False)
+    mean, variance = np.empty(len(at)), np.empty(len(at))
+    for rows, asked in _cells(places, np.arange(len(x)), at * stretch, np.arange(len(at))):
+        # The cell's surroundings, so that a point at its edge has rows on both sides.
+        around = index.query(places[rows[:: len(rows) // 8 + 1]], _NEIGHBOURS)[1]
+        chosen = np.unique(np.concatenate([rows, around.ravel(), overview]))
+        mean[asked], variance[asked] = Posterior(tree, noise, x[chosen], y[chosen]).predict(at[asked])
+    return mean, variance
+
+
+def _stretch(tree: Kernel, inputs: int) -> Floats:
+    """Each input in units of its shortest lengthscale, so that near means alike."""
+    stretch = np.full(inputs, 1e-3)
+    for leaf in leaves(tree):
+        if leaf.dim is not None:
+            stretch[leaf.dim] = max(stretch[leaf.dim], 1.0 / (leaf.get("lengthscale") or 3.0))
+    return stretch
+
+
+def _cells(places: Floats, rows: Indices, at: Floats, asked: Indices) -> Iterator[tuple[Indices, Indices]]:
+    """Halves the rows along their widest input. Yields each cell's rows with the points that fall in it."""
+    if not len(asked):
+        return
+    if len(rows) <= _CELL_ROWS:
+        yield rows, asked
+        return
+    dim = int(np.argmax(places[rows].std(axis=0)))
+    low, high = np.array_split(rows[np.argsort(places[rows, dim], kind="stable")], 2)
+    is_low = at[asked, dim] <= places[low[-1], dim]
+    yield from _cells(places, low, at, asked[is_low])
+    yield from _cells(places, high, at, asked[~is_low])

@@ -1,0 +1,1 @@
+"""Which columns are the time, the inputs and the target."""

@@ -1,0 +1,117 @@
+"""Giving each column its type: number, time, clock or text."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from boems_core.reading.layout.table import Table
+from boems_core.reading.options import AmbiguousError, DecimalMark, ReadOptions
+from boems_core.reading.values.cells import Field, listing, missing_marks, quote, spread
+from boems_core.reading.values.dates import is_clock, is_date, parse_clocks, parse_dates
+from boems_core.reading.values.numbers import evident_decimal_mark, is_number, parse_numbers, with_accounting_zeros
+from boems_core.reading.values.numeric_times import as_time
+
+
+class Fields:
+    """The typed columns of a table. Each is read when first asked for, and has its rows numbered from 0."""
+
+    def __init__(self, table: Table, options: ReadOptions, whole: Table | None = None) -> None:
+        """`whole` is the table before any rows were filtered out, whose other dates may settle an order."""
+        self.table = table
+        self._options = options
+        self._whole = whole or table
+        self._read: dict[str, Field] = {}
+
+    def __getitem__(self, name: str) -> Field:
+        if name not in self._read:
+            field = self._type(self.table.cells[name])
+            offsets = None if field.utc_offsets is None else field.utc_offsets.reset_index(drop=True)
+            self._read[name] = replace(field, values=field.values.reset_index(drop=True), utc_offsets=offsets)
+        return self._read[name]
+
+    def _type(self, cells: pd.Series) -> Field:
+        codes = [code.strip() for code in self._options.missing]
+        coded = cells.str.lower().isin([code.lower() for code in codes]).to_numpy()
+        field = self._parse(with_accounting_zeros(cells.mask(coded, "")))
+        if field.kind == "number":
+            numeric = pd.to_numeric(
+                pd.Series(codes, dtype=str).str.replace(",", ".").str.replace("−", "-"), errors="coerce"
+            )
+            coded = coded | field.values.isin(numeric.dropna()).to_numpy()
+            field = replace(field, values=field.values.mask(coded))
+            name = str(cells.name)
+            opens_file = name == self.table.columns[0] and (name in self.table.unnamed)
+            field = as_time(field, cells.mask(coded, ""), opens_file, self._options.dayfirst) or field
+        if coded.any():
+            note = f"In {quote(cells.name)}, {listing(codes)} counts as missing, as you asked."
+            field = replace(field, notes=(*field.notes, note))
+        return field
+
+    def _parse(self, cells: pd.Series) -> Field:
+        sample = spread(cells[~missing_marks(cells)]).tolist()
+        numbers = [cell for cell in sample if is_number(cell)]
+        dates = [cell for cell in sample if is_date(cell)]
+        # 31.12.2020 and 2020 Q1 pass for numbers at a glance, and 2020 for a date.
+        sure_dates = [cell for cell in dates if not re.fullmatch(r"\d+( ?\*+)?", cell)]
+        if len(sure_dates) > len(sample) / 2 or (len(dates) > 0.9 * len(sample) and len(sure_dates) > len(sample) / 4):
+            return self._dates(cells)
+        if sum(map(is_clock, sample)) > len(sample) / 2:
+            return parse_clocks(cells)
+        words = {cell for cell in sample if not is_number(cell)}
+        if len(numbers) >= len(sample) / 2 or (len(words) <= 2 and len(set(numbers)) > 5):
+            field = parse_numbers(cells, self._options.decimal, self._decimal_elsewhere(cells))
+            is_labels = field.problem and cells.nunique() <= 12 and not isinstance(field.problem, AmbiguousError)
+            if not (is_labels and len(cells) > 2 * cells.nunique()):
+                return field
+        return _labels(cells)
+
+    def _dates(self, cells: pd.Series) -> Field:
+        field = parse_dates(cells, self._options.dayfirst)
+        whole = self._whole.cells.get(cells.name)
+        if isinstance(field.problem, AmbiguousError) and whole is not None and len(whole) > len(cells):
+            settled = [first for first in (True, False) if not parse_dates(whole, first).problem]
+            if len(settled) == 1:
+                return parse_dates(cells, settled[0])
+        if field.problem and cells.nunique() < 8 and len(cells) > 2 * cells.nunique():
+            return _labels(cells)  # bands such as 1-2 and 3-5
+        return field
+
+    def _decimal_elsewhere(self, cells: pd.Series) -> DecimalMark | None:
+        """For a column of 1,234 or 1.234 alone: what the file's other numbers, or its separator, suggest."""
+        separator = self.table.separator
+        if separator is None:
+            return "point"
+        if self._decimal_of_file:
+            return self._decimal_of_file
+        if cells.str.contains(",", regex=False).any():
+            return "point" if separator == "," else "comma" if separator == ";" else None
+        return None if separator == ";" else "point"
+
+    @cached_property
+    def _decimal_of_file(self) -> DecimalMark | None:
+        cells = self._whole.cells
+        sample = cells.iloc[:: max(1, cells.size // 5000)].to_numpy().ravel()
+        return evident_decimal_mark(pd.Series(sample, dtype=str))
+
+
+def _labels(cells: pd.Series) -> Field:
+    notes = []
+    missing = missing_marks(cells)
+    if len(marks := cells[missing & (cells != "")].unique()):
+        notes.append(f"In {quote(cells.name)}, {listing(marks)} counts as missing.")
+    labels = cells.mask(missing, np.nan)
+    if labels.str.lower().nunique() < labels.nunique():
+        spellings = labels.value_counts().index
+        usual = {label.lower(): label for label in reversed(spellings)}
+        merged = {
+            label: usual[label.lower()] for label in spellings if len(label) > 1 and usual[label.lower()] != label
+        }
+        if merged:
+            notes.append(
+                f"In {quote(cells.name)}, labels that differ only in letter case were merged: {listing(merged)}."
+            )
+            labels = labels.map(merged).fillna(labels).astype(str)
+    return Field("text", labels, tuple(notes))

@@ -1,0 +1,34 @@
+"""A dataset in a few words, for checking it at a glance."""
+
+from boems_core.arrays import Floats
+from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
+from boems_core.reading.values.cells import listing
+
+
+def headline(dataset: Dataset) -> str:
+    rows = f"{len(dataset):,} rows of {dataset.target}"
+    if dataset.time_input is None:
+        return f"{rows}, {len(dataset.inputs)} input{'s' * (len(dataset.inputs) > 1)}"
+    time = dataset.inputs[dataset.time_input]
+    return f"{rows}, {'' if time.unit else time.name + ' '}{_range(time, dataset.x[:, dataset.time_input])}"
+
+
+def column_summaries(dataset: Dataset) -> list[dict[str, str]]:
+    """Inputs are numbered as kernel text numbers them."""
+    summaries = []
+    for place, column in enumerate(dataset.inputs):
+        values = _range(column, dataset.x[:, place])
+        if place == dataset.time_input:
+            values += f", usually {column.format_length(dataset.step)} apart"
+        summaries.append(
+            {"column": column.name, "role": f"input {place + 1}", "read as": column.kind, "values": values}
+        )
+    values = _range(Column(dataset.target), dataset.y)
+    return [*summaries, {"column": dataset.target, "role": "target", "read as": "number", "values": values}]
+
+
+def _range(column: Column, coords: Floats) -> str:
+    if column.levels:
+        return listing(column.levels, 6)
+    return f"{column.format_value(coords.min())} to {column.format_value(coords.max())}"

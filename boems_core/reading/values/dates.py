@@ -1,0 +1,175 @@
+"""Columns of dates, with or without a clock and a UTC offset."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from boems_core.errors import InputError
+from boems_core.reading.values.cells import LONGEST_VALUE, Field, account_for_unread, extract, quote, spread, to_floats
+from boems_core.reading.values.date_order import YEAR_AND_COUNT, settle_days
+from boems_core.reading.values.date_spellings import Grain, possible_days
+
+_CLOCK = (
+    r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)?"
+    r" ?(?P<half>[ap]\.? ?m\.?)?"
+    r" ?(?:z|utc|gmt|mes?z|[a-z]{1,3}t)? ?"
+    r"(?:(?P<sign>[+-])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?(?: [a-z]{3,4})?"
+)
+# A bare hour follows only a whole ISO date, so that the year of "1 Jan 20" is not taken for one.
+_DATE_AND_CLOCK = (
+    r"(?P<date>.*?\d)(?:t|,? +(?:at |- )?|_)"
+    r"(?P<clock>\d{1,2}(?::\d\d|h\d\d|\.\d\d\.\d\d| ?[ap]\.?m).*)"
+    r"|(?P<iso>\d{4}-\d\d-\d\d|\d\d?\.\d\d?\.\d{4})[t ](?P<hour>\d\d?(?:\.\d\d)?z?)"
+)
+# Rarer layouts, each with the way to write it as a date and then a clock.
+_REWRITES = (
+    (r" \([a-z ]+\)$| uhr$", ""),
+    (r"^(.*[:/].*\d) (?:-|to) \d.*[:/].*$", r"\1"),  # an interval stands for its start
+    (r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1"),
+    (r"^(\d{8})(\d\d)$", r"\1 \2:00"),
+    (r"^(\d{8})[t _]?(\d\d)(\d\d)(z?)$", r"\1 \2:\3\4"),
+    (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(z?)$", r"\1 \2:\3:\4\5"),
+    (r"^([a-z]{3} [a-z]{3} +\d+) (\d\d:\d\d:\d\d(?: [a-z]+| [+-]\d{4})?) (\d{4})$", r"\1 \3 \2"),
+    (r"^(\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?),? (\d.{5,})$", r"\2 \1"),
+    (r"^([^: ]+\d{4}):(\d\d:\d\d)", r"\1 \2"),
+)
+_SPLIT, _IS_CLOCK = re.compile(_DATE_AND_CLOCK), re.compile(_CLOCK)
+_FINEST_FIRST: tuple[Grain, ...] = ("day", "week", "month", "quarter", "half", "year")
+
+
+def is_date(cell: str) -> bool:
+    if len(cell) > LONGEST_VALUE:
+        return False
+    text = _rewritten(cell)
+    if split := _SPLIT.fullmatch(text):
+        clock = _IS_CLOCK.fullmatch(split["clock"] or split["hour"])
+        return bool(clock and possible_days(split["date"] or split["iso"]))
+    return bool(YEAR_AND_COUNT.fullmatch(text) or possible_days(text))
+
+
+def is_clock(cell: str) -> bool:
+    clock = len(cell) <= LONGEST_VALUE and _IS_CLOCK.fullmatch(_rewritten(cell))
+    return bool(clock and int(clock["hour"]) <= 24 and (":" in cell or clock["second"] or clock["half"]))
+
+
+def _rewritten(cell: str) -> str:
+    text = cell.lower()
+    for pattern, plainer in _REWRITES:
+        text = re.sub(pattern, plainer, text)
+    return text
+
+
+def _all_rewritten(cells: pd.Series) -> pd.Series:
+    text = cells.str.lower()
+    for pattern, plainer in _REWRITES:
+        if spread(text, 1_000).str.count(pattern).any():
+            text = text.str.replace(pattern, plainer, regex=True)
+    return text
+
+
+def parse_clocks(cells: pd.Series) -> Field:
+    hours, _ = _hours_and_offsets(_all_rewritten(cells))
+    notes, problem = account_for_unread(cells, hours.notna(), "time")
+    return Field("clock", hours.rename(cells.name), tuple(notes), problem)
+
+
+def parse_dates(cells: pd.Series, dayfirst: bool | None = None) -> Field:
+    return parse_periods(cells, dayfirst)[0]
+
+
+def parse_periods(cells: pd.Series, dayfirst: bool | None = None) -> tuple[Field, Grain | None]:
+    """The first instant of each cell's period, and the kind of period: None if the cells have a clock."""
+    text = _all_rewritten(cells)
+    parts = extract(text, _DATE_AND_CLOCK)
+    dates, clocks = (parts["date"] + parts["iso"]).fillna(text), parts["clock"] + parts["hour"]
+    spellings = dates[dates.str.contains(r"\d")].drop_duplicates().rename(cells.name)
+    days = settle_days(spellings, dayfirst)
+    notes, places = list(days.notes), pd.Index(spellings).get_indexer(pd.Index(dates))
+    first_days = np.append(days.times, np.datetime64("NaT", "D")).astype("datetime64[ms]")
+    times = pd.Series(first_days[places], cells.index, name=cells.name)
+
+    offsets = None
+    if clocks.notna().any():
+        hours, offsets = _hours_and_offsets(clocks.fillna("0"))
+        times = add_hours(times, hours)
+    unread_notes, unread_problem = account_for_unread(cells, times.notna(), "date")
+
+    grains = np.array([*days.grains, ""])[places]
+    counts = {grain: int((grains == grain).sum()) for grain in _FINEST_FIRST}
+    grain = max(counts, key=counts.__getitem__)
+    if (other := (grains != grain) & (grains != "")).any():
+        notes.append(
+            f"{quote(cells.name)} mixes periods. Each {grain} was kept, and others such as "
+            f"{quote(cells[other].iloc[0])} count as missing."
+        )
+        times = times.mask(other)
+    if offsets is not None:
+        times, offsets = _on_one_clock(times, offsets, notes)
+    field = Field(
+        "time", times, (*notes, *unread_notes), days.problem or _half_converted(spellings) or unread_problem, offsets
+    )
+    return field, None if clocks.notna().any() else grain
+
+
+def _half_converted(spellings: pd.Series) -> InputError | None:
+    """A spreadsheet that expects the other order swaps day and month where it can, and leaves the rest as text."""
+    converted = extract(spellings, r"\d{4}-\d\d-(?P<day>\d\d)")["day"].dropna().astype(int)
+    left = extract(spellings, r"(?P<a>\d\d?)[/.-](?P<b>\d\d?)[/.-]\d{2,4}").dropna().astype(int)
+    if min(len(converted), len(left)) < 2 or converted.max() > 12 or left.max(axis=1).min() <= 12:
+        return None
+    return InputError(
+        f"In {quote(spellings.name)}, only the dates past the 12th are text, first on line {left.index[0]}. A "
+        "spreadsheet has probably swapped day and month in the others. Import the original with the right order."
+    )
+
+
+def parse_one_period(text: str, dayfirst: bool | None = None) -> tuple[pd.Timestamp, pd.Timestamp]:
+    """The start of the period that a typed date names, and the start of the next."""
+    field, grain = parse_periods(pd.Series([text.strip()], name=text, dtype=str), dayfirst)
+    start = field.values.iloc[0]
+    if field.problem or pd.isna(start):
+        raise InputError(f"{quote(text)} is not a date, or not clearly one. Write it like 2024-01-31, 2024-01 or 2024.")
+    months = {"month": 1, "quarter": 3, "half": 6, "year": 12}
+    if grain in months:
+        return start, start + pd.DateOffset(months=months[grain])
+    return start, start + (pd.Timedelta(days=7 if grain == "week" else 1) if grain else pd.Timedelta(milliseconds=1))
+
+
+def add_hours(times: pd.Series, hours: pd.Series) -> pd.Series:
+    return (times + (hours * 3_600_000).round().to_numpy().astype("timedelta64[ms]")).rename(times.name)
+
+
+def _hours_and_offsets(clocks: pd.Series) -> tuple[pd.Series, pd.Series | None]:
+    parts = extract(clocks, _CLOCK)
+    hour, minute, second, zone_hour, zone_minute = (
+        to_floats(parts[name].str.replace(",", "."))
+        for name in ("hour", "minute", "second", "zone_hour", "zone_minute")
+    )
+    hour = hour.mask((parts["half"] != "") & (hour <= 12), hour % 12 + 12 * parts["half"].str.startswith("p"))
+    hours = hour + minute.fillna(0) / 60 + second.fillna(0) / 3600
+    hours = hours.mask((hours > 24) | (minute > 59) | (second >= 61))
+    if zone_hour.isna().all():
+        return hours, None
+    offsets = (zone_hour * 60 + zone_minute.fillna(0)) * np.where(parts["sign"] == "-", -1, 1)
+    return hours, offsets.mask(clocks.str.contains("(?:z|utc|gmt)$") & offsets.isna(), 0.0)
+
+
+def _on_one_clock(times: pd.Series, offsets: pd.Series, notes: list[str]) -> tuple[pd.Series, pd.Series]:
+    """Days and opening hours follow the local clock, so keep it unless it would fold two instants into one."""
+    if offsets.nunique() < 2 or times.isna().all():
+        return times, offsets
+    utc = add_hours(times, -offsets.fillna(0) / 60)
+    if offsets.max() - offsets.min() <= 60 and utc.nunique() <= times.nunique():
+        notes.append(f"The UTC offset of {quote(times.name)} changes. Times are taken by the local clock.")
+        return times, offsets
+    latest = offsets.fillna(0).iloc[utc.argmax()]
+    notes.append(f"The UTC offset of {quote(times.name)} changes. All times were put at UTC{format_offset(latest)}.")
+    steady = pd.Series(latest, times.index)
+    return add_hours(utc, steady / 60), steady
+
+
+def format_offset(minutes: float) -> str:
+    if np.isnan(minutes):
+        return ""
+    return "{}{:02}:{:02}".format("-" if minutes < 0 else "+", *divmod(abs(int(minutes)), 60))

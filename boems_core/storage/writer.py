@@ -1,0 +1,142 @@
+"""The one writer of a run file. Whenever it is killed, the file is a run with every finished record."""
+
+import errno
+import os
+import shutil
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from filelock import FileLock, Timeout
+
+from boems_core.errors import InputError
+from boems_core.limits import MAX_FILE_BYTES
+from boems_core.storage.log import RunLog
+from boems_core.storage.run_file import SIZE_LIMIT, read_log, record_line, to_bytes
+
+
+class RunWriter:
+    """Holds the file's lock until it is closed. `log` is always what the file holds."""
+
+    log: RunLog
+
+    def __init__(self, path: Path, first_log: Callable[[], RunLog]) -> None:
+        self.path = path.resolve()
+        self._turn = threading.Lock()
+        with ExitStack() as stack:
+            stack.enter_context(_locked(self.path))
+            self._rewrite(first_log())
+            self._held = stack.pop_all()
+
+    @classmethod
+    def create(cls, path: Path, log: RunLog) -> Self:
+        def new_log() -> RunLog:
+            _check_unused(path)
+            return log
+
+        with _explained(path):
+            _check_unused(path)
+            return cls(path, new_log)
+
+    @classmethod
+    def reopen(cls, path: Path, change: Callable[[RunLog], RunLog]) -> Self:
+        """The file is written anew, which drops a half-written last line."""
+        with _explained(path):
+            if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
+                raise InputError(f"'{path}' is not a file that can be written to. Continue a copy of it.")
+        return cls(path, lambda: change(read_log(path)))
+
+    def amend(self, change: Callable[[RunLog], RunLog]) -> None:
+        with self._turn:
+            self._rewrite(change(self.log))
+
+    def append(self, record: Any) -> None:
+        with self._turn, _explained(self.path):
+            line = record_line(len(self.log.records) + 1, record)
+            _check_room(self._size + len(line))
+            # Without O_CREAT, so that a file deleted meanwhile does not come back without its header.
+            with self.path.open("r+b") as file:
+                file.seek(self._size)
+                file.write(line)
+            self._size += len(line)
+            self.log = replace(self.log, records=(*self.log.records, record))
+
+    def close(self) -> None:
+        self._held.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def _rewrite(self, log: RunLog) -> None:
+        content, draft = to_bytes(log), _beside(self.path, "draft")
+        _check_room(len(content))
+        with _explained(self.path):
+            try:
+                with draft.open("wb") as file:
+                    file.write(content)
+                    file.flush()
+                    os.fsync(file.fileno())
+                if self.path.exists():
+                    shutil.copymode(self.path, draft)
+                draft.replace(self.path)
+            finally:
+                draft.unlink(missing_ok=True)
+        self.log, self._size = log, len(content)
+
+
+def delete_file(path: Path) -> None:
+    with _explained(path), _locked(path):
+        path.unlink()
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """The system releases the lock when its process ends, however it ends."""
+    lock = FileLock(_beside(path, "lock"), thread_local=False)
+    with _explained(path):
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            raise InputError(
+                f"{path.name} is being written by another process or job. Stop that one, or let it end."
+            ) from None
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # leave no litter; filelock notices a lock file that is removed under it
+            os.unlink(lock.lock_file)
+        lock.release()
+
+
+def _beside(path: Path, suffix: str) -> Path:
+    return path.with_name(f".{path.name}.{suffix}")
+
+
+def _check_unused(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"'{path}' is not an ordinary file. Give the run a file name, such as run.jsonl.")
+    if path.exists() and path.stat().st_size:
+        raise InputError(f"'{path}' already exists. Choose another name, or continue that run with 'boems resume'.")
+
+
+def _check_room(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(f"The run file would pass {SIZE_LIMIT}. Keep only the rows and columns you need.")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            cure = "What was saved before is intact: free some space and continue"
+        else:
+            cure = "Choose a folder that you can write to, with --out or BOEMS_HOME"
+        raise InputError(f"Cannot write the run to '{path}': {error.strerror}. {cure}.") from error

@@ -1,0 +1,176 @@
+"""Tuning a regressor as a kind of run: the defaults first, then the methods' trials in turns."""
+
+import math
+import time
+import warnings
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, NamedTuple
+
+from boems_core.bayesopt.methods import METHODS
+from boems_core.bayesopt.optimizer import Optimizer
+from boems_core.bayesopt.space import Point, Range, Space
+from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.scaling import transformed
+from boems_core.errors import InputError
+from boems_core.execution.workers import Workers
+from boems_core.limits import MAX_BUDGET
+from boems_core.storage.kinds import RunKind
+from boems_core.storage.log import LOCAL_OWNER, RunLog
+from boems_core.tune.regressors import REGRESSORS, Regressor, build_model
+from boems_core.tune.validation import Split, features, split_rows, squared_error
+
+DEFAULTS, MANUAL = "defaults", "manual"
+AUTOMATIC_METHODS = tuple(method for method in METHODS if method != MANUAL)
+
+
+@dataclass(frozen=True)
+class TuningSettings:
+    model: str = "xgboost"
+    methods: tuple[str, ...] = ("gp",)
+    budget: int = 25
+    """Trials for each method."""
+    seed: int = 0
+    folds: int = 3
+    holdout: float = 0.2
+    log_target: bool = False
+    ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """Those that differ from the model's own."""
+    manual: tuple[Point, ...] = ()
+
+    def __post_init__(self) -> None:
+        if self.model not in REGRESSORS:
+            raise InputError(f"There is no model '{self.model}'. Choose from {', '.join(REGRESSORS)}.")
+        if not self.methods or not set(self.methods) <= set(AUTOMATIC_METHODS):
+            raise InputError(f"Choose one or more of the methods {', '.join(AUTOMATIC_METHODS)}.")
+        for name, low, high in (("budget", 1, MAX_BUDGET), ("folds", 2, 20), ("seed", 0, 2**32 - 1)):
+            if type(value := getattr(self, name)) is not int or not low <= value <= high:
+                raise InputError(f"'{name}' must be a whole number from {low} to {high:,}, not {value}.")
+        if not 0 <= self.holdout <= 0.5:
+            raise InputError(f"The share of rows to hold out must be from 0 to 0.5, not {self.holdout}.")
+        object.__setattr__(self, "methods", tuple(dict.fromkeys(self.methods)))
+        space = self.space
+        for point in self.manual:
+            space.encode(point)
+
+    @property
+    def regressor(self) -> Regressor:
+        return REGRESSORS[self.model]
+
+    @property
+    def space(self) -> Space:
+        parameters = dict(self.regressor.ranges)
+        for name, (low, high) in self.ranges.items():
+            usual, (least, most) = parameters[name], self.regressor.allowed[name]
+            try:
+                if not isinstance(usual, Range) or not least <= low <= high <= most:
+                    raise InputError(f"It must run upwards, within {least:g} to {most:g}.")
+                parameters[name] = replace(usual, low=low, high=high)
+            except InputError as error:
+                raise InputError(f"The range of {name}: {error}") from None
+        return Space.of(parameters)
+
+    def split(self, dataset: Dataset) -> Split:
+        return split_rows(dataset, self.folds, self.holdout, self.regressor.most_rows, self.seed)
+
+    def note_on(self, dataset: Dataset) -> str:
+        tuned, unseen = map(len, self.split(dataset).final)
+        folds = "folds that always predict forwards in time" if dataset.is_series else "shuffled folds"
+        note = f"The tuning uses {tuned:,} rows in {self.folds} {folds}, and keeps {unseen:,} for a final score."
+        left = len(dataset) - tuned - unseen
+        return note + (f" The other {left:,} are left out, to keep trials short." if left else "")
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+class TuningTrial(NamedTuple):
+    method: str
+    parameters: Point
+    loss: float | None
+    """The cross-validated mean squared error; None if the model failed."""
+    seconds: float
+
+    def to_json(self) -> dict[str, Any]:
+        return self._asdict()
+
+
+def tuning_log(dataset: Dataset, settings: TuningSettings, owner: str = LOCAL_OWNER) -> RunLog:
+    settings.split(dataset)
+    transformed(dataset, "log" if settings.log_target else "none")
+    return RunLog("tuning", (dataset,), settings, name=f"{dataset.name}, {settings.model}", owner=owner)
+
+
+class Scoring(NamedTuple):
+    dataset: Dataset
+    settings: TuningSettings
+    parameters: Point
+    is_final: bool = False
+    """Whether to fit all the tuning rows and predict the others, in place of the folds."""
+
+
+def loss_of(task: Scoring) -> float | None:
+    dataset, settings = task.dataset, task.settings
+    split, model = settings.split(dataset), build_model(settings.model, task.parameters, settings.log_target)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            loss = squared_error(model, features(dataset), dataset.y, (split.final,) if task.is_final else split.folds)
+    except (ValueError, ArithmeticError):
+        return None
+    return loss if math.isfinite(loss) else None
+
+
+class _Task(NamedTuple):
+    dataset: Dataset
+    settings: TuningSettings
+    method: str
+    earlier: list[TuningTrial]
+    """The method's own."""
+
+
+def _run_trial(task: _Task) -> TuningTrial:
+    started, settings = time.perf_counter(), task.settings
+    if task.method in (DEFAULTS, MANUAL):
+        parameters = settings.manual[len(task.earlier)] if task.method == MANUAL else {}
+    else:
+        optimizer = Optimizer(settings.space, task.method, seed=settings.seed)
+        for trial in task.earlier:
+            optimizer.tell(trial.parameters, trial.loss)
+        parameters = optimizer.ask()
+    loss = loss_of(Scoring(task.dataset, settings, parameters))
+    return TuningTrial(task.method, parameters, loss, round(time.perf_counter() - started, 4))
+
+
+def _wanted(settings: TuningSettings) -> dict[str, int]:
+    return {DEFAULTS: 1, MANUAL: len(settings.manual)} | dict.fromkeys(settings.methods, settings.budget)
+
+
+def _produce(log: RunLog, workers: Workers) -> Iterator[TuningTrial]:
+    wanted = _wanted(log.settings)
+    trials = {method: [trial for trial in log.records if trial.method == method] for method in wanted}
+    while behind := {method: len(trials[method]) for method in wanted if len(trials[method]) < wanted[method]}:
+        turn = [method for method, done in behind.items() if done == min(behind.values())]
+        for trial in workers.map(_run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
+            trials[trial.method].append(trial)
+            yield trial
+
+
+def _read_settings(stored: Any) -> TuningSettings:
+    return TuningSettings(**stored | {"manual": tuple(stored["manual"])})
+
+
+def _read_trial(stored: Any, datasets: tuple[Dataset, ...], settings: TuningSettings) -> TuningTrial:
+    method, parameters, loss = stored["method"], stored["parameters"], stored["loss"]
+    if method not in _wanted(settings) or not (loss is None or math.isfinite(loss)):
+        raise ValueError("its method or its loss is not one that the run could have")
+    if method != DEFAULTS:
+        settings.space.encode(parameters)
+    return TuningTrial(method, {} if method == DEFAULTS else parameters, loss, float(stored["seconds"]))
+
+
+KIND = RunKind(
+    read_settings=_read_settings,
+    read_record=_read_trial,
+    total=lambda datasets, settings: sum(_wanted(settings).values()),
+    produce=_produce,
+)
