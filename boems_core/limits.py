@@ -10,3 +10,8 @@ MAX_KERNEL_DEPTH = 32
 MAX_EXPANDED_TERMS = 1_024
 MAX_BUDGET = 5_000
 MAX_HORIZON = 100_000
+MAX_GROUPS = 10_000
+MAX_FORECAST_ROWS = 1_000_000  # over all groups
+# Squares and fourth powers of values within these bounds neither overflow nor vanish.
+MAX_MAGNITUDE = 1e60
+MIN_SPREAD = 1e-60

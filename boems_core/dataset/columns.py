@@ -19,6 +19,7 @@ Precision = Literal["year", "quarter", "month", "day", "minute", "second"]
 DAYS_IN_YEAR = 365.25
 MS_IN_DAY = 86_400_000
 MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
+BLANK = "(none)"  # the first level of a category that is often left blank, such as the names of holidays
 
 _DAYS_IN = {
     spelling: days
@@ -65,6 +66,11 @@ class Column:
         clock = distinct.astype(np.int64) % MS_IN_DAY
         precision = "second" if (clock % 60_000).any() else "minute" if clock.any() else "day"
         return cls(name, "time", unit="days", precision=precision)
+
+    @property
+    def has_blank(self) -> bool:
+        """Whether the coordinate 0 stands for a row without a label."""
+        return self.levels[:1] == (BLANK,)
 
     def decode(self, coords: ArrayLike) -> NDArray[Any]:
         """The user's values: floats, labels or datetime64. A coordinate may lie between two steps."""

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from boems_core.arrays import Floats
 from boems_core.dataset import spacing
@@ -23,7 +23,9 @@ class Dataset:
     """`x` (n, d) holds the coordinates of `inputs`, and `y` (n,) the target, in the user's units.
 
     A series has a `time_input` and is sorted by it. `future_x` (m, d) holds the inputs of its trailing rows
-    that have no target yet.
+    that have no target yet. `errors` (n,) holds each row's standard deviation, in the target's units.
+    `warnings` are those of the `notes` that put a result in doubt. `partial_times` are the times of sums over a
+    period that the data covers only in part.
     """
 
     x: Floats
@@ -34,6 +36,9 @@ class Dataset:
     time_input: int | None = None
     future_x: Floats = field(default_factory=lambda: np.empty((0, 0)))
     notes: tuple[str, ...] = ()
+    errors: Floats | None = None
+    warnings: tuple[str, ...] = ()
+    partial_times: tuple[float, ...] = ()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "future_x", np.reshape(self.future_x, (-1, len(self.inputs))))
@@ -48,7 +53,13 @@ class Dataset:
     def take(self, rows: ArrayLike | slice) -> "Dataset":
         """These rows (indices, a mask or a slice), in the order given."""
         chosen = np.arange(len(self))[rows]  # type: ignore[index]
-        return replace(self, x=self.x[chosen], y=self.y[chosen])
+        errors = None if self.errors is None else self.errors[chosen]
+        return replace(self, x=self.x[chosen], y=self.y[chosen], errors=errors)
+
+    @property
+    def partial_rows(self) -> NDArray[np.bool_]:
+        """A mask of the rows at `partial_times`, which a model should not count as whole periods."""
+        return np.isin(self.x[:, self.time_input or 0], self.partial_times)
 
     @cached_property
     def step(self) -> float:
@@ -87,10 +98,16 @@ class Dataset:
 
     @cached_property
     def fingerprint(self) -> str:
-        return hashlib.sha256(np.column_stack([self.x, self.y]).astype("<f8").tobytes()).hexdigest()[:16]
+        columns = [self.x, self.y] if self.errors is None else [self.x, self.y, self.errors]
+        return hashlib.sha256(np.column_stack(columns).astype("<f8").tobytes()).hexdigest()[:16]
 
     def to_json(self) -> dict[str, Any]:
         """Plain values for `json.dumps`."""
+        optional = {
+            "errors": None if self.errors is None else self.errors.tolist(),
+            "warnings": list(self.warnings),
+            "partial_times": list(self.partial_times),
+        }
         return {
             "name": self.name,
             "inputs": [column.to_json() for column in self.inputs],
@@ -100,6 +117,7 @@ class Dataset:
             "x": self.x.tolist(),
             "y": self.y.tolist(),
             "future_x": self.future_x.tolist(),
+            **{key: value for key, value in optional.items() if value},
         }
 
     @classmethod
@@ -114,6 +132,9 @@ class Dataset:
                 time_input=stored["time_input"],
                 future_x=np.array(stored["future_x"], dtype=float),
                 notes=tuple(map(str, stored["notes"])),
+                errors=np.array(stored["errors"], dtype=float) if "errors" in stored else None,
+                warnings=tuple(map(str, stored.get("warnings", ()))),
+                partial_times=tuple(map(float, stored.get("partial_times", ()))),
             )
             dataset._check_consistent()
         except (KeyError, TypeError, ValueError, OverflowError) as error:
@@ -127,6 +148,9 @@ class Dataset:
             raise ValueError(f"it is past the limit of {MAX_ROWS:,} rows or {MAX_INPUTS} inputs")
         if not all(np.isfinite(values).all() for values in (self.x, self.y, self.future_x)):
             raise ValueError("it has values that are not finite")
+        errors = np.zeros(len(self)) if self.errors is None else self.errors
+        if errors.shape != self.y.shape or not (np.isfinite(errors) & (errors >= 0)).all():
+            raise ValueError("its error bars do not fit its target")
         if self.is_series and (type(self.time_input) is not int or not 0 <= self.time_input < len(self.inputs)):
             raise ValueError("its time is not one of its inputs")
         for column, coords in zip(self.inputs, self.x.T, strict=True):
@@ -136,7 +160,7 @@ class Dataset:
     @property
     def _time_column(self) -> Column:
         if self.time_input is None:
-            raise InputError(f"'{self.name}' is a table without a time, so give the inputs to predict at (--at).")
+            raise InputError(f"'{self.name}' is a table without a time, so give the inputs to predict at with --at.")
         return self.inputs[self.time_input]
 
     @cached_property
