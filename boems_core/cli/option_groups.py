@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from boems_core.declared import Declaration, declarations
+
 Command = Callable[..., None]
 
 
@@ -15,6 +17,19 @@ def flag(panel: str, name: str, kind: Any, metavar: str | None, text: str, flags
     option = typer.Option(spelling, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
     annotation = Annotated[kind | None, option]
     return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+
+
+def declared_flags(panel: str, settings: type) -> list[inspect.Parameter]:
+    """A flag for each setting that users may give."""
+
+    def flag_of(name: str, one: Declaration) -> inspect.Parameter:
+        choices = f" Choose from {', '.join(one.choices)}." if one.choices else ""
+        default = "" if one.default is None or one.repeatable or one.kind is bool else f" Default: {one.default}."
+        metavar = one.metavar or {int: "N", str: "NAME"}.get(one.kind)
+        kind = list[str] if one.repeatable else one.kind
+        return flag(panel, name, kind, metavar, one.help + choices + default, one.flags)
+
+    return [flag_of(name, one) for name, one in declarations(settings).items() if one.label]
 
 
 def with_group(

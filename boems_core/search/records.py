@@ -46,7 +46,7 @@ class Proposal:
     tree: Kernel
     origin: Origin
     noise: float | None = None
-    clues: Clues = Clues()  # noqa: RUF009 (it is immutable)
+    clues: Clues = Clues()
     transform: Transform | None = None
     """None follows the best model so far."""
 

@@ -1,14 +1,13 @@
 """Everything that decides a search, besides the data."""
 
-import math
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
-from numbers import Integral, Real
 from typing import Any
 
+from boems_core.declared import check_declared, one_of, setting
 from boems_core.errors import InputError
 from boems_core.gp.fitting.task import ENGINES, SCORES
-from boems_core.gp.priors import PriorTable, priors_from
+from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.search.strategies import CUSTOM, STRATEGIES
@@ -17,68 +16,118 @@ from boems_core.search.strategies.auto import INGREDIENTS
 DEFAULT_BUDGET = 50
 TRANSFORMS = ("auto", "none", "log")
 KERNEL_CHOICES = (*BASE_KERNELS, CHANGEPOINT)
-_LARGEST_POPULATION = 5_000
+
+
+def _strategy_name(given: object) -> str:
+    return CUSTOM if given == CUSTOM else one_of("strategy", given, STRATEGIES)
+
+
+def _kernel_names(given: str | Collection[str]) -> tuple[str, ...]:
+    names, known = given.replace(",", " ").split() if isinstance(given, str) else given, (*BASE_KERNELS, CHANGEPOINT)
+    chosen = {one_of("base kernel", name, known) for name in names}
+    if not chosen - {CHANGEPOINT}:
+        raise InputError("Choose at least one base kernel, such as SE.")
+    return tuple(name for name in known if name in chosen)
+
+
+def _kernel_text(given: object) -> str:
+    if not isinstance(given, str):
+        raise InputError('The starting kernel must be text, such as "LIN*PER + SE".')
+    return given
+
+
+def _priors(given: str | PriorTable) -> str | PriorTable:
+    priors_from(given)
+    return given if isinstance(given, str) else {key: tuple(map(float, pair)) for key, pair in given.items()}
+
+
+def _rows(given: Collection[int]) -> tuple[int, ...]:
+    return tuple(sorted({int(row) for row in given}))
+
+
+def _explained(options: dict[str, str]) -> str:
+    return " ".join(f"{name}: {meaning}." for name, meaning in options.items())
 
 
 @dataclass(frozen=True)
 class SearchSettings:
     """A field that is None takes the strategy's own default."""
 
-    strategy: str = "auto"
-    kernels: tuple[str, ...] | None = None
-    """Base kernels, and CP for changepoints. Text with commas is taken too."""
-    budget: int | None = None
-    """Evaluations: 50, unless `seconds` alone is given."""
-    seconds: float | None = None
-    score: str = "laplace"
-    engine: str = "fast"
-    seed: int = 0
-    holdout: float = 0.0
-    """The share of rows that the search never sees: the end of a series, or a random part of a table."""
-    inner_budget: int = 50
-    start: str | None = None
-    period: str | float | None = None
-    """A known period in the user's units, or several with commas: "1y", "1d, 1w", 12."""
-    max_size: int | None = None
-    priors: str | PriorTable | None = None
-    transform: str | None = None
-    left_out: tuple[int, ...] = ()
-    """Rows of the dataset to ignore."""
-    population: int | None = None
-    crossover: float | None = None
-    mutation: float | None = None
-    without: tuple[str, ...] = ()
-    """Ingredients of `auto` to switch off, to measure what they are worth."""
+    strategy: str = setting(
+        "auto", str, "How the next kernel is chosen.", label="Strategy", choices=STRATEGIES, convert=_strategy_name
+    )
+    kernels: tuple[str, ...] | None = setting(
+        None,
+        str,
+        "The base kernels to build from, and CP for changepoints.",
+        label="Building blocks",
+        metavar="A,B",
+        choices=KERNEL_CHOICES,
+        convert=_kernel_names,
+    )
+    budget: int | None = setting(
+        None,
+        int,
+        f"How many models to fit: {DEFAULT_BUDGET}, unless only seconds are given.",
+        label="Evaluations",
+        limits=(1, MAX_BUDGET),
+    )
+    seconds: float | None = setting(
+        None, float, "Stop after this long.", label="Seconds", metavar="S", limits=(0.001, 1e7)
+    )
+    score: str = setting("laplace", str, _explained(SCORES), label="Score", choices=SCORES)
+    engine: str = setting("fast", str, _explained(ENGINES), label="Engine", choices=ENGINES)
+    seed: int = setting(0, int, "The same seed gives the same run.", label="Seed", limits=(0, 2**63 - 1))
+    holdout: float = setting(
+        0.0,
+        float,
+        "Hide the end of a series, or a random part of a table, from the search, to test on it.",
+        label="Hold out",
+        metavar="FRACTION",
+        limits=(0.0, 0.9),
+    )
+    inner_budget: int = setting(
+        50, int, "New candidates that evolution rates for each fit.", label="Inner budget", limits=(1, MAX_BUDGET)
+    )
+    start: str | None = setting(
+        None,
+        str,
+        'The first model to fit, such as "LIN*PER + SE".',
+        label="Starting kernel",
+        metavar="KERNEL",
+        convert=_kernel_text,
+    )
+    period: str | float | None = setting(
+        None, str, "A known period, such as 12, 1y or 7d. Several take commas.", label="Known period", metavar="P"
+    )
+    max_size: int | None = setting(
+        None, int, "The most base kernels in a model.", label="Size cap", limits=(1, MAX_BASE_KERNELS)
+    )
+    priors: str | PriorTable | None = setting(
+        None,
+        str,
+        "What is believed of the parameters beforehand. narrow is the paper's set.",
+        label="Hyperpriors",
+        choices=PRIOR_SETS,
+        convert=_priors,
+    )
+    transform: str | None = setting(
+        None, str, "Of the target. auto takes logs if the evidence favours them.", label="Transform", choices=TRANSFORMS
+    )
+    left_out: tuple[int, ...] = setting((), int, "Rows of the dataset to ignore.", repeatable=True, convert=_rows)
+    population: int | None = setting(None, int, "How many candidates evolve.", label="Population", limits=(2, 5_000))
+    crossover: float | None = setting(
+        None, float, "The share of the population that mates.", label="Crossover rate", metavar="RATE", limits=(0, 1)
+    )
+    mutation: float | None = setting(
+        None, float, "The share of the population that mutates.", label="Mutation rate", metavar="RATE", limits=(0, 1)
+    )
+    without: tuple[str, ...] = setting(
+        (), str, "Ingredients of auto to switch off, to measure their worth.", choices=INGREDIENTS, repeatable=True
+    )
 
     def __post_init__(self) -> None:
-        self._choose("strategy", STRATEGIES, also=CUSTOM)
-        self._choose("score", SCORES)
-        self._choose("engine", ENGINES)
-        if self.transform is not None:
-            self._choose("transform", TRANSFORMS)
-        self._whole("seed", 0, 2**63 - 1)
-        self._whole("inner_budget", 1, MAX_BUDGET)
-        self._real("holdout", 0.0, 0.9)
-        for name, most in (("budget", MAX_BUDGET), ("max_size", MAX_BASE_KERNELS)):
-            if getattr(self, name) is not None:
-                self._whole(name, 1, most)
-        if self.population is not None:
-            self._whole("population", 2, _LARGEST_POPULATION)
-        for name, low, high in (("seconds", 0.001, 1e7), ("crossover", 0, 1), ("mutation", 0, 1)):
-            if getattr(self, name) is not None:
-                self._real(name, low, high)
-        if not isinstance(self.start, str | None):
-            raise InputError('The starting kernel must be text, such as "LIN*PER + SE".')
-        if self.period is not None:
-            self._set("period", str(self.period))
-        if self.priors is not None:
-            priors_from(self.priors)
-            if not isinstance(self.priors, str):
-                self._set("priors", {key: tuple(map(float, pair)) for key, pair in self.priors.items()})
-        if self.kernels is not None:
-            self._set("kernels", _kernel_names(self.kernels))
-        self._set("left_out", tuple(sorted({int(row) for row in self.left_out})))
-        self._set("without", tuple(_one_of("ingredient", name, INGREDIENTS) for name in self.without))
+        check_declared(self)
 
     @property
     def evaluations(self) -> int:
@@ -94,41 +143,3 @@ class SearchSettings:
             return cls(**stored)
         except (TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(f"The stored settings are damaged: {error}") from error
-
-    def _set(self, name: str, value: object) -> None:
-        object.__setattr__(self, name, value)
-
-    def _choose(self, name: str, options: Collection[str], also: str | None = None) -> None:
-        if also is None or getattr(self, name) != also:
-            self._set(name, _one_of(name, getattr(self, name), options))
-
-    def _whole(self, name: str, low: int, high: int) -> None:
-        value = getattr(self, name)
-        if not isinstance(value, Integral) or not low <= int(value) <= high:
-            raise InputError(f"{_spoken(name)} must be a whole number from {low} to {high:,}, not {value}.")
-        self._set(name, int(value))
-
-    def _real(self, name: str, low: float, high: float) -> None:
-        value = getattr(self, name)
-        if not isinstance(value, Real) or not math.isfinite(value) or not low <= float(value) <= high:
-            raise InputError(f"{_spoken(name)} must be a number from {low:g} to {high:,.8g}, not {value}.")
-        self._set(name, float(value))
-
-
-def _spoken(name: str) -> str:
-    return f"The setting '{name.replace('_', ' ')}'"
-
-
-def _one_of(what: str, value: object, options: Collection[str]) -> str:
-    by_lower = {option.lower(): option for option in options}
-    if (name := str(value).strip().lower()) not in by_lower:
-        raise InputError(f"There is no {what} '{value}'. Choose from {', '.join(options)}.")
-    return by_lower[name]
-
-
-def _kernel_names(given: str | Collection[str]) -> tuple[str, ...]:
-    names = given.replace(",", " ").split() if isinstance(given, str) else given
-    chosen = {_one_of("base kernel", name, KERNEL_CHOICES) for name in names}
-    if not chosen - {CHANGEPOINT}:
-        raise InputError("Choose at least one base kernel, such as SE.")
-    return tuple(name for name in KERNEL_CHOICES if name in chosen)

@@ -28,7 +28,7 @@ class FitTask:
     engine: str = "fast"
     noise: float | None = None
     """Where the noise variance starts."""
-    clues: Clues = Clues()  # noqa: RUF009 (it is immutable)
+    clues: Clues = Clues()
     leader: float = -math.inf
     """The log likelihood to beat, so that a hopeless fit can stop early."""
     thorough: bool = False
@@ -44,7 +44,7 @@ class Fit:
     laplace: float
     bic: float
     loglik: float
-    clues: Clues = Clues()  # noqa: RUF009
+    clues: Clues = Clues()
     """What its errors along time suggest."""
     information: tuple[float, ...] = ()
     """For each base kernel, the likelihood's curvature along it: near zero if it explains nothing."""

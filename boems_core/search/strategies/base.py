@@ -19,7 +19,7 @@ class Defaults:
 
     series_kernels: tuple[str, ...] = ("SE", "RQ", "PER", "LIN")
     table_kernels: tuple[str, ...] = ("SE", "RQ")
-    rates: Rates = Rates(population=50, crossover=0.6, mutation=0.25)  # noqa: RUF009 (it is immutable)
+    rates: Rates = Rates(population=50, crossover=0.6, mutation=0.25)
     transform: str = "none"
     series_priors: str = "wide"
     max_size: int = 10
