@@ -11,12 +11,12 @@ from paper_data import PUBLISHED, load
 from scipy.linalg import lapack
 from scipy.stats import gmean
 
-from boems_core.dataset.scaling import Scaling
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.gpy_engine import GPyLikelihood
-from boems_core.gp.fitting.problem import Problem, likelihood_of
+from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.layout import Layout
+from boems_core.gp.observations.observations import Observations
 from boems_core.gp.priors import priors_from
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.covariance import covariance
@@ -29,7 +29,7 @@ TABLE_KERNELS = ("SE_1*SE_5*RQ_8 + SE_6", "SE_1 + RQ_4 + SE_8")
 
 def problem_and_kernels(folder, name):
     dataset = load(folder, name)
-    return Problem.of(dataset, Scaling.of(dataset)), SERIES_KERNELS if dataset.is_series else TABLE_KERNELS
+    return Problem.of(dataset, Observations.of(dataset)), SERIES_KERNELS if dataset.is_series else TABLE_KERNELS
 
 
 def median_seconds(calls, repeats):
@@ -45,10 +45,10 @@ def median_seconds(calls, repeats):
 
 
 def one_likelihood(problem, kernel, repeats):
-    layout, rows = Layout(parse_kernel(kernel)), len(problem.y)
+    layout, rows = Layout(parse_kernel(kernel)), len(problem.rows.y)
     theta = layout.prior(PRIORS).mean
-    bound, gpy = likelihood_of(problem).bind(layout), GPyLikelihood(layout, problem.x, problem.y)
-    matrix = covariance(layout.tree_at(theta), problem.x) + layout.noise(theta) * np.eye(rows)
+    bound, gpy = solver_of(problem).bind(layout), GPyLikelihood(layout, problem.rows.x, problem.rows.y)
+    matrix = covariance(layout.tree_at(theta), problem.rows.x) + layout.noise(theta) * np.eye(rows)
     square, packed = np.asfortranarray(matrix), lapack.dtrttf(matrix)[0]
 
     def ours():
@@ -73,7 +73,7 @@ def one_fit(problem, kernel):
         found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine, thorough=True))
         seconds, layout = time.perf_counter() - started, Layout(found.tree)
         prior = layout.prior(PRIORS).log_density(layout.theta(found.noise))
-        outcome.append([seconds, found.loglik * len(problem.y) + prior])
+        outcome.append([seconds, found.loglik * len(problem.rows.y) + prior])
     return outcome
 
 
@@ -104,4 +104,4 @@ if __name__ == "__main__":
             [name, len(f), f"{gmean(f[:, 1, 0] / f[:, 0, 0]):.0f}", (f[:, 0, 1] > f[:, 1, 1] - 0.1).sum()]
             for name, f in fits.items()
         ]
-        print(table(["", "fits", "times as fast as GPy", "as high, to 0.1 nat"], rows))
+        print(table(["", "fits", "times as fast as GPy", "as high, to 0.1 in log posterior"], rows))

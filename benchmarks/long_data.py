@@ -47,7 +47,7 @@ def friedman(rows):
 
 def held_out_rmse(dataset, design, budget):
     """One search on the first rows. Its models then predict each later window from all the rows before it."""
-    problem.likelihood_of.cache_clear()  # the designs share a key in it
+    problem.solver_of.cache_clear()  # the designs share a key in it
     with patch.object(problem, "scoring_rows", DESIGNS[design]):
         result = run_search(dataset.take(slice(ROWS)), SearchSettings(budget=budget))
         forecaster, errors = Forecaster(result), []
@@ -83,7 +83,7 @@ if __name__ == "__main__":
         rows.append([dataset.name, exact, *(error / exact for error in errors)])
     rows.append(["geometric mean", "", *gmean([row[2:] for row in rows])])
     print(table(["", "exact RMSE", *list(DESIGNS)[1:]], rows), flush=True)
-    problem.likelihood_of.cache_clear()
+    problem.solver_of.cache_clear()
     budget = 2 if arguments.quick else 50
     for task in ((electricity, 336, 3, budget), (series[0], 365, 1, budget)):
         sentences, errors = cached("long_data", (task[0].name, budget), lambda task=task: backtested(*task))

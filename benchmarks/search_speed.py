@@ -16,9 +16,10 @@ from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
 from boems_core.explain.sentences import describe
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.search.loop import search
 from boems_core.search.result import run_search
+from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
+from boems_core.search.study import Study
 
 
 def timed(dataset, **settings):
@@ -30,7 +31,7 @@ def timed(dataset, **settings):
 def scores_within(seconds, dataset, **settings):
     """In processor time, because GPy can take hours, and few machines stay idle for that long."""
     started, scores = time.process_time(), []
-    for evaluation in search(dataset, SearchSettings("boems", **settings)):
+    for evaluation in Study(Setup(dataset, SearchSettings("boems", **settings))).run():
         scores.append(-np.inf if evaluation.score is None else evaluation.score)
         if time.process_time() - started > seconds:
             break

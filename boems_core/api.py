@@ -18,11 +18,13 @@ from boems_core.forecast.table import Band, forecast_table, future_inputs
 from boems_core.gp.model import Model
 from boems_core.reading.arrays import dataset_from_arrays
 from boems_core.reading.coordinates import encode_rows
-from boems_core.search.loop import search
 from boems_core.search.result import fit_model
+from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM
-from boems_core.search.strategies.custom import UserStrategy
+from boems_core.search.strategies.base import Strategy
+from boems_core.search.strategies.custom import UserStrategy, as_strategy
+from boems_core.search.study import Study
 from boems_core.storage.log import RunLog
 from boems_core.storage.run_file import read_log
 from boems_core.storage.searches import result_of, search_log
@@ -86,7 +88,12 @@ class Run:
 
 
 def search_kernels(
-    x: Any, y: Any, strategy: str | UserStrategy = "auto", *, workers: int | None = None, **settings: Any
+    x: Any,
+    y: Any,
+    strategy: str | type[Strategy] | UserStrategy = "auto",
+    *,
+    workers: int | None = None,
+    **settings: Any,
 ) -> Run:
     """Searches for the kernel that best explains `y`. `x` and `y` are arrays, lists or pandas objects.
 
@@ -99,7 +106,7 @@ def search_kernels(
         return _finished(search_log(dataset, SearchSettings(strategy, **settings)), workers)
     chosen = SearchSettings(CUSTOM, **settings)
     with open_workers(workers, gradual=True) as pool:
-        evaluations = tuple(search(dataset, chosen, map_fits=pool.map, strategy=strategy))
+        evaluations = tuple(Study(Setup(dataset, chosen), strategy=as_strategy(strategy)).run(pool.map))
     return Run(RunLog("search", (dataset,), chosen, evaluations))
 
 

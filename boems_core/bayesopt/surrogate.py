@@ -17,10 +17,11 @@ from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.priors import Priors, priors_from
-from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.solvers.dense.solver import DenseSolver
+from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
-from boems_core.kernels.tree import Kernel, base, contains, multiply
+from boems_core.kernels.tree import Kernel, base, has, has_changepoint, multiply
 from boems_core.kernels.units import to_standard_units
 
 _UNIFORM_STD = math.sqrt(1 / 12)
@@ -55,14 +56,14 @@ class Surrogate:
         x, y = _standardized(history.x[rows]), (gains[rows] - self.centre) / self.scale
         tree = self._tree()
         fitted = fit(FitTask(self._problem(x, y, tree), tree, self._priors(), (plan.seed, len(gains))))
-        self._posterior = Posterior(fitted.tree, fitted.noise, x, y)
+        self._posterior = DenseSolver(Rows(x, y)).posterior(fitted.tree, fitted.noise)
         self.believed = np.where(np.isnan(history.gains), -np.inf, self._latent(history.x)[0])
         """The standardized posterior mean at each trial, which unlike its value is free of noise."""
         if len(history.pending):
             # Trials under way count as if they had come out as expected, so that the next goes elsewhere.
             y = np.append(y, self._latent(history.pending)[0])
             x = np.vstack([x, _standardized(history.pending)])
-            self._posterior = Posterior(fitted.tree, fitted.noise, x, y)
+            self._posterior = DenseSolver(Rows(x, y)).posterior(fitted.tree, fitted.noise)
 
     def _latent(self, x: Floats) -> tuple[Floats, Floats]:
         mean, variance = self._posterior.latent(_standardized(x))
@@ -87,13 +88,13 @@ class Surrogate:
     def _draw(self, rng: np.random.Generator) -> Callable[[Floats], tuple[Floats, Floats]]:
         """A prior draw through many points, bent to the data by Matheron's rule. It is smooth in between."""
         posterior, space = self._posterior, self._plan.space
-        n, tree = len(posterior.y), posterior.tree
-        points = np.vstack([posterior.x, _standardized(space.snap(rng.random((_DRAW_POINTS, len(space)))))])
+        n, tree = len(posterior.rows.y), posterior.tree
+        points = np.vstack([posterior.rows.x, _standardized(space.snap(rng.random((_DRAW_POINTS, len(space)))))])
         spreads, axes = np.linalg.eigh(covariance(tree, points, points))
         kept = spreads > 1e-9 * spreads.max()
         weights = axes[:, kept] @ (rng.normal(size=kept.sum()) / np.sqrt(spreads[kept]))
-        seen = covariance(tree, posterior.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(size=n)
-        weights[:n] += Posterior(tree, posterior.noise, posterior.x, posterior.y - seen).alpha
+        seen = covariance(tree, posterior.rows.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(size=n)
+        weights[:n] += posterior.solve(posterior.rows.y - seen)
         return lambda x: (covariance(tree, _standardized(x), points) @ weights, np.zeros(len(x)))
 
     def _tree(self) -> Kernel:
@@ -118,10 +119,10 @@ class Surrogate:
         return priors_from({"variance": variance, "lengthscale": lengthscale, "noise": noise})
 
     def _problem(self, x: Floats, y: Floats, tree: Kernel) -> Problem:
-        needs_clues = len(y) > 3 and (contains(tree, "PER") or contains(tree, "CP"))
+        needs_clues = len(y) > 3 and (has(tree, lambda kernel: kernel.is_cycle) or has_changepoint(tree))
         clues = tuple(data_clues(column, y) if needs_clues else Clues() for column in x.T)
         fingerprint = Dataset(x, y, columns_of(self._plan.space)).fingerprint
-        return Problem((fingerprint, "none", 1.0), x, y, 0.0, clues, None, 1.0)
+        return Problem((fingerprint,), Rows(x, y), clues)
 
 
 def _standardized(x: Floats) -> Floats:

@@ -21,9 +21,10 @@ from boems_core.forecast.table import Band, cautions, forecast_table, future_inp
 from boems_core.limits import MAX_HORIZON
 from boems_core.reading.loading import read_inputs
 from boems_core.reading.options import ReadOptions
-from boems_core.search.loop import search
 from boems_core.search.result import SearchResult
+from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
+from boems_core.search.study import Study
 from boems_core.storage.run_file import read_log
 from boems_core.storage.searches import result_of
 from boems_core.storage.store import is_run, locate
@@ -69,8 +70,9 @@ def _of_one(
     dataset = result.setup.split.kept if result else load_noting(source, options)
     x = future_inputs(dataset, ahead) if isinstance(ahead, int) else read_inputs(ahead, dataset, options)
     if result is None:
-        evaluations = tracked(search(dataset, settings, map_fits=pool.map), "Searching", settings.evaluations)
-        result = SearchResult(dataset, settings, list(evaluations))
+        setup = Setup(dataset, settings)
+        evaluations = tracked(Study(setup).run(pool.map), "Searching", settings.evaluations)
+        result = SearchResult(dataset, settings, list(evaluations), setup)
     forecaster, outcomes = Forecaster(result), holdout_outcomes(result)
     table = forecast_table(forecaster, x, band)
     print_notes([*result.notes, *Residuals(result.best).notes_on_outliers, forecaster.note])

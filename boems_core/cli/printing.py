@@ -37,8 +37,8 @@ def print_search(result: SearchResult, as_json: bool) -> None:
     if as_json:
         _print_json(summary(result))
         return
-    of_log = f", of the logarithm of {model.dataset.target}" * (model.transform == "log")
-    typer.echo(f"Kernel: {model.kernel}{of_log}")
+    phrase = model.observations.transform.phrase
+    typer.echo(f"Kernel: {model.kernel}" + f", of {phrase}{model.dataset.target}" * bool(phrase))
     typer.echo(f"{SCORES[result.settings.score]}: {model.score:.4f} (higher is better)")
     typer.echo(f"Evaluations: {len(result.evaluations):,} in {result.evaluations[-1].seconds:.1f} seconds\n")
     typer.echo("\n".join(f"- {sentence}" for sentence in describe(model)))

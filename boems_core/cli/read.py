@@ -5,7 +5,7 @@ import sys
 from boems_core.cli.data_options import DataArgument, print_notes, with_data_options
 from boems_core.cli.search_options import with_search_options
 from boems_core.dataset.export import to_csv
-from boems_core.dataset.scaling import transformed
+from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
 
@@ -17,7 +17,7 @@ def read(data: DataArgument, options: ReadOptions, settings: SearchSettings) -> 
     from boems_core.reading.loading import read_source
 
     reading = read_source(data, options)
-    if settings.transform == "log":  # the table keeps its values, but one that can't be logged is refused
-        transformed(reading.dataset, "log")
+    if settings.transform in TRANSFORMS:  # the table keeps its values, but one that the transform can't take is refused
+        TRANSFORMS[settings.transform].applied(reading.dataset)
     print_notes(reading.dataset.notes)
     sys.stdout.write(to_csv(reading.frame()))

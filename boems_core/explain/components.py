@@ -8,13 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from boems_core.arrays import Floats
 from boems_core.gp.model import Model
-from boems_core.kernels.covariance import covariance, variance
 from boems_core.kernels.expand import expand
-from boems_core.kernels.tree import Base, Kernel, Parametrized, add, leaves, multiply, walk
+from boems_core.kernels.tree import Kernel, Parametrized, add, has, is_a, multiply, walk
 from boems_core.kernels.units import to_user_units
 
 MOST_COMPONENTS = 10
@@ -33,9 +31,7 @@ class Component:
     @cached_property
     def _over_rows(self) -> tuple[Floats, Floats]:
         """The posterior mean at each row, and each row's covariance with the mean over the rows."""
-        posterior = self.model.posterior
-        matrix = covariance(self.tree, posterior.x, posterior.x)
-        return matrix @ posterior.alpha, matrix.mean(axis=0)
+        return self.model.posterior.over_rows(self.tree)
 
     @property
     def level(self) -> float:
@@ -49,7 +45,7 @@ class Component:
     @cached_property
     def share(self) -> float:
         """Its covariance with the target over the target's variance. With the residual's, shares sum to 1."""
-        y = self.model.posterior.y
+        y = self.model.posterior.rows.y
         return float(np.mean(self.values * y) / (self.model.scaling.y_scale * y.var()))
 
     @property
@@ -63,13 +59,9 @@ class Component:
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation at (m, d) coordinates."""
-        posterior, with_mean, scale = self.model.posterior, self._over_rows[1], self.model.scaling.y_scale
-        points = self.model.scaling.inputs(x)
-        cross = covariance(self.tree, points, posterior.x)
-        prior = variance(self.tree, points, white_noise=False) - 2 * cross.mean(axis=1) + with_mean.mean()
-        cross -= with_mean
-        explained = (solve_triangular(posterior.factor, cross.T, lower=True) ** 2).sum(axis=0)
-        return scale * cross @ posterior.alpha, scale * np.sqrt(np.maximum(prior - explained, 0.0))
+        scaling = self.model.scaling
+        mean, variance = self.model.posterior.centred(scaling.inputs(x), self.tree, self._over_rows[1])
+        return scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,17 +92,17 @@ def decompose(model: Model) -> Decomposition:
 def _varies(part: Component) -> bool:
     """A constant is all offset, and white noise is no part of the fit."""
     return bool(part.dims) and any(
-        not any(isinstance(node, Base) and node.name == "WN" for node in term) for term in expand(part.tree)
+        not any(is_a(node, lambda kernel: kernel.is_noise) for node in term) for term in expand(part.tree)
     )
 
 
 def _kind(term: tuple[Parametrized, ...], model: Model) -> object:
     """Terms of one kind would get the same sentence, so they make one component."""
-    nodes = [node for node in term if node.name != "C"]
-    if any(leaf.name == "WN" for leaf in leaves(multiply(term))):
+    nodes = [node for node in term if not is_a(node, lambda kernel: kernel.is_level)]
+    if has(multiply(term), lambda kernel: kernel.is_noise):
         return term
     if not model.dataset.is_series:
         return frozenset(node.dim for _, node in walk(multiply(term)) if isinstance(node, Parametrized))
-    if all(node.name in ("PER", "LIN", "CAT") for node in nodes):
+    if all(is_a(node, lambda kernel: kernel.is_cycle or kernel.is_line or kernel.is_category) for node in nodes):
         return tuple(sorted(f"{node.name} {node.dim} {node.get('period') or 0:.3g}" for node in nodes))
     return term

@@ -4,11 +4,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
 from boems_core.arrays import Floats
 from boems_core.gp.model import Model
-from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import Parametrized, walk
 
 _GRID = 20
@@ -36,15 +34,12 @@ def importances(model: Model) -> dict[int, float]:
     This is Sobol's total index by Jansen's formula, so shares may sum to more than 1.
     """
     posterior, rng = model.posterior, np.random.default_rng(0)
-    x, donors = (posterior.x[rng.integers(len(posterior.x), size=_SHUFFLED_ROWS)] for _ in range(2))
-
-    def fit_at(points: Floats) -> Floats:
-        return covariance(posterior.tree, points, posterior.x) @ posterior.alpha
-
-    before, shares = fit_at(x), {}
+    rows = posterior.rows
+    x, donors = (rows.x[rng.integers(len(rows), size=_SHUFFLED_ROWS)] for _ in range(2))
+    before, shares = posterior.mean(x), {}
     for dim in inputs_used(model):
-        after = fit_at(np.where(np.arange(x.shape[1]) == dim, donors, x))
-        shares[dim] = float(np.mean((after - before) ** 2) / (2 * posterior.y.var()))
+        after = posterior.mean(np.where(np.arange(x.shape[1]) == dim, donors, x))
+        shares[dim] = float(np.mean((after - before) ** 2) / (2 * rows.y.var()))
     return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
 
 
@@ -59,15 +54,10 @@ def grid_along(model: Model, dim: int, points: int) -> Floats:
 def effect_of(model: Model, dim: int) -> Effect:
     """In the target's units, or its logarithm's under a log transform."""
     posterior, scaling, grid = model.posterior, model.scaling, grid_along(model, dim, _GRID)
-    background = posterior.x[np.random.default_rng(0).permutation(len(posterior.x))[:_BACKGROUND_ROWS]]
-    cross, prior = [], []
-    for value in (grid - scaling.x_mean[dim]) / scaling.x_scale[dim]:
-        points = np.where(np.arange(background.shape[1]) == dim, value, background)
-        cross.append(covariance(posterior.tree, points, posterior.x).mean(axis=0))
-        prior.append(covariance(posterior.tree, points, points).mean())
-    explained = (solve_triangular(posterior.factor, np.transpose(cross), lower=True) ** 2).sum(axis=0)
-    mean = scaling.y_mean + scaling.y_scale * (np.array(cross) @ posterior.alpha)
-    return Effect(grid, mean, scaling.y_scale * np.sqrt(np.maximum(prior - explained, 0.0)))
+    background = posterior.rows.x[np.random.default_rng(0).permutation(len(posterior.rows))[:_BACKGROUND_ROWS]]
+    is_varied, values = np.arange(background.shape[1]) == dim, (grid - scaling.x_mean[dim]) / scaling.x_scale[dim]
+    mean, variance = posterior.averages([np.where(is_varied, value, background) for value in values])
+    return Effect(grid, scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance))
 
 
 def slice_along(model: Model, dim: int) -> Floats:

@@ -69,7 +69,7 @@ def gpy_script(model: Model) -> str:
         x_scale=scaling.x_scale.tolist(),
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
-        is_log=model.transform == "log",
+        is_log=model.observations.transform.multiplies,
         rows=pformat([[*x, y] for x, y in zip(data.x.tolist(), data.y.tolist(), strict=True)], 4, compact=True),
         kernel=kernel,
         noise=model.fit.noise - GPY_JITTER,

@@ -23,7 +23,7 @@ class Residuals:
     @cached_property
     def _left_out(self) -> Floats:
         mean, variance = self.model.posterior.leave_one_out
-        return (self.model.posterior.y - mean) / np.sqrt(variance)
+        return (self.model.posterior.rows.y - mean) / np.sqrt(variance)
 
     @cached_property
     def errors(self) -> Floats:

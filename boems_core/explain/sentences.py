@@ -8,9 +8,8 @@ from boems_core.dataset.columns import Column
 from boems_core.explain.components import Component, decompose
 from boems_core.gp.model import Model
 from boems_core.kernels.expand import expand
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, leaves
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, is_a, leaves
 
-_ROUGH = ("MAT12", "MAT32")
 _TREND_CORRELATION = 0.85
 
 
@@ -25,7 +24,7 @@ def describe(model: Model) -> list[str]:
 
 def how_they_add_up(model: Model) -> str:
     offset, bands = decompose(model).offset, "Bands hold 95% of each component, without noise."
-    if model.transform == "log":
+    if model.observations.transform.multiplies:
         return f"The components are factors: with {math.exp(offset):.5g} they multiply to the fit's median. {bands}"
     return f"The components and an offset of {offset:.5g} add up to the fit. {bands}"
 
@@ -37,7 +36,7 @@ def percent(share: float) -> str:
 
 
 def noise_sentence(model: Model) -> str:
-    spreads = np.sqrt(model.posterior.noise_at(model.posterior.x)) * model.scaling.y_scale
+    spreads = np.sqrt(model.posterior.noise_at(model.posterior.rows.x)) * model.scaling.y_scale
     if spreads.max() < 1.5 * spreads.min():
         return f"Noise with a standard deviation of {_amount(spreads.mean(), model)}"
     low, high = (_amount(spread, model) for spread in (spreads.min(), spreads.max()))
@@ -61,14 +60,7 @@ def sentence(part: Component) -> str:
 
 
 def _amount(size: float, model: Model) -> str:
-    """A difference on the model's scale, as the user would feel it."""
-    if model.transform == "log":
-        return f"{_rounded(100 * math.expm1(min(size, 20.0)))}%"
-    return _rounded(size)
-
-
-def _rounded(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.{2 if abs(value) < 10 else 3}g}"
+    return model.observations.transform.amount(size)
 
 
 def _names(model: Model, dims: list[int] | tuple[int, ...]) -> str:
@@ -91,7 +83,7 @@ def _effect(part: Component) -> str:
         return f"An effect of {names} alone: {high} is {size} above {low}"
     if abs(correlation := _correlation(x, part.values)) > _TREND_CORRELATION:
         way = "rises" if correlation > 0 else "falls"
-        line = " in a straight line" * all(leaf.name in ("LIN", "C") for leaf in leaves(part.tree))
+        line = " in a straight line" * all(leaf.definition.has_rank_one for leaf in leaves(part.tree))
         return f"An effect of {names} alone: {model.dataset.target} {way} with it{line}, by {size} in all"
     peak = column.format_value(x[np.argmax(part.values)])
     return f"An effect of {names} alone: a curve that spans {size}, highest near {peak}"
@@ -105,6 +97,7 @@ class _Timeline:
         self.column: Column = part.model.dataset.inputs[time]
         self.times = part.model.dataset.x[part.model.rows, time]
         self.span = float(np.ptp(self.times))
+        self.multiplies = part.model.observations.transform.multiplies
 
     def phrase(self) -> str:
         factors = self._on_time(expand(self.part.in_user_units)[0])
@@ -121,12 +114,12 @@ class _Timeline:
 
     def _periods(self, bases: list[Base]) -> list[float]:
         """Those that come round within the data, and before the other factors have forgotten the last turn."""
-        periods = {float(f"{node['period']:.4g}") for node in bases if node.name == "PER"}
-        forgotten = 3 * self._memory([node for node in bases if node.name != "RQ"])  # RQ may never forget
+        periods = {float(f"{node['period']:.4g}") for node in bases if node.definition.is_cycle}
+        forgotten = 3 * self._memory([node for node in bases if not node.definition.many_scales])
         return sorted(period for period in periods if period < min(self.span / 1.3, forgotten))
 
     def _memory(self, bases: list[Base]) -> float:
-        lengths = [node["lengthscale"] for node in bases if node.name != "PER" and node.get("lengthscale")]
+        lengths = [node["lengthscale"] for node in bases if node.definition.is_drift]
         return min(lengths, default=math.inf)
 
     def _cycle(self, bases: list[Base]) -> str:
@@ -137,15 +130,15 @@ class _Timeline:
         text = f"{'a rough' if memory < 2 * first else 'a'} cycle of {self.column.format_length(first)}"
         text += "".join(f" within one of {self.column.format_length(period)}" for period in longer)
         early, late = (values[rows].std() for rows in self._ends())
-        ratio, is_log = late / (early or 1.0), self.model.transform == "log"
-        if any(node.name == "LIN" for node in bases) and not 0.85 < ratio < 1.18:
+        ratio = late / (early or 1.0)
+        if any(node.definition.is_line for node in bases) and not 0.85 < ratio < 1.18:
             text += f" whose size {'grows' if ratio > 1 else 'shrinks'} linearly"
-        elif is_log and not 0.7 < (growth := ratio * self._growth_of_level()) < 1.4:
+        elif self.multiplies and not 0.7 < (growth := ratio * self._growth_of_level()) < 1.4:
             text += f" whose size {'grows' if growth > 1 else 'shrinks'} with the level"
         low, high = np.quantile(values[self._ends()[1]], [0.01, 0.99])
         text += f", lately {_amount(high - low, self.model)} from trough to peak"
         if (change := abs(slope) * self.span) > (high - low) / 2 and self.span > 2.5 * first:
-            way = f"rises by {_amount(change, self.model)}" if slope > 0 else f"falls by {self._fall(change)}"
+            way = f"rises by {_amount(change, self.model)}" if slope > 0 else f"falls by {_amount(-change, self.model)}"
             text += f", on a level that {way} in all"
         return text + (
             f", and changing shape over about {self.column.format_length(memory)}" if memory < self.span else ""
@@ -161,14 +154,14 @@ class _Timeline:
 
     def _drift(self, bases: list[Base]) -> str:
         values, memory = self.part.values, self._memory(bases)
-        correlation, lines = _correlation(self.times, values), sum(node.name == "LIN" for node in bases)
-        is_rough = any(node.name in _ROUGH for node in bases)
+        correlation, lines = _correlation(self.times, values), sum(node.definition.is_line for node in bases)
+        is_rough = any(node.definition.is_rough for node in bases)
         if abs(correlation) > _TREND_CORRELATION:
-            steady = "at a steady rate" if self.model.transform == "log" else "straight"
+            steady = "at a steady rate" if self.multiplies else "straight"
             shape = steady if lines == len(bases) == 1 else "uneven" if is_rough else "curved"
             change = abs(np.polyfit(self.times - self.times[0], values, 1)[0]) * self.span
             way = "rising" if correlation > 0 else "falling"
-            size = _amount(change, self.model) if correlation > 0 else self._fall(change)
+            size = _amount(change, self.model) if correlation > 0 else _amount(-change, self.model)
             return f"a {way} trend, {shape}, of {size} over the {self.column.format_length(self.span)}"
         size = f"of about ±{_amount(values.std(), self.model)}"
         if memory == math.inf:
@@ -186,13 +179,13 @@ class _Timeline:
     def _change(self, node: ChangePoint) -> str:
         changes, sides = self._stretches(node)
         places = " and ".join(map(self._place, changes))
-        if any(leaf.name != "C" for leaf in leaves(node)):
+        if any(not leaf.definition.is_level for leaf in leaves(node)):
             story = ", then ".join(map(self._side, sides))
             return f"{'changes' if changes[1:] else 'a change'} around {places}: first {story}"
         if changes[1:]:
             return f"level shifts around {places}"
         step = self.part.values[-1] - self.part.values[0]
-        way = f"up by {_amount(step, self.model)}" if step > 0 else f"down by {self._fall(-step)}"
+        way = f"up by {_amount(step, self.model)}" if step > 0 else f"down by {_amount(step, self.model)}"
         return f"a level shift around {places}, {way}"
 
     def _stretches(
@@ -207,9 +200,6 @@ class _Timeline:
         later, after = self._stretches(node.children[1], location, until)
         return [*earlier, node, *later], before + after
 
-    def _fall(self, size: float) -> str:
-        return f"{_rounded(-100 * math.expm1(-size))}%" if self.model.transform == "log" else _rounded(size)
-
     def _side(self, tree: Kernel) -> str:
         return " with ".join(dict.fromkeys(map(self._in_brief, expand(tree))))
 
@@ -218,7 +208,7 @@ class _Timeline:
         if change := next((node for node in factors if isinstance(node, ChangePoint)), None):
             return f"a further change around {self._place(change)}"
         bases = [node for node in factors if isinstance(node, Base)]
-        if any(node.name == "WN" for node in term):
+        if any(is_a(node, lambda kernel: kernel.is_noise) for node in term):
             return "noise"
         if periods := self._periods(bases):
             return f"a cycle of {self.column.format_length(periods[0])}"

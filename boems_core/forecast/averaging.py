@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from boems_core.kernels.tree import contains
+from boems_core.kernels.tree import has_changepoint
 from boems_core.search.informed_starts import START
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
@@ -19,11 +19,11 @@ _TEMPERATURE = 4.0
 _MOST_MEMBERS = 8
 _MOST_MEMBERS_ON_LONG_DATA = 3
 _SMALLEST_WEIGHT = 0.01
-# Nats. A changepoint describes the past well, but stakes the future on the few rows after it.
+# In log evidence. A changepoint describes the past well, but stakes the future on the few rows after it.
 _CHANGEPOINT_PENALTY = 10.0
 # On a short series the search overfits, so its first model keeps this much, less as it falls behind.
 _SHARE_OF_START = 0.6
-_NATS_BEHIND_THAT_HALVE_IT = 25.0
+_LAG_THAT_HALVES_IT = 25.0
 
 
 class Member(NamedTuple):
@@ -36,21 +36,21 @@ def members_of(result: SearchResult) -> list[Member]:
     problem = result.setup.problem(result.best_evaluation.transform)
     is_series = problem.time_input is not None
 
-    def nats(evaluation: Evaluation) -> float:
-        penalty = _CHANGEPOINT_PENALTY * (is_series and contains(evaluation.tree, "CP"))
-        return evaluation.merit * len(problem.y) - penalty
+    def evidence(evaluation: Evaluation) -> float:
+        penalty = _CHANGEPOINT_PENALTY * (is_series and has_changepoint(evaluation.tree))
+        return evaluation.merit * problem.size - penalty
 
     def shared_out(total: float, among: Sequence[Evaluation]) -> dict[int, float]:
-        shares = total * softmax(np.array([nats(evaluation) for evaluation in among]) / _TEMPERATURE)
+        shares = total * softmax(np.array([evidence(evaluation) for evaluation in among]) / _TEMPERATURE)
         return {evaluation.index: float(share) for evaluation, share in zip(among, shares, strict=True)}
 
     count = _MOST_MEMBERS_ON_LONG_DATA if result.is_approximate else _MOST_MEMBERS
-    leaders = sorted(result.ranked, key=nats, reverse=True)[:count]
+    leaders = sorted(result.ranked, key=evidence, reverse=True)[:count]
     weights: Counter[int] = Counter()
     share = 0.0
     if is_series and (starts := _informed_start(result.evaluations)):
-        behind = nats(leaders[0]) - max(map(nats, starts))
-        share = _SHARE_OF_START / (1 + (behind / _NATS_BEHIND_THAT_HALVE_IT) ** 2)
+        behind = evidence(leaders[0]) - max(map(evidence, starts))
+        share = _SHARE_OF_START / (1 + (behind / _LAG_THAT_HALVES_IT) ** 2)
         weights.update(shared_out(share, starts))
     weights.update(shared_out(1 - share, leaders))
     kept = [(index, weight) for index, weight in weights.most_common() if weight >= _SMALLEST_WEIGHT]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.solvers.posterior import Posterior
 
 _SHORTEST_MEMORY = 18  # rows
 _MEMORY_SHARE = 1 / 6
@@ -12,21 +12,13 @@ _TRUST_IN_THE_MODEL = 12.0
 
 
 def spread_factor(posterior: Posterior) -> float:
-    """The root mean square of standardized forecast errors, from every origin, recent ones counting most.
-
-    With K = LLᵀ and y = Lz, the error at row t of a forecast made h rows earlier is the sum of the last h
-    terms of row t of Lz. So every rolling origin comes from the one factorization.
-    """
-    n, innovations = len(posterior.y), posterior.innovations
+    """The root mean square of standardized forecast errors, from every origin, recent ones counting most."""
+    n = len(posterior.rows)
     memory = max(_SHORTEST_MEMORY, _MEMORY_SHARE * n)
     weights = np.exp((np.arange(n) - n + 1) / memory)
     horizon = min(round(_HORIZON_SHARE * memory), n - 1)
-    errors, variances = np.zeros(n), np.zeros(n)
     squares = count = 0.0
-    for lag in range(horizon):
-        loadings = posterior.factor.diagonal(-lag)
-        errors[lag:] += loadings * innovations[: n - lag]
-        variances[lag:] += loadings**2
-        squares += float(weights[lag:] @ (errors[lag:] ** 2 / variances[lag:])) / horizon
-        count += weights[lag:].sum() / horizon
+    for errors in posterior.rolling_errors(horizon):
+        squares += float(weights[-len(errors) :] @ errors**2) / horizon
+        count += weights[-len(errors) :].sum() / horizon
     return float(np.sqrt((squares + _TRUST_IN_THE_MODEL) / (count + _TRUST_IN_THE_MODEL)))

@@ -1,6 +1,5 @@
 """Forecasts that average over a search's models."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,6 +9,7 @@ from boems_core.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
 from boems_core.forecast.calibration import spread_factor
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
 
 
@@ -23,9 +23,8 @@ class Forecaster:
 
     @cached_property
     def members(self) -> list[Member]:
-        members = members_of(self._result)
-        if self.dataset.y.min() <= 0:  # held-out rows may be, although the search's were not
-            members = [member for member in members if member.evaluation.transform != "log"]
+        # A held-out row may be one that a transform refuses, although the search's rows were not.
+        members = [member for member in members_of(self._result) if self._admits(member.evaluation)]
         if not members:
             raise InputError(
                 f"The models are of the logarithm of '{self.dataset.target}', but a held-out row is not "
@@ -43,9 +42,12 @@ class Forecaster:
         """New observations at these (m, d) coordinates."""
         parts = [self._predictive_of(member, x) for member in self.members]
         mixture = Predictive.mixture(parts, [member.weight for member in self.members])
-        if self._result.best_evaluation.transform == "log" and self.dataset.y.min() > 0:
-            return mixture.kept_positive()
-        return mixture
+        best = self._result.best
+        is_positive = best.observations.transform.multiplies and self._admits(self._result.best_evaluation)
+        return mixture.kept_positive() if is_positive else mixture
+
+    def _admits(self, evaluation: Evaluation) -> bool:
+        return bool(self._result.setup.observations(evaluation.transform).transform.admits(self.dataset.y).all())
 
     def _predictive_of(self, member: Member, x: Floats) -> Predictive:
         model = self._result.model(member.evaluation.index).conditioned_on(self.dataset)
@@ -53,5 +55,4 @@ class Forecaster:
         if time is None:
             return predictive
         is_ahead = x[:, time] > self.dataset.x[-1, time]
-        factors = np.where(is_ahead, spread_factor(model.posterior), 1.0)
-        return replace(predictive, spreads=predictive.spreads * factors)
+        return predictive.widened(np.where(is_ahead, spread_factor(model.posterior), 1.0))

@@ -25,7 +25,7 @@ class Slot:
 
 
 class Layout:
-    """Entry i of `theta` belongs to `slots[i]`, and the last one is the log of the noise above its floor."""
+    """Entry i of `theta` belongs to `slots[i]`, and that at `noise_place` is the log of the noise above its floor."""
 
     def __init__(self, tree: Kernel) -> None:
         fixed_scales = pinned(tree)
@@ -43,6 +43,7 @@ class Layout:
             if parameter.name not in node.held and not (parameter.role == "variance" and path in fixed_scales)
         ]
         self.size = len(self.slots) + 1
+        self.noise_place = len(self.slots)
         self.index = {(slot.path, slot.parameter.name): i for i, slot in enumerate(self.slots)}
         self.is_log = np.array([slot.parameter.role != "position" for slot in self.slots] + [True])
 
@@ -50,13 +51,13 @@ class Layout:
         self.scale_direction = np.zeros(self.size)
         """Adding t times this to theta multiplies the covariance by exp(t). Zero if a scale is held."""
         if None not in scales:
-            self.scale_direction[np.array([*scales, -1])] = 1.0
+            self.scale_direction[np.array([*scales, self.noise_place])] = 1.0
 
     def values(self, theta: Floats) -> list[float]:
         return np.where(self.is_log, np.exp(theta), theta).tolist()
 
     def noise(self, theta: Floats) -> float:
-        return NOISE_FLOOR + math.exp(theta[-1])
+        return NOISE_FLOOR + math.exp(theta[self.noise_place])
 
     def theta(self, noise: float | None) -> Floats:
         """The tree's own values, with NaN where it has none."""

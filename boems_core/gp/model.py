@@ -4,14 +4,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from boems_core.arrays import Floats, Indices
 from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Scaling, Transform
+from boems_core.dataset.scaling import Scaling
 from boems_core.gp.fitting.task import Fit
+from boems_core.gp.observations.observations import Observations
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.solvers.choice import solver_for
+from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.subsets import conditioning_rows
 from boems_core.kernels.printing import kernel_text, node_label
 from boems_core.kernels.tree import Kernel, Parametrized, walk
@@ -23,7 +23,7 @@ class Model:
     """A Gaussian process with fitted hyperparameters. `score` and `log_likelihood` are per row."""
 
     dataset: Dataset
-    scaling: Scaling
+    observations: Observations
     fit: Fit
     score: float
 
@@ -35,8 +35,12 @@ class Model:
         return self.fit.loglik
 
     @property
-    def transform(self) -> Transform:
-        return self.scaling.transform
+    def transform(self) -> str:
+        return self.observations.transform.name
+
+    @property
+    def scaling(self) -> Scaling:
+        return self.observations.scaling
 
     @cached_property
     def tree(self) -> Kernel:
@@ -77,15 +81,8 @@ class Model:
     @cached_property
     def posterior(self) -> Posterior:
         """In standardized units."""
-        return Posterior(self.fit.tree, self.fit.noise, *self._standardized(self.rows))
-
-    def _standardized(self, rows: Indices) -> tuple[Floats, Floats]:
-        chosen = self.dataset.take(rows)
-        return self.scaling.inputs(chosen.x), self.scaling.target(chosen)
-
-    def _in_user_units(self, mean: Floats, variance: Floats) -> Predictive:
-        y_mean, y_scale = self.scaling.y_mean, self.scaling.y_scale
-        return Predictive.single(y_mean + y_scale * mean, y_scale * np.sqrt(variance), self.transform == "log")
+        rows = self.observations.rows(self.dataset.take(self.rows))
+        return solver_for(rows).posterior(self.fit.tree, self.fit.noise)
 
     def predictive(self, x: Floats) -> Predictive:
         """New observations at these (m, d) coordinates, noise included."""
@@ -93,16 +90,18 @@ class Model:
             return self.predictive_from_rows(x)
         from boems_core.gp.solvers.nearby import predict_nearby
 
-        rows = self._standardized(np.arange(len(self.dataset)))
-        return self._in_user_units(*predict_nearby(self.fit.tree, self.fit.noise, *rows, self.scaling.inputs(x)))
+        rows = self.observations.rows(self.dataset)
+        return self.observations.predictive(
+            *predict_nearby(self.fit.tree, self.fit.noise, rows, self.scaling.inputs(x))
+        )
 
     def predictive_from_rows(self, x: Floats) -> Predictive:
         """The same from `rows` alone, which on a large table is quicker and has no seams."""
-        return self._in_user_units(*self.posterior.predict(self.scaling.inputs(x)))
+        return self.observations.predictive(*self.posterior.predict(self.scaling.inputs(x)))
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""
-        return self._in_user_units(*self.posterior.leave_one_out)
+        return self.observations.predictive(*self.posterior.leave_one_out)
 
     def predict(self, x_new: Any) -> tuple[Floats, Floats]:
         """The mean and the standard deviation, noise included, at inputs given like the training ones."""
@@ -119,4 +118,5 @@ class Model:
         """A `GPy.models.GPRegression` on the standardized data, with the same likelihood."""
         from boems_core.gp.gpy.bridge import gpy_regression
 
-        return gpy_regression(self.fit.tree, self.fit.noise, *self._standardized(self.rows))
+        rows = self.observations.rows(self.dataset.take(self.rows))
+        return gpy_regression(self.fit.tree, self.fit.noise, rows.x, rows.y)

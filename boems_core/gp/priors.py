@@ -84,7 +84,7 @@ def reaching_down_to(priors: Priors, step: float) -> Priors:
         spread = max(spread, (upper - math.log(step)) / _STEP_BELOW_UPPER_END)
         return math.exp(upper - spread), spread
 
-    lengthscales = ("lengthscale", "MAT12.lengthscale")
+    lengthscales = ["lengthscale", *(f"{name}.lengthscale" for name, kind in BASE_KERNELS.items() if kind.is_drift)]
     return Priors(tuple((k, widened(*pair) if k in lengthscales else pair) for k, pair in priors.entries))
 
 

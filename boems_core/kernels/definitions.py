@@ -1,7 +1,9 @@
 """The table of base kernels. A new one takes a formula and an entry here."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from boems_core.kernels import formulas
@@ -20,7 +22,10 @@ class Parameter:
 
 @dataclass(frozen=True)
 class BaseKernel:
-    """k = variance · formula(|x − x′|), or variance · formula(x) · formula(x′) if it is not `stationary`."""
+    """k = variance · formula(|x − x′|), or variance · formula(x) · formula(x′) if it is not `stationary`.
+
+    The rest of the code asks a kernel for these traits, never for its name.
+    """
 
     name: str
     title: str
@@ -33,10 +38,56 @@ class BaseKernel:
     """That class's arguments besides the variance, each a product of powers of the shape parameters."""
     takes: Literal["number", "category", "nothing"] = "number"
     stationary: bool = True
+    smoothness: float = math.inf
+    """Matérn's ν: its functions have every derivative below this order. White noise has 0."""
+    many_scales: bool = False
+    """Whether it mixes lengthscales, and so remembers far beyond its own."""
+    merges: tuple[str, float] | None = None
+    """If two of it on one input multiply to a third: the parameter, and the power of it that adds up."""
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
         return (VARIANCE, *self.shape_parameters)
+
+    @cached_property
+    def is_cycle(self) -> bool:
+        """Whether it has a parameter called `period`, after which it repeats."""
+        return any(parameter.name == "period" for parameter in self.shape_parameters)
+
+    @cached_property
+    def is_drift(self) -> bool:
+        """Whether it wanders without repeating, and forgets over its `lengthscale`."""
+        has_length = any((p.name, p.role) == ("lengthscale", "length") for p in self.shape_parameters)
+        return has_length and self.stationary and not self.is_cycle
+
+    @property
+    def is_gaussian(self) -> bool:
+        """Whether its exponent is the squared distance, so that a product over inputs needs one exponential."""
+        return self.merges == ("lengthscale", -2.0)
+
+    @property
+    def is_rough(self) -> bool:
+        return self.is_drift and self.smoothness < 2
+
+    @property
+    def is_line(self) -> bool:
+        return not self.stationary
+
+    @property
+    def is_category(self) -> bool:
+        return self.takes == "category"
+
+    @property
+    def is_noise(self) -> bool:
+        return self.smoothness == 0
+
+    @property
+    def is_level(self) -> bool:
+        return self.takes == "nothing" and not self.is_noise
+
+    @property
+    def has_rank_one(self) -> bool:
+        return self.is_line or self.is_level
 
 
 VARIANCE = Parameter("variance", "variance", "How far the function strays from zero, squared.")
@@ -56,6 +107,7 @@ _DEFINITIONS = (
         r"v \exp\left(-\frac{d^2}{2\ell^2}\right)",
         "RBF",
         _same_lengthscale,
+        merges=("lengthscale", -2.0),
     ),
     BaseKernel(
         "RQ",
@@ -65,6 +117,7 @@ _DEFINITIONS = (
         r"v \left(1 + \frac{d^2}{2\alpha\ell^2}\right)^{-\alpha}",
         "RatQuad",
         lambda lengthscale, alpha: {"lengthscale": lengthscale * alpha**0.5, "power": alpha},
+        many_scales=True,
     ),
     BaseKernel(
         "PER",
@@ -96,6 +149,8 @@ _DEFINITIONS = (
         r"v \exp\left(-\frac{d}{\ell}\right)",
         "Exponential",
         _same_lengthscale,
+        smoothness=0.5,
+        merges=("lengthscale", -1.0),
     ),
     BaseKernel(
         "MAT32",
@@ -105,6 +160,7 @@ _DEFINITIONS = (
         r"v \left(1 + \frac{\sqrt3 d}{\ell}\right) \exp\left(-\frac{\sqrt3 d}{\ell}\right)",
         "Matern32",
         _same_lengthscale,
+        smoothness=1.5,
     ),
     BaseKernel(
         "MAT52",
@@ -114,6 +170,7 @@ _DEFINITIONS = (
         r"v \left(1 + \frac{\sqrt5 d}{\ell} + \frac{5d^2}{3\ell^2}\right) e^{-\sqrt5 d/\ell}",
         "Matern52",
         _same_lengthscale,
+        smoothness=2.5,
     ),
     BaseKernel("C", "Constant: a level", formulas.constant, (), "v", "Bias", dict, takes="nothing"),
     BaseKernel(
@@ -125,6 +182,7 @@ _DEFINITIONS = (
         "White",
         dict,
         takes="nothing",
+        smoothness=0.0,
     ),
     BaseKernel(
         "CAT",
@@ -135,9 +193,18 @@ _DEFINITIONS = (
         "Categorical",
         lambda contrast: {"contrast": contrast},
         takes="category",
+        merges=("contrast", 1.0),
     ),
 )
 BASE_KERNELS = {definition.name: definition for definition in _DEFINITIONS}
+
+Trait = Callable[[BaseKernel], bool]
+
+
+def first_that(trait: Trait) -> str:
+    """The name of the first base kernel that has the trait."""
+    return next(name for name, definition in BASE_KERNELS.items() if trait(definition))
+
 
 CHANGEPOINT = "CP"
 CHANGEPOINT_TITLE = "Changepoint: one kernel gives way to another"

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 from boems_core.dataset.columns import Column
 from boems_core.errors import InputError
-from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, Parameter
+from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, Parameter, first_that
 from boems_core.kernels.expand import check_limits
 from boems_core.kernels.tree import ChangePoint, Kernel, Parametrized, add, base, multiply
 from boems_core.limits import MAX_BASE_KERNELS, MAX_INPUTS, MAX_KERNEL_DEPTH
@@ -126,7 +126,8 @@ class _Parser:
             self.fail(f"The data has {count} inputs, so say which one: {name}_1 to {name}_{count}.")
         column = self.inputs[dim]
         if column.kind == "category" and takes != "category":
-            self.fail(f"Input {dim + 1} ('{column.name}') is a category, so use CAT_{dim + 1}.")
+            suitable = first_that(lambda kernel: kernel.is_category)
+            self.fail(f"Input {dim + 1} ('{column.name}') is a category, so use {suitable}_{dim + 1}.")
         return dim
 
     def rest_of_values(self, node: Parametrized) -> Parametrized:

@@ -5,9 +5,16 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Self, TypeGuard
 
-from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, CHANGEPOINT_PARAMETERS, BaseKernel, Parameter
+from boems_core.kernels.definitions import (
+    BASE_KERNELS,
+    CHANGEPOINT,
+    CHANGEPOINT_PARAMETERS,
+    BaseKernel,
+    Parameter,
+    Trait,
+)
 
 Path = tuple[int, ...]
 """The child to take at each level, from the root to a node."""
@@ -143,8 +150,18 @@ def depth(tree: Kernel) -> int:
     return 1 + max((depth(child) for child in tree.children), default=0)
 
 
-def contains(tree: Kernel, name: str) -> bool:
-    return any(isinstance(node, Parametrized) and node.name == name for _, node in walk(tree))
+def has(tree: Kernel, trait: Trait) -> bool:
+    """Whether any of its base kernels has the trait."""
+    return any(trait(leaf.definition) for leaf in leaves(tree))
+
+
+def is_a(node: Kernel, trait: Trait) -> TypeGuard[Base]:
+    """Whether the node is a base kernel that has the trait."""
+    return isinstance(node, Base) and trait(node.definition)
+
+
+def has_changepoint(tree: Kernel) -> bool:
+    return isinstance(tree, ChangePoint) or any(map(has_changepoint, tree.children))
 
 
 def node_at(tree: Kernel, path: Path) -> Kernel:

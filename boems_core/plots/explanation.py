@@ -20,10 +20,7 @@ _TIGHT: dict[str, Any] = {"showlegend": False, "margin": {"t": 8}}
 
 
 def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> list[Trace]:
-    curves = [mean, mean - Z95 * std, mean + Z95 * std]
-    if model.transform == "log":
-        curves = [np.exp(np.minimum(values, 50)) for values in curves]
-    centre, lower, upper = curves
+    centre, lower, upper = map(model.observations.transform.of_component, (mean, mean - Z95 * std, mean + Z95 * std))
     return curve_with_band(kind, x, centre, lower, upper)
 
 
@@ -40,7 +37,7 @@ def component_figure(part: Component, horizon: int = 0) -> go.Figure | None:
     column = model.dataset.inputs[dim]
     traces = _curve(model, column.kind, shown(column, x[:, dim]), *part.at(x))
     end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if dim == time and horizon else []
-    title = "factor" if model.transform == "log" else model.dataset.target
+    title = model.observations.transform.component_title(model.dataset.target)
     return figure(traces, "" if dim == time else column.name, title, xaxis=axis_of(column), shapes=end, **_TIGHT)
 
 

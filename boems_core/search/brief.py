@@ -1,8 +1,8 @@
 """What a strategy is told before it starts."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
-from boems_core.dataset.scaling import Transform
 from boems_core.gp.fitting.problem import Problem
 from boems_core.kernels.tree import Kernel
 from boems_core.search.genetic import Rates
@@ -20,5 +20,11 @@ class Brief:
     start: Kernel | None
     seasons: tuple[float, ...]
     """Periods that the user or the calendar knows of."""
-    transforms: tuple[Transform, ...]
+    transforms: tuple[str, ...]
     without: tuple[str, ...]
+    parse: Callable[[str], Kernel]
+    """From kernel text in the user's units."""
+
+    @property
+    def inputs(self) -> int:
+        return len(self.problem.clues)

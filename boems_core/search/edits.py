@@ -1,7 +1,8 @@
 """Changes to a fitted model that its residuals, or experience, suggest."""
 
+import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.tree import (
@@ -11,8 +12,9 @@ from boems_core.kernels.tree import (
     Product,
     add,
     base,
-    contains,
     factors,
+    has,
+    is_a,
     leaves,
     multiply,
     node_at,
@@ -20,11 +22,10 @@ from boems_core.kernels.tree import (
     structure,
     terms,
     walk,
-    with_children,
 )
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
-from boems_core.search.informed_starts import ROUGH, SMOOTH, first_of, season
+from boems_core.search.palette import drifts_by_roughness, season
 from boems_core.search.records import Evaluation, Proposal
 
 # White noise seldom has a peak this much higher than its typical highest.
@@ -58,127 +59,129 @@ def edits_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
     return [edit for group in groups for edit in as_edits(evaluation, group)]
 
 
-def _swapped(leaf: Base, name: str) -> Base:
+def _swapped(leaf: Base, new: Base) -> Base:
     """Another kernel in the leaf's place, with the values that mean the same in both."""
-    new = base(name, leaf.dim or 0)
-    shared = [p.name for p in new.parameters if p in leaf.parameters]
-    return new.with_values({name: leaf[name] for name in shared})
+    return new.with_values({p.name: leaf[p.name] for p in new.parameters if p in leaf.parameters})
+
+
+def _is_plain(node: Kernel) -> TypeGuard[Base]:
+    return is_a(node, lambda kernel: kernel.is_drift or kernel.is_line)
+
+
+def _has_cycle(tree: Kernel) -> bool:
+    return has(tree, lambda kernel: kernel.is_cycle)
 
 
 def _cycles(fit: Fit, brief: Brief, time: int) -> Iterator[Suggestion]:
-    grammar, tree = brief.grammar, fit.tree
-    if not grammar.has("PER", time):
+    offered, tree = brief.grammar.on(time), fit.tree
+    if not offered.cycles:
         return
-    drift = first_of(grammar, SMOOTH, time)
-    cycles = [(path, node) for path, node in walk(tree) if isinstance(node, Base) and node.name == "PER"]
-    if base("PER", time) in grammar.bases:
-        clear = fit.clues.period_strength > _CLEAR_CYCLE
-        yield "add a cycle", 6.0 if clear else 0.5, tree + base("PER", time)
-        yield "add a drifting cycle", 3.0 if clear else 0.6, tree + multiply([base("PER", time), *drift])
+    cycles = [(path, node) for path, node in walk(tree) if is_a(node, lambda kernel: kernel.is_cycle)]
+    clear = fit.clues.period_strength > _CLEAR_CYCLE
+    for cycle in offered.free_cycles:
+        yield "add a cycle", 6.0 if clear else 0.5, tree + cycle
+        yield "add a drifting cycle", 3.0 if clear else 0.6, tree + multiply([cycle, *offered.smooth[:1]])
     for period in brief.seasons:
         if all(abs(node["period"] / period - 1) > 0.03 for _, node in cycles):
-            yield "add a season", 1.5, tree + season(period, time)
+            yield "add a season", 1.5, tree + season(offered.cycles[0], period)
     for path, node in cycles:
         for period in brief.seasons:
             if not node.held and abs(node["period"] / period - 1) < 0.03:
-                yield ("hold the period", 8.0, replace(tree, path, node.with_values({"period": period}, hold=True)))
+                yield "hold the period", 8.0, replace(tree, path, season(node, period))
             elif node.held and period > 1.5 * node["period"]:
-                yield "nest two seasons", 2.0, replace(tree, path, node * season(period, time))
-        for line in first_of(grammar, ["LIN"], time):
+                yield "nest two seasons", 2.0, replace(tree, path, node * season(offered.cycles[0], period))
+        for other in offered.cycles:
+            if other.name != node.name:
+                swapped = _swapped(node, other).with_values({"period": node["period"]}, hold="period" in node.held)
+                yield f"make a cycle {other.name}", 3.0, replace(tree, path, swapped)
+        for line in offered.lines[:1]:
             yield "let the cycle grow", 1.5, replace(tree, path, node * line)
         if not isinstance(node_at(tree, path[:-1]), Product):
-            for name in ("SE", "MAT12", "RQ"):
-                for factor in first_of(grammar, [name], time):
-                    yield (
-                        f"let the cycle drift by {name}",
-                        1.5 if name == "SE" else 0.7,
-                        replace(tree, path, node * factor),
-                    )
+            # The extremes of smoothness. Those between are a later edit away.
+            for drift in (one for one in offered.rough if not 1 < one.definition.smoothness < math.inf):
+                weight = 1.5 if drift.definition.is_gaussian else 0.7
+                yield f"let the cycle drift by {drift.name}", weight, replace(tree, path, node * drift)
 
 
 def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
-    grammar = brief.grammar
+    grammar, offered = brief.grammar, brief.grammar.on(time)
     for path, node in walk(tree):
-        if isinstance(node, Base) and node.dim is not None and not node.held and node.name in (*ROUGH, "LIN"):
+        if _is_plain(node) and not node.held:
             role = "factor" if isinstance(node_at(tree, path[:-1]), Product) else "term"
-            for name in (*ROUGH, "LIN"):
-                if name != node.name and grammar.has(name, node.dim):
-                    weight = 0.4 if name == "MAT52" or (name, role) == ("LIN", "term") else 1.2
-                    yield f"make a {role} {name}", weight, replace(tree, path, _swapped(node, name))
+            own = grammar.on(node.dim or 0)
+            for new in (one for one in own.rough + own.lines if one.name != node.name):
+                is_unlikely = 2 < new.definition.smoothness < math.inf or (new.definition.is_line and role == "term")
+                yield f"make a {role} {new.name}", 0.4 if is_unlikely else 1.2, replace(tree, path, _swapped(node, new))
+    several = list(enumerate(terms(tree))) if len(terms(tree)) > 1 else []
     # The target is centred, so a model of lines and their products needs a level. Other terms may stand in.
-    for level in first_of(grammar, ["C"], time):
-        for position, term in enumerate(terms(tree) if len(terms(tree)) > 1 else ()):
-            if isinstance(term, Base) and term.name != "C":
-                yield "make a term C", 1.0, replace(tree, (position,), level)
-        if all(contains(term, "LIN") for term in terms(tree)):
-            yield "add C", 3.0, tree + level
+    for level in offered.levels[:1]:
+        for position, term in several:
+            if is_a(term, lambda kernel: not kernel.is_level):
+                yield f"make a term {level.name}", 1.0, replace(tree, (position,), level)
+        if all(has(term, lambda kernel: kernel.is_line) for term in terms(tree)):
+            yield f"add {level.name}", 3.0, tree + level
     step = brief.problem.finest_step
-    if step < _BUNCHED * _EVEN_SPAN / len(brief.problem.y):
-        for detail in first_of(grammar, ("RQ", *ROUGH), time):
+    if step < _BUNCHED * _EVEN_SPAN / brief.problem.size:
+        for detail in sorted(offered.rough, key=lambda one: not one.definition.many_scales)[:1]:
             yield "add detail between close rows", 4.0, tree + detail.with_values({"lengthscale": 2 * step})
     for new in grammar.bases:
-        if new.name not in ("PER", "WN", "C"):
+        kind = new.definition
+        if new.dim is not None and not kind.is_cycle:
             present = any(
                 isinstance(term, Base) and (term.name, term.dim) == (new.name, new.dim) for term in terms(tree)
             )
             yield f"add {new.name}", 0.4 if present else 1.0, tree + new
-        if new.name in ("LIN", "SE", "CAT"):
+        if kind.is_line or kind.is_gaussian or kind.is_category:
             yield f"multiply all by {new.name}", 0.6, tree * new
-            for position, term in enumerate(terms(tree) if len(terms(tree)) > 1 else ()):
-                if not contains(term, "PER") or new.dim != time:
+            for position, term in several:
+                if not _has_cycle(term) or new.dim != time:
                     yield f"multiply a term by {new.name}", 0.8, replace(tree, (position,), term * new)
 
 
 def _changes(tree: Kernel, grammar: Grammar, time: int) -> Iterator[Suggestion]:
-    noise, level = first_of(grammar, ["WN"], time), first_of(grammar, ["C"], time)
-    for line in first_of(grammar, ["LIN"], time) if noise else ():
-        yield "let the noise grow", 0.9, tree + noise[0] * line
+    offered = grammar.on(time)
+    for noise, line in zip(offered.noises[:1], offered.lines, strict=False):
+        yield "let the noise grow", 0.9, tree + noise * line
     if time not in grammar.changepoint_inputs:
         return
 
-    def change(before: Kernel, after: Kernel) -> Kernel:
-        return ChangePoint((before, after), time)
+    def change(part: Kernel) -> Kernel:
+        return ChangePoint((part, part), time)
 
-    yield "change everything", 0.5, change(tree, tree)
-    if noise:
-        yield "change the noise", 0.5, tree + change(noise[0], noise[0])
-    if level:
-        shift = change(level[0], level[0])
-        yield "shift the level", 1.4, tree + shift
-        if cycles := [term for term in terms(tree) if contains(term, "PER")]:
-            yield "keep only cycles and a shift", 0.7, add([*cycles, shift])
+    yield "change everything", 0.5, change(tree)
+    for noise in offered.noises[:1]:
+        yield "change the noise", 0.5, tree + change(noise)
+    for level in offered.levels[:1]:
+        yield "shift the level", 1.4, tree + change(level)
+        if cycles := [term for term in terms(tree) if _has_cycle(term)]:
+            yield "keep only cycles and a shift", 0.7, add([*cycles, change(level)])
     for position, term in enumerate(terms(tree) if len(terms(tree)) > 1 else ()):
-        yield "change a term", 0.5, replace(tree, (position,), change(term, term))
+        yield "change a term", 0.5, replace(tree, (position,), change(term))
 
 
 def _table_edits(fit: Fit, brief: Brief) -> Iterator[Suggestion]:
-    grammar, tree = brief.grammar, fit.tree
+    tree, offers = fit.tree, [brief.grammar.on(dim) for dim in range(brief.inputs)]
     all_leaves = [(path, node) for path, node in walk(tree) if isinstance(node, Base) and node.dim is not None]
     by_leaf = dict(zip(map(id, leaves(tree)), fit.information, strict=False))
     all_leaves.sort(key=lambda placed: -by_leaf.get(id(placed[1]), 0.0))
     used = list(dict.fromkeys(node.dim or 0 for _, node in all_leaves))
-    smooth = {
-        dim: kernel for dim in range(brief.problem.x.shape[1]) for kernel in first_of(grammar, ("CAT", *SMOOTH), dim)
-    }
+    smooth = {dim: kernel for dim, one in enumerate(offers) for kernel in (one.categories + one.smooth)[:1]}
     alone = {term.dim for term in terms(tree) if isinstance(term, Base)}
 
-    def with_all(nodes: tuple[Kernel, ...], name: str) -> list[Kernel]:
-        return [
-            _swapped(n, name) if isinstance(n, Base) and n.name in (*ROUGH, "LIN") and grammar.has(name, n.dim) else n
-            for n in nodes
-        ]
+    def as_drift(node: Kernel, name: str) -> Kernel:
+        if _is_plain(node) and (new := base(name, node.dim or 0)) in offers[node.dim or 0].rough:
+            return _swapped(node, new)
+        return node
 
-    for name in ROUGH:
-        yield f"make the single terms {name}", 1.5, add(with_all(terms(tree), name))
+    drifts = [kernel.name for kernel in drifts_by_roughness()]
+    for name in drifts:
+        yield f"make the single terms {name}", 1.5, add(as_drift(term, name) for term in terms(tree))
     for position, term in enumerate(terms(tree)):
         if isinstance(term, Product):
             path = (position,) if term is not tree else ()
-            for name in ROUGH:
-                yield (
-                    f"make a product {name}",
-                    1.5,
-                    replace(tree, path, with_children(term, with_all(factors(term), name))),
-                )
+            for name in drifts:
+                changed = multiply(as_drift(factor, name) for factor in factors(term))
+                yield f"make a product {name}", 1.5, replace(tree, path, changed)
             inside = {leaf.dim for leaf in leaves(term)}
             if missing := [kernel for dim, kernel in smooth.items() if dim not in inside]:
                 yield "widen a product", 1.0, replace(tree, path, multiply([term, *missing]))
@@ -191,6 +194,7 @@ def _table_edits(fit: Fit, brief: Brief) -> Iterator[Suggestion]:
         for other_rank, second in enumerate(leading[:rank]):
             yield "add an interaction", 1.2 * 0.85 ** (rank + other_rank), tree + second * first
     for rank, (leaf_path, node) in enumerate(all_leaves[: 2 * _LEADING_INPUTS]):
-        for name in (*ROUGH, "LIN", "PER"):
-            if name != node.name and node.name != "CAT" and not node.held and grammar.has(name, node.dim):
-                yield f"make one kernel {name}", 0.8 * 0.85**rank, replace(tree, leaf_path, _swapped(node, name))
+        own = offers[node.dim or 0]
+        for new in own.rough + own.lines + own.cycles:
+            if new.name != node.name and not node.definition.is_category and not node.held:
+                yield f"make one kernel {new.name}", 0.8 * 0.85**rank, replace(tree, leaf_path, _swapped(node, new))

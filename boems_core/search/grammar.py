@@ -10,6 +10,7 @@ import numpy as np
 from boems_core.kernels.expand import exceeded_limit, identity
 from boems_core.kernels.simplify import simplify
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, replace, size, walk
+from boems_core.search.palette import Palette
 
 _STOP_PROBABILITY = 1 / 3
 _TALLEST_RANDOM_TREE = 2
@@ -29,8 +30,8 @@ class Grammar:
         tree = simplify(tree) if self.simplifies else tree
         return tree if size(tree) <= self.max_size and not exceeded_limit(tree) else None
 
-    def has(self, name: str, dim: int | None) -> bool:
-        return any(base.name == name and base.dim in (dim, None) for base in self.bases)
+    def on(self, dim: int) -> Palette:
+        return Palette(self.bases, dim)
 
     def joins(self, left: Kernel, right: Kernel) -> list[Kernel]:
         return [left + right, left * right, *(ChangePoint((left, right), i) for i in self.changepoint_inputs)]

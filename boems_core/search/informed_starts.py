@@ -1,57 +1,38 @@
 """The models that an experienced analyst would try first, from the base kernels that are allowed."""
 
-from collections.abc import Iterable
-
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, base, multiply
+from boems_core.kernels.tree import ChangePoint, Kernel, add, multiply
 from boems_core.search.brief import Brief
 from boems_core.search.genetic import novel
 from boems_core.search.grammar import Grammar
+from boems_core.search.palette import season
 from boems_core.search.records import Origin, Proposal
 
-ROUGH = ("MAT12", "RQ", "MAT32", "MAT52", "SE")
-SMOOTH = ("SE", "MAT52", "RQ", "MAT32", "MAT12")
 START = "informed start"
-
-
-def first_of(grammar: Grammar, names: Iterable[str], dim: int) -> list[Base]:
-    """The first of these that the grammar has on the input, as a list of one or none."""
-    return [base(name, dim) for name in names if grammar.has(name, dim)][:1]
-
-
-def season(period: float, dim: int) -> Base:
-    return base("PER", dim).with_values({"period": period}, hold=True)
 
 
 def informed_starts(brief: Brief) -> list[Proposal]:
     """The soundest first. Under a tight size cap, only those that fit."""
     time = brief.problem.time_input
-    sums = _for_table(brief.grammar, brief.problem.x.shape[1]) if time is None else _for_series(brief, time)
+    sums = _for_table(brief.grammar, brief.inputs) if time is None else _for_series(brief, time)
     return novel([Proposal(add(terms), Origin(START)) for terms in sums if terms], brief.grammar)
 
 
 def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:
-    grammar = brief.grammar
-    rough, smooth, line = (first_of(grammar, names, time) for names in (ROUGH, SMOOTH, ["LIN"]))
-    others = [
-        kernel
-        for dim in range(brief.problem.x.shape[1])
-        if dim != time
-        for kernel in first_of(grammar, ("CAT", "LIN", *SMOOTH), dim)
-    ]
-    plain: list[Kernel] = [*rough, *line, *others]
+    grammar, offered = brief.grammar, brief.grammar.on(time)
+    smooth = offered.smooth[:1]
+    further = [grammar.on(dim) for dim in range(brief.inputs) if dim != time]
+    others = [kernel for one in further for kernel in (one.categories + one.lines + one.smooth)[:1]]
+    plain: list[Kernel] = [*offered.rough[:1], *offered.lines[:1], *others]
     starts = []
-    if grammar.has("PER", time):
-        if brief.seasons:
-            starts.append([*(multiply([season(period, time), *smooth]) for period in brief.seasons), *plain])
-        else:
-            starts.append(plain)
-        if base("PER", time) in grammar.bases and (not brief.seasons or _has_other_cycle(brief, time)):
-            starts.append([multiply([base("PER", time), *smooth]), *plain])
+    for cycle in offered.cycles[:1]:
+        starts.append([*(multiply([season(cycle, period), *smooth]) for period in brief.seasons), *plain])
+    if not brief.seasons or _has_other_cycle(brief, time):
+        starts += [[multiply([cycle, *smooth]), *plain] for cycle in offered.free_cycles]
     starts += [plain, [*smooth, *others]]
-    if level := first_of(grammar, ["C"], time):
-        starts.append([*level, *others])
+    for level in offered.levels[:1]:
+        starts.append([level, *others])
         if time in grammar.changepoint_inputs:
-            starts.append([ChangePoint((level[0], level[0]), time), *others])
+            starts.append([ChangePoint((level, level), time), *others])
     return starts
 
 
@@ -64,9 +45,8 @@ def _has_other_cycle(brief: Brief, time: int) -> bool:
 
 
 def _for_table(grammar: Grammar, inputs: int) -> list[list[Kernel]]:
-    def on_each_input(*names: str) -> list[Kernel]:
-        return [kernel for dim in range(inputs) for kernel in first_of(grammar, ("CAT", *names), dim)]
-
-    smooth = on_each_input(*SMOOTH)
+    offers = [grammar.on(dim) for dim in range(inputs)]
+    smooth: list[Kernel] = [kernel for one in offers for kernel in (one.categories + one.smooth)[:1]]
+    lines: list[Kernel] = [kernel for one in offers for kernel in (one.categories + one.lines)[:1]]
     joint = [multiply(smooth)] if smooth else []
-    return [joint, [*joint, *smooth], on_each_input("LIN"), smooth, [*first_of(grammar, ["C"], 0)]]
+    return [joint, [*joint, *smooth], lines, smooth, [*offers[0].levels[:1]]]

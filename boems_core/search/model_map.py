@@ -34,7 +34,7 @@ def model_map(result: SearchResult) -> ModelMap:
     evaluations = result.evaluations[:_MOST_STEPS]
     considered = [Proposal(c.tree, Origin("candidate")) for e in evaluations for c in e.origin.candidates]
     models = list({model.key: model for model in [*considered, *(e.as_parent for e in evaluations)]}.values())
-    distance = Frobenius(result.setup.brief.problem.x)
+    distance = Frobenius(result.setup.brief.problem.rows.x)
     squares = distance.between(models, models)
     # Products of LIN lie so far out that everything else would be one dot.
     squares = np.log1p(squares / (np.median(squares) or 1.0))

@@ -5,10 +5,10 @@ from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from boems_core.dataset.scaling import Transform
 from boems_core.errors import InputError
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.task import Fit
+from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.expand import identity
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
@@ -47,7 +47,7 @@ class Proposal:
     origin: Origin
     noise: float | None = None
     clues: Clues = Clues()
-    transform: Transform | None = None
+    transform: str | None = None
     """None follows the best model so far."""
 
     @cached_property
@@ -66,7 +66,7 @@ class Evaluation:
     kernel: str
     """The structure, as text in the user's units."""
     tree: Kernel
-    transform: Transform
+    transform: str
     fit: Fit | None
     score: float | None
     structure_prior: float
@@ -76,6 +76,8 @@ class Evaluation:
     """Since the start of the search."""
     fit_seconds: float
     strategy_seconds: float
+    note: str = ""
+    """What a reader of the run should know from here on."""
 
     @property
     def log_likelihood(self) -> float | None:
@@ -83,7 +85,7 @@ class Evaluation:
 
     @property
     def label(self) -> str:
-        return self.kernel + " (of logs)" * (self.transform == "log")
+        return self.kernel + TRANSFORMS[self.transform].tag
 
     @property
     def merit(self) -> float:
@@ -118,7 +120,7 @@ class Evaluation:
         try:
             tree = parse_kernel(stored["tree"])
             fit = None if stored["fit"] is None else _fit_from(stored["fit"], tree)
-            if stored["transform"] not in ("none", "log"):
+            if stored["transform"] not in TRANSFORMS:
                 raise ValueError("its transform is unknown")
             return cls(
                 int(stored["index"]),
@@ -129,7 +131,10 @@ class Evaluation:
                 None if fit is None else _finite(stored["score"]),
                 _finite(stored["structure_prior"]),
                 _origin_from(stored["origin"]),
-                *(_finite(stored[name]) for name in ("seconds", "fit_seconds", "strategy_seconds")),
+                _finite(stored["seconds"]),
+                _finite(stored["fit_seconds"]),
+                _finite(stored["strategy_seconds"]),
+                str(stored.get("note", "")),
             )
         except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
             raise InputError(f"A stored evaluation is damaged ({error}).") from error

@@ -13,11 +13,11 @@ from boems_core.gp.model import Model
 from boems_core.gp.solvers.subsets import conditioning_note, scoring_note
 from boems_core.kernels.tree import Kernel, size
 from boems_core.limits import MAX_BASE_KERNELS
-from boems_core.search.loop import MapFits, is_finished, search
 from boems_core.search.records import Evaluation
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM
+from boems_core.search.study import MapFits, Study, is_finished
 
 # Each model holds a factorized matrix once it has been asked to predict.
 _MODELS_KEPT = 12
@@ -85,10 +85,11 @@ class SearchResult:
         if held_out := len(self.setup.split.held_out):
             which = "the last" if self.dataset.is_series else "a random"
             notes.append(f"The search never saw {which} {held_out:,} of the rows.")
+        notes += [evaluation.note for evaluation in self.evaluations if evaluation.note]
         if failures := len(self.evaluations) - len(self.ranked):
             notes.append(f"{failures:,} of the {len(self.evaluations):,} fits failed numerically.")
-        if self.ranked and self.ranked[0].transform == "log":
-            notes.append(f"The best model is one of the logarithm of '{self.dataset.target}'.")
+        if self.ranked and (phrase := self.best.observations.transform.phrase):
+            notes.append(f"The best model is one of {phrase}'{self.dataset.target}'.")
         return notes
 
     @property
@@ -103,7 +104,7 @@ class SearchResult:
 def _model(setup: Setup, evaluation: Evaluation) -> Model:
     if evaluation.fit is None or evaluation.score is None:
         raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
-    return Model(setup.training, setup.scaling(evaluation.transform), evaluation.fit, evaluation.score)
+    return Model(setup.training, setup.observations(evaluation.transform), evaluation.fit, evaluation.score)
 
 
 def best_scores(evaluations: Sequence[Evaluation]) -> Floats:
@@ -120,8 +121,9 @@ def best_scores(evaluations: Sequence[Evaluation]) -> Floats:
 
 
 def run_search(dataset: Dataset, settings: SearchSettings, map_fits: MapFits = map) -> SearchResult:
-    """A whole search, kept in memory."""
-    return SearchResult(dataset, settings, list(search(dataset, settings, map_fits=map_fits)))
+    """A whole study, kept in memory."""
+    setup = Setup(dataset, settings)
+    return SearchResult(dataset, settings, list(Study(setup).run(map_fits)), setup)
 
 
 def fit_model(dataset: Dataset, kernel: str, settings: SearchSettings | None = None) -> SearchResult:

@@ -7,11 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Scaling, Transform
+from boems_core.dataset.scaling import Scaling
 from boems_core.errors import InputError
 from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.observations.observations import Observations
+from boems_core.gp.observations.transforms import TRANSFORMS, UNCHANGED
 from boems_core.gp.priors import Priors, priors_from, reaching_down_to
-from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
+from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, first_that
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.scales import holds_a_variance
@@ -20,7 +22,7 @@ from boems_core.kernels.units import to_standard_units, to_user_units
 from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
-from boems_core.search.informed_starts import season
+from boems_core.search.palette import season
 from boems_core.search.settings import SearchSettings
 from boems_core.search.split import split
 from boems_core.search.strategies import strategy_class
@@ -48,18 +50,20 @@ class Setup:
         self.training = self.split.training
         self._defaults = strategy_class(settings.strategy).defaults
         self._main_input = _main_input(self.training)
-        self._scalings: dict[Transform, Scaling] = {}
-        self._problems: dict[Transform, Problem] = {}
+        self._observations: dict[str, Observations] = {}
+        self._problems: dict[str, Problem] = {}
 
     @cached_property
-    def transforms(self) -> tuple[Transform, ...]:
+    def transforms(self) -> tuple[str, ...]:
+        """The names of those that the search may use."""
         choice = self.settings.transform or self._defaults.transform
-        if choice == "auto":
-            # A variance that is held in the target's units means nothing for its logarithm.
-            start = self.settings.start
-            is_bound = start is not None and holds_a_variance(parse_kernel(start, self.training.inputs))
-            return ("none", "log") if self.training.y.min() > 0 and not is_bound else ("none",)
-        return ("log",) if choice == "log" else ("none",)
+        if choice != "auto":
+            return (choice,)
+        # A variance that is held in the target's units means nothing for its logarithm.
+        start = self.settings.start
+        if start is not None and holds_a_variance(parse_kernel(start, self.training.inputs)):
+            return (UNCHANGED.name,)
+        return tuple(name for name, transform in TRANSFORMS.items() if transform.admits(self.training.y).all())
 
     @cached_property
     def priors(self) -> Priors:
@@ -69,23 +73,28 @@ class Setup:
             return reaching_down_to(priors_from(choice), self.problem(self.transforms[0]).finest_step)
         return priors_from(choice)
 
-    def scaling(self, transform: Transform) -> Scaling:
-        if transform not in self._scalings:
-            self._scalings[transform] = Scaling.of(self.training, transform)
-        return self._scalings[transform]
+    def observations(self, transform: str) -> Observations:
+        if transform not in self._observations:
+            self._observations[transform] = Observations.of(self.training, TRANSFORMS[transform])
+        return self._observations[transform]
 
-    def problem(self, transform: Transform) -> Problem:
+    def problem(self, transform: str) -> Problem:
         if transform not in self._problems:
-            self._problems[transform] = Problem.of(self.training, self.scaling(transform))
+            self._problems[transform] = Problem.of(self.training, self.observations(transform))
         return self._problems[transform]
+
+    @property
+    def _scaling(self) -> Scaling:
+        return self.observations(self.transforms[0]).scaling
 
     def parse(self, text: str) -> Kernel:
         """The user's text as a standardized tree."""
-        return to_standard_units(parse_kernel(text, self.training.inputs), self.scaling(self.transforms[0]))
+        return to_standard_units(parse_kernel(text, self.training.inputs), self._scaling)
 
-    def text(self, tree: Kernel, transform: Transform | None = None) -> str:
+    def text(self, tree: Kernel, transform: str | None = None) -> str:
         """A standardized tree's structure as the user would write it."""
-        return kernel_text(to_user_units(tree, self.scaling(transform or self.transforms[0])), self.training.inputs)
+        scaling = self.observations(transform or self.transforms[0]).scaling
+        return kernel_text(to_user_units(tree, scaling), self.training.inputs)
 
     @cached_property
     def brief(self) -> Brief:
@@ -101,6 +110,7 @@ class Setup:
             self._standardized(self.periods),
             self.transforms,
             settings.without,
+            self.parse,
         )
 
     def check(self) -> None:
@@ -113,7 +123,7 @@ class Setup:
         return self._given_periods or self.training.seasons
 
     def _standardized(self, periods: tuple[float, ...]) -> tuple[float, ...]:
-        scale = self.scaling(self.transforms[0]).x_scale[self._main_input or 0]
+        scale = self._scaling.x_scale[self._main_input or 0]
         return tuple(float(period / scale) for period in periods)
 
     @cached_property
@@ -165,10 +175,12 @@ class Setup:
         bases = []
         for dim, column in enumerate(self.training.inputs):
             if column.kind == "category":
-                bases.append(base("CAT", dim))
+                bases.append(base(first_that(lambda kernel: kernel.is_category), dim))
             elif dim == self._main_input:
-                bases += [base(name, dim) for name in taking["number"] if name != "PER" or not self._given_periods]
-                bases += [season(period, dim) for period in self._standardized(self._given_periods)]
+                cycles = [name for name in taking["number"] if BASE_KERNELS[name].is_cycle]
+                bases += [base(name, dim) for name in taking["number"] if not (name in cycles and self._given_periods)]
+                for name in cycles or [first_that(lambda kernel: kernel.is_cycle)]:
+                    bases += [season(base(name, dim), period) for period in self._standardized(self._given_periods)]
             else:
                 chosen = taking["number"] if self.settings.kernels else self._defaults.table_kernels
                 bases += [base(name, dim) for name in chosen if BASE_KERNELS[name].takes == "number"]

@@ -16,6 +16,7 @@ from boems_core.kernels.tree import (
     Product,
     Sum,
     base,
+    is_a,
     map_nodes,
     node_at,
     remove,
@@ -78,7 +79,9 @@ def moved_to(sketch: Sketch, canvas: Canvas) -> Sketch:
     def suits(node: Kernel) -> bool:
         if not isinstance(node, Parametrized) or node.dim is None:
             return True
-        return node.dim < len(inputs) and (inputs[node.dim].kind == "category") == (node.name == "CAT")
+        return node.dim < len(inputs) and (inputs[node.dim].kind == "category") == is_a(
+            node, lambda kernel: kernel.is_category
+        )
 
     if all(suits(node) for _, node in walk(sketch.tree)):
         tree = map_nodes(sketch.tree, lambda _, node: node.without(["period"] * bool(_seasons(canvas))))

@@ -11,8 +11,10 @@ from boems_core.errors import InputError, NumericalError
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import FitTask
+from boems_core.gp.observations.observations import Observations
 from boems_core.gp.priors import priors_from
-from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.solvers.dense.solver import DenseSolver
+from boems_core.gp.solvers.posterior import Posterior
 from boems_core.kernels.covariance import covariance, variance
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.tree import Kernel, leaves, terms
@@ -94,9 +96,9 @@ class Sketch:
 
     @cached_property
     def _posterior(self) -> Posterior:
-        data, scaling = self.canvas.data, self.canvas.scaling
+        rows = Observations(self.canvas.scaling).rows(self.canvas.data)
         try:
-            return Posterior(self.tree, self.noise, scaling.inputs(data.x), scaling.target(data))
+            return DenseSolver(rows).posterior(self.tree, self.noise)
         except NumericalError:
             raise InputError(_TOO_EXTREME) from None
 
@@ -116,7 +118,7 @@ class Sketch:
     def fitted(self) -> "Sketch":
         if len(self.canvas.data) < FEWEST_TO_FIT:
             raise InputError(f"Fitting needs at least {FEWEST_TO_FIT} observations. Add some first.")
-        problem = Problem.of(self.canvas.data, self.canvas.scaling)
+        problem = Problem.of(self.canvas.data, Observations(self.canvas.scaling))
         try:
             found = fit(FitTask(problem, self.tree, priors_from("wide"), (0,), noise=self.noise))
         except NumericalError as error:

@@ -13,6 +13,7 @@ from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes, verdict
 from boems_core.forecast.table import Band, forecast_table, future_inputs
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED
 from boems_core.search.result import fit_model, run_search
 from boems_core.search.settings import SearchSettings
 
@@ -23,7 +24,10 @@ def searched(dataset, **settings):
 
 def test_a_mixture_agrees_with_scipy():
     normal, lognormal = stats.norm(3, 0.5), stats.lognorm(0.4, scale=np.exp(1.5))
-    members = [Predictive.single(np.array([c]), np.array([s]), log) for c, s, log in [(3, 0.5, 0), (1.5, 0.4, 1)]]
+    members = [
+        Predictive.single(np.array([c]), np.array([s]), log)
+        for c, s, log in [(3, 0.5, UNCHANGED), (1.5, 0.4, LOGARITHM)]
+    ]
     mixture, weights = Predictive.mixture(members, [1, 3]), np.array([0.25, 0.75])
     assert mixture.mean == pytest.approx(weights @ [normal.mean(), lognormal.mean()])
     assert mixture.std**2 + mixture.mean**2 == pytest.approx(weights @ [normal.moment(2), lognormal.moment(2)])

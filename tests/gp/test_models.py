@@ -8,8 +8,8 @@ from scipy.special import logsumexp
 
 from boems_core.gp.layout import Layout
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.gp.solvers.dense.likelihood import ExactLikelihood
-from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.observations.transforms import LOGARITHM
+from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.subsets import conditioning_rows, scoring_rows
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
@@ -30,7 +30,7 @@ def test_a_held_value_stays():
 def test_the_laplace_score_is_near_the_integrated_evidence():
     result = fit_model(seasonal(), "LIN(offset==2002.5)")
     layout, problem = Layout(result.best.fit.tree), result.setup.problem("none")
-    likelihood, prior = ExactLikelihood(problem.x, problem.y).bind(layout), layout.prior(result.setup.priors)
+    likelihood, prior = DenseSolver(problem.rows).bind(layout), layout.prior(result.setup.priors)
     mode, steps = layout.theta(result.best.fit.noise), np.array([0.4, 0.06])
     grid = [mode + steps * (i, j) for i in range(-15, 16) for j in range(-15, 16)]
     evidence = logsumexp([likelihood(theta).value + prior.log_density(theta) for theta in grid])
@@ -53,7 +53,7 @@ def test_the_gpy_engine_reaches_the_same_mode_and_to_gpy_keeps_the_likelihood():
 
 def test_quantiles_of_a_log_normal_and_of_a_mixture():
     centre, spread = np.array([1.0]), np.array([0.8])
-    log_normal, reference = Predictive.single(centre, spread, is_log=True), stats.lognorm(0.8, scale=np.e)
+    log_normal, reference = Predictive.single(centre, spread, LOGARITHM), stats.lognorm(0.8, scale=np.e)
     assert log_normal.interval(90) == pytest.approx(reference.interval(0.9))
     assert (log_normal.mean, log_normal.std) == pytest.approx((reference.mean(), reference.std()))
     mixture = Predictive.mixture([log_normal, Predictive.single(centre, spread)], [0.3, 0.7])
@@ -85,7 +85,7 @@ def test_a_long_series_shows_a_short_and_a_long_cycle_and_says_that_it_is_approx
 def test_a_large_table_predicts_nearly_as_the_exact_model_does():
     data, new = table(2_600), table(40, seed=1)
     model = replace(fit_model(table(150), "SE_1 + LIN_2*CAT_4").best, dataset=data)
-    exact = Posterior(model.fit.tree, model.fit.noise, model.scaling.inputs(data.x), model.scaling.target(data))
+    exact = DenseSolver(model.observations.rows(data)).posterior(model.fit.tree, model.fit.noise)
     expected = exact.predict(model.scaling.inputs(new.x))[0] * model.scaling.y_scale + model.scaling.y_mean
     assert np.abs(model.predictive(new.x).mean - expected).max() < 0.06
     assert model.predictive(new.x[:1]).mean == pytest.approx(model.predictive(new.x).mean[:1])

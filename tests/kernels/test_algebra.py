@@ -9,7 +9,7 @@ from boems_core.kernels.expand import count_terms, expand, identity
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.scales import normalized, scaled
 from boems_core.kernels.simplify import simplify
-from boems_core.kernels.tree import contains, multiply, size
+from boems_core.kernels.tree import has_changepoint, multiply, size
 from boems_core.kernels.units import to_standard_units, to_user_units
 
 X = points()[0]
@@ -29,7 +29,7 @@ def test_order_and_brackets_do_not_change_the_model(a, b, c):
 def test_the_expansion_is_the_same_covariance(tree):
     tree = with_random_values(tree)
     assert np.allclose(sum(covariance(multiply(term), X) for term in expand(tree)), covariance(tree, X))
-    assert contains(tree, "CP") or count_terms(tree) == len(expand(tree))
+    assert has_changepoint(tree) or count_terms(tree) == len(expand(tree))
 
 
 @few

@@ -9,7 +9,7 @@ from examples import seasonal, table
 
 from boems_core.errors import NumericalError
 from boems_core.kernels.tree import size
-from boems_core.search import loop
+from boems_core.search import study
 from boems_core.search.records import Evaluation
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
@@ -39,7 +39,16 @@ def test_a_run_continued_from_its_records_equals_an_unbroken_one(strategy):
     whole = searched(strategy)
     first = run_search(DATA, replace(whole.settings, budget=7)).evaluations
     stored = [Evaluation.from_json(json.loads(json.dumps(e.to_json()))) for e in first]
-    assert outcomes([*stored, *loop.search(DATA, whole.settings, stored)]) == outcomes(whole.evaluations)
+    assert outcomes([*stored, *study.Study(whole.setup, stored).run()]) == outcomes(whole.evaluations)
+
+
+def test_a_run_that_it_would_not_have_made_goes_on_from_its_records_and_says_so(strategy):
+    other = searched("cks" if strategy == "random" else "random").evaluations[:9]
+    further = list(study.Study(searched(strategy).setup, other).run())
+    assert [e.index for e in further] == [9, 10, 11]
+    assert not {(e.as_parent.key, e.transform) for e in other} & {(e.as_parent.key, e.transform) for e in further}
+    notes = replace(searched(strategy), evaluations=[*other, *further]).notes
+    assert sum("differs from an unbroken run" in note for note in notes) == 1
 
 
 def test_it_ends_when_every_model_has_been_tried(strategy):
@@ -49,12 +58,12 @@ def test_it_ends_when_every_model_has_been_tried(strategy):
 
 
 def test_it_goes_on_after_failed_fits(strategy, monkeypatch):
-    def fit(task, real=loop.fit):
+    def fit(task, real=study.fit):
         if task.seed[1] < 3:
             raise NumericalError
         return real(task)
 
-    monkeypatch.setattr(loop, "fit", fit)
+    monkeypatch.setattr(study, "fit", fit)
     result = run_search(DATA, SearchSettings(strategy, budget=6))
     assert [e.score is None for e in result.evaluations] == [True] * 3 + [False] * 3
     assert result.best_evaluation.index >= 3

@@ -10,7 +10,7 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
 from boems_core.gp.fitting.newton import Climber
-from boems_core.gp.fitting.problem import likelihood_of
+from boems_core.gp.fitting.problem import solver_of
 from boems_core.gp.fitting.starts import Starts
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.layout import Layout, NormalPrior
@@ -20,16 +20,16 @@ _SCREENED = 6
 _RACERS = 3
 _MOST_STEPS = 40
 _RACE_STEPS = 8
-_TOLERANCE = 0.03  # nats
+_TOLERANCE = 0.03  # in log likelihood
 # A fit stops when it expects to gain less than this share of its distance to the leader.
 _HOPELESS = 0.03
 _SAME_PEAK = 1.0  # in logs
 
 
 def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> Floats:
-    likelihood = likelihood_of(task.problem).bind(layout)
+    likelihood = solver_of(task.problem).bind(layout)
     starts = Starts(layout, prior, task.problem, task.noise, task.clues, rng)
-    rows = len(task.problem.y)
+    rows = task.problem.size
     nearest = _rescaled(likelihood, layout, prior, starts.nearest(), rows)
     others = [
         _rescaled(likelihood, layout, prior, (starts.varied if i <= _SCREENED * 2 // 3 else starts.fresh)(i), rows)
@@ -40,8 +40,8 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
         raise NumericalError("the covariance matrix is not positive definite at any start")
     best = _race(climbers, task.leader)
     if task.thorough:
-        hops = [_rescaled(likelihood, layout, prior, theta, rows) for theta in starts.hops(best.theta)]
-        best = _race([best, *_climbers(likelihood, prior, hops)], task.leader, known_peak=best.theta)
+        further = [_rescaled(likelihood, layout, prior, theta, rows) for theta in starts.other_peaks(best.theta)]
+        best = _race([best, *_climbers(likelihood, prior, further)], task.leader, known_peak=best.theta)
     return best.theta
 
 

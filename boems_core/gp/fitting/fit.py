@@ -8,7 +8,7 @@ from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
 from boems_core.gp.clues import Clues, error_clues
 from boems_core.gp.fitting import fast_engine
-from boems_core.gp.fitting.problem import Problem, likelihood_of
+from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.fitting.task import Fit, FitTask
 from boems_core.gp.layout import Layout, NormalPrior
 from boems_core.gp.threads import one_thread
@@ -34,8 +34,8 @@ def fit(task: FitTask) -> Fit:
 
 
 def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats) -> Fit:
-    point = likelihood_of(problem).bind(layout)(theta)
-    rows = len(problem.y)
+    point = solver_of(problem).bind(layout)(theta)
+    rows = problem.size
     log_likelihood = point.value + problem.log_jacobian
     curvature = point.curvature()
     sign, log_determinant = np.linalg.slogdet(curvature + prior.curvature)

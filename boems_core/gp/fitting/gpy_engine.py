@@ -49,12 +49,12 @@ class GPyLikelihood:
         values, noise = np.where(self._is_log, np.exp(logs), logs), self._layout.noise(theta)
         self.model[:] = np.append(values, noise - GPY_JITTER)
         gradient = (self.model.gradient[:-1] * np.where(self._is_log, values, 1.0)) @ self._jacobian
-        gradient[-1] = self.model.gradient[-1] * (noise - NOISE_FLOOR)
+        gradient[self._layout.noise_place] = self.model.gradient[-1] * (noise - NOISE_FLOOR)
         return float(self.model.log_likelihood()), gradient
 
 
 def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> Floats:
-    likelihood = GPyLikelihood(layout, task.problem.x, task.problem.y)
+    likelihood = GPyLikelihood(layout, task.problem.rows.x, task.problem.rows.y)
 
     def loss(theta: Floats) -> tuple[float, Floats]:
         try:

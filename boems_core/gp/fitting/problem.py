@@ -7,45 +7,50 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Scaling, log_jacobian
 from boems_core.gp.clues import Clues, data_clues
-from boems_core.gp.solvers.dense.likelihood import ExactLikelihood
-from boems_core.gp.solvers.interface import Likelihood
+from boems_core.gp.observations.observations import Observations
+from boems_core.gp.solvers.choice import solver_for
+from boems_core.gp.solvers.interface import Solver
+from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.solvers.subsets import scoring_rows
 from boems_core.gp.threads import one_thread
 
 
 @dataclass(frozen=True)
 class Problem:
-    """Small enough to send to a worker with every fit. Equal when `key` is."""
+    """Sent to a worker with every fit. Equal when `key` is."""
 
-    key: tuple[str, str, float]
-    x: Floats = field(compare=False)
-    y: Floats = field(compare=False)
-    log_jacobian: float = field(compare=False)
+    key: tuple[object, ...]
+    rows: Rows = field(compare=False)
     clues: tuple[Clues, ...] = field(compare=False)
     """For each input; for time, from all the rows."""
-    time_input: int | None
-    finest_step: float
+    log_jacobian: float = field(default=0.0, compare=False)
+    finest_step: float = 1.0
     """Along time: the shortest gap between rows that is not a rarity."""
 
     @classmethod
     @one_thread()
-    def of(cls, dataset: Dataset, scaling: Scaling) -> "Problem":
-        x, y = scaling.inputs(dataset.x), scaling.target(dataset)
-        rows = scoring_rows(dataset)
+    def of(cls, dataset: Dataset, observations: Observations) -> "Problem":
+        every, chosen, time = observations.rows(dataset), scoring_rows(dataset), dataset.time_input
         return cls(
-            (dataset.fingerprint, scaling.transform, scaling.y_scale),
-            x[rows],
-            y[rows],
-            float(log_jacobian(dataset, scaling)[rows].sum()),
+            (dataset.fingerprint, time, observations.transform, observations.scaling.y_scale),
+            every.take(chosen),
             tuple(
-                data_clues(column, y) if dim == dataset.time_input else data_clues(column[rows], y[rows])
-                for dim, column in enumerate(x.T)
+                data_clues(column, every.y) if dim == time else data_clues(column[chosen], every.y[chosen])
+                for dim, column in enumerate(every.x.T)
             ),
-            dataset.time_input,
-            1.0 if dataset.time_input is None else _finest_step(x[:, dataset.time_input]),
+            float(observations.log_jacobian(dataset)[chosen].sum()),
+            1.0 if time is None else _finest_step(every.x[:, time]),
         )
+
+    @property
+    def size(self) -> int:
+        """The number of rows that a score is per."""
+        return len(self.rows)
+
+    @property
+    def time_input(self) -> int | None:
+        return self.rows.time_input
 
 
 def _finest_step(times: Floats) -> float:
@@ -54,6 +59,6 @@ def _finest_step(times: Floats) -> float:
 
 
 @lru_cache(maxsize=6)
-def likelihood_of(problem: Problem) -> Likelihood:
-    """Cached, because finding the distinct distances costs as much as several Newton steps."""
-    return ExactLikelihood(problem.x, problem.y)
+def solver_of(problem: Problem) -> Solver:
+    """Cached, because preparing the rows costs as much as several Newton steps."""
+    return solver_for(problem.rows)

@@ -11,8 +11,8 @@ from boems_core.gp.layout import Layout, NormalPrior, Slot
 from boems_core.kernels.tree import Product, node_at
 
 _DEFAULT_NOISE = 0.05
-_HOP = 2.5  # in logs
-_MOST_HOPS = 8
+_LEAP = 2.5  # in logs
+_MOST_OTHER_PEAKS = 8
 
 
 class Starts:
@@ -30,7 +30,8 @@ class Starts:
         self._layout, self._prior, self._problem, self._clues, self._rng = layout, prior, problem, clues, rng
         self._inherited = layout.theta(noise)
         self._is_new = np.isnan(self._inherited)
-        self.inherits = not self._is_new[:-1].all()
+        self._is_new_in_tree = np.delete(self._is_new, layout.noise_place)
+        self.inherits = not self._is_new_in_tree.all()
         # A new term starts about as large as what is left to explain.
         self._new_variance = max(noise or _DEFAULT_NOISE, 1e-3) if self.inherits else 0.5
 
@@ -40,22 +41,22 @@ class Starts:
 
     def varied(self, attempt: int) -> Floats:
         """The inherited values with new parts at random; if nothing is new, some values are drawn again."""
-        if self._is_new[:-1].any():
+        if self._is_new_in_tree.any():
             return self._filled(self._is_new, attempt)
         return self._filled(self._rng.random(self._layout.size) < 0.4, attempt, keep_periods=True)
 
     def fresh(self, attempt: int) -> Floats:
         return self._filled(np.ones(self._layout.size, dtype=bool), attempt, keep_periods=attempt % 2 == 0)
 
-    def hops(self, mode: Floats) -> list[Floats]:
+    def other_peaks(self, mode: Floats) -> list[Floats]:
         """Other peaks mostly share the detail out differently: one part takes it from the noise, or leaves it."""
         lengths = [i for i, slot in enumerate(self._layout.slots) if slot.parameter.name == "lengthscale"]
-        each, noise = np.eye(len(mode))[lengths], np.eye(len(mode))[-1]
-        finer, coarser = -_HOP * each - 0.5 * noise, _HOP * each
+        each, noise = np.eye(len(mode))[lengths], np.eye(len(mode))[self._layout.noise_place]
+        finer, coarser = -_LEAP * each - 0.5 * noise, _LEAP * each
         # All grow finer together, or all but one, which leaves its detail to them.
         together = finer.sum(axis=0)
         moves = [together, *(together - finer + coarser)] if len(lengths) > 1 else list(coarser)
-        return [mode + move for move in [*moves, *finer][:_MOST_HOPS]]
+        return [mode + move for move in [*moves, *finer][:_MOST_OTHER_PEAKS]]
 
     def _filled(self, open_places: np.ndarray, attempt: int, keep_periods: bool = False) -> Floats:
         theta = self._inherited.copy()
@@ -69,8 +70,8 @@ class Starts:
                 periods_placed += 1
             else:
                 theta[place] = self._value(place, slot, attempt)
-        if open_places[-1]:
-            theta[-1] = math.log(_DEFAULT_NOISE) + (self._rng.normal(-0.5, 1.0) if attempt else 0.0)
+        if open_places[place := self._layout.noise_place]:
+            theta[place] = math.log(_DEFAULT_NOISE) + (self._rng.normal(-0.5, 1.0) if attempt else 0.0)
         return theta
 
     def _clues_on(self, slot: Slot) -> tuple[Clues, Clues]:

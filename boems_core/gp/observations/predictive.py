@@ -1,89 +1,99 @@
-"""Predictive distributions in the user's units: normal, log-normal, or a weighted mixture of those."""
+"""Predictive distributions in the user's units: a normal one seen through a transform, or a mixture of those."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 
 from boems_core.arrays import Floats
 from boems_core.errors import InputError
+from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED, Transform
 
 _BISECTIONS = 50
-_LARGEST_EXPONENT = 300.0
+
+
+class Bell(NamedTuple):
+    """At each of m points, the transformed target is normal with this centre and spread."""
+
+    centre: Floats
+    spread: Floats
+    transform: Transform
+
+    def _inside(self, y: Floats) -> tuple[np.ndarray, Floats]:
+        """Where the transform admits y, and y with a stand-in elsewhere."""
+        admitted = self.transform.admits(y)
+        return admitted, np.where(admitted, y, self.transform.inverse(np.zeros(1)))
+
+    def standardized(self, y: Floats) -> Floats:
+        admitted, inside = self._inside(y)
+        outside = np.where(y < inside, -np.inf, np.inf)
+        return np.where(admitted, (self.transform.forward(inside) - self.centre) / self.spread, outside)
+
+    def log_density(self, y: Floats) -> Floats:
+        normal = -0.5 * (self.standardized(y) ** 2 + np.log(2 * np.pi)) - np.log(self.spread)
+        return normal + self.transform.log_slope(self._inside(y)[1])
+
+    def kept_positive(self) -> "Bell":
+        """A normal one becomes the log-normal one of the same mean and variance, as far as it can."""
+        if self.transform != UNCHANGED:
+            return self
+        mean = np.maximum(self.centre, 0.5 * self.spread)
+        square = np.log1p((self.spread / mean) ** 2)
+        return Bell(np.log(mean) - 0.5 * square, np.sqrt(square), LOGARITHM)
 
 
 @dataclass(frozen=True, eq=False)
 class Predictive:
-    """At m points. Member j, or its log if `is_log[j]`, is normal with `centres[j]` and `spreads[j]`."""
-
-    centres: Floats
-    spreads: Floats
-    is_log: np.ndarray
+    members: tuple[Bell, ...]
     weights: Floats
 
     @classmethod
-    def single(cls, centre: Floats, spread: Floats, is_log: bool = False) -> "Predictive":
-        return cls(centre[None], spread[None], np.array([is_log]), np.ones(1))
+    def single(cls, centre: Floats, spread: Floats, transform: Transform = UNCHANGED) -> "Predictive":
+        return cls((Bell(centre, spread, transform),), np.ones(1))
 
     @classmethod
-    def mixture(cls, members: Sequence["Predictive"], weights: Sequence[float]) -> "Predictive":
-        shares = np.concatenate([weight * member.weights for member, weight in zip(members, weights, strict=True)])
-        return cls(
-            np.vstack([member.centres for member in members]),
-            np.vstack([member.spreads for member in members]),
-            np.concatenate([member.is_log for member in members]),
-            shares / shares.sum(),
-        )
+    def mixture(cls, parts: Sequence["Predictive"], weights: Sequence[float]) -> "Predictive":
+        shares = np.concatenate([weight * part.weights for part, weight in zip(parts, weights, strict=True)])
+        return cls(tuple(member for part in parts for member in part.members), shares / shares.sum())
 
     def kept_positive(self) -> "Predictive":
-        """Each normal member becomes the log-normal one of the same mean and variance, as far as it can."""
-        means = np.maximum(self.centres, 0.5 * self.spreads)
-        squares = np.log1p((self.spreads / means) ** 2)
-        is_log = self.is_log[:, None]
-        centres = np.where(is_log, self.centres, np.log(means) - 0.5 * squares)
-        spreads = np.where(is_log, self.spreads, np.sqrt(squares))
-        return Predictive(centres, spreads, np.ones_like(self.is_log), self.weights)
+        return replace(self, members=tuple(member.kept_positive() for member in self.members))
 
-    def _untransformed(self, values: Floats) -> Floats:
-        return np.where(self.is_log[:, None], np.exp(np.minimum(values, _LARGEST_EXPONENT)), values)
+    def widened(self, factors: Floats) -> "Predictive":
+        return replace(self, members=tuple(one._replace(spread=one.spread * factors) for one in self.members))
 
-    @property
-    def _member_means(self) -> Floats:
-        return self._untransformed(self.centres + 0.5 * self.is_log[:, None] * self.spreads**2)
+    @cached_property
+    def _moments(self) -> Floats:
+        """(2, members, m): means and variances."""
+        return np.stack([one.transform.moments(one.centre, one.spread) for one in self.members], axis=1)
 
     @property
     def mean(self) -> Floats:
-        return self.weights @ self._member_means
+        return self.weights @ self._moments[0]
 
     @property
     def std(self) -> Floats:
-        means, squares = self._member_means, self.spreads**2
-        within = np.where(self.is_log[:, None], means**2 * np.expm1(np.minimum(squares, 100.0)), squares)
-        return np.sqrt(self.weights @ (within + (means - self.mean) ** 2))
+        means, variances = self._moments
+        return np.sqrt(self.weights @ (variances + (means - self.mean) ** 2))
 
     @property
     def median(self) -> Floats:
         return self.quantile(0.5)
 
-    def _standardized(self, y: Floats) -> Floats:
-        logs = np.log(np.where(y > 0, y, 1.0))
-        standardized = (np.where(self.is_log[:, None], logs, y) - self.centres) / self.spreads
-        return np.where(self.is_log[:, None] & (y <= 0), -np.inf, standardized)
-
     def cdf(self, y: Floats) -> Floats:
-        return self.weights @ ndtr(self._standardized(y))
+        return self.weights @ ndtr([member.standardized(y) for member in self.members])
 
     def log_density(self, y: Floats) -> Floats:
-        jacobian = self.is_log[:, None] * np.log(np.where(y > 0, y, 1.0))
-        members = -0.5 * (self._standardized(y) ** 2 + np.log(2 * np.pi)) - np.log(self.spreads) - jacobian
-        return logsumexp(members, axis=0, b=self.weights[:, None])
+        return logsumexp([member.log_density(y) for member in self.members], axis=0, b=self.weights[:, None])
 
     def quantile(self, probability: float) -> Floats:
         # A mixture's quantile lies between its members'.
-        members = self._untransformed(self.centres + ndtri(probability) * self.spreads)
-        low, high = members.min(axis=0), members.max(axis=0)
-        for _ in range(_BISECTIONS if len(members) > 1 else 0):
+        own = np.array([one.transform.inverse(one.centre + ndtri(probability) * one.spread) for one in self.members])
+        low, high = own.min(axis=0), own.max(axis=0)
+        for _ in range(_BISECTIONS if len(own) > 1 else 0):
             # Halving the ratio copes with ends that are many powers of ten apart.
             middle = np.where(low > 0, np.sqrt(np.abs(low)) * np.sqrt(np.abs(high)), 0.5 * (low + high))
             below = self.cdf(middle) < probability

@@ -1,10 +1,13 @@
-"""What fitting needs from a likelihood, whether it is exact or an approximation."""
+"""What every solver offers. No caller learns of a factorization, or that there is a matrix at all."""
 
 from collections.abc import Callable
 from typing import Protocol
 
 from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
+from boems_core.gp.solvers.posterior import Posterior
+from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.tree import Kernel
 
 
 class Point(Protocol):
@@ -27,6 +30,16 @@ class Point(Protocol):
         """Inputs, and each row's standardized error when it is predicted from the rows before it."""
 
 
-class Likelihood(Protocol):
+class Solver(Protocol):
+    """For one set of rows. tests/gp/test_solvers.py holds every solver to the same checks."""
+
+    @property
+    def rows(self) -> Rows: ...
+
+    def serves(self, tree: Kernel) -> bool: ...
+
     def bind(self, layout: Layout) -> Callable[[Floats], Point]:
         """The likelihood as a function of theta, which raises NumericalError where it is not defined."""
+
+    def posterior(self, tree: Kernel, noise: float) -> Posterior:
+        """Raises NumericalError if it is not defined."""

@@ -6,7 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from boems_core.arrays import Floats, Indices
-from boems_core.gp.solvers.dense.posterior import Posterior
+from boems_core.gp.solvers.dense.posterior import DensePosterior
+from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel, leaves
 
 _OVERVIEW_ROWS = 300
@@ -14,18 +15,18 @@ _NEIGHBOURS = 120
 _CELL_ROWS = 250
 
 
-def predict_nearby(tree: Kernel, noise: float, x: Floats, y: Floats, at: Floats) -> tuple[Floats, Floats]:
+def predict_nearby(tree: Kernel, noise: float, rows: Rows, at: Floats) -> tuple[Floats, Floats]:
     """The mean and variance of new observations. A point's do not depend on what else is asked for."""
-    stretch = _stretch(tree, x.shape[1])
-    places = x * stretch
+    stretch = _stretch(tree, at.shape[1])
+    places = rows.x * stretch
     index = KDTree(places)
-    overview = np.random.default_rng(0).choice(len(x), _OVERVIEW_ROWS, replace=False)
+    overview = np.random.default_rng(0).choice(len(rows), _OVERVIEW_ROWS, replace=False)
     mean, variance = np.empty(len(at)), np.empty(len(at))
-    for rows, asked in _cells(places, np.arange(len(x)), at * stretch, np.arange(len(at))):
+    for cell, asked in _cells(places, np.arange(len(rows)), at * stretch, np.arange(len(at))):
         # The cell's surroundings, so that a point at its edge has rows on both sides.
-        around = index.query(places[rows[:: len(rows) // 8 + 1]], _NEIGHBOURS)[1]
-        chosen = np.unique(np.concatenate([rows, around.ravel(), overview]))
-        mean[asked], variance[asked] = Posterior(tree, noise, x[chosen], y[chosen]).predict(at[asked])
+        around = index.query(places[cell[:: len(cell) // 8 + 1]], _NEIGHBOURS)[1]
+        chosen = rows.take(np.unique(np.concatenate([cell, around.ravel(), overview])))
+        mean[asked], variance[asked] = DensePosterior(tree, noise, chosen).predict(at[asked])
     return mean, variance
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.kernels.tree import Base, Kernel, leaves, size
+from boems_core.kernels.tree import Kernel, is_a, leaves, size
 from boems_core.search.brief import Brief
 from boems_core.search.edits import Edit, edits_of
 from boems_core.search.evolution import Evolution
@@ -18,8 +18,8 @@ from boems_core.search.strategies.boems import Boems
 
 INGREDIENTS = ("starts", "guidance", "evolution", "structure prior", "simplification", "pruning")
 
-# Nats for each base kernel: about the log of the number of ways to add one to a series' model. A table's
-# model is mostly a list of inputs, each of which is about as likely to matter as not.
+# The log evidence that a base kernel costs: about the log of the number of ways to add one to a series' model.
+# A table's model is mostly a list of inputs, each of which is about as likely to matter as not.
 _PRICE_IN_SERIES = 2.0
 _PRICE_IN_TABLE = 0.7
 _BATCH = 2  # Fixed, because the run must not depend on the number of workers.
@@ -64,10 +64,10 @@ class Auto(Boems):
         problem = self.brief.problem
         price = _PRICE_IN_TABLE if problem.time_input is None else _PRICE_IN_SERIES
         # Having any structure at all has a price too, or noise would often pass for a faint trend.
-        if isinstance(tree, Base) and tree.name == "C":
+        if is_a(tree, lambda kernel: kernel.is_level):
             return 0.0
-        count = sum(0.5 if leaf.name == "C" else 1.0 for leaf in leaves(tree))
-        return -price * (1 + count) / len(problem.y)
+        count = sum(0.5 if leaf.definition.is_level else 1.0 for leaf in leaves(tree))
+        return -price * (1 + count) / problem.size
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)

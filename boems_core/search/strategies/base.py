@@ -1,5 +1,6 @@
 """What all strategies share: the history, the opening move, and never asking for a model twice."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -40,8 +41,8 @@ class Strategy:
         self.best: Evaluation | None = None
 
     def opening(self) -> list[Proposal]:
-        """The first models. SE is first among the base kernels if it is there at all."""
-        first = next((base for base in self.grammar.bases if base.name == "SE"), self.grammar.bases[0])
+        """The first models. As in the paper, that is the squared exponential if the search has it."""
+        first = next((base for base in self.grammar.bases if base.definition.is_gaussian), self.grammar.bases[0])
         return [Proposal(first, Origin("start"))]
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:
@@ -79,3 +80,7 @@ class Strategy:
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
         return novel(self.opening(), self.grammar, self.seen) or novel(self.propose(rng), self.grammar, self.seen)
+
+
+StrategyMaker = Callable[[Brief], Strategy]
+"""A subclass of Strategy is one."""

@@ -15,7 +15,7 @@ class Boems(Strategy):
 
     def __init__(self, brief: Brief) -> None:
         super().__init__(brief)
-        self._distance = Frobenius(brief.problem.x)
+        self._distance = Frobenius(brief.problem.rows.x)
         self._evolution = Evolution(self.grammar, brief.rates, brief.inner_budget, self.base_kernels())
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:

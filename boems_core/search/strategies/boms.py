@@ -22,7 +22,7 @@ class Boms(Strategy):
 
     def __init__(self, brief: Brief) -> None:
         super().__init__(brief)
-        self._distance = Hellinger(brief.problem.x)
+        self._distance = Hellinger(brief.problem.rows.x)
         self._pool: list[Proposal] = []
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:

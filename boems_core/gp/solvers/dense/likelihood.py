@@ -1,7 +1,6 @@
 """The exact likelihood, on LAPACK's rectangular full packed matrices."""
 
 import math
-from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -11,49 +10,31 @@ from scipy.linalg.blas import dspr
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
 from boems_core.gp.layout import NOISE_FLOOR, Layout
-from boems_core.gp.solvers.dense.matrices import Matrix, compile_tree
+from boems_core.gp.solvers.dense.matrices import Matrix
 from boems_core.gp.solvers.dense.pairs import Pairs
-from boems_core.kernels.tree import contains
+from boems_core.gp.solvers.rows import Rows
 
 
-class _Groups:
+class Groups:
     """Rows with equal inputs, replaced by their mean. With their scatter about it, that loses nothing."""
 
-    def __init__(self, x: Floats, y: Floats, group: np.ndarray) -> None:
+    def __init__(self, rows: Rows, group: np.ndarray) -> None:
         self.counts = np.bincount(group).astype(float)
-        self.means = np.bincount(group, y) / self.counts
-        self.scatter = float(np.sum((y - self.means[group]) ** 2))
-        self.repeats = len(y) - len(self.counts)
-        self.constant = len(y) * math.log(math.tau) + float(np.log(self.counts).sum())
-        self.pairs = Pairs(x[np.unique(group, return_index=True)[1]])
+        self.means = np.bincount(group, rows.y) / self.counts
+        self.scatter = float(np.sum((rows.y - self.means[group]) ** 2))
+        self.repeats = len(rows) - len(self.counts)
+        self.constant = len(rows) * math.log(math.tau) + float(np.log(self.counts).sum())
+        self.own_noise = 0.0 if rows.own_noise is None else rows.own_noise
+        self.pairs = Pairs(rows.x[np.unique(group, return_index=True)[1]])
 
 
-class ExactLikelihood:
-    def __init__(self, x: Floats, y: Floats) -> None:
-        self.x, self.y = x, y
-
-    @cached_property
-    def _separate(self) -> _Groups:
-        return _Groups(self.x, self.y, np.arange(len(self.y)))
-
-    @cached_property
-    def _merged(self) -> _Groups:
-        distinct, group = np.unique(self.x, axis=0, return_inverse=True)
-        return self._separate if len(distinct) == len(self.y) else _Groups(self.x, self.y, group)
-
-    def bind(self, layout: Layout) -> Callable[[Floats], "ExactPoint"]:
-        # White noise differs between rows with equal inputs, so they can't be merged.
-        groups = self._separate if contains(layout.tree, "WN") else self._merged
-        build = compile_tree(layout, groups.pairs)
-        return lambda theta: ExactPoint(groups, build(layout.values(theta)), layout.noise(theta), layout.size)
-
-
-class ExactPoint:
-    def __init__(self, groups: _Groups, matrix: Matrix, noise: float, size: int) -> None:
-        self._groups, self._matrix, self._noise, self._size = groups, matrix, noise, size
+class DensePoint:
+    def __init__(self, groups: Groups, matrix: Matrix, noise: float, layout: Layout) -> None:
+        self._groups, self._matrix, self._noise = groups, matrix, noise
+        self._size, self._noise_place = layout.size, layout.noise_place
         n, diagonal = groups.pairs.n, _diagonal_places(groups.pairs.n)
         covariance = lapack.dtpttf(n, matrix.packed)[0]
-        covariance[diagonal] += noise / groups.counts
+        covariance[diagonal] += noise / groups.counts + groups.own_noise
         self._factor, failed = lapack.dpftrf(n, covariance, overwrite_a=True)
         if failed:
             raise NumericalError("the covariance matrix is not positive definite")
@@ -81,7 +62,8 @@ class ExactPoint:
         for place, share in self._matrix.gradient(weights):
             gradient[place] -= share
         within = 0.5 * (groups.scatter / noise - groups.repeats) / noise
-        gradient[-1] = (noise - NOISE_FLOOR) * (within - weights[pairs.diagonal] @ (1.0 / groups.counts))
+        by_noise = within - weights[pairs.diagonal] @ (1.0 / groups.counts)
+        gradient[self._noise_place] = (noise - NOISE_FLOOR) * by_noise
         return gradient
 
     def curvature(self) -> Floats:
@@ -90,10 +72,10 @@ class ExactPoint:
         columns = np.zeros((groups.pairs.n, self._size), order="F")
         for place, column in self._matrix.products(None, self._alpha):
             columns[:, place] += column
-        columns[:, -1] = free_noise / groups.counts * self._alpha
+        columns[:, self._noise_place] = free_noise / groups.counts * self._alpha
         whitened = self._whiten(columns)
         curvature = 0.5 * whitened.T @ whitened
-        curvature[-1, -1] += 0.5 * groups.scatter * free_noise**2 / self._noise**3
+        curvature[self._noise_place, self._noise_place] += 0.5 * groups.scatter * free_noise**2 / self._noise**3
         return curvature
 
     def innovations(self) -> tuple[Floats, Floats]:

@@ -62,11 +62,11 @@ def _compile(layout: Layout, pairs: Pairs, path: Path, node: Kernel) -> Builder:
 
 def _compile_product(layout: Layout, pairs: Pairs, placed: list[Placed]) -> Builder:
     features, gaussians, rest = [], [], []
-    many_inputs = len({node.dim for _, node in placed if isinstance(node, Base) and node.name == "SE"}) > 1
+    many_inputs = len({node.dim for _, node in placed if isinstance(node, Base) and node.definition.is_gaussian}) > 1
     for path, node in placed:
         if isinstance(node, Base) and not node.definition.stationary:
             features.append(curves.feature_curve(layout, path, node, pairs.x))
-        elif isinstance(node, Base) and node.name == "SE" and many_inputs:
+        elif isinstance(node, Base) and node.definition.is_gaussian and many_inputs:
             gaussians.append((path, node))
         else:
             rest.append((path, node))
@@ -134,7 +134,7 @@ def _gathered(pairs: Pairs, dim: int | None, curve: Curve) -> Builder:
 
 
 def _gaussian_product(layout: Layout, pairs: Pairs, placed: list[tuple[Path, Base]]) -> Builder:
-    """SE kernels on several inputs, which together need only one exponential."""
+    """Squared exponentials on several inputs, which together need only one exponential."""
     readers = [curves.reader(layout, path, node) for path, node in placed]
     squares = [pairs.squared_distances(node.dim or 0) for _, node in placed]
 

@@ -1,63 +1,50 @@
-"""A Gaussian process conditioned on rows. It works in whatever units its tree and its rows share."""
+"""The posterior by a Cholesky factorization."""
 
-from functools import cached_property
+from collections.abc import Iterator
 
 import numpy as np
 from scipy.linalg import LinAlgError, cho_solve, cholesky, lapack, solve_triangular
 
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
-from boems_core.kernels.covariance import covariance, variance
+from boems_core.gp.solvers.posterior import Posterior
+from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import Kernel
 
-_CHUNK = 1_000
 
-
-class Posterior:
-    def __init__(self, tree: Kernel, noise: float, x: Floats, y: Floats) -> None:
-        self.tree, self.noise, self.x, self.y = tree, noise, x, y
-        matrix = covariance(tree, x)
-        matrix[np.diag_indices(len(x))] += noise
+class DensePosterior(Posterior):
+    def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
+        super().__init__(tree, noise, rows)
+        matrix = covariance(tree, rows.x)
+        matrix[np.diag_indices(len(rows))] += rows.noises(noise)
         try:
-            self.factor = cholesky(matrix.T, lower=True, overwrite_a=True)
+            self._factor = cholesky(matrix.T, lower=True, overwrite_a=True)
         except (LinAlgError, ValueError) as error:
             raise NumericalError("the covariance matrix is not positive definite") from error
-        self.alpha = cho_solve((self.factor, True), y, check_finite=False)
 
-    def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
-        """The mean and variance of the function without noise, or of one additive `part` of it."""
-        tree = part or self.tree
-        means, explained = np.empty(len(x)), np.empty(len(x))
-        for start in range(0, len(x), _CHUNK):
-            chunk = slice(start, start + _CHUNK)
-            cross = covariance(tree, x[chunk], self.x)
-            means[chunk] = cross @ self.alpha
-            whitened = solve_triangular(self.factor, cross.T, lower=True, overwrite_b=True, check_finite=False)
-            explained[chunk] = np.einsum("ij,ij->j", whitened, whitened)
-        return means, np.maximum(variance(tree, x, white_noise=False) - explained, 0.0)
+    def solve(self, columns: Floats) -> Floats:
+        return cho_solve((self._factor, True), columns, check_finite=False)
 
-    def noise_at(self, x: Floats) -> Floats:
-        """The noise variance, with that of any white-noise kernel."""
-        return self.noise + np.maximum(variance(self.tree, x) - variance(self.tree, x, white_noise=False), 0.0)
+    def _explained(self, cross: Floats) -> Floats:
+        whitened = solve_triangular(self._factor, cross.T, lower=True, check_finite=False)
+        return np.einsum("ij,ij->j", whitened, whitened)
 
-    def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        """The mean and variance of new observations."""
-        mean, latent_variance = self.latent(x)
-        return mean, latent_variance + self.noise_at(x)
+    def _log_determinant(self) -> float:
+        return 2.0 * float(np.log(np.diag(self._factor)).sum())
 
-    @cached_property
-    def leave_one_out(self) -> tuple[Floats, Floats]:
-        """The mean and variance of each row, given all the others."""
-        precision = np.diag(lapack.dpotri(self.factor, lower=True)[0])
-        return self.y - self.alpha / precision, 1.0 / precision
+    def _precisions(self) -> Floats:
+        return np.diag(lapack.dpotri(self._factor, lower=True)[0])
 
-    @property
-    def innovations(self) -> Floats:
-        """Each row's standardized error, given the rows before it."""
-        return self.factor.T @ self.alpha
+    def _innovations(self) -> Floats:
+        return self._factor.T @ self._weights
 
-    @property
-    def likelihood_terms(self) -> tuple[float, float, float]:
-        """The log likelihood is their sum: the fit to the data, the price of complexity, and a constant."""
-        constant = -0.5 * len(self.y) * np.log(2 * np.pi)
-        return float(-0.5 * self.y @ self.alpha), float(-np.log(np.diag(self.factor)).sum()), float(constant)
+    def rolling_errors(self, horizon: int) -> Iterator[Floats]:
+        """With K = LLᵀ and y = Lz, a forecast from h rows before errs by the last h terms of that row of Lz."""
+        n = len(self.rows)
+        errors, variances = np.zeros(n), np.zeros(n)
+        for lag in range(horizon):
+            loadings = self._factor.diagonal(-lag)
+            errors[lag:] += loadings * self.innovations[: n - lag]
+            variances[lag:] += loadings**2
+            yield errors[lag:] / np.sqrt(variances[lag:])

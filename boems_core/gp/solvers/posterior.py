@@ -1,0 +1,134 @@
+"""A Gaussian process conditioned on rows. It works in whatever units its tree and its rows share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from functools import cached_property
+
+import numpy as np
+
+from boems_core.arrays import Floats
+from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.covariance import covariance, variance
+from boems_core.kernels.tree import Kernel
+
+_CHUNK_ENTRIES = 2_200_000
+
+
+class Posterior(ABC):
+    """K is the covariance of the rows, noise included. A `part` is a sum of products in the expanded tree.
+
+    A solver supplies the abstract methods, and may replace any other by a quicker one.
+    """
+
+    def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
+        self.tree, self.noise, self.rows = tree, noise, rows
+
+    @abstractmethod
+    def solve(self, columns: Floats) -> Floats:
+        """K⁻¹ times a vector (n,) or columns (n, m)."""
+
+    @abstractmethod
+    def _log_determinant(self) -> float: ...
+
+    @abstractmethod
+    def _precisions(self) -> Floats:
+        """The diagonal of K⁻¹."""
+
+    @abstractmethod
+    def _innovations(self) -> Floats: ...
+
+    @abstractmethod
+    def rolling_errors(self, horizon: int) -> Iterator[Floats]:
+        """For h from 1 to `horizon`: the standardized errors of the latest rows, each forecast from h rows before.
+
+        Each array ends at the last row. It reaches back as far as the solver can afford.
+        """
+
+    def _explained(self, cross: Floats) -> Floats:
+        """The diagonal of cross·K⁻¹·crossᵀ."""
+        return np.einsum("ij,ji->i", cross, self.solve(cross.T))
+
+    @cached_property
+    def _weights(self) -> Floats:
+        return self.solve(self.rows.y)
+
+    def _covariance(self, tree: Kernel, x: Floats, other: Floats) -> Floats:
+        return covariance(tree, x, other)
+
+    def _variance(self, tree: Kernel, x: Floats, white_noise: bool = False) -> Floats:
+        return variance(tree, x, white_noise)
+
+    def _crosses(self, tree: Kernel, x: Floats) -> Iterator[tuple[slice, Floats]]:
+        """The covariance of the points with the rows, a few points at a time."""
+        size = max(_CHUNK_ENTRIES // len(self.rows), 1)
+        for start in range(0, len(x), size):
+            yield (chunk := slice(start, start + size)), self._covariance(tree, x[chunk], self.rows.x)
+
+    def mean(self, x: Floats, part: Kernel | None = None) -> Floats:
+        means = np.empty(len(x))
+        for chunk, cross in self._crosses(part or self.tree, x):
+            means[chunk] = cross @ self._weights
+        return means
+
+    def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
+        """The mean and variance of the function without noise."""
+        tree = part or self.tree
+        means, explained = np.empty(len(x)), np.empty(len(x))
+        for chunk, cross in self._crosses(tree, x):
+            means[chunk], explained[chunk] = cross @ self._weights, self._explained(cross)
+        return means, np.maximum(self._variance(tree, x) - explained, 0.0)
+
+    def joint(self, x: Floats) -> tuple[Floats, Floats]:
+        """The mean and the (m, m) covariance of the function without noise."""
+        cross = self._covariance(self.tree, x, self.rows.x)
+        return cross @ self._weights, self._covariance(self.tree, x, x) - cross @ self.solve(cross.T)
+
+    def over_rows(self, part: Kernel) -> tuple[Floats, Floats]:
+        """At each row: the part's mean, and its prior covariance with its own average over the rows."""
+        means, with_average = np.empty(len(self.rows)), np.empty(len(self.rows))
+        for chunk, cross in self._crosses(part, self.rows.x):
+            means[chunk], with_average[chunk] = cross @ self._weights, cross.mean(axis=1)
+        return means, with_average
+
+    def centred(self, x: Floats, part: Kernel, with_average: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of the part less its average over the rows. `over_rows` gives `with_average`."""
+        means, variances = np.empty(len(x)), self._variance(part, x) + with_average.mean()
+        for chunk, cross in self._crosses(part, x):
+            variances[chunk] -= 2 * cross.mean(axis=1)
+            cross -= with_average
+            means[chunk] = cross @ self._weights
+            variances[chunk] -= self._explained(cross)
+        return means, np.maximum(variances, 0.0)
+
+    def averages(self, groups: list[Floats]) -> tuple[Floats, Floats]:
+        """The mean and variance of the function's average over each group of points."""
+        cross = np.array([self._covariance(self.tree, x, self.rows.x).mean(axis=0) for x in groups])
+        prior = np.array([self._covariance(self.tree, x, x).mean() for x in groups])
+        return cross @ self._weights, np.maximum(prior - self._explained(cross), 0.0)
+
+    def noise_at(self, x: Floats) -> Floats:
+        """The fitted noise variance, with that of any white-noise kernel."""
+        white = self._variance(self.tree, x, white_noise=True) - self._variance(self.tree, x)
+        return self.noise + np.maximum(white, 0.0)
+
+    def predict(self, x: Floats) -> tuple[Floats, Floats]:
+        """The mean and variance of new observations."""
+        mean, latent_variance = self.latent(x)
+        return mean, latent_variance + self.noise_at(x)
+
+    @cached_property
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        """The mean and variance of each row, given all the others."""
+        precisions = self._precisions()
+        return self.rows.y - self._weights / precisions, 1.0 / precisions
+
+    @cached_property
+    def innovations(self) -> Floats:
+        """Each row's standardized error, given the rows before it."""
+        return self._innovations()
+
+    @property
+    def likelihood_terms(self) -> tuple[float, float, float]:
+        """The log likelihood is their sum: the fit to the data, the price of complexity, and a constant."""
+        constant = -0.5 * len(self.rows) * np.log(2 * np.pi)
+        return float(-0.5 * self.rows.y @ self._weights), -0.5 * self._log_determinant(), float(constant)

@@ -1,0 +1,137 @@
+"""The one loop: ask a strategy for models, fit them, record them, and tell the strategy."""
+
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from boems_core.errors import InputError, NumericalError
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.task import Fit, FitTask
+from boems_core.gp.threads import one_thread
+from boems_core.search.records import Evaluation, Proposal, without_values
+from boems_core.search.setting_up import Setup
+from boems_core.search.settings import SearchSettings
+from boems_core.search.strategies import CUSTOM, STRATEGIES
+from boems_core.search.strategies.base import YOUR_START, StrategyMaker
+
+MapFits = Callable[[Callable[[FitTask], Any], Sequence[FitTask]], Iterable[Any]]
+"""An ordered, lazy `map`. It may run the tasks anywhere, and may raise to stop the search."""
+
+
+def timed_fit(task: FitTask) -> tuple[Fit | None, float]:
+    started = time.perf_counter()
+    try:
+        result = fit(task)
+    except NumericalError:
+        result = None
+    return result, time.perf_counter() - started
+
+
+def is_finished(settings: SearchSettings, evaluations: Sequence[Evaluation]) -> bool:
+    """Whether a budget is spent."""
+    if len(evaluations) >= settings.evaluations:
+        return True
+    return bool(evaluations) and settings.seconds is not None and evaluations[-1].seconds >= settings.seconds
+
+
+class Study:
+    """A search that goes on from `history`. A run, a comparison's lane, a group and a backtest's origin are each one.
+
+    Settings that don't suit the data raise InputError here, not when the first evaluation is asked for.
+    """
+
+    def __init__(self, setup: Setup, history: Sequence[Evaluation] = (), strategy: StrategyMaker | None = None) -> None:
+        if strategy is None and setup.settings.strategy == CUSTOM:
+            raise InputError("This run used a strategy of your own, so it can't be continued. Start it again.")
+        self._setup, self._settings, self._recorded = setup, setup.settings, tuple(history)
+        self._strategy = (strategy or STRATEGIES[setup.settings.strategy])(setup.brief)
+        self._note = ""
+
+    def run(self, map_fits: MapFits = map) -> Iterator[Evaluation]:
+        """The further evaluations, until a budget or the models run out."""
+        settings, strategy = self._settings, self._strategy
+        if is_finished(settings, self._recorded):
+            return
+        origin = None
+        while not is_finished(settings, strategy.history):
+            asked_at = time.perf_counter()
+            first = len(strategy.history)
+            batch = self._ask(first)
+            thinking = time.perf_counter() - asked_at
+            if not batch and first >= len(self._recorded):
+                return
+            tasks = [self._task(first + i, proposal) for i, proposal in enumerate(batch)]
+            places = range(self._replay(batch), min(len(batch), settings.evaluations - first))
+            if places and origin is None:
+                origin = asked_at - (self._recorded[-1].seconds if self._recorded else 0.0)
+            for i, outcome in zip(places, map_fits(timed_fit, [tasks[i] for i in places]), strict=False):
+                seconds = time.perf_counter() - (origin or 0.0)
+                evaluation = self._record(first + i, batch[i], outcome, seconds, thinking / len(batch))
+                strategy.tell(evaluation)
+                yield evaluation
+                if is_finished(settings, strategy.history):
+                    return
+
+    def _replay(self, batch: list[Proposal]) -> int:
+        """Tells the strategy what is recorded of the batch, which rebuilds its state. Returns how many need no fit."""
+        remaining = self._recorded[len(self._strategy.history) :]
+        known = remaining[: max(1, len(batch))]
+        matches = [(e.as_parent.key, e.transform) for e in known] == [(p.key, p.transform) for p in batch[: len(known)]]
+        for evaluation in known if matches else remaining:
+            self._strategy.tell(evaluation)
+        if matches:
+            return len(known)
+        self._note = (
+            f"The run was continued after evaluation {len(self._recorded):,} by another release or on another "
+            "machine, which would have chosen other models. It went on from the recorded ones, so it differs "
+            "from an unbroken run."
+        )
+        return len(batch)
+
+    def _ask(self, index: int) -> list[Proposal]:
+        with one_thread():
+            batch = self._strategy.ask(np.random.default_rng([self._settings.seed, index, 0]))
+        return [replace(proposal, transform=self._transform_of(proposal)) for proposal in batch]
+
+    def _transform_of(self, proposal: Proposal) -> str:
+        best = self._strategy.best
+        return proposal.transform or (best.transform if best else self._setup.transforms[0])
+
+    def _task(self, index: int, proposal: Proposal) -> FitTask:
+        problem, best = self._setup.problem(self._transform_of(proposal)), self._strategy.best
+        leader = best.fit.loglik * problem.size - problem.log_jacobian if best and best.fit else -np.inf
+        return FitTask(
+            problem,
+            proposal.tree,
+            self._setup.priors,
+            (self._settings.seed, index, 1),
+            self._settings.engine,
+            proposal.noise,
+            proposal.clues,
+            leader,
+            thorough=proposal.origin.operator == YOUR_START,
+        )
+
+    def _record(
+        self, index: int, proposal: Proposal, outcome: tuple[Fit | None, float], seconds: float, thinking: float
+    ) -> Evaluation:
+        result, fit_seconds = outcome
+        note, self._note = self._note, ""
+        tree, transform = result.tree if result else proposal.tree, self._transform_of(proposal)
+        return Evaluation(
+            index,
+            self._setup.text(tree, transform),
+            tree,
+            transform,
+            result,
+            result.score(self._settings.score) if result else None,
+            self._strategy.structure_prior(tree),
+            without_values(proposal.origin),
+            round(seconds, 4),
+            round(fit_seconds, 5),
+            round(thinking, 5),
+            note,
+        )

@@ -1,0 +1,125 @@
+"""What every solver must do. A new one takes an entry in CASES: the solver, rows that it serves, and its trees."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from examples import points, trees, with_random_values
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
+
+from boems_core.gp.fitting.gpy_engine import GPyLikelihood
+from boems_core.gp.gpy.bridge import gpy_regression
+from boems_core.gp.layout import Layout
+from boems_core.gp.solvers.dense.solver import DenseSolver
+from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.covariance import covariance
+from boems_core.kernels.tree import terms
+
+NOISE = 0.2
+SCATTERED = Rows(*points())
+CASES = {
+    "dense": (DenseSolver(SCATTERED), trees()),
+    "dense, with error bars": (DenseSolver(replace(SCATTERED, own_noise=np.linspace(0.01, 1, 14))), trees()),
+}
+every_case = pytest.mark.parametrize("case", CASES)
+even_noise = pytest.mark.parametrize("case", [name for name in CASES if CASES[name][0].rows.own_noise is None])
+few = settings(max_examples=40)
+
+
+def drawn(case, data):
+    solver, served = CASES[case]
+    layout = Layout(with_random_values(data.draw(served)))
+    assume(solver.serves(layout.tree))
+    return solver, layout, layout.theta(NOISE)
+
+
+def matrix(rows, tree, noise=NOISE):
+    return covariance(tree, rows.x) + np.diag(rows.noises(noise))
+
+
+def new_points(rows):
+    return points(5, rows.x.shape[1], seed=1)[0] + 0.01
+
+
+@even_noise
+@few
+@given(data=st.data())
+def test_likelihood_gradient_and_predictions_are_gpys(case, data):
+    solver, layout, theta = drawn(case, data)
+    rows, point = solver.rows, solver.bind(layout)(theta)
+    value, gradient = GPyLikelihood(layout, rows.x, rows.y)(theta)
+    assert point.value == pytest.approx(value, abs=1e-7)
+    assert np.allclose(point.gradient(), gradient, atol=1e-6)
+    mean, variance = solver.posterior(layout.tree, NOISE).predict(new_points(rows))
+    their_mean, their_variance = gpy_regression(layout.tree, NOISE, rows.x, rows.y).predict(new_points(rows))
+    assert np.allclose(mean, their_mean[:, 0], atol=1e-6)
+    assert np.allclose(variance, their_variance[:, 0], atol=1e-6)
+
+
+@every_case
+@few
+@given(data=st.data())
+def test_gradient_is_the_slope_and_curvature_the_average_information(case, data):
+    solver, layout, theta = drawn(case, data)
+    likelihood = solver.bind(layout)
+    slope = approx_fprime(theta, lambda moved: likelihood(moved).value, 1e-7)
+    assert np.allclose(likelihood(theta).gradient(), slope, atol=1e-3, rtol=1e-3)
+
+    def at(values):
+        return matrix(solver.rows, layout.tree_at(values), layout.noise(values))
+
+    alpha = np.linalg.solve(at(theta), solver.rows.y)
+    columns = np.array([(at(theta + h) - at(theta - h)) @ alpha / 2e-6 for h in 1e-6 * np.eye(len(theta))])
+    expected = 0.5 * columns @ np.linalg.solve(at(theta), columns.T)
+    assert np.allclose(likelihood(theta).curvature(), expected, atol=1e-4, rtol=1e-4)
+    assert likelihood(theta).misfit == pytest.approx(solver.rows.y @ alpha)
+
+
+@every_case
+@few
+@given(data=st.data())
+def test_the_posterior_is_the_conditional_normal_distribution(case, data):
+    solver, layout, theta = drawn(case, data)
+    rows, tree, new = solver.rows, layout.tree, new_points(solver.rows)
+    posterior, inverse = solver.posterior(tree, NOISE), np.linalg.inv(matrix(rows, tree))
+    cross = covariance(tree, new, rows.x)
+    mean, joint = cross @ inverse @ rows.y, covariance(tree, new, new) - cross @ inverse @ cross.T
+    assert sum(posterior.likelihood_terms) == pytest.approx(solver.bind(layout)(theta).value, abs=1e-7)
+    assert np.allclose(posterior.solve(cross.T), inverse @ cross.T, atol=1e-7)
+    assert np.allclose(np.vstack(posterior.joint(new)), np.vstack([mean, joint]), atol=1e-7)
+    assert np.allclose(posterior.latent(new), [mean, np.diag(joint)], atol=1e-7)
+    assert np.allclose(posterior.averages([new]), [[mean.mean()], [joint.mean()]], atol=1e-7)
+    assert np.allclose(sum(posterior.mean(new, part) for part in terms(tree)), mean, atol=1e-7)
+
+    part, both = terms(tree)[0], np.vstack([new, rows.x])
+    centring = np.hstack([np.eye(len(new)), np.full((len(new), len(rows)), -1 / len(rows))])
+    cross, prior = centring @ covariance(part, both, rows.x), centring @ covariance(part, both, both) @ centring.T
+    at_rows, with_average = posterior.over_rows(part)
+    assert np.allclose(at_rows, covariance(part, rows.x, rows.x) @ inverse @ rows.y, atol=1e-7)
+    expected = [cross @ inverse @ rows.y, np.diag(prior - cross @ inverse @ cross.T)]
+    assert np.allclose(posterior.centred(new, part, with_average), expected, atol=1e-7)
+
+
+@every_case
+@few
+@given(data=st.data())
+def test_errors_equal_those_of_really_leaving_rows_out(case, data):
+    solver, layout, _ = drawn(case, data)
+    y, whole, posterior = solver.rows.y, matrix(solver.rows, layout.tree), solver.posterior(layout.tree, NOISE)
+
+    def predicted(row, known):
+        slopes = np.linalg.solve(whole[np.ix_(known, known)], whole[known, row])
+        return slopes @ y[known], whole[row, row] - slopes @ whole[known, row]
+
+    def error(row, steps):
+        mean, variance = predicted(row, np.arange(row - steps + 1))
+        return (y[row] - mean) / np.sqrt(variance)
+
+    rows = np.arange(len(y))
+    left_out = np.transpose([predicted(row, np.delete(rows, row)) for row in rows])
+    assert np.allclose(posterior.leave_one_out, left_out, atol=1e-7)
+    assert np.allclose(posterior.innovations, [error(row, 1) for row in rows], atol=1e-7)
+    for steps, errors in enumerate(posterior.rolling_errors(3), 1):
+        assert np.allclose(errors[-6:], [error(row, steps) for row in rows[-6:]], atol=1e-7)
