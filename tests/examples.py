@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
-from boems_core.kernels.definitions import BASE_KERNELS
+from boems_core.kernels.definitions import BASE_KERNELS, CALENDAR_TERMS
 from boems_core.kernels.tree import ChangePoint, add, base, map_nodes, multiply
 from boems_core.reading.files.source import Upload
 from boems_core.reading.loading import load_dataset
@@ -68,3 +68,17 @@ def upload(*lines):
 
 def read(*lines, **options):
     return load_dataset(upload(*lines), ReadOptions(**options))
+
+
+class Stripes:
+    """Columns for any calendar term: each is 1 on a few stripes of the first input."""
+
+    def kinds(self, name):
+        return np.arange(6.0) % len(base(name).parameters)
+
+    def columns(self, name, x):
+        return (np.rint(3 * x[:, :1]) % 7 == np.arange(6)).astype(float)
+
+
+def with_calendar(kernels):
+    return st.builds(lambda tree, name: tree + base(name), kernels, st.sampled_from(list(CALENDAR_TERMS)))

@@ -24,6 +24,7 @@ class Parameter:
 class BaseKernel:
     """k = variance · formula(|x − x′|), or variance · formula(x) · formula(x′) if it is not `stationary`.
 
+    One that takes the calendar is a sum of effects: k = variance · Σ formula(kind of column j) · cⱼ(x) · cⱼ(x′).
     The rest of the code asks a kernel for these traits, never for its name.
     """
 
@@ -36,7 +37,7 @@ class BaseKernel:
     """A class in GPy.kern or in gp/gpy/kernels.py."""
     gpy_arguments: Callable[..., dict[str, float]]
     """That class's arguments besides the variance, each a product of powers of the shape parameters."""
-    takes: Literal["number", "category", "nothing"] = "number"
+    takes: Literal["number", "category", "nothing", "calendar"] = "number"
     stationary: bool = True
     smoothness: float = math.inf
     """Matérn's ν: its functions have every derivative below this order. White noise has 0."""
@@ -76,6 +77,10 @@ class BaseKernel:
     @property
     def is_category(self) -> bool:
         return self.takes == "category"
+
+    @property
+    def is_calendar(self) -> bool:
+        return self.takes == "calendar"
 
     @property
     def is_noise(self) -> bool:
@@ -197,6 +202,32 @@ _DEFINITIONS = (
     ),
 )
 BASE_KERNELS = {definition.name: definition for definition in _DEFINITIONS}
+
+
+def _calendar_term(name: str, title: str, *ratios: tuple[str, str]) -> BaseKernel:
+    parameters = tuple(Parameter(ratio, "plain", meaning) for ratio, meaning in ratios)
+    latex = r"v \sum_j w_j\,c_j(x)\,c_j(x')"
+    return BaseKernel(name, title, formulas.by_kind, parameters, latex, "Linear", dict, takes="calendar")
+
+
+_AROUND = ("around", "The variance of the days before and after, over that of the day itself.")
+HOLIDAYS = _calendar_term(
+    "HOL",
+    "Holidays: an effect for each",
+    ("shared", "The variance of what all have in common, over each one's."),
+    _AROUND,
+)
+EVENTS = _calendar_term("EVT", "Events: an effect for each of your own", _AROUND)
+MONTH_DAYS = _calendar_term(
+    "DOM", "Day of the month: an effect for each", ("ends", "The variance of a month's ends, over another day's.")
+)
+CALENDAR_TERMS = {definition.name: definition for definition in (HOLIDAYS, EVENTS, MONTH_DAYS)}
+"""They are only ever added to a kernel, never multiplied or put inside a changepoint."""
+
+
+def definition_of(name: str) -> BaseKernel:
+    return BASE_KERNELS.get(name) or CALENDAR_TERMS[name]
+
 
 Trait = Callable[[BaseKernel], bool]
 

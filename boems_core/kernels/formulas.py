@@ -97,3 +97,9 @@ def gate(x: Floats, location: float, width: float, after: bool) -> Shaped:
         return slope * (-sign / width), -slope * position
 
     return value, derivatives
+
+
+def by_kind(kinds: Floats, *ratios: float) -> Shaped:
+    """The variance of each column of a calendar term: 1 for kind 0, and the i-th ratio for kind i."""
+    value = np.array([1.0, *ratios])[kinds.astype(int)]
+    return value, lambda: tuple(value * (kinds == kind) for kind in range(1, len(ratios) + 1))

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from typing import ClassVar, Self, TypeGuard
 
 from boems_core.kernels.definitions import (
-    BASE_KERNELS,
     CHANGEPOINT,
     CHANGEPOINT_PARAMETERS,
     BaseKernel,
     Parameter,
     Trait,
+    definition_of,
 )
 
 Path = tuple[int, ...]
@@ -63,7 +63,7 @@ class Base(_Parametrized):
 
     @property
     def definition(self) -> BaseKernel:
-        return BASE_KERNELS[self.name]
+        return definition_of(self.name)
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -94,7 +94,7 @@ Parametrized = Base | ChangePoint
 
 
 def base(name: str, dim: int = 0, **values: float) -> Base:
-    return Base(name, None if BASE_KERNELS[name].takes == "nothing" else dim).with_values(values)
+    return Base(name, dim if definition_of(name).takes in ("number", "category") else None).with_values(values)
 
 
 def _combine(kind: type[Sum] | type[Product], parts: Iterable[Kernel]) -> Kernel:

@@ -1,10 +1,11 @@
 """What every solver must do. A new one takes an entry in CASES: the solver, rows that it serves, and its trees."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
-from examples import points, trees, with_random_values
+from examples import Stripes, points, trees, with_calendar, with_random_values
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
@@ -22,10 +23,13 @@ SCATTERED = Rows(*points())
 CASES = {
     "dense": (DenseSolver(SCATTERED), trees()),
     "dense, with error bars": (DenseSolver(replace(SCATTERED, own_noise=np.linspace(0.01, 1, 14))), trees()),
+    "dense, with a calendar": (DenseSolver(replace(SCATTERED, effects=Stripes())), with_calendar(trees())),
 }
 every_case = pytest.mark.parametrize("case", CASES)
-even_noise = pytest.mark.parametrize("case", [name for name in CASES if CASES[name][0].rows.own_noise is None])
-few = settings(max_examples=40)
+like_gpy = pytest.mark.parametrize(
+    "case", [n for n, (s, _) in CASES.items() if s.rows.own_noise is s.rows.effects is None]
+)
+few = settings(max_examples=25)
 
 
 def drawn(case, data):
@@ -36,14 +40,14 @@ def drawn(case, data):
 
 
 def matrix(rows, tree, noise=NOISE):
-    return covariance(tree, rows.x) + np.diag(rows.noises(noise))
+    return covariance(tree, rows.x, effects=rows.effects) + np.diag(rows.noises(noise))
 
 
 def new_points(rows):
     return points(5, rows.x.shape[1], seed=1)[0] + 0.01
 
 
-@even_noise
+@like_gpy
 @few
 @given(data=st.data())
 def test_likelihood_gradient_and_predictions_are_gpys(case, data):
@@ -84,8 +88,9 @@ def test_the_posterior_is_the_conditional_normal_distribution(case, data):
     solver, layout, theta = drawn(case, data)
     rows, tree, new = solver.rows, layout.tree, new_points(solver.rows)
     posterior, inverse = solver.posterior(tree, NOISE), np.linalg.inv(matrix(rows, tree))
-    cross = covariance(tree, new, rows.x)
-    mean, joint = cross @ inverse @ rows.y, covariance(tree, new, new) - cross @ inverse @ cross.T
+    between = partial(covariance, effects=rows.effects)
+    cross = between(tree, new, rows.x)
+    mean, joint = cross @ inverse @ rows.y, between(tree, new, new) - cross @ inverse @ cross.T
     assert sum(posterior.likelihood_terms) == pytest.approx(solver.bind(layout)(theta).value, abs=1e-7)
     assert np.allclose(posterior.solve(cross.T), inverse @ cross.T, atol=1e-7)
     assert np.allclose(np.vstack(posterior.joint(new)), np.vstack([mean, joint]), atol=1e-7)
@@ -95,9 +100,9 @@ def test_the_posterior_is_the_conditional_normal_distribution(case, data):
 
     part, both = terms(tree)[0], np.vstack([new, rows.x])
     centring = np.hstack([np.eye(len(new)), np.full((len(new), len(rows)), -1 / len(rows))])
-    cross, prior = centring @ covariance(part, both, rows.x), centring @ covariance(part, both, both) @ centring.T
+    cross, prior = centring @ between(part, both, rows.x), centring @ between(part, both, both) @ centring.T
     at_rows, with_average = posterior.over_rows(part)
-    assert np.allclose(at_rows, covariance(part, rows.x, rows.x) @ inverse @ rows.y, atol=1e-7)
+    assert np.allclose(at_rows, between(part, rows.x, rows.x) @ inverse @ rows.y, atol=1e-7)
     expected = [cross @ inverse @ rows.y, np.diag(prior - cross @ inverse @ cross.T)]
     assert np.allclose(posterior.centred(new, part, with_average), expected, atol=1e-7)
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.gp.solvers.rows import Rows
-from boems_core.kernels.covariance import covariance, variance
-from boems_core.kernels.tree import Kernel
+from boems_core.kernels.covariance import column_variances, covariance, variance
+from boems_core.kernels.tree import Base, Kernel
 
 _CHUNK_ENTRIES = 2_200_000
 
@@ -53,10 +53,10 @@ class Posterior(ABC):
         return self.solve(self.rows.y)
 
     def _covariance(self, tree: Kernel, x: Floats, other: Floats) -> Floats:
-        return covariance(tree, x, other)
+        return covariance(tree, x, other, self.rows.effects)
 
     def _variance(self, tree: Kernel, x: Floats, white_noise: bool = False) -> Floats:
-        return variance(tree, x, white_noise)
+        return variance(tree, x, white_noise, self.rows.effects)
 
     def _crosses(self, tree: Kernel, x: Floats) -> Iterator[tuple[slice, Floats]]:
         """The covariance of the points with the rows, a few points at a time."""
@@ -105,6 +105,15 @@ class Posterior(ABC):
         cross = np.array([self._covariance(self.tree, x, self.rows.x).mean(axis=0) for x in groups])
         prior = np.array([self._covariance(self.tree, x, x).mean() for x in groups])
         return cross @ self._weights, np.maximum(prior - self._explained(cross), 0.0)
+
+    def column_weights(self, term: Base) -> tuple[Floats, Floats]:
+        """The mean and the covariance of the weights of a calendar term's columns."""
+        effects = self.rows.effects
+        if effects is None:
+            return np.empty(0), np.empty((0, 0))
+        variances = column_variances(term, effects)
+        cross = (effects.columns(term.name, self.rows.x) * variances).T
+        return cross @ self._weights, np.diag(variances) - cross @ self.solve(cross.T)
 
     def noise_at(self, x: Floats) -> Floats:
         """The fitted noise variance, with that of any white-noise kernel."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from boems_core.arrays import Floats, Indices
+from boems_core.kernels.covariance import Effects
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,8 @@ class Rows:
     time_input: int | None = None
     own_noise: Floats | None = None
     """Each row's known variance, which adds to the fitted noise."""
+    effects: Effects | None = None
+    """For a tree with calendar terms."""
 
     def __len__(self) -> int:
         return len(self.y)

@@ -25,7 +25,7 @@ class Groups:
         self.repeats = len(rows) - len(self.counts)
         self.constant = len(rows) * math.log(math.tau) + float(np.log(self.counts).sum())
         self.own_noise = 0.0 if rows.own_noise is None else rows.own_noise
-        self.pairs = Pairs(rows.x[np.unique(group, return_index=True)[1]])
+        self.pairs = Pairs(rows.x[np.unique(group, return_index=True)[1]], rows.effects)
 
 
 class DensePoint:

@@ -13,12 +13,13 @@ import numpy as np
 from scipy.linalg.blas import daxpy
 
 from boems_core.arrays import Floats
+from boems_core.errors import NumericalError
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Curve, Derivatives
 from boems_core.gp.solvers.dense.pairs import Pairs
 from boems_core.kernels.formulas import decay
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, Path, Product, Sum, walk
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, Path, Product, Sum, is_a, walk
 
 Shares = list[tuple[int, Floats | float]]
 """Amounts to add up, each at a place in theta."""
@@ -53,6 +54,8 @@ def _compile(layout: Layout, pairs: Pairs, path: Path, node: Kernel) -> Builder:
         ]
         return _sum(sides)
     if isinstance(node, Base):
+        if node.definition.is_calendar:
+            return _effects(layout, pairs, path, node)
         return _compile_product(layout, pairs, [(path, node)])
     placed = [((*path, i), child) for i, child in enumerate(node.children)]
     if isinstance(node, Product):
@@ -102,7 +105,7 @@ def _compile_parts(layout: Layout, pairs: Pairs, placed: list[Placed], kind: typ
 def _stationary_inputs(tree: Kernel) -> set[int] | None:
     """The inputs that the tree reads, or None if it is not stationary."""
     nodes = [node for _, node in walk(tree) if not isinstance(node, Sum | Product)]
-    if all(isinstance(node, Base) and node.definition.stationary for node in nodes):
+    if all(is_a(node, lambda kernel: kernel.stationary and not kernel.is_calendar) for node in nodes):
         return {node.dim for node in nodes if node.dim is not None}
     return None
 
@@ -163,6 +166,28 @@ def _gaussian_product(layout: Layout, pairs: Pairs, placed: list[tuple[Path, Bas
             return shares + [(i, rate * pairs.times(masked * square, vector)) for i, square, rate in length_terms]
 
         return Matrix(packed, gradient, products)
+
+    return build
+
+
+def _effects(layout: Layout, pairs: Pairs, path: Path, node: Base) -> Builder:
+    """C·diag(v)·Cᵀ. It is only ever a summand, so no factors reach it."""
+    if pairs.effects is None:
+        raise NumericalError(f"{node.name} needs a calendar")
+    columns = pairs.effects.columns(node.name, pairs.x)
+    curve = curves.stationary_curve(layout, path, node, pairs.effects.kinds(node.name))
+
+    def build(values: list[float]) -> Matrix:
+        variances, deferred = curve(values)
+
+        def gradient(weights: Floats) -> Shares:
+            by_column = np.einsum("ij,ij->j", columns, pairs.square(weights) @ columns)
+            return [(place, derivative @ by_column) for place, derivative in deferred()]
+
+        def products(factors: Floats | None, vector: Floats) -> Shares:
+            return [(place, columns @ (derivative * (vector @ columns))) for place, derivative in deferred()]
+
+        return Matrix(pairs.packed((columns * variances @ columns.T).T), gradient, products)
 
     return build
 

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dspmv, dspr
+from scipy.linalg.lapack import dtpttr, dtrttp
 
 from boems_core.arrays import Floats, Indices
+from boems_core.kernels.covariance import Effects
 from boems_core.kernels.formulas import SAME_ROW
 
 # Distances that differ by less than this share of the range differ only by rounding.
@@ -29,8 +31,8 @@ def _triangle(n: int) -> tuple[Indices, Indices]:
 
 
 class Pairs:
-    def __init__(self, x: Floats) -> None:
-        self.x = np.asfortranarray(x)
+    def __init__(self, x: Floats, effects: Effects | None = None) -> None:
+        self.x, self.effects = np.asfortranarray(x), effects
         self.n = len(x)
         self.count = self.n * (self.n + 1) // 2
         self.diagonal = np.cumsum(np.arange(1, self.n + 1)) - 1
@@ -55,6 +57,13 @@ class Pairs:
 
     def outer(self, vector: Floats) -> Floats:
         return dspr(self.n, 1.0, vector, np.zeros(self.count), overwrite_ap=True)
+
+    def square(self, packed: Floats) -> Floats:
+        """The upper triangle, with zeros below it."""
+        return dtpttr(self.n, packed)[0]
+
+    def packed(self, square: Floats) -> Floats:
+        return dtrttp(square)[0]
 
     def times(self, packed: Floats, vector: Floats) -> Floats:
         return dspmv(self.n, 1.0, packed, vector)

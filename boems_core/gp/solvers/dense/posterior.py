@@ -16,7 +16,7 @@ from boems_core.kernels.tree import Kernel
 class DensePosterior(Posterior):
     def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
         super().__init__(tree, noise, rows)
-        matrix = covariance(tree, rows.x)
+        matrix = covariance(tree, rows.x, effects=rows.effects)
         matrix[np.diag_indices(len(rows))] += rows.noises(noise)
         try:
             self._factor = cholesky(matrix.T, lower=True, overwrite_a=True)
