@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from boems_core.arrays import Floats
-from boems_core.execution.recording import run_to_end
 from boems_core.execution.workers import open_workers
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import evaluations_table
@@ -18,6 +17,8 @@ from boems_core.forecast.table import Band, forecast_table, future_inputs
 from boems_core.gp.model import Model
 from boems_core.reading.arrays import dataset_from_arrays
 from boems_core.reading.coordinates import encode_rows
+from boems_core.run_log import RunLog
+from boems_core.runtime.recording import run_to_end
 from boems_core.search.result import fit_model
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
@@ -25,10 +26,9 @@ from boems_core.search.strategies import CUSTOM
 from boems_core.search.strategies.base import Strategy
 from boems_core.search.strategies.custom import UserStrategy, as_strategy
 from boems_core.search.study import Study
-from boems_core.storage.log import RunLog
 from boems_core.storage.run_file import read_log
-from boems_core.storage.searches import result_of, search_log
-from boems_core.storage.store import locate
+from boems_core.storage.searches import SearchLog, result_of, search_log
+from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
 
 
@@ -60,7 +60,8 @@ class Run:
         """What was left out of the data, and what a reader of the scores should know."""
         result = result_of(self._log)
         has_ended = self._log.ended_at is not None
-        return [*self._log.dataset.notes, *result.notes, *(result.notes_on_ending if has_ended else [])]
+        ending = result.notes_on_ending if has_ended else []
+        return [*self._log.notes, *self._log.dataset.notes, *result.notes, *ending]
 
     @property
     def holdout(self) -> dict[str, float] | None:
@@ -107,7 +108,7 @@ def search_kernels(
     chosen = SearchSettings(CUSTOM, **settings)
     with open_workers(workers, gradual=True) as pool:
         evaluations = tuple(Study(Setup(dataset, chosen), strategy=as_strategy(strategy)).run(pool.map))
-    return Run(RunLog("search", (dataset,), chosen, evaluations))
+    return Run(SearchLog((dataset,), chosen, evaluations))
 
 
 def fit_kernel(x: Any, y: Any, kernel: str, **settings: Any) -> Model:
@@ -117,7 +118,7 @@ def fit_kernel(x: Any, y: Any, kernel: str, **settings: Any) -> Model:
 
 def load_run(run: str | os.PathLike[str]) -> Run:
     """Opens a search by the path of its run file, or by its id."""
-    log = read_log(locate(run))
+    log = read_log(Store().locate(run))
     result_of(log)
     return Run(log)
 

@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from boems_core.cli.search_options import Scheduler, WorkerCount
-from boems_core.execution import shared_workers
 from boems_core.execution.workers import check_workers
 
 
@@ -25,9 +24,12 @@ def app(
     scheduler: Scheduler = None,
 ) -> None:
     """Open the dashboard in a browser."""
+    from boems_core.runtime.runtime import Runtime
+    from boems_core.ui.runtime import hold
     from boems_core.ui.server import serve
 
     check_workers(workers, scheduler)
-    shared_workers.configure(workers, scheduler)
-    shared_workers.warm_up()
+    runtime = Runtime.usual(workers, scheduler)
+    runtime.workers.warm_up()
+    hold(runtime)
     serve(host, port)

@@ -8,7 +8,7 @@ import pandas as pd
 import typer
 
 from boems_core.cli.data_options import load_noting, print_notes, with_data_options
-from boems_core.cli.progress import tracked
+from boems_core.cli.progress import read_noting, tracked
 from boems_core.cli.search_options import Scheduler, WorkerCount, with_search_options
 from boems_core.dataset.export import to_csv
 from boems_core.errors import InputError
@@ -25,9 +25,8 @@ from boems_core.search.result import SearchResult
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.study import Study
-from boems_core.storage.run_file import read_log
 from boems_core.storage.searches import result_of
-from boems_core.storage.store import is_run, locate
+from boems_core.storage.store import is_run
 
 
 @with_data_options
@@ -66,7 +65,7 @@ def forecast(
 def _of_one(
     source: str, options: ReadOptions, settings: SearchSettings, ahead: int | Path, band: Band, pool: Workers
 ) -> pd.DataFrame:
-    result = result_of(read_log(locate(source))) if is_run(source) else None
+    result = result_of(read_noting(source)) if is_run(source) else None
     dataset = result.setup.split.kept if result else load_noting(source, options)
     x = future_inputs(dataset, ahead) if isinstance(ahead, int) else read_inputs(ahead, dataset, options)
     if result is None:

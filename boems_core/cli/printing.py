@@ -12,8 +12,8 @@ from boems_core.explain.sentences import describe
 from boems_core.explain.summary import summary
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
+from boems_core.run_log import RunLog
 from boems_core.search.result import SearchResult
-from boems_core.storage.log import RunLog
 from boems_core.storage.searches import result_of
 from boems_core.tune.result import TuningResult
 

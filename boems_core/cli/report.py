@@ -5,12 +5,11 @@ from typing import Annotated
 
 import typer
 
+from boems_core.cli.progress import read_noting
 from boems_core.cli.search_options import RunArgument
 from boems_core.errors import InputError
 from boems_core.plots.report import report_html
-from boems_core.storage.run_file import read_log
 from boems_core.storage.searches import result_of
-from boems_core.storage.store import locate
 
 
 def report(
@@ -20,7 +19,7 @@ def report(
     """Write a search as one HTML page that works offline."""
     if out.is_file() and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
-    html = report_html(result_of(read_log(locate(run))))
+    html = report_html(result_of(read_noting(run)))
     try:
         out.write_text(html, encoding="utf-8")
     except OSError as error:

@@ -4,16 +4,17 @@ from typing import Annotated
 
 import typer
 
-from boems_core.cli.data_options import DataArgument, load_noting, with_data_options
+from boems_core.cli.data_options import DataArgument, load_noting, print_notes, with_data_options
 from boems_core.cli.printing import print_run, print_search
 from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
 from boems_core.execution.workers import check_workers
 from boems_core.reading.options import ReadOptions
+from boems_core.run_log import RunLog
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 from boems_core.storage.searches import search_log
-from boems_core.storage.store import locate
+from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
 
 
@@ -54,6 +55,11 @@ def resume(
     as_json: Json = False,
 ) -> None:
     """Continue a search, a comparison or a tuning run, as if it had never stopped."""
+
+    def continued(log: RunLog) -> RunLog:
+        print_notes(log.notes)
+        return log.continued(budget=budget)
+
     check_workers(workers, scheduler)
-    writer = RunWriter.reopen(locate(run), lambda log: log.continued(budget=budget))
+    writer = RunWriter.reopen(Store().locate(run), continued)
     print_run(carry_out(writer, workers, scheduler), as_json)

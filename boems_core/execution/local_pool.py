@@ -1,5 +1,6 @@
 """Local worker processes. Each has a thread that feeds it, so one can be killed and the rest spared."""
 
+import atexit
 import pickle
 import threading
 import time
@@ -18,13 +19,12 @@ from boems_core.execution.worker_process import WorkerProcess
 
 MOST_DEFAULT_WORKERS = 8
 ATTEMPTS = 3
-PRELOAD = ("boems_core.gp.fitting.fit",)
 
 
 class LocalPool(Executor):
-    """No process starts before `warm_up` or the first task."""
+    """No process starts before `warm_up` or the first task. Each imports the modules in `preload` as it starts."""
 
-    def __init__(self, size: int | None = None, preload: tuple[str, ...] = PRELOAD) -> None:
+    def __init__(self, size: int | None = None, preload: tuple[str, ...] = ()) -> None:
         self.size = size or min(cpu_count(), MOST_DEFAULT_WORKERS)
         self._queue = FairQueue()
         self._slots = [_Slot(self._queue, preload) for _ in range(self.size)]
@@ -32,6 +32,8 @@ class LocalPool(Executor):
 
     def warm_up(self) -> None:
         if self._cold.acquire(blocking=False):
+            # After multiprocessing's own handler, so it runs first and no worker is replaced as it is ended.
+            atexit.register(self.close)
             for slot in self._slots:
                 threading.Thread(target=slot.serve, name="boems-worker", daemon=True).start()
 
@@ -49,6 +51,7 @@ class LocalPool(Executor):
         return self._queue.put(job, cloudpickle.dumps((function, task)))
 
     def close(self) -> None:
+        atexit.unregister(self.close)
         self._queue.close()
         for slot in self._slots:
             slot.kill()

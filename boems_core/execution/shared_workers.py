@@ -1,6 +1,5 @@
-"""The workers that all background jobs of this process share."""
+"""The workers that background jobs share: local processes, and perhaps a Dask cluster."""
 
-import atexit
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -9,53 +8,30 @@ from boems_core.execution.executor import Executor, Load
 from boems_core.execution.local_pool import LocalPool
 from boems_core.execution.workers import Workers
 
-_changing = threading.Lock()
-_pool: LocalPool | None = None
-_count: int | None = None
-_scheduler: str | None = None
 
+class SharedWorkers:
+    def __init__(self, pool: LocalPool, scheduler: str | None = None) -> None:
+        self._pool, self.scheduler = pool, scheduler
 
-def configure(workers: int | None = None, scheduler: str | None = None) -> None:
-    """Call it while no job runs."""
-    global _pool, _count, _scheduler
-    with _changing:
-        if _pool:
-            _pool.close()
-        _pool, _count, _scheduler = None, workers, scheduler
+    def warm_up(self) -> None:
+        """Start the workers in the background, so that the first job need not wait for them."""
+        self._pool.warm_up()
 
+    @property
+    def load(self) -> Load:
+        return self._pool.load
 
-def scheduler_address() -> str | None:
-    return _scheduler
+    @contextmanager
+    def share(self, stopping: threading.Event, cluster: bool) -> Iterator[Workers]:
+        """One job's share. With `cluster`, it is of Dask's workers if there is a scheduler."""
+        with ExitStack() as stack:
+            executor: Executor = self._pool
+            if cluster and self.scheduler:
+                from boems_core.execution.cluster import Cluster
 
+                # A connection for each job, so that a scheduler which was restarted is found again.
+                executor = stack.enter_context(closing(Cluster(self.scheduler)))
+            yield stack.enter_context(closing(Workers(executor, stopping)))
 
-def warm_up() -> None:
-    """Start the workers in the background, so that the first job need not wait for them."""
-    _local_pool().warm_up()
-
-
-def load() -> Load:
-    return _local_pool().load
-
-
-@contextmanager
-def share(stopping: threading.Event, cluster: bool) -> Iterator[Workers]:
-    with ExitStack() as stack:
-        executor: Executor = _local_pool()
-        if cluster and (address := scheduler_address()):
-            from boems_core.execution.cluster import Cluster
-
-            # A connection for each job, so that a scheduler which was restarted is found again.
-            executor = stack.enter_context(closing(Cluster(address)))
-        yield stack.enter_context(closing(Workers(executor, stopping)))
-
-
-def _local_pool() -> LocalPool:
-    global _pool
-    with _changing:
-        if _pool is None:
-            _pool = LocalPool(_count)
-        return _pool
-
-
-# Registered after multiprocessing's own handler, so it runs first and no worker is replaced as it is ended.
-atexit.register(configure)
+    def close(self) -> None:
+        self._pool.close()

@@ -7,6 +7,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
@@ -64,7 +65,8 @@ def _serve(connection: Connection, preload: Sequence[str]) -> None:
     payloads: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(connection, payloads), daemon=True).start()
     for module in preload:
-        import_module(module)
+        with suppress(ImportError):  # a task that needs it reports that
+            import_module(module)
     reply = b"ready"
     while True:
         try:

@@ -93,17 +93,17 @@ class GradualWorkers(Workers):
             if waiting:
                 self._patience -= time.monotonic() - started
             if self._patience < 0 and self._pool is None:
-                self._start_pool()
+                self._start_pool(function.__module__)
             yield result
 
     def close(self) -> None:
         if self._pool:
             self._pool.close()
 
-    def _start_pool(self) -> None:
+    def _start_pool(self, module: str) -> None:
         from boems_core.execution.local_pool import LocalPool
 
-        self._pool = LocalPool(self._count)
+        self._pool = LocalPool(self._count, preload=(module,))
         if self._pool.size > 1:
             self._pool.warm_up()
 

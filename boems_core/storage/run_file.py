@@ -1,71 +1,71 @@
-"""The run file's format: a header line, then one line for each record. docs/runs.md describes it."""
+"""The run file's lines: a header, then one for each record. docs/runs.md describes the format."""
 
 import json
-import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
-from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.files import patiently
 from boems_core.limits import MAX_FILE_BYTES
-from boems_core.storage.kinds import KIND_MODULES, kind_named
-from boems_core.storage.log import RunLog
+from boems_core.run_log import RunLog
+from boems_core.storage.codec.header import read_header, write_header
+from boems_core.storage.codec.kinds import CODECS
+from boems_core.storage.codec.values import UNREADABLE, Stored
+from boems_core.storage.migrations import VERSION, migrated
 
-VERSION = 1
 SIZE_LIMIT = f"the limit of {MAX_FILE_BYTES // 10**6} MB"
-_YEAR_3000 = 32_503_680_000
-_UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
-
-
-def header_line(log: RunLog) -> bytes:
-    """What a list of runs needs comes before the settings, so that the rest need not be read."""
-    return _line(
-        {
-            "version": VERSION,
-            "kind": log.kind,
-            "owner": log.owner,
-            "name": log.name,
-            "created": log.created,
-            "total": log.total,
-            "contents": [[dataset.name, dataset.fingerprint] for dataset in log.datasets],
-            "settings": log.settings.to_json(),
-            "datasets": [dataset.to_json() for dataset in log.datasets],
-        }
-    )
-
-
-def record_line(number: int, record: Any) -> bytes:
-    return _line({"number": number, **record.to_json()})
 
 
 def to_bytes(log: RunLog) -> bytes:
-    return header_line(log) + b"".join(record_line(*numbered) for numbered in enumerate(log.records, 1))
+    """Like each line, it raises InputError sooner than give what could not be read back."""
+    with _unstorable("The run"):
+        CODECS[log.kind].check(log)
+    return header_line(log) + b"".join(record_line(log, *numbered) for numbered in enumerate(log.records, 1))
 
 
-def _line(values: dict[str, Any]) -> bytes:
-    return json.dumps(values, separators=(",", ":")).encode() + b"\n"
+def header_line(log: RunLog) -> bytes:
+    with _unstorable("The run"):
+        stored = write_header(log)
+        read_header(stored)
+        return _line({"version": VERSION, **stored})
+
+
+def record_line(log: RunLog, number: int, record: object) -> bytes:
+    codec = CODECS[log.kind]
+    with _unstorable(f"Evaluation {number:,}"):
+        if number > log.total:
+            raise ValueError("it is past the run's budget")
+        stored = codec.write_record(record)
+        codec.read_record(stored, log)
+        return _line({"number": number, **stored})
+
+
+def _line(stored: Stored) -> bytes:
+    text = json.dumps(stored, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
+    return text.encode() + b"\n"
 
 
 def read_log(path: Path) -> RunLog:
     try:
-        with path.open("rb") as file:
-            _check_size(path.stat().st_size, path.name)
-            return from_bytes(file.read(MAX_FILE_BYTES + 1), path.name)
+        _check_size(path.stat().st_size, path.name)
+        with patiently(lambda: path.open("rb")) as file:
+            content = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
         raise InputError(f"Cannot read '{path}': {error.strerror}. Give the path of a run file.") from error
+    return from_bytes(content, path.name)
 
 
 def from_bytes(content: bytes, filename: str) -> RunLog:
     _check_size(len(content), filename)
     first, _, rest = content.partition(b"\n")
-    log = _read_header(first, filename)
-    kind, total = kind_named(log.kind), log.total
-    records: list[Any] = []
+    log, migrate = _read_first_line(first, filename)
+    codec, total = CODECS[log.kind], log.total
+    records = []
     *lines, last = rest.rstrip(b"\r\n").split(b"\n", total + 1)
-    if last and (rest.endswith(b"\n") or _is_json(last)):
+    cut_off = bool(last) and not (rest.endswith(b"\n") or _is_json(last))
+    if last and not cut_off:
         lines.append(last)
     for number, line in enumerate(lines, 1):
         with _damage_at(filename, number + 1):
@@ -74,50 +74,40 @@ def from_bytes(content: bytes, filename: str) -> RunLog:
                 raise ValueError("a line before it is missing or repeated")
             if number > total:
                 raise ValueError("it is past the run's budget")
-            records.append(kind.read_record(stored, log.datasets, log.settings))
-    log = replace(log, records=tuple(records))
+            records.append(codec.read_record(migrate(stored), log))
+    log = replace(log, records=tuple(records), cut_off=cut_off or log.cut_off)
     with _damage_at(filename):
-        kind.check(log)
+        codec.check(log)
     return log
 
 
-def _read_header(line: bytes, filename: str) -> RunLog:
+def _read_first_line(line: bytes, filename: str) -> tuple[RunLog, Callable[[Stored], Stored]]:
     try:
         header = json.loads(line)
-        version, kind_name = header["version"], str(header.get("kind"))
-        newer = version > VERSION
-    except _UNREADABLE:
+        is_newer = header["version"] > VERSION
+    except UNREADABLE:
+        if line.startswith(b'{"version":') and not line.rstrip().endswith(b"}"):
+            cause = "was cut off, or its first line is damaged. Download or copy it again"
+        else:
+            cause = "is not a run file, or its first line is damaged. Give one that BOEMS saved or offered to download"
+        raise InputError(f"{filename} {cause}.") from None
+    if is_newer:
         raise InputError(
-            f"{filename} is not a run file, or its first line is damaged. Give a file that was written by "
-            "'boems search --out' or downloaded from the Runs page."
-        ) from None
-    if newer:
-        raise InputError(
-            f"{filename} was written by a newer BOEMS (format version {version}; this one reads version "
+            f"{filename} was written by a newer BOEMS (format version {header['version']}; this one reads version "
             f"{VERSION}). Upgrade BOEMS to open it."
         )
     with _damage_at(filename, 1):
-        if version != VERSION or kind_name not in KIND_MODULES:
+        if header["version"] not in range(1, VERSION + 1):
             raise ValueError("its version or its kind is unknown")
-        created = float(header["created"])
-        if not (header["datasets"] and math.isfinite(created) and 0 <= created < _YEAR_3000):
-            raise ValueError("it has no dataset or no date")
-        log = RunLog(
-            kind_name,
-            tuple(Dataset.from_json(dataset) for dataset in header["datasets"]),
-            kind_named(kind_name).read_settings(header["settings"]),
-            name=str(header["name"]),
-            owner=str(header["owner"]),
-            created=created,
-        )
-        return replace(log, ended_at=int(header["total"])) if header["total"] < log.total else log
+        header, migrate = migrated(header)
+        return read_header(header), migrate
 
 
 def _is_json(line: bytes) -> bool:
     """No part of a line is JSON unless all of it is there."""
     try:
         json.loads(line)
-    except _UNREADABLE:
+    except UNREADABLE:
         return False
     return True
 
@@ -127,14 +117,29 @@ def _check_size(size: int, filename: str) -> None:
         raise InputError(f"{filename} is larger than {SIZE_LIMIT} for a run file.")
 
 
+def _reason(error: Exception) -> str:
+    known = {KeyError: f"{error} is missing", json.JSONDecodeError: "it is not JSON"}
+    return known.get(type(error)) or str(error)[:200].rstrip(".")
+
+
+@contextmanager
+def _unstorable(what: str) -> Iterator[None]:
+    try:
+        yield
+    except UNREADABLE as error:
+        raise InputError(
+            f"{what} cannot be saved: {_reason(error)}. What was saved before is intact. Look for extreme values in "
+            "the data."
+        ) from error
+
+
 @contextmanager
 def _damage_at(filename: str, line: int | None = None) -> Iterator[None]:
     try:
         yield
-    except _UNREADABLE as error:
-        reason = {KeyError: f"{error} is missing", json.JSONDecodeError: "it is not JSON"}.get(type(error))
+    except UNREADABLE as error:
         cure = "Use another copy of it"
         if line and line > 1:
             cure += f", or delete line {line:,} and all after it to keep the evaluations before"
         place = f" at line {line:,}" if line else ""
-        raise InputError(f"{filename} is damaged{place}: {reason or str(error)[:200].rstrip('.')}. {cure}.") from error
+        raise InputError(f"{filename} is damaged{place}: {_reason(error)}. {cure}.") from error

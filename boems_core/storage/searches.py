@@ -1,77 +1,58 @@
 """A kernel search as a kind of run."""
 
-import json
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
-from boems_core.execution.workers import Workers
-from boems_core.kernels.tree import Parametrized, walk
-from boems_core.search.loop import search
-from boems_core.search.records import Evaluation
+from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.search.result import SearchResult
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.kinds import RunKind
-from boems_core.storage.log import LOCAL_OWNER, RunLog
-
-_SPOKEN_KINDS = {"comparison": "a comparison", "tuning": "a tuning run"}
 
 
-def search_log(dataset: Dataset, settings: SearchSettings, owner: str = LOCAL_OWNER) -> RunLog:
+@dataclass(frozen=True, eq=False)
+class SearchLog(RunLog):
+    kind = "search"
+    spoken_kind = "a kernel search"
+
+    beginning: SearchResult | None = field(default=None, repr=False)
+    """The search before any evaluation. The snapshots of a growing run share it, and so its setup and models."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        known = self.beginning
+        if known is None or known.dataset is not self.dataset or known.settings is not self.settings:
+            object.__setattr__(self, "beginning", SearchResult(self.dataset, self.settings, ()))
+
+    @cached_property
+    def result(self) -> SearchResult:
+        assert self.beginning
+        return SearchResult(self.dataset, self.settings, self.records, self.beginning.setup)
+
+    @property
+    def planned(self) -> int:
+        return self.settings.evaluations
+
+    @property
+    def seconds_allowed(self) -> float | None:
+        if self.settings.seconds is None:
+            return None
+        return self.settings.seconds - (self.records[-1].seconds if self.records else 0.0)
+
+    def _changes_for(self, asked: dict[str, Any]) -> dict[str, Any]:
+        """A new budget lifts a limit on time, which would otherwise end the run again at once."""
+        return {"seconds": None} | asked if "budget" in asked else asked
+
+
+def search_log(dataset: Dataset, settings: SearchSettings, owner: str = LOCAL_OWNER) -> SearchLog:
     """A search that has yet to start. Settings that don't suit the data raise InputError here."""
     Setup(dataset, settings).check()
-    return RunLog("search", (dataset,), settings, name=f"{dataset.name}, {settings.strategy}", owner=owner)
+    return SearchLog((dataset,), settings, name=f"{dataset.name}, {settings.strategy}", owner=owner)
 
 
-@lru_cache(maxsize=16)
 def result_of(log: RunLog) -> SearchResult:
-    if log.kind != "search":
-        raise InputError(f"This is {_SPOKEN_KINDS[log.kind]}, not a kernel search. Open it on the Runs page.")
-    setup = _setup(log.dataset, json.dumps(log.settings.to_json()))
-    return SearchResult(log.dataset, log.settings, log.records, setup)
-
-
-@lru_cache(maxsize=16)
-def _setup(dataset: Dataset, settings: str) -> Setup:
-    """One for all the snapshots of a growing run. The settings come as text, which can be hashed."""
-    return Setup(dataset, SearchSettings.from_json(json.loads(settings)))
-
-
-def check_evaluations(dataset: Dataset, evaluations: Sequence[Evaluation]) -> None:
-    if [evaluation.index for evaluation in evaluations] != list(range(len(evaluations))):
-        raise ValueError("its evaluations are out of order")
-    for evaluation in evaluations:
-        origin = evaluation.origin
-        for tree in (evaluation.tree, *origin.parents, *(c.tree for c in origin.candidates)):
-            dims = [node.dim or 0 for _, node in walk(tree) if isinstance(node, Parametrized)]
-            if max(dims) >= len(dataset.inputs):
-                raise ValueError("a kernel reads an input that the data lacks")
-
-
-def _produce(log: RunLog, workers: Workers) -> Iterator[Evaluation]:
-    return search(log.dataset, log.settings, log.records, workers.map)
-
-
-def _continued(log: RunLog, changes: dict[str, Any]) -> dict[str, Any]:
-    """A new budget lifts a limit on time, which would otherwise end the run again at once."""
-    return {"seconds": None} | changes if "budget" in changes else changes
-
-
-def _seconds_allowed(log: RunLog) -> float | None:
-    if log.settings.seconds is None:
-        return None
-    return log.settings.seconds - (log.records[-1].seconds if log.records else 0.0)
-
-
-KIND = RunKind(
-    read_settings=SearchSettings.from_json,
-    read_record=lambda stored, datasets, settings: Evaluation.from_json(stored),
-    total=lambda datasets, settings: settings.evaluations,
-    produce=_produce,
-    check=lambda log: check_evaluations(log.dataset, log.records),
-    continued=_continued,
-    seconds_allowed=_seconds_allowed,
-)
+    if not isinstance(log, SearchLog):
+        raise InputError(f"This is {log.spoken_kind}, not a kernel search. Open it on the Runs page.")
+    return log.result

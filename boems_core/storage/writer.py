@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -13,19 +12,20 @@ from typing import Any, Self
 from filelock import FileLock, Timeout
 
 from boems_core.errors import InputError
+from boems_core.files import patiently, replace_whole
 from boems_core.limits import MAX_FILE_BYTES
-from boems_core.storage.log import RunLog
+from boems_core.run_log import RunLog
 from boems_core.storage.run_file import SIZE_LIMIT, read_log, record_line, to_bytes
+
+_CLOSE_IT = "If another program has it open, close that and try again"
 
 
 class RunWriter:
-    """Holds the file's lock until it is closed. `log` is always what the file holds."""
-
-    log: RunLog
+    """Holds the file's lock until it is closed."""
 
     def __init__(self, path: Path, first_log: Callable[[], RunLog]) -> None:
         self.path = path.resolve()
-        self._turn = threading.Lock()
+        self._turn = threading.RLock()
         with ExitStack() as stack:
             stack.enter_context(_locked(self.path))
             self._rewrite(first_log())
@@ -49,20 +49,28 @@ class RunWriter:
                 raise InputError(f"'{path}' is not a file that can be written to. Continue a copy of it.")
         return cls(path, lambda: change(read_log(path)))
 
+    @property
+    def log(self) -> RunLog:
+        """What the file holds. It is put together only when asked for, so that appending never grows dearer."""
+        with self._turn:
+            if len(self._log.records) < len(self._records):
+                self._log = replace(self._log, records=tuple(self._records))
+            return self._log
+
     def amend(self, change: Callable[[RunLog], RunLog]) -> None:
         with self._turn:
             self._rewrite(change(self.log))
 
     def append(self, record: Any) -> None:
         with self._turn, _explained(self.path):
-            line = record_line(len(self.log.records) + 1, record)
-            _check_room(self._size + len(line))
+            line = record_line(self._log, len(self._records) + 1, record)
+            _check_room(self.size + len(line))
             # Without O_CREAT, so that a file deleted meanwhile does not come back without its header.
-            with self.path.open("r+b") as file:
-                file.seek(self._size)
+            with patiently(lambda: self.path.open("r+b")) as file:
+                file.seek(self.size)
                 file.write(line)
-            self._size += len(line)
-            self.log = replace(self.log, records=(*self.log.records, record))
+            self.size += len(line)
+            self._records.append(record)
 
     def close(self) -> None:
         self._held.close()
@@ -74,31 +82,25 @@ class RunWriter:
         self.close()
 
     def _rewrite(self, log: RunLog) -> None:
-        content, draft = to_bytes(log), _beside(self.path, "draft")
+        content = to_bytes(log)
         _check_room(len(content))
         with _explained(self.path):
-            try:
-                with draft.open("wb") as file:
-                    file.write(content)
-                    file.flush()
-                    os.fsync(file.fileno())
-                if self.path.exists():
-                    shutil.copymode(self.path, draft)
-                draft.replace(self.path)
-            finally:
-                draft.unlink(missing_ok=True)
-        self.log, self._size = log, len(content)
+            replace_whole(self.path, content)
+        self._log, self._records, self.size = log, list(log.records), len(content)
 
 
 def delete_file(path: Path) -> None:
-    with _explained(path), _locked(path):
-        path.unlink()
+    with _locked(path):
+        try:
+            patiently(path.unlink)
+        except OSError as error:
+            raise InputError(f"Cannot delete '{path}': {error.strerror}. {_CLOSE_IT}.") from error
 
 
 @contextmanager
 def _locked(path: Path) -> Iterator[None]:
     """The system releases the lock when its process ends, however it ends."""
-    lock = FileLock(_beside(path, "lock"), thread_local=False)
+    lock = FileLock(path.with_name(f".{path.name}.lock"), thread_local=False)
     with _explained(path):
         try:
             lock.acquire(blocking=False)
@@ -112,10 +114,6 @@ def _locked(path: Path) -> Iterator[None]:
         with suppress(OSError):  # leave no litter; filelock notices a lock file that is removed under it
             os.unlink(lock.lock_file)
         lock.release()
-
-
-def _beside(path: Path, suffix: str) -> Path:
-    return path.with_name(f".{path.name}.{suffix}")
 
 
 def _check_unused(path: Path) -> None:
@@ -137,6 +135,8 @@ def _explained(path: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             cure = "What was saved before is intact: free some space and continue"
+        elif isinstance(error, PermissionError) and os.path.exists(path) and os.access(path.parent, os.W_OK):
+            cure = _CLOSE_IT
         else:
-            cure = "Choose a folder that you can write to, with --out or BOEMS_HOME"
+            cure = "Choose a folder that you can write to, for this run or in BOEMS_HOME"
         raise InputError(f"Cannot write the run to '{path}': {error.strerror}. {cure}.") from error

@@ -3,8 +3,8 @@
 import math
 import time
 import warnings
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from boems_core.bayesopt.methods import METHODS
@@ -13,10 +13,8 @@ from boems_core.bayesopt.space import Point, Range, Space
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.scaling import transformed
 from boems_core.errors import InputError
-from boems_core.execution.workers import Workers
 from boems_core.limits import MAX_BUDGET
-from boems_core.storage.kinds import RunKind
-from boems_core.storage.log import LOCAL_OWNER, RunLog
+from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.tune.regressors import REGRESSORS, Regressor, build_model
 from boems_core.tune.validation import Split, features, split_rows, squared_error
 
@@ -80,8 +78,10 @@ class TuningSettings:
         left = len(dataset) - tuned - unseen
         return note + (f" The other {left:,} are left out, to keep trials short." if left else "")
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+    @property
+    def trials_wanted(self) -> dict[str, int]:
+        """Of each method."""
+        return {DEFAULTS: 1, MANUAL: len(self.manual)} | dict.fromkeys(self.methods, self.budget)
 
 
 class TuningTrial(NamedTuple):
@@ -95,10 +95,19 @@ class TuningTrial(NamedTuple):
         return self._asdict()
 
 
+class TuningLog(RunLog):
+    kind = "tuning"
+    spoken_kind = "a tuning run"
+
+    @property
+    def planned(self) -> int:
+        return sum(self.settings.trials_wanted.values())
+
+
 def tuning_log(dataset: Dataset, settings: TuningSettings, owner: str = LOCAL_OWNER) -> RunLog:
     settings.split(dataset)
     transformed(dataset, "log" if settings.log_target else "none")
-    return RunLog("tuning", (dataset,), settings, name=f"{dataset.name}, {settings.model}", owner=owner)
+    return TuningLog((dataset,), settings, name=f"{dataset.name}, {settings.model}", owner=owner)
 
 
 class Scoring(NamedTuple):
@@ -141,36 +150,11 @@ def _run_trial(task: _Task) -> TuningTrial:
     return TuningTrial(task.method, parameters, loss, round(time.perf_counter() - started, 4))
 
 
-def _wanted(settings: TuningSettings) -> dict[str, int]:
-    return {DEFAULTS: 1, MANUAL: len(settings.manual)} | dict.fromkeys(settings.methods, settings.budget)
-
-
-def _produce(log: RunLog, workers: Workers) -> Iterator[TuningTrial]:
-    wanted = _wanted(log.settings)
+def further_trials(log: RunLog, map_trials: Callable[..., Iterable[TuningTrial]] = map) -> Iterator[TuningTrial]:
+    wanted = log.settings.trials_wanted
     trials = {method: [trial for trial in log.records if trial.method == method] for method in wanted}
     while behind := {method: len(trials[method]) for method in wanted if len(trials[method]) < wanted[method]}:
         turn = [method for method, done in behind.items() if done == min(behind.values())]
-        for trial in workers.map(_run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
+        for trial in map_trials(_run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
             trials[trial.method].append(trial)
             yield trial
-
-
-def _read_settings(stored: Any) -> TuningSettings:
-    return TuningSettings(**stored | {"manual": tuple(stored["manual"])})
-
-
-def _read_trial(stored: Any, datasets: tuple[Dataset, ...], settings: TuningSettings) -> TuningTrial:
-    method, parameters, loss = stored["method"], stored["parameters"], stored["loss"]
-    if method not in _wanted(settings) or not (loss is None or math.isfinite(loss)):
-        raise ValueError("its method or its loss is not one that the run could have")
-    if method != DEFAULTS:
-        settings.space.encode(parameters)
-    return TuningTrial(method, {} if method == DEFAULTS else parameters, loss, float(stored["seconds"]))
-
-
-KIND = RunKind(
-    read_settings=_read_settings,
-    read_record=_read_trial,
-    total=lambda datasets, settings: sum(_wanted(settings).values()),
-    produce=_produce,
-)

@@ -1,0 +1,38 @@
+"""Carries a run to its end in the calling thread."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from boems_core.compare.turns import further_entries
+from boems_core.execution.workers import Workers
+from boems_core.run_log import RunLog
+from boems_core.search.loop import search
+from boems_core.storage.writer import RunWriter
+from boems_core.tune.tuning import further_trials
+
+Log = TypeVar("Log", bound=RunLog)
+
+PRODUCERS: dict[str, Callable[[RunLog, Workers], Iterator[Any]]] = {
+    "search": lambda log, workers: search(log.dataset, log.settings, log.records, workers.map),
+    "comparison": further_entries,
+    "tuning": lambda log, workers: further_trials(log, workers.map),
+}
+"""For each kind of run, what gives the records that follow those in a log."""
+CLUSTER_KINDS = {"comparison"}
+"""Those whose tasks are long enough to be worth sending to a Dask cluster."""
+
+
+def recorded(writer: RunWriter, workers: Workers) -> Iterator[Any]:
+    """The run's further records. Each is in the file before anyone sees it."""
+    for record in PRODUCERS[writer.log.kind](writer.log, workers):
+        writer.append(record)
+        yield record
+    if len(writer.log.records) < writer.log.total:
+        writer.amend(lambda log: replace(log, ended_at=len(log.records)))
+
+
+def run_to_end(log: Log, workers: Workers) -> Log:
+    """The finished run, in memory only."""
+    records = (*log.records, *PRODUCERS[log.kind](log, workers))
+    return replace(log, records=records, ended_at=len(records) if len(records) < log.total else log.ended_at)

@@ -1,0 +1,84 @@
+"""A dataset and its columns."""
+
+from typing import get_args
+
+import numpy as np
+
+from boems_core.dataset.columns import Column, Precision
+from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.month_grid import MonthGrid
+from boems_core.limits import MAX_INPUTS, MAX_ROWS
+from boems_core.storage.codec.values import Stored
+
+
+def write_dataset(dataset: Dataset) -> Stored:
+    return {
+        "name": dataset.name,
+        "inputs": [write_column(column) for column in dataset.inputs],
+        "target": dataset.target,
+        "time_input": dataset.time_input,
+        "notes": dataset.notes,
+        "x": dataset.x,
+        "y": dataset.y,
+        "future_x": dataset.future_x,
+    }
+
+
+def read_dataset(stored: Stored) -> Dataset:
+    dataset = Dataset(
+        x=np.asarray(stored["x"], dtype=float),
+        y=np.asarray(stored["y"], dtype=float),
+        inputs=tuple(map(read_column, stored["inputs"])),
+        target=str(stored["target"]),
+        name=str(stored["name"]),
+        time_input=stored["time_input"],
+        future_x=np.asarray(stored["future_x"], dtype=float),
+        notes=tuple(map(str, stored["notes"])),
+    )
+    _check(dataset)
+    return dataset
+
+
+def _check(dataset: Dataset) -> None:
+    inputs, time_input = dataset.inputs, dataset.time_input
+    if dataset.y.ndim != 1 or dataset.x.shape != (len(dataset), len(inputs)):
+        raise ValueError("its inputs and its target differ in shape")
+    if len(dataset) > MAX_ROWS or len(inputs) > MAX_INPUTS:
+        raise ValueError(f"it is past the limit of {MAX_ROWS:,} rows or {MAX_INPUTS} inputs")
+    if not all(np.isfinite(values).all() for values in (dataset.x, dataset.y, dataset.future_x)):
+        raise ValueError("it has values that are not finite")
+    if time_input is not None and (type(time_input) is not int or not 0 <= time_input < len(inputs)):
+        raise ValueError("its time is not one of its inputs")
+    for column, coords in zip(inputs, dataset.x.T, strict=True):
+        if column.levels and not np.isin(coords, np.arange(len(column.levels))).all():
+            raise ValueError(f"'{column.name}' has a category without a label")
+
+
+def write_column(column: Column) -> Stored:
+    grid = column.grid
+    return {
+        "name": column.name,
+        "kind": column.kind,
+        "levels": column.levels,
+        "unit": column.unit,
+        "grid": grid and {"day": grid.day, "working": grid.working, "moved": grid.moved},
+        "precision": column.precision,
+    }
+
+
+def read_column(stored: Stored) -> Column:
+    grid = None if stored["grid"] is None else _read_grid(stored["grid"])
+    levels = tuple(map(str, stored["levels"]))
+    column = Column(str(stored["name"]), stored["kind"], levels, stored["unit"], grid, stored["precision"])
+    if column.precision not in get_args(Precision):
+        raise ValueError(f"the column '{column.name}' has an unknown precision")
+    units = {"number": (None, "years", "days"), "category": (None,), "time": ("years" if grid else "days",)}
+    if column.unit not in units[column.kind] or bool(levels) != (column.kind == "category"):
+        raise ValueError(f"the column '{column.name}' contradicts its kind")
+    return column
+
+
+def _read_grid(stored: Stored) -> MonthGrid:
+    if not 1 <= (day := int(stored["day"])) <= 31:
+        raise ValueError(f"no month has a day {day}")
+    return MonthGrid(day, bool(stored["working"]), tuple((int(month), int(days)) for month, days in stored["moved"]))

@@ -1,0 +1,55 @@
+"""Which writers and readers serve each kind of run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from boems_core.compare.comparison import ComparisonLog, histories
+from boems_core.run_log import RunLog
+from boems_core.storage.codec import settings
+from boems_core.storage.codec.entries import read_entry, write_entry
+from boems_core.storage.codec.evaluations import check_order, read_evaluation, write_evaluation
+from boems_core.storage.codec.trials import read_trial, write_trial
+from boems_core.storage.codec.values import Stored
+from boems_core.storage.searches import SearchLog
+from boems_core.tune.tuning import TuningLog
+
+
+@dataclass(frozen=True)
+class Codec:
+    log_class: type[RunLog]
+    write_settings: Callable[[Any], Stored]
+    read_settings: Callable[[Stored], Any]
+    write_record: Callable[[Any], Stored]
+    read_record: Callable[[Stored, RunLog], Any]
+    """It is given the run's header too, as a log."""
+    check: Callable[[RunLog], None] = lambda log: None
+    """Raises ValueError if the records do not fit together."""
+
+
+def _check_lanes(log: RunLog) -> None:
+    for evaluations in histories(log).values():
+        check_order(evaluations)
+
+
+CODECS = {
+    SearchLog.kind: Codec(
+        SearchLog,
+        settings.write_search_settings,
+        settings.read_search_settings,
+        write_evaluation,
+        lambda stored, log: read_evaluation(stored, log.dataset),
+        lambda log: check_order(log.records),
+    ),
+    ComparisonLog.kind: Codec(
+        ComparisonLog,
+        settings.write_comparison_settings,
+        settings.read_comparison_settings,
+        write_entry,
+        read_entry,
+        _check_lanes,
+    ),
+    TuningLog.kind: Codec(
+        TuningLog, settings.write_tuning_settings, settings.read_tuning_settings, write_trial, read_trial
+    ),
+}

@@ -1,0 +1,38 @@
+"""The steps from each released format to the next. They change stored JSON values, before the codec sees them.
+
+To change the format, change the codec and add a step, which raises VERSION. A released step is never edited, and
+imports nothing whose meaning may change. The keys before `settings` keep their meaning in every version, because
+a list of runs reads them without migrating.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from boems_core.storage.codec.values import Stored
+
+
+@dataclass(frozen=True)
+class Migration:
+    header: Callable[[Stored], Stored] = lambda header: header
+    record: Callable[[Stored, Stored], Stored] = lambda record, header: record
+    """It is given the header as this step leaves it."""
+
+
+MIGRATIONS: dict[int, Migration] = {}
+"""By the version that each starts from."""
+VERSION = 1 + len(MIGRATIONS)
+
+
+def migrated(header: Stored) -> tuple[Stored, Callable[[Stored], Stored]]:
+    """The header in the current format, and what brings each record of its file there."""
+    steps = []
+    for version in range(header["version"], VERSION):
+        header = MIGRATIONS[version].header(header)
+        steps.append((MIGRATIONS[version].record, header))
+
+    def migrate_record(record: Stored) -> Stored:
+        for step, its_header in steps:
+            record = step(record, its_header)
+        return record
+
+    return header, migrate_record
