@@ -1,15 +1,25 @@
 import os
 import re
+from contextlib import closing
+from dataclasses import asdict
 
 # Before NumPy loads, and inherited by every process that a test starts.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
 
 import pytest
+import toy
 from hypothesis import settings
 from typer.testing import CliRunner
 
 from boems_core.cli.main import cli
+from boems_core.execution.local_pool import LocalPool
+from boems_core.execution.shared_workers import SharedWorkers
 from boems_core.paths import APP_FOLDER
+from boems_core.runtime.recording import PRODUCERS
+from boems_core.runtime.runtime import Runtime
+from boems_core.storage.codec.kinds import CODECS, Codec
+from boems_core.storage.store import Store
+from boems_core.ui.runtime import hold
 
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
@@ -20,6 +30,29 @@ def boems_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("BOEMS_HOME", str(home))
     return home
+
+
+@pytest.fixture(scope="session")
+def pool():
+    """Two worker processes, which start with the first task."""
+    with closing(LocalPool(2)) as pool:
+        yield pool
+
+
+@pytest.fixture
+def runtime(boems_home, pool):
+    """With an empty store and no jobs. It is also the one that pages get."""
+    hold(runtime := Runtime(Store(), SharedWorkers(pool)))
+    yield runtime
+    runtime.jobs.stop_all()
+
+
+@pytest.fixture
+def toy_kind(monkeypatch):
+    """Makes the runs of toy.py known."""
+    codec = Codec(toy.ToyLog, asdict, lambda stored: toy.Settings(**stored), asdict, toy.read_square)
+    monkeypatch.setitem(CODECS, "toy", codec)
+    monkeypatch.setitem(PRODUCERS, "toy", toy.produce)
 
 
 @pytest.fixture
@@ -33,7 +66,7 @@ def boems():
 
 
 @pytest.fixture
-def open_app():
+def open_app(runtime):
     """Run the dashboard without a browser on one page, with query parameters such as `run=`."""
     from streamlit.testing.v1 import AppTest
 

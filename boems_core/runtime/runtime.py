@@ -1,6 +1,7 @@
 """The workers, the jobs and the store. Whoever has a run's id may read it; only its owner may change it."""
 
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +11,7 @@ from boems_core.execution.jobs import Jobs
 from boems_core.execution.local_pool import LocalPool
 from boems_core.execution.shared_workers import SharedWorkers
 from boems_core.execution.status import Status
+from boems_core.execution.workers import Stopped, Workers
 from boems_core.gp.fitting.fit import fit
 from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.runtime.recording import CLUSTER_KINDS, recorded
@@ -46,13 +48,13 @@ class Runtime:
         self._launch(run_id, writer)
         return run_id
 
-    def continue_run(self, run_id: str, owner: str, **changes: Any) -> None:
-        """`changes` are to the settings, such as a larger `budget`."""
+    def continue_run(self, run_id: str, owner: str, at_most: int | None = None, **changes: Any) -> None:
+        """`changes` are to the settings, such as a larger `budget`. It stops after `at_most` further records."""
         path = self._owned_path(run_id, owner)
         if run_id in self._writers:
             raise InputError("This run is still going. Stop it first, or let it end.")
         self.jobs.check_room(owner)
-        self._launch(run_id, RunWriter.reopen(path, lambda log: log.continued(**changes)))
+        self._launch(run_id, RunWriter.reopen(path, lambda log: log.continued(**changes)), at_most)
 
     def view_run(self, run_id: str) -> RunView:
         """Cheap enough to poll."""
@@ -111,7 +113,13 @@ class Runtime:
             self.store.remember(run_id, writer)
         return run_id
 
-    def _launch(self, run_id: str, writer: RunWriter) -> None:
+    def _launch(self, run_id: str, writer: RunWriter, at_most: int | None = None) -> None:
+        def work(workers: Workers) -> Iterator[Any]:
+            for count, record in enumerate(recorded(writer, workers), 1):
+                yield record
+                if count == at_most:
+                    raise Stopped
+
         def close() -> None:
             with self._closing, writer:
                 self.store.remember(run_id, writer)
@@ -120,7 +128,7 @@ class Runtime:
         log, self._writers[run_id] = writer.log, writer
         try:
             self.jobs.start(
-                lambda workers: recorded(writer, workers),
+                work,
                 name=log.name,
                 owner=log.owner,
                 total=log.total,

@@ -18,7 +18,24 @@ class Migration:
     """It is given the header as this step leaves it."""
 
 
-MIGRATIONS: dict[int, Migration] = {}
+# What version 2 added, with the values under which a run of version 1 was made.
+_NEW_IN_DATASET: Stored = {"errors": None, "warnings": [], "partial_times": []}
+_NEW_IN_SETTINGS: dict[str, Stored] = {
+    "search": {},
+    "comparison": {},
+    "tuning": {},
+}
+
+
+def _header_of_version_2(header: Stored) -> Stored:
+    settings = _NEW_IN_SETTINGS.get(header["kind"], {}) | header["settings"]
+    if header["kind"] == "comparison":
+        settings["entrants"] = [[label, _NEW_IN_SETTINGS["search"] | own] for label, own in settings["entrants"]]
+    datasets = [_NEW_IN_DATASET | dataset for dataset in header["datasets"]]
+    return header | {"cut_off": False, "settings": settings, "datasets": datasets}
+
+
+MIGRATIONS = {1: Migration(_header_of_version_2)}
 """By the version that each starts from."""
 VERSION = 1 + len(MIGRATIONS)
 

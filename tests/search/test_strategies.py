@@ -10,10 +10,10 @@ from examples import seasonal, table
 from boems_core.errors import NumericalError
 from boems_core.kernels.tree import size
 from boems_core.search import study
-from boems_core.search.records import Evaluation
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES
+from boems_core.storage.codec.evaluations import read_evaluation, write_evaluation
 
 DATA = seasonal(36)
 pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)
@@ -38,7 +38,7 @@ def test_it_spends_its_budget_on_different_models_within_the_cap(strategy):
 def test_a_run_continued_from_its_records_equals_an_unbroken_one(strategy):
     whole = searched(strategy)
     first = run_search(DATA, replace(whole.settings, budget=7)).evaluations
-    stored = [Evaluation.from_json(json.loads(json.dumps(e.to_json()))) for e in first]
+    stored = [read_evaluation(json.loads(json.dumps(write_evaluation(e))), DATA) for e in first]
     assert outcomes([*stored, *study.Study(whole.setup, stored).run()]) == outcomes(whole.evaluations)
 
 

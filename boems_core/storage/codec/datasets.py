@@ -8,7 +8,7 @@ from boems_core.dataset.columns import Column, Precision
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.month_grid import MonthGrid
 from boems_core.limits import MAX_INPUTS, MAX_ROWS
-from boems_core.storage.codec.values import Stored
+from boems_core.storage.codec.values import Stored, numbers
 
 
 def write_dataset(dataset: Dataset) -> Stored:
@@ -18,8 +18,11 @@ def write_dataset(dataset: Dataset) -> Stored:
         "target": dataset.target,
         "time_input": dataset.time_input,
         "notes": dataset.notes,
+        "warnings": dataset.warnings,
+        "partial_times": dataset.partial_times,
         "x": dataset.x,
         "y": dataset.y,
+        "errors": dataset.errors,
         "future_x": dataset.future_x,
     }
 
@@ -34,19 +37,24 @@ def read_dataset(stored: Stored) -> Dataset:
         time_input=stored["time_input"],
         future_x=np.asarray(stored["future_x"], dtype=float),
         notes=tuple(map(str, stored["notes"])),
+        errors=None if stored["errors"] is None else np.asarray(stored["errors"], dtype=float),
+        warnings=tuple(map(str, stored["warnings"])),
+        partial_times=numbers(stored["partial_times"]),
     )
     _check(dataset)
     return dataset
 
 
 def _check(dataset: Dataset) -> None:
-    inputs, time_input = dataset.inputs, dataset.time_input
+    inputs, time_input, errors = dataset.inputs, dataset.time_input, dataset.errors
     if dataset.y.ndim != 1 or dataset.x.shape != (len(dataset), len(inputs)):
         raise ValueError("its inputs and its target differ in shape")
     if len(dataset) > MAX_ROWS or len(inputs) > MAX_INPUTS:
         raise ValueError(f"it is past the limit of {MAX_ROWS:,} rows or {MAX_INPUTS} inputs")
     if not all(np.isfinite(values).all() for values in (dataset.x, dataset.y, dataset.future_x)):
         raise ValueError("it has values that are not finite")
+    if errors is not None and not (errors.shape == dataset.y.shape and (np.isfinite(errors) & (errors >= 0)).all()):
+        raise ValueError("its error bars do not fit its target")
     if time_input is not None and (type(time_input) is not int or not 0 <= time_input < len(inputs)):
         raise ValueError("its time is not one of its inputs")
     for column, coords in zip(inputs, dataset.x.T, strict=True):

@@ -19,7 +19,7 @@ def write_header(log: RunLog) -> Stored:
         "created": log.created,
         "total": log.total,
         "contents": [(dataset.name, dataset.fingerprint) for dataset in log.datasets],
-        **({"cut_off": True} if log.cut_off else {}),
+        "cut_off": log.cut_off,
         "settings": CODECS[log.kind].write_settings(log.settings),
         "datasets": [write_dataset(dataset) for dataset in log.datasets],
     }
@@ -36,6 +36,6 @@ def read_header(stored: Stored) -> RunLog:
         name=str(stored["name"]),
         owner=str(stored["owner"]),
         created=float(stored["created"]),
-        cut_off=bool(stored.get("cut_off")),
+        cut_off=bool(stored["cut_off"]),
     )
     return replace(log, ended_at=int(stored["total"])) if stored["total"] < log.total else log

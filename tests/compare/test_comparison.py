@@ -8,8 +8,8 @@ from scipy import stats
 from boems_core.compare.comparison import ComparisonSettings, comparison_log, entrant_from, histories
 from boems_core.compare.standings import Standings, medians, paired_differences
 from boems_core.errors import InputError
-from boems_core.execution.recording import run_to_end
 from boems_core.execution.workers import open_workers
+from boems_core.runtime.recording import run_to_end
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 from boems_core.storage.run_file import from_bytes, to_bytes

@@ -3,7 +3,7 @@
 import os
 import signal
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +11,7 @@ import psutil
 
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
-from boems_core.storage.kinds import RunKind
-from boems_core.storage.log import RunLog
+from boems_core.run_log import RunLog
 
 
 @dataclass(frozen=True)
@@ -20,16 +19,10 @@ class Settings:
     budget: int = 5
     stall_at: int | None = None
 
-    def to_json(self):
-        return asdict(self)
-
 
 @dataclass(frozen=True)
 class Square:
     value: int
-
-    def to_json(self):
-        return asdict(self)
 
 
 def square(task):
@@ -38,22 +31,26 @@ def square(task):
     return Square(number**2)
 
 
+def read_square(stored, log):
+    return Square(int(stored["value"]))
+
+
 def produce(log, workers):
     numbers = range(len(log.records), log.total)
     return workers.map(square, [(number, 60 * (number == log.settings.stall_at)) for number in numbers])
 
 
-KIND = RunKind(
-    read_settings=lambda stored: Settings(**stored),
-    read_record=lambda stored, datasets, settings: Square(int(stored["value"])),
-    total=lambda datasets, settings: settings.budget,
-    produce=produce,
-)
+class ToyLog(RunLog):
+    kind = "toy"
+
+    @property
+    def planned(self):
+        return self.settings.budget
 
 
 def new_log(done=0, owner="local", rows=10, **settings):
     dataset = Dataset(np.arange(rows)[:, None] / 3, np.arange(rows) / 7, (Column("x"),), name="toy")
-    return RunLog("toy", (dataset,), Settings(**settings), squares(done), owner=owner)
+    return ToyLog((dataset,), Settings(**settings), squares(done), owner=owner)
 
 
 def squares(count):

@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 
 import pytest
-from runs import toy
+import toy
 from threadpoolctl import threadpool_info
 
 from boems_core.errors import InputError
@@ -19,6 +19,8 @@ from boems_core.execution.workers import GradualWorkers, Stopped, Workers, open_
 
 @pytest.fixture(params=["in process", "local"])
 def workers(request, pool):
+    if request.param == "local":  # until both have started, and have imported what they will be sent
+        toy.eventually(lambda: len(set(Workers(pool).map(toy.pid_after, [0.02] * 4))) == 2)
     with closing(Workers(pool if request.param == "local" else InProcess())) as workers:
         yield workers
 
@@ -114,12 +116,13 @@ def test_the_number_of_workers_is_checked():
 
 SERVER = """
 import signal, sys, time
-from boems_core.execution import jobs
-from boems_core.execution import shared_workers
-from runs import toy
+from boems_core.execution.jobs import Jobs
+from boems_core.execution.local_pool import LocalPool
+from boems_core.execution.shared_workers import SharedWorkers
+import toy
 signal.signal(signal.SIGINT, lambda *_: sys.exit())
-shared_workers.configure(1)
-jobs.start_job(lambda workers: workers.map(toy.announce_and_stall, sys.argv[1:]), name="stalls")
+jobs = Jobs(SharedWorkers(LocalPool(1)), "host")
+jobs.start(lambda workers: workers.map(toy.announce_and_stall, sys.argv[1:]), name="stalls")
 time.sleep(60)
 """
 

@@ -7,14 +7,16 @@ from dataclasses import replace
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from runs.toy import Square, new_log, squares
+from toy import Square, new_log, squares
 
 from boems_core.errors import InputError
-from boems_core.execution.recording import recorded
 from boems_core.execution.workers import open_workers
 from boems_core.limits import MAX_FILE_BYTES
+from boems_core.runtime.recording import recorded
 from boems_core.storage.run_file import from_bytes, header_line, read_log, to_bytes
 from boems_core.storage.writer import RunWriter
+
+pytestmark = pytest.mark.usefixtures("toy_kind")
 
 
 @pytest.fixture
@@ -52,6 +54,7 @@ def test_a_file_cut_at_any_byte_continues_to_the_same_file(path):
     for size in range(len(header_line(log)) - 1, len(whole) + 1):
         path.write_bytes(whole[:size])
         assert read_log(path).records == squares(whole[: size + 1].count(b"\n") - 1)
+        assert bool(read_log(path).notes) == (b"\n" not in whole[size - 1 : size + 1])
         finish(path)
         assert path.read_bytes() == whole
 
@@ -86,7 +89,7 @@ def test_a_file_that_an_editor_saved_is_the_same_run(save):
         (lambda content: b"x,y\n1,2\n", "not a run file"),
         (lambda content: b"[" * 100_000, "not a run file"),
         (lambda content: content[:100], "first line is damaged"),
-        (lambda content: content.replace(b'"version":1', b'"version":2'), "newer BOEMS"),
+        (lambda content: content.replace(b'"version":', b'"version":9'), "newer BOEMS"),
         (lambda content: content.replace(b'"toy"', b'"os"', 1), "line 1: its version or its kind"),
         (lambda content: content.replace(b'"created":', b'"created":9999'), "line 1"),
         (lambda content: content.replace(b'"y":[0.0,', b'"y":['), "line 1.*differ in shape"),

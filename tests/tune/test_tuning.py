@@ -5,8 +5,8 @@ import pytest
 from examples import seasonal, table
 
 from boems_core.errors import InputError
-from boems_core.execution.recording import run_to_end
 from boems_core.execution.workers import open_workers
+from boems_core.runtime.recording import run_to_end
 from boems_core.storage.run_file import from_bytes, to_bytes
 from boems_core.tune.regressors import REGRESSORS
 from boems_core.tune.result import TuningResult

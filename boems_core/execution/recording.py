@@ -1,0 +1,3 @@
+"""Moved."""
+
+from boems_core.runtime.recording import recorded, run_to_end  # noqa: F401

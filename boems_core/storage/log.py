@@ -1,0 +1,3 @@
+"""Moved."""
+
+from boems_core.run_log import LOCAL_OWNER, RunLog  # noqa: F401

@@ -1,0 +1,3 @@
+"""Moved."""
+
+from boems_core.execution.status import Status  # noqa: F401
