@@ -3,13 +3,16 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.txt --editable
 
-.PHONY: run test lint
+.PHONY: run test slow lint
 
 run: .venv/.run
 	$(BIN)/boems app $(ARGS)
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+
+slow: .venv/.dev
+	$(BIN)/python -m pytest -m slow $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -9,9 +9,10 @@ from boems_core.compare.comparison import Entry, Lane, histories
 from boems_core.dataset.dataset import Dataset
 from boems_core.execution.workers import Workers
 from boems_core.run_log import RunLog
-from boems_core.search.loop import search
 from boems_core.search.records import Evaluation
+from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
+from boems_core.search.study import Study
 
 _FIRST_TURN = 5
 
@@ -24,7 +25,8 @@ class _Turn(NamedTuple):
 
 def _take_turn(turn: _Turn) -> list[Evaluation]:
     done = len(turn.history)
-    return list(islice(search(turn.dataset, turn.settings, turn.history), _end_of_turn(done) - done))
+    study = Study(Setup(turn.dataset, turn.settings), turn.history)
+    return list(islice(study.run(), _end_of_turn(done) - done))
 
 
 def _end_of_turn(done: int) -> int:

@@ -2,8 +2,8 @@
 
 import math
 import re
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -125,27 +125,6 @@ class Column:
         if self.unit is None:
             raise InputError(f"'{self.name}' has no unit of time, so write '{text}' as a plain number.")
         return float(match[1]) * _DAYS_IN[match[2]] / _DAYS_IN[self.unit]
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Column":
-        """Raises ValueError, TypeError or KeyError for anything that `to_json` could not have written."""
-        grid = stored["grid"]
-        if grid is not None:
-            moved = tuple((int(month), int(days)) for month, days in grid["moved"])
-            grid = MonthGrid(int(grid["day"]), bool(grid["working"]), moved)
-        levels = tuple(map(str, stored["levels"]))
-        column = cls(str(stored["name"]), stored["kind"], levels, stored["unit"], grid, stored["precision"])
-        if column.precision not in get_args(Precision):
-            raise ValueError(f"the column '{column.name}' has an unknown precision")
-        units = {"number": (None, "years", "days"), "category": (None,), "time": ("years" if grid else "days",)}
-        if column.unit not in units[column.kind] or bool(levels) != (column.kind == "category"):
-            raise ValueError(f"the column '{column.name}' contradicts its kind")
-        if grid and not 1 <= grid.day <= 31:
-            raise ValueError(f"no month has a day {grid.day}")
-        return column
 
 
 def three_figures(value: float) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from boems_core.arrays import Floats
 from boems_core.dataset import spacing
 from boems_core.dataset.columns import Column
 from boems_core.errors import InputError
-from boems_core.limits import MAX_HORIZON, MAX_INPUTS, MAX_ROWS
+from boems_core.limits import MAX_HORIZON
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -100,62 +100,6 @@ class Dataset:
     def fingerprint(self) -> str:
         columns = [self.x, self.y] if self.errors is None else [self.x, self.y, self.errors]
         return hashlib.sha256(np.column_stack(columns).astype("<f8").tobytes()).hexdigest()[:16]
-
-    def to_json(self) -> dict[str, Any]:
-        """Plain values for `json.dumps`."""
-        optional = {
-            "errors": None if self.errors is None else self.errors.tolist(),
-            "warnings": list(self.warnings),
-            "partial_times": list(self.partial_times),
-        }
-        return {
-            "name": self.name,
-            "inputs": [column.to_json() for column in self.inputs],
-            "target": self.target,
-            "time_input": self.time_input,
-            "notes": list(self.notes),
-            "x": self.x.tolist(),
-            "y": self.y.tolist(),
-            "future_x": self.future_x.tolist(),
-            **{key: value for key, value in optional.items() if value},
-        }
-
-    @classmethod
-    def from_json(cls, stored: Any) -> "Dataset":
-        try:
-            dataset = cls(
-                x=np.array(stored["x"], dtype=float),
-                y=np.array(stored["y"], dtype=float),
-                inputs=tuple(Column.from_json(column) for column in stored["inputs"]),
-                target=str(stored["target"]),
-                name=str(stored["name"]),
-                time_input=stored["time_input"],
-                future_x=np.array(stored["future_x"], dtype=float),
-                notes=tuple(map(str, stored["notes"])),
-                errors=np.array(stored["errors"], dtype=float) if "errors" in stored else None,
-                warnings=tuple(map(str, stored.get("warnings", ()))),
-                partial_times=tuple(map(float, stored.get("partial_times", ()))),
-            )
-            dataset._check_consistent()
-        except (KeyError, TypeError, ValueError, OverflowError) as error:
-            raise InputError(f"The stored dataset is damaged ({error}). Start again from the data.") from error
-        return dataset
-
-    def _check_consistent(self) -> None:
-        if self.y.ndim != 1 or self.x.shape != (len(self), len(self.inputs)):
-            raise ValueError("its inputs and its target differ in shape")
-        if len(self) > MAX_ROWS or len(self.inputs) > MAX_INPUTS:
-            raise ValueError(f"it is past the limit of {MAX_ROWS:,} rows or {MAX_INPUTS} inputs")
-        if not all(np.isfinite(values).all() for values in (self.x, self.y, self.future_x)):
-            raise ValueError("it has values that are not finite")
-        errors = np.zeros(len(self)) if self.errors is None else self.errors
-        if errors.shape != self.y.shape or not (np.isfinite(errors) & (errors >= 0)).all():
-            raise ValueError("its error bars do not fit its target")
-        if self.is_series and (type(self.time_input) is not int or not 0 <= self.time_input < len(self.inputs)):
-            raise ValueError("its time is not one of its inputs")
-        for column, coords in zip(self.inputs, self.x.T, strict=True):
-            if column.levels and not np.isin(coords, np.arange(len(column.levels))).all():
-                raise ValueError(f"'{column.name}' has a category without a label")
 
     @property
     def _time_column(self) -> Column:

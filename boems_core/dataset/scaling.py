@@ -28,11 +28,3 @@ class Scaling:
 
     def target(self, dataset: Dataset) -> Floats:
         return (dataset.y - self.y_mean) / self.y_scale
-
-
-def transformed(dataset: Dataset, transform: str) -> None:
-    """Kept until its caller uses gp.observations.transforms."""
-    if transform == "log" and dataset.y.min() <= 0:
-        raise InputError(
-            f"A log transform needs a positive target, but '{dataset.target}' goes down to {dataset.y.min():g}."
-        )

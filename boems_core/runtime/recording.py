@@ -7,14 +7,15 @@ from typing import Any, TypeVar
 from boems_core.compare.turns import further_entries
 from boems_core.execution.workers import Workers
 from boems_core.run_log import RunLog
-from boems_core.search.loop import search
+from boems_core.search.study import Study
+from boems_core.storage.searches import result_of
 from boems_core.storage.writer import RunWriter
 from boems_core.tune.tuning import further_trials
 
 Log = TypeVar("Log", bound=RunLog)
 
 PRODUCERS: dict[str, Callable[[RunLog, Workers], Iterator[Any]]] = {
-    "search": lambda log, workers: search(log.dataset, log.settings, log.records, workers.map),
+    "search": lambda log, workers: Study(result_of(log).setup, log.records).run(workers.map),
     "comparison": further_entries,
     "tuning": lambda log, workers: further_trials(log, workers.map),
 }

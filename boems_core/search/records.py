@@ -1,18 +1,14 @@
 """What a strategy proposes, and the record that each evaluation leaves."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
-from boems_core.errors import InputError
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.task import Fit
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.expand import identity
-from boems_core.kernels.parse import parse_kernel
-from boems_core.kernels.printing import kernel_text
-from boems_core.kernels.tree import Kernel, Parametrized, Span, structure, walk
+from boems_core.kernels.tree import Kernel, Span, structure
 
 
 @dataclass(frozen=True)
@@ -102,92 +98,8 @@ class Evaluation:
             return Proposal(self.tree, self.origin)
         return Proposal(self.tree, self.origin, self.fit.noise, self.fit.clues)
 
-    def to_json(self) -> dict[str, Any]:
-        fit, origin = self.fit, self.origin
-        return {
-            **_fields(self),
-            "tree": kernel_text(self.tree, values=True),
-            "fit": fit and {**_fields(fit, but="tree"), "clues": asdict(fit.clues)},
-            "origin": {
-                **_fields(origin),
-                "parents": [kernel_text(parent) for parent in origin.parents],
-                "candidates": [{**_fields(c), "tree": kernel_text(c.tree)} for c in origin.candidates],
-            },
-        }
-
-    @classmethod
-    def from_json(cls, stored: Any) -> "Evaluation":
-        try:
-            tree = parse_kernel(stored["tree"])
-            fit = None if stored["fit"] is None else _fit_from(stored["fit"], tree)
-            if stored["transform"] not in TRANSFORMS:
-                raise ValueError("its transform is unknown")
-            return cls(
-                int(stored["index"]),
-                str(stored["kernel"]),
-                tree,
-                stored["transform"],
-                fit,
-                None if fit is None else _finite(stored["score"]),
-                _finite(stored["structure_prior"]),
-                _origin_from(stored["origin"]),
-                _finite(stored["seconds"]),
-                _finite(stored["fit_seconds"]),
-                _finite(stored["strategy_seconds"]),
-                str(stored.get("note", "")),
-            )
-        except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise InputError(f"A stored evaluation is damaged ({error}).") from error
-
 
 def without_values(origin: Origin) -> Origin:
     """As it is stored: a parent's values stand in its own record."""
     candidates = tuple(replace(candidate, tree=structure(candidate.tree)) for candidate in origin.candidates)
     return replace(origin, parents=tuple(map(structure, origin.parents)), candidates=candidates)
-
-
-def _fields(record: Any, but: str = "") -> dict[str, Any]:
-    return {name: getattr(record, name) for name in record.__dataclass_fields__ if name != but}
-
-
-def _finite(value: Any) -> float:
-    if not math.isfinite(value):
-        raise ValueError("a number in it is not finite")
-    return float(value)
-
-
-def _numbers(values: Any) -> tuple[float, ...]:
-    return tuple(map(_finite, values))
-
-
-def _fit_from(stored: Any, tree: Kernel) -> Fit:
-    nodes = [node for _, node in walk(tree) if isinstance(node, Parametrized)]
-    if any(len(node.values) < len(node.parameters) for node in nodes) or stored["noise"] <= 0:
-        raise ValueError("it lacks fitted values")
-    clues = stored["clues"]
-    return Fit(
-        tree,
-        _finite(stored["noise"]),
-        _finite(stored["laplace"]),
-        _finite(stored["bic"]),
-        _finite(stored["loglik"]),
-        Clues(_numbers(clues["periods"]), _finite(clues["period_strength"]), _numbers(clues["locations"])),
-        _numbers(stored["information"]),
-    )
-
-
-def _origin_from(stored: Any) -> Origin:
-    def span(pair: Any) -> Span:
-        start, stop = pair
-        return int(start), int(stop)
-
-    return Origin(
-        str(stored["operator"]),
-        tuple(map(parse_kernel, stored["parents"])),
-        tuple(map(span, stored["parent_spans"])),
-        stored["span"] and span(stored["span"]),
-        tuple(
-            Candidate(parse_kernel(c["tree"]), *_numbers((c["mean"], c["std"], c["expected_improvement"])))
-            for c in stored["candidates"]
-        ),
-    )

@@ -1,7 +1,8 @@
 """From a dataset and settings to what the strategy and the fits need, with every default decided."""
 
 import re
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -41,16 +42,25 @@ def _main_input(dataset: Dataset) -> int | None:
     return 0 if alone else dataset.time_input
 
 
-class Setup:
-    """Everything here comes from the training rows alone."""
+@dataclass(frozen=True, eq=False)
+class Measured:
+    """What a search took from its rows. It is stored with the run, whose models then mean the same among more rows."""
 
-    def __init__(self, dataset: Dataset, settings: SearchSettings) -> None:
+    scalings: Mapping[str, Scaling]
+    """By the transform's name."""
+
+
+class Setup:
+    """Everything here comes from the training rows alone, or from what was `measured` of them earlier."""
+
+    def __init__(self, dataset: Dataset, settings: SearchSettings, measured: Measured | None = None) -> None:
         self.settings = settings
         self.split = split(dataset, settings)
         self.training = self.split.training
         self._defaults = strategy_class(settings.strategy).defaults
         self._main_input = _main_input(self.training)
-        self._observations: dict[str, Observations] = {}
+        scalings = measured.scalings if measured else {}
+        self._observations = {name: Observations(scaling, TRANSFORMS[name]) for name, scaling in scalings.items()}
         self._problems: dict[str, Problem] = {}
 
     @cached_property
@@ -77,6 +87,10 @@ class Setup:
         if transform not in self._observations:
             self._observations[transform] = Observations.of(self.training, TRANSFORMS[transform])
         return self._observations[transform]
+
+    @property
+    def measured(self) -> Measured:
+        return Measured({name: self.observations(name).scaling for name in self.transforms})
 
     def problem(self, transform: str) -> Problem:
         if transform not in self._problems:

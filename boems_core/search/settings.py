@@ -1,8 +1,7 @@
 """Everything that decides a search, besides the data."""
 
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import dataclass
 
 from boems_core.declared import check_declared, one_of, setting
 from boems_core.errors import InputError
@@ -133,13 +132,3 @@ class SearchSettings:
     def evaluations(self) -> int:
         """How many evaluations the search may make."""
         return self.budget or (DEFAULT_BUDGET if self.seconds is None else MAX_BUDGET)
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Any) -> "SearchSettings":
-        try:
-            return cls(**stored)
-        except (TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise InputError(f"The stored settings are damaged: {error}") from error

@@ -28,11 +28,12 @@ _NEW_IN_SETTINGS: dict[str, Stored] = {
 
 
 def _header_of_version_2(header: Stored) -> Stored:
+    """Without a `setup`, the rows are measured again: by their means and standard deviations, as in version 1."""
     settings = _NEW_IN_SETTINGS.get(header["kind"], {}) | header["settings"]
     if header["kind"] == "comparison":
         settings["entrants"] = [[label, _NEW_IN_SETTINGS["search"] | own] for label, own in settings["entrants"]]
     datasets = [_NEW_IN_DATASET | dataset for dataset in header["datasets"]]
-    return header | {"cut_off": False, "settings": settings, "datasets": datasets}
+    return header | {"cut_off": False, "settings": settings, "setup": None, "datasets": datasets}
 
 
 MIGRATIONS = {1: Migration(_header_of_version_2)}

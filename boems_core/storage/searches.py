@@ -8,23 +8,38 @@ from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.search.result import SearchResult
-from boems_core.search.setting_up import Setup
+from boems_core.search.setting_up import Measured, Setup
 from boems_core.search.settings import SearchSettings
 
 
 @dataclass(frozen=True, eq=False)
+class Beginning:
+    """A search before any evaluation. The snapshots of a growing run share it, and so its setup and its models."""
+
+    dataset: Dataset
+    settings: SearchSettings
+    measured: Measured | None = None
+
+    @cached_property
+    def setup(self) -> Setup:
+        return Setup(self.dataset, self.settings, self.measured)
+
+
+@dataclass(frozen=True, eq=False)
 class SearchLog(RunLog):
+    """A copy with more rows keeps what was measured of the first ones, so its models keep their meaning."""
+
     kind = "search"
     spoken_kind = "a kernel search"
 
-    beginning: SearchResult | None = field(default=None, repr=False)
-    """The search before any evaluation. The snapshots of a growing run share it, and so its setup and models."""
+    beginning: Beginning | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         known = self.beginning
         if known is None or known.dataset is not self.dataset or known.settings is not self.settings:
-            object.__setattr__(self, "beginning", SearchResult(self.dataset, self.settings, ()))
+            measured = known.setup.measured if known and self.records else None
+            object.__setattr__(self, "beginning", Beginning(self.dataset, self.settings, measured))
 
     @cached_property
     def result(self) -> SearchResult:
@@ -48,8 +63,9 @@ class SearchLog(RunLog):
 
 def search_log(dataset: Dataset, settings: SearchSettings, owner: str = LOCAL_OWNER) -> SearchLog:
     """A search that has yet to start. Settings that don't suit the data raise InputError here."""
-    Setup(dataset, settings).check()
-    return SearchLog((dataset,), settings, name=f"{dataset.name}, {settings.strategy}", owner=owner)
+    log = SearchLog((dataset,), settings, name=f"{dataset.name}, {settings.strategy}", owner=owner)
+    log.result.setup.check()
+    return log
 
 
 def result_of(log: RunLog) -> SearchResult:

@@ -23,6 +23,10 @@ _CLOSE_IT = "If another program has it open, close that and try again"
 class RunWriter:
     """Holds the file's lock until it is closed."""
 
+    size: int
+    _log: RunLog
+    _records: list[Any]
+
     def __init__(self, path: Path, first_log: Callable[[], RunLog]) -> None:
         self.path = path.resolve()
         self._turn = threading.RLock()

@@ -11,8 +11,8 @@ from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.optimizer import Optimizer
 from boems_core.bayesopt.space import Point, Range, Space
 from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import transformed
 from boems_core.errors import InputError
+from boems_core.gp.observations.transforms import LOGARITHM
 from boems_core.limits import MAX_BUDGET
 from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.tune.regressors import REGRESSORS, Regressor, build_model
@@ -106,7 +106,8 @@ class TuningLog(RunLog):
 
 def tuning_log(dataset: Dataset, settings: TuningSettings, owner: str = LOCAL_OWNER) -> RunLog:
     settings.split(dataset)
-    transformed(dataset, "log" if settings.log_target else "none")
+    if settings.log_target:
+        LOGARITHM.applied(dataset)
     return TuningLog((dataset,), settings, name=f"{dataset.name}, {settings.model}", owner=owner)
 
 

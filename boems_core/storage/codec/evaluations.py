@@ -1,12 +1,12 @@
 """A search's evaluation, with its fit and its origin."""
 
 from collections.abc import Sequence
-from typing import Any, get_args
+from typing import Any
 
 from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Transform
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.task import Fit
+from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.tree import Kernel, Parametrized, Span, walk
@@ -27,13 +27,14 @@ def write_evaluation(evaluation: Evaluation) -> Stored:
         "seconds": evaluation.seconds,
         "fit_seconds": evaluation.fit_seconds,
         "strategy_seconds": evaluation.strategy_seconds,
+        **({"note": evaluation.note} if evaluation.note else {}),
     }
 
 
 def read_evaluation(stored: Stored, dataset: Dataset) -> Evaluation:
     tree = _read_tree(stored["tree"], dataset)
     fit = None if stored["fit"] is None else read_fit(stored["fit"], tree)
-    if stored["transform"] not in get_args(Transform):
+    if stored["transform"] not in TRANSFORMS:
         raise ValueError("its transform is unknown")
     return Evaluation(
         index=int(stored["index"]),
@@ -47,6 +48,7 @@ def read_evaluation(stored: Stored, dataset: Dataset) -> Evaluation:
         seconds=finite(stored["seconds"]),
         fit_seconds=finite(stored["fit_seconds"]),
         strategy_seconds=finite(stored["strategy_seconds"]),
+        note=str(stored.get("note", "")),
     )
 
 

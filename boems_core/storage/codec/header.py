@@ -21,6 +21,7 @@ def write_header(log: RunLog) -> Stored:
         "contents": [(dataset.name, dataset.fingerprint) for dataset in log.datasets],
         "cut_off": log.cut_off,
         "settings": CODECS[log.kind].write_settings(log.settings),
+        "setup": CODECS[log.kind].write_setup(log),
         "datasets": [write_dataset(dataset) for dataset in log.datasets],
     }
 
@@ -38,4 +39,6 @@ def read_header(stored: Stored) -> RunLog:
         created=float(stored["created"]),
         cut_off=bool(stored["cut_off"]),
     )
+    if stored["setup"] is not None:
+        log = codec.read_setup(stored["setup"], log)
     return replace(log, ended_at=int(stored["total"])) if stored["total"] < log.total else log

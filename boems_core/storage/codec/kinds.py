@@ -1,7 +1,7 @@
 """Which writers and readers serve each kind of run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from boems_core.compare.comparison import ComparisonLog, histories
@@ -9,9 +9,10 @@ from boems_core.run_log import RunLog
 from boems_core.storage.codec import settings
 from boems_core.storage.codec.entries import read_entry, write_entry
 from boems_core.storage.codec.evaluations import check_order, read_evaluation, write_evaluation
+from boems_core.storage.codec.setups import read_measured, write_measured
 from boems_core.storage.codec.trials import read_trial, write_trial
 from boems_core.storage.codec.values import Stored
-from boems_core.storage.searches import SearchLog
+from boems_core.storage.searches import Beginning, SearchLog, result_of
 from boems_core.tune.tuning import TuningLog
 
 
@@ -25,6 +26,13 @@ class Codec:
     """It is given the run's header too, as a log."""
     check: Callable[[RunLog], None] = lambda log: None
     """Raises ValueError if the records do not fit together."""
+    write_setup: Callable[[RunLog], Stored | None] = lambda log: None
+    read_setup: Callable[[Stored, Any], RunLog] = lambda stored, log: log
+    """The log with what it had measured of its rows."""
+
+
+def _read_search_setup(stored: Stored, log: SearchLog) -> SearchLog:
+    return replace(log, beginning=Beginning(log.dataset, log.settings, read_measured(stored, log.dataset)))
 
 
 def _check_lanes(log: RunLog) -> None:
@@ -40,6 +48,8 @@ CODECS = {
         write_evaluation,
         lambda stored, log: read_evaluation(stored, log.dataset),
         lambda log: check_order(log.records),
+        lambda log: write_measured(result_of(log).setup.measured),
+        _read_search_setup,
     ),
     ComparisonLog.kind: Codec(
         ComparisonLog,
