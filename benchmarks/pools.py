@@ -3,7 +3,6 @@
 python benchmarks/pools.py [--quick]
 """
 
-import os
 import signal
 import statistics
 import subprocess

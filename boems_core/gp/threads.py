@@ -1,4 +1,8 @@
-"""Linear algebra on one thread: more would change the order of sums, and with it a run."""
+"""Linear algebra on one thread: more would change the order of sums, and with it a run.
+
+threadpoolctl has no hold on Apple's Accelerate. That obeys VECLIB_MAXIMUM_THREADS, which the workers and the `boems`
+command set before NumPy loads.
+"""
 
 import threading
 from collections.abc import Iterator
