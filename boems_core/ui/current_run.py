@@ -1,41 +1,41 @@
-"""The run that each page shows. Its id is kept both in the session and in the URL, since each can be lost."""
+"""The run that a page shows. Its id is a choice of that page, and so is in no other page's address."""
 
 import streamlit as st
 
 from boems_core.errors import InputError
 from boems_core.execution.manager import RunView, start_run, view_run
 from boems_core.storage.log import RunLog
+from boems_core.ui.navigation import page_file
+from boems_core.ui.state import Text
+from boems_core.ui.state.memory import bookmark
 from boems_core.ui.text import show_error
 
-PARAMETERS = {"search": "run", "comparison": "comparison", "tuning": "tuning"}
+_CHOICES = {"search": Text("run", None), "comparison": Text("comparison", None), "tuning": Text("tuning", None)}
 PAGE_OF = {"search": "explore", "comparison": "compare", "tuning": "tune"}
 
 
-def _ids() -> dict[str, str | None]:
-    return st.session_state.setdefault("run_ids", {})
-
-
-def mirror_run_ids() -> None:
-    """A reload empties the session, and a change of page empties the URL."""
-    for kind, parameter in PARAMETERS.items():
-        set_current(kind, _ids().get(kind, st.query_params.get(parameter)))
-
-
-def set_current(kind: str, run_id: str | None) -> None:
-    _ids()[kind] = run_id
-    if run_id is None:
-        st.query_params.pop(PARAMETERS[kind], None)
-    elif st.query_params.get(PARAMETERS[kind]) != run_id:
-        st.query_params[PARAMETERS[kind]] = run_id
-
-
 def start(log: RunLog) -> None:
-    set_current(log.kind, start_run(log))
+    choice, run_id = _CHOICES[log.kind], start_run(log)
+    choice.set(run_id)
+    bookmark({choice.name: run_id})
+
+
+def put_away(kind: str) -> None:
+    _CHOICES[kind].forget()
+
+
+def go_to_run(kind: str, run_id: str) -> None:
+    """With the choices that it was started with, if this browser started it."""
+    st.switch_page(page_file(PAGE_OF[kind]), query_params={_CHOICES[kind].name: run_id})
 
 
 def current(kind: str) -> RunView | None:
+    return run_in(_CHOICES[kind], kind)
+
+
+def run_in(choice: Text, kind: str) -> RunView | None:
     """A run that can't be opened is reported once, and forgotten."""
-    if (run_id := _ids().get(kind)) is None:
+    if (run_id := choice.value) is None:
         return None
     try:
         view = view_run(run_id)
@@ -43,6 +43,6 @@ def current(kind: str) -> RunView | None:
             raise InputError("That link is to another kind of run. Open it from the Runs page.")
     except InputError as error:
         show_error(error)
-        set_current(kind, None)
+        choice.forget()
         return None
     return view

@@ -17,8 +17,8 @@ def show_understood(choice: DataChoice, expanded: bool | None = None) -> None:
     """Unless told otherwise, the panel is open for the visitor's own data and folded for a sample."""
     dataset = choice.dataset
     with st.container():
-        if choice.problem:
-            st.warning(f"The sidebar needs your attention. Until then this page keeps to {literal(dataset.name)}.")
+        for warning in dataset.warnings:
+            st.warning(in_page_words(warning))
     count = len(dataset.notes)
     notes = f" · {count} note{'s' * (count > 1)}" if count else ""
     label = f"What was understood: {literal(headline(dataset))}{notes}"

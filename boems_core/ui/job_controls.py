@@ -1,18 +1,26 @@
 """Progress, Stop and Continue, and the polling that keeps a page live."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from boems_core.execution.jobs import Job, find_job
+from boems_core.execution.jobs import Job, Work, find_job, start_job
 from boems_core.execution.manager import RunView, continue_run, stop_run, view_run
 from boems_core.limits import MAX_BUDGET
 from boems_core.plots.traces import shortened
 from boems_core.storage.status import Status
 from boems_core.ui.data_state import DataChoice
+from boems_core.ui.state import Number, Text, forget_choices, say_if_outdated
+from boems_core.ui.state.memory import write_address
+from boems_core.ui.state.outdated import Settings
 from boems_core.ui.text import guarded, literal, show_error, show_refusal, shown_errors
 from boems_core.ui.visitor import is_shared_server, visitor_id
 from boems_core.ui.widgets import action_button
+
+_made_with: WeakKeyDictionary[Job, Settings] = WeakKeyDictionary()
 
 
 def poll(draw: Callable[[], bool], active: bool) -> None:
@@ -24,6 +32,8 @@ def poll(draw: Callable[[], bool], active: bool) -> None:
         with shown_errors():
             if draw() != active:
                 st.rerun()
+        if (context := get_script_run_ctx()) and context.fragment_ids_this_run:
+            write_address()
 
     part()
 
@@ -35,6 +45,60 @@ def follow_run(view: RunView, draw: Callable[[RunView], None]) -> None:
         return latest.status.active
 
     poll(redraw, view.status.active)
+    say_address_shares()
+
+
+def say_address_shares() -> None:
+    st.caption(":material/link: Whoever has this page's address can see this run and download its data.")
+
+
+@dataclass(frozen=True)
+class Background:
+    """The result of a job that is kept in memory only. `settings` are those that the controls show now."""
+
+    name: str
+    settings: Settings
+    scope: str = ""
+
+    @property
+    def _id(self) -> Text:
+        return Text(self.name, "", scope=self.scope)
+
+    @property
+    def job(self) -> Job | None:
+        job = find_job(self._id.value)
+        return job if job and job in _made_with else None
+
+    @property
+    def made_with(self) -> Settings:
+        return _made_with[job] if (job := self.job) else {}
+
+    def start(self, work: Work, title: str, total: int, cluster: bool = False) -> None:
+        if (before := self.job) and before.owner == visitor_id():
+            before.stop()
+        job = start_job(work, name=title, owner=visitor_id(), total=total, cluster=cluster)
+        _made_with[job] = dict(self.settings)
+        self._id.set(job.id)
+
+    def follow(self, unit: str, draw: Callable[[Job], None], cure: str) -> None:
+        """Its progress, and what `draw` makes of its records. `cure` says how to bring it up to date."""
+        if (job := self.job) is None:
+            if self._id.value:
+                st.info(f"The server no longer has this result. {cure}")
+            return
+        say_if_outdated(self.made_with, self.settings, cure)
+
+        def redraw() -> bool:
+            status = job.status
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if status.active and job.owner == visitor_id():
+                    st.button("Stop", key=f"stop_{self.name}", on_click=job.stop, icon=":material/stop:")
+                show_progress(status, unit)
+            if job.records:
+                draw(job)
+            return status.active
+
+        poll(redraw, job.active)
 
 
 def follow_job(key: str, unit: str, draw: Callable[[Job], None]) -> None:
@@ -78,14 +142,17 @@ def _duration(seconds: float) -> str:
     return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
-def start_button(begin: Callable[[], None], choice: DataChoice, view: RunView | None = None) -> None:
+def start_button(begin: Callable[[], None], choice: DataChoice | None, view: RunView | None = None) -> None:
     """It names the sidebar's data if that is not the data of the run on screen."""
-    is_other = view and view.log.dataset.fingerprint != choice.dataset.fingerprint
-    label = f"Start on {literal(shortened(choice.dataset.name, 24))}" if is_other else "Start"
+    label = "Start"
+    if view and choice and view.log.dataset.fingerprint != choice.dataset.fingerprint:
+        label = f"Start on {literal(shortened(choice.dataset.name, 48))}"
     # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
-    tip = "Mend the data in the sidebar first." if choice.problem else None if view else "With the sidebar's settings."
+    tip = (
+        "The sidebar has no data that can be read." if not choice else None if view else "With the sidebar's settings."
+    )
     icon = ":material/play_arrow:"
-    action_button(label, begin, type="primary", icon=icon, help=tip, disabled=bool(choice.problem))
+    action_button(label, begin, type="primary", icon=icon, help=tip, disabled=not choice)
 
 
 def run_controls(view: RunView, unit: str = "evaluations") -> None:
@@ -110,7 +177,13 @@ def run_controls(view: RunView, unit: str = "evaluations") -> None:
 def _offer_more(view: RunView, spent: int) -> None:
     if spent >= MAX_BUDGET:
         return
+
+    def go_on(budget: int) -> None:
+        continue_run(view.id, visitor_id(), budget=budget)
+        forget_choices("budget", "seconds")  # the sidebar then shows the run's own
+
     with st.popover("Continue", icon=":material/resume:", help="Go on with a larger budget."):
         tip = "The new total. The run will equal one that had it from the start."
-        budget = st.number_input("Budget", spent + 1, MAX_BUDGET, min(2 * spent + (not spent), MAX_BUDGET), help=tip)
-        action_button("Go on", lambda: continue_run(view.id, visitor_id(), budget=budget))
+        usual = min(2 * spent + (not spent), MAX_BUDGET)
+        budget = Number("go_on", usual, "Budget", tip, low=spent + 1, high=MAX_BUDGET, scope=view.id).draw()
+        action_button("Go on", lambda: go_on(budget))

@@ -6,7 +6,7 @@ from pathlib import Path
 import streamlit as st
 
 from boems_core.paths import APP_FOLDER
-from boems_core.ui.current_run import mirror_run_ids
+from boems_core.ui.state.memory import begin_page, write_address
 from boems_core.ui.text import show_refusal, shown_errors
 
 # The name is the page's file and its URL. The first page is the home page.
@@ -34,12 +34,14 @@ def show_app() -> None:
     st.set_page_config(page_title=f"{page.title} · BOEMS", page_icon=_HERE / "icon.svg", layout="wide")
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "style.css")
-    mirror_run_ids()
+    if page is not home:
+        begin_page(page.url_path)
     show_refusal()
     token = _navigating.set(True)
     try:
         with shown_errors():
             page.run()
+        write_address()
     finally:
         _navigating.reset(token)
 

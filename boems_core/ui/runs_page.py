@@ -10,11 +10,10 @@ from boems_core.execution.jobs import list_jobs
 from boems_core.plots.evidence import overlay_figure
 from boems_core.storage.searches import result_of
 from boems_core.storage.store import RunSummary
-from boems_core.ui.current_run import PAGE_OF, set_current
+from boems_core.ui.current_run import PAGE_OF, go_to_run
 from boems_core.ui.downloads import download_run
 from boems_core.ui.job_controls import poll, run_controls, show_progress
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.navigation import page_file
 from boems_core.ui.text import guarded, literal, show_refusal, shown_errors
 from boems_core.ui.visitor import visitor_id
 
@@ -71,8 +70,7 @@ def _show_run(run: RunSummary, owner: str) -> None:
         st.markdown(f"**{literal(run.name)}**  \n:gray[{literal(details)}]", width="stretch")
         if not run.problem and run.kind in PAGE_OF:
             if st.button("Open", key=f"open_{run.id}", help="Show it on its own page."):
-                set_current(run.kind, run.id)
-                st.switch_page(page_file(PAGE_OF[run.kind]))
+                go_to_run(run.kind, run.id)
             if st.button("More", key=f"more_{run.id}", help="Continue, rename or download it."):
                 _manage(run, owner)
         with st.popover("Delete", key=f"delete_{run.id}", help="It asks first."):

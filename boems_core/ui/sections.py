@@ -4,24 +4,20 @@ from collections.abc import Callable, Mapping
 
 import streamlit as st
 
+from boems_core.ui.state import OneOf, Text
 from boems_core.ui.text import shown_errors
 
-
-def open_tab(key: str, label: str) -> None:
-    _open_tabs()[key] = st.session_state[key] = label
+_NAME = "tab"
 
 
-def _open_tabs() -> dict[str, str]:
-    """Streamlit forgets a widget that is not drawn, as the tabs aren't while a run is active."""
-    return st.session_state.setdefault("open_tabs", {})
+def open_tab(label: str) -> None:
+    Text(_NAME, "").set(label)
 
 
-def lazy_tabs(key: str, sections: Mapping[str, Callable[[], None]]) -> None:
-    if key not in st.session_state and _open_tabs().get(key) in sections:
-        st.session_state[key] = _open_tabs()[key]
-    tabs = st.tabs(list(sections), key=key, on_change="rerun")
-    for tab, (label, draw) in zip(tabs, sections.items(), strict=True):
-        if tab.open:
-            _open_tabs()[key] = label
-            with tab, shown_errors():
-                draw()
+def lazy_tabs(key: str, sections: Mapping[str, Callable[[], None]], default: str | None = None) -> None:
+    """A page has one row of them, and the open tab is its choice `tab`."""
+    labels = list(sections)
+    label = st.session_state[key] = OneOf(_NAME, default or labels[0], options=labels).value
+    tabs = st.tabs(labels, key=key, on_change=lambda: open_tab(st.session_state[key]))
+    with tabs[labels.index(label)], shown_errors():
+        sections[label]()

@@ -51,7 +51,7 @@ def serve(host: str | None, port: int | None) -> None:
         signal.signal(ending, lambda *_: sys.exit(0))
     script = APP_FOLDER / "app.py"
     sys.argv = [str(script)]  # Streamlit looks for .streamlit/config.toml beside this
-    middleware = [Middleware(BaseHTTPMiddleware, dispatch=_give_cookie)] if host else []
+    middleware = [Middleware(BaseHTTPMiddleware, dispatch=_give_cookie)]
     st.App(script, lifespan=announce, middleware=middleware, on_script_error=_explain).run(config=config)
 
 

@@ -1,4 +1,4 @@
-"""Who is looking. One's own computer has one owner; a shared server knows each browser by a cookie."""
+"""Who is looking. A browser is known by a cookie, but on one's own computer all runs have one owner."""
 
 import hashlib
 import os
@@ -22,8 +22,13 @@ def visitor_id() -> str:
     """The owner of this visitor's runs. It is written in run files, so it must not give the cookie away."""
     if not is_shared_server():
         return LOCAL_OWNER
-    secret = st.session_state.setdefault("visitor_secret", st.context.cookies.get(COOKIE) or new_secret())
+    secret = st.session_state.setdefault("visitor_secret", browser_secret() or new_secret())
     return hashlib.sha256(secret.encode()).hexdigest()[:32]
+
+
+def browser_secret() -> str | None:
+    secret = st.context.cookies.get(COOKIE)
+    return secret if isinstance(secret, str) and secret else None
 
 
 def new_secret() -> str:

@@ -12,6 +12,7 @@ from boems_core.storage.log import LOCAL_OWNER
 from boems_core.storage.run_file import to_bytes
 from boems_core.storage.searches import search_log
 from boems_core.tune.tuning import TuningSettings, tuning_log
+from boems_core.ui.state.desk import Key
 
 
 def stored(log):
@@ -34,34 +35,32 @@ def after_jobs(app):
     return app.run()
 
 
-def charts_by_tab(app, key):
-    found = {}
-    for label in [tab.label for tab in app.tabs]:
-        app.session_state[key] = label
-        found[label] = charts(app.run())
-    return found
+def on_tab(app, label):
+    """AppTest can't click a tab."""
+    app.session_state["memory"].write(Key("tab"), label)
+    return app.run()
+
+
+def charts_by_tab(app):
+    return {label: charts(on_tab(app, label)) for label in [tab.label for tab in app.tabs]}
 
 
 @pytest.mark.parametrize("data", [seasonal(), table()], ids=["series", "table"])
 def test_explore_draws_each_tab(open_app, data):
     app = open_app("explore", run=stored(search_log(data, SearchSettings(budget=5, holdout=0.2))))
-    found = charts_by_tab(app, "explore_tab")
+    found = charts_by_tab(app)
     assert found["Explanation"] > found["Downloads"] == found["Checks"] - (4 if data.is_series else 2)
 
 
 def test_a_backtest_reports_beside_the_baselines(open_app):
     app = open_app("explore", run=stored(search_log(seasonal(), SearchSettings(budget=2))))
-    app.session_state["explore_tab"] = "Test"
-    control(app.run().button, "Run the backtest").click()
-    app.session_state["explore_tab"] = "Test"
-    app.run().session_state["explore_tab"] = "Test"
+    control(on_tab(app, "Test").button, "Run the backtest").click().run()
     assert after_jobs(app).dataframe[0].value["method"].tolist()[:2] == ["BOEMS", "Naive (last value)"]
 
 
 def test_a_bad_file_gets_a_message_and_changes_no_setting(open_app, plain):
-    app = open_app("explore")
+    app = open_app("explore", source="Upload")
     control(app.number_input, "Evaluations").set_value(7)
-    app.session_state["data_state"].mode = "Upload"
     app.run().file_uploader[0].set_value(("empty.csv", b"", "text/csv")).run()
     assert "empty" in plain(app.error) and control(app.button, "Start").disabled
     assert control(app.number_input, "Evaluations").value == 7
@@ -69,8 +68,7 @@ def test_a_bad_file_gets_a_message_and_changes_no_setting(open_app, plain):
 
 
 def test_an_open_question_about_a_file_is_one_click_to_answer(open_app, plain):
-    app = open_app("explore")
-    app.session_state["data_state"].mode = "Paste"
+    app = open_app("explore", source="Paste")
     cells = "\n".join(f"{i * 5 % 11 + 1}/{i * 7 % 12 + 1}/2020\t{i * i}" for i in range(10))
     control(app.run().text_area, "Cells").set_value(cells).run()
     assert "Order of dates" in plain(app.warning)
@@ -83,13 +81,13 @@ def test_compare_draws_each_tab(open_app):
     app = open_app(
         "compare", comparison=stored(comparison_log([seasonal(), table()], ComparisonSettings(entrants, 2, 3)))
     )
-    assert charts_by_tab(app, "compare_tab") == {"Results": 2, "Winners": 6, "How they searched": 5}
+    assert charts_by_tab(app) == {"Results": 2, "Winners": 6, "How they searched": 5}
 
 
 def test_tune_draws_each_tab(open_app):
     app = open_app("tune", tuning=stored(tuning_log(table(), TuningSettings("svr", ("gp", "random"), budget=4))))
     assert "SVR(" in app.code[0].value
-    assert charts_by_tab(app, "tune_tab")["What mattered"] > 3
+    assert charts_by_tab(app)["What mattered"] > 3
 
 
 @pytest.mark.parametrize("function", ["False peak", "Branin (2-D)", "My own formula"])
@@ -104,17 +102,10 @@ def test_optimize_takes_a_step(open_app, function, method):
 
 
 def test_learn_steps_through_a_real_search(open_app, plain):
-    app = open_app("learn", sample="nile")
-
-    def inside():
-        app.session_state["learn_tab"] = "Inside the search"
-        return app
-
-    control(inside().run().button, "Run BOEMS").click()
-    inside().run()
-    after_jobs(inside())
+    app = open_app("learn", sample="nile", tab="Inside the search")
+    after_jobs(control(app.button, "Run BOEMS").click().run())
     control(app.button, "Next").click()
-    assert charts(inside().run()) >= 4 and "The surrogate expected" in plain(app.markdown)
+    assert charts(app.run()) >= 4 and "The surrogate expected" in plain(app.markdown)
 
 
 def test_runs_are_overlaid_and_deleted(open_app):

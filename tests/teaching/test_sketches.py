@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from examples import seasonal, table
+from examples import seasonal
 from scipy import stats
 
 from boems_core.errors import InputError
@@ -10,7 +10,7 @@ from boems_core.teaching.building import edited, moved_to, typed, without_node
 from boems_core.teaching.canvas import Canvas
 from boems_core.teaching.dials import dials
 from boems_core.teaching.lessons import LESSONS, WAVE
-from boems_core.teaching.links import from_link, to_link
+from boems_core.teaching.links import points_from_text, points_text
 
 GRID = WAVE.grid(80)
 
@@ -59,21 +59,17 @@ def test_a_click_adds_a_point_and_a_second_removes_it():
 
 
 @pytest.mark.parametrize("sample", [None, "airline", "concrete"])
-def test_a_link_reopens_the_same_sketch(sample):
-    sketch = moved_to(typed("SE*PER + LIN", WAVE), Canvas.of(load_sample(sample)) if sample else WAVE)
-    assert from_link(to_link(sketch, sample)).evidence == pytest.approx(sketch.evidence, rel=1e-4)
+def test_the_texts_of_a_link_reopen_the_same_sketch(sample):
+    canvas = Canvas.of(load_sample(sample)) if sample else Canvas.drawn(points_from_text(points_text(WAVE)))
+    sketch = moved_to(typed("SE*PER + LIN", WAVE), canvas if sample else WAVE)
+    reopened = typed(sketch.text(values=True), canvas).with_noise_std(sketch.noise_std)
+    assert reopened.evidence == pytest.approx(sketch.evidence, rel=1e-4)
 
 
-def test_a_link_never_holds_a_users_data():
-    assert to_link(typed("SE_1*CAT_4", Canvas.of(table())), None)["points"] == ""
-
-
-@pytest.mark.parametrize(
-    "link", [{"points": "1_2_3"}, {"noise": "nan"}, {"kernel": "SE +"}, {"sample": "../x"}], ids=str
-)
-def test_a_damaged_link_is_refused(link):
+@pytest.mark.parametrize("text", ["1_2_3", "1_nan", "1_1e300", "a_b"])
+def test_damaged_points_are_refused(text):
     with pytest.raises(InputError):
-        from_link(link)
+        points_from_text(text)
 
 
 @pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.title)

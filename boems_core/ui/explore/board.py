@@ -5,13 +5,13 @@ import streamlit as st
 from boems_core.explain.effects import inputs_used
 from boems_core.gp.fitting.task import SCORES
 from boems_core.kernels.tree import size
-from boems_core.limits import MAX_HORIZON
 from boems_core.plots.evidence import evidence_figure, size_figure
-from boems_core.plots.fit import default_horizon, predicted_against_actual, series_fit, table_slice
+from boems_core.plots.fit import predicted_against_actual, series_fit, table_slice
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import tree_figure
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.live_chart import live_chart
+from boems_core.ui.state import OneOf
 from boems_core.ui.text import literal
 
 FIT_HEIGHT, LOWER_HEIGHT = 320, 260
@@ -65,29 +65,14 @@ def _pick_axis(focus: Focus) -> int:
     if not data.is_series:
         names = [column.name for column in data.inputs]
         st.markdown("Slice along", width="content")
-        dim = st.selectbox(
-            "Slice along",
-            range(len(names)),
-            None,
-            names.__getitem__,
-            focus.key("slice"),
-            placeholder="An input that is used",
-            label_visibility="collapsed",
-            width=190,
+        usual, numbers = next(iter(inputs_used(focus.model)), 0) + 1, range(1, len(names) + 1)
+        along = OneOf(
+            "slice", usual, "Slice along", options=numbers, titles=lambda n: names[n - 1], scope=data.fingerprint
         )
-        return next(iter(inputs_used(focus.model)), 0) if dim is None else dim
-    if most := MAX_HORIZON if len(data.inputs) == 1 else len(data.future_x):
-        st.markdown("Steps ahead", width="content", help="How far past the end the fit and the forecast go.")
-        st.number_input(
-            "Steps ahead",
-            1,
-            most,
-            default_horizon(data),
-            key=focus.key("horizon"),
-            label_visibility="collapsed",
-            width=130,
-            persist_state="session",
-        )
+        return int(along.draw(label_visibility="collapsed", width=190)) - 1
+    if steps := focus.steps:
+        st.markdown(steps.label, width="content", help=steps.help)
+        steps.draw(label_visibility="collapsed", width=130)
     return 0
 
 
@@ -117,18 +102,8 @@ def show_leaderboard(focus: Focus) -> None:
 
 
 def show_models(focus: Focus) -> None:
-    if (count := len(focus.whole.evaluations)) > (first := 1 + min(e.index for e in focus.whole.ranked)):
-        tip = "The page shows the search as it stood after this many evaluations."
-        st.slider(
-            "Replay the search",
-            first,
-            count,
-            count,
-            key=focus.replay_key,
-            help=tip,
-            on_change=focus.choose,
-            args=(None,),
-        )
+    if focus.replay.low != focus.replay.high:
+        focus.replay.draw(on_change=lambda: focus.choose(None))
     left, right = st.columns([3, 2])
     with left:
         show_leaderboard(focus)

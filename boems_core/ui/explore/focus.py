@@ -1,51 +1,68 @@
 """Which of a search's models the page shows: the best, one that the user chose, or the best at an earlier step."""
 
 from dataclasses import dataclass
-
-import streamlit as st
+from functools import cached_property
 
 from boems_core.execution.manager import RunView
 from boems_core.gp.model import Model
+from boems_core.limits import MAX_HORIZON
 from boems_core.plots.fit import default_horizon
 from boems_core.search.result import SearchResult
 from boems_core.storage.searches import result_of
+from boems_core.ui.state import Number
 
 
 @dataclass(frozen=True)
 class Focus:
     view: RunView
 
-    def key(self, name: str) -> str:
-        """For state that belongs to this run."""
-        return f"{name}_{self.view.id}"
-
-    @property
-    def replay_key(self) -> str:
-        return self.key(f"replay_{len(self.view.log.records)}")
-
     @property
     def whole(self) -> SearchResult:
         return result_of(self.view.log)
 
     @property
+    def replay(self) -> Number:
+        count, first = len(self.whole.evaluations), 1 + min(e.index for e in self.whole.ranked)
+        tip, scope = "The pictures above show the search as it stood then.", f"{self.view.id}_{count}"
+        return Number("replay", count, "Replay the search", tip, low=first, high=count, style="slider", scope=scope)
+
+    @cached_property
     def result(self) -> SearchResult:
-        count = st.session_state.get(self.replay_key)
-        return self.whole.after(count) if count else self.whole
+        count = self.replay.value
+        return self.whole.after(count) if count < len(self.whole.evaluations) else self.whole
+
+    @property
+    def _chosen(self) -> Number:
+        return Number("model", None, low=1, high=len(self.result.evaluations), scope=self.view.id)
 
     @property
     def index(self) -> int:
-        chosen, result = st.session_state.get(self.key("chosen")), self.result
-        if chosen is not None and chosen < len(result.evaluations) and result.evaluations[chosen].fit:
-            return int(chosen)
-        return result.best_evaluation.index
+        number: int | None = self._chosen.value
+        return number - 1 if number and self.result.evaluations[number - 1].fit else self.result.best_evaluation.index
 
     @property
     def model(self) -> Model:
         return self.whole.model(self.index)
 
     @property
+    def steps(self) -> Number | None:
+        """None for a table, and for a series whose further inputs have no future."""
+        data = self.whole.setup.split.kept
+        most = 0 if not data.is_series else MAX_HORIZON if len(data.inputs) == 1 else len(data.future_x)
+        tip, scope = "How far past the end the fit and the forecast go.", data.fingerprint
+        return (
+            Number("steps", default_horizon(data), "Steps ahead", tip, low=1, high=most, scope=scope) if most else None
+        )
+
+    @property
     def horizon(self) -> int:
-        return st.session_state.get(self.key("horizon"), default_horizon(self.whole.setup.split.kept))
+        return int(self.steps.value) if self.steps else 0
+
+    def key(self, name: str) -> str:
+        return f"{name}_{self.view.id}"
 
     def choose(self, index: int | None) -> None:
-        st.session_state[self.key("chosen")] = index
+        if index is None:
+            self._chosen.forget()
+        else:
+            self._chosen.set(index + 1)

@@ -16,9 +16,9 @@ from boems_core.ui.explore import board
 from boems_core.ui.explore.explanation import show_checks, show_components, show_downloads
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast import show_forecast
-from boems_core.ui.explore.settings import pick_settings
+from boems_core.ui.explore.settings import as_compared, pick_settings
 from boems_core.ui.explore.validation import show_validation
-from boems_core.ui.invitation import show_invitation
+from boems_core.ui.invitation import say_if_run_is_outdated, show_invitation
 from boems_core.ui.job_controls import follow_run, run_controls, start_button
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
@@ -28,9 +28,11 @@ from boems_core.ui.visitor import visitor_id
 
 def show_explore() -> None:
     choice, view = pick_data_for("search", "airline")
-    settings = pick_settings(choice.dataset)
+    usual = view.log.settings if view else SearchSettings()
+    settings = pick_settings(choice.dataset if choice else view.log.dataset if view else None, usual)
 
     def begin() -> None:
+        assert choice
         start(search_log(choice.dataset, SearchSettings(**settings), visitor_id()))
 
     if view is None:
@@ -38,12 +40,15 @@ def show_explore() -> None:
             begin, choice, "Search for the trends, cycles and shifts in these data, and watch the forecast improve."
         )
         return
+    say_if_run_is_outdated(view, choice, *as_compared(usual, settings))
     follow_run(view, lambda latest: _show_live(latest, choice, begin))
     if not view.status.active and Focus(view).whole.ranked:
-        _show_tabs(Focus(view), choice if choice.dataset.fingerprint == view.log.dataset.fingerprint else None)
+        _show_tabs(
+            Focus(view), choice if choice and choice.dataset.fingerprint == view.log.dataset.fingerprint else None
+        )
 
 
-def _show_live(view: RunView, choice: DataChoice, begin: Callable[[], None]) -> None:
+def _show_live(view: RunView, choice: DataChoice | None, begin: Callable[[], None]) -> None:
     focus = Focus(view)
     with st.container(horizontal=True, vertical_alignment="center"):
         if not view.status.active:

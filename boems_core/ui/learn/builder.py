@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from urllib.parse import urlencode
 
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.printing import kernel_latex, kernel_text
@@ -16,12 +16,15 @@ from boems_core.plots.traces import shortened
 from boems_core.plots.tree import path_from_code, tree_figure
 from boems_core.teaching.building import EDITS, edited, halves, offered_kernels, typed, without_node
 from boems_core.teaching.sketch import Sketch
-from boems_core.ui.explore.settings import START_KEY
+from boems_core.ui.data_picker import DATA_CHOICES, SAMPLE
+from boems_core.ui.data_state import DataChoice
+from boems_core.ui.invitation import NO_DATA
 from boems_core.ui.learn.duel import show_duel
 from boems_core.ui.learn.sidebar import pick_observations, show_dials
-from boems_core.ui.learn.state import Bench, bench, mirror
+from boems_core.ui.learn.state import Bench, scratch
 from boems_core.ui.live_chart import Click, live_chart
 from boems_core.ui.navigation import page_file
+from boems_core.ui.state.memory import hand_over, query_string
 from boems_core.ui.text import literal, show_error, shown_errors
 from boems_core.ui.widgets import bound
 
@@ -35,13 +38,19 @@ _EDIT_TIPS = {
 
 
 def show_builder() -> None:
-    now = bench()
-    sample = pick_observations(now)
+    now, choice = pick_observations()
+    if now is None:
+        st.info(NO_DATA)
+        return
     show_dials(now)
-    _toolbar(now, mirror(now.sketch, sample))
+    link = _toolbar(now, choice)
     with st.container():
-        if now.problem:
-            show_error(now.problem)
+        if now.typing.value:
+            with shown_errors():
+                typed(now.typing.value, now.canvas)
+        elif problem := scratch().problem:
+            show_error(problem)
+        scratch().problem = None
     left, right = st.columns([2, 3])
     with left:
         _show_tree(now)
@@ -59,28 +68,35 @@ def show_builder() -> None:
     )
     _show_parts(now)
     show_duel(sketch)
+    with link:
+        st.code(f"{st.context.url}?{query_string()}", language=None, wrap_lines=True)
+        st.caption("It holds all that this tab shows, but no file of yours, unless you have searched that here.")
 
 
-def _toolbar(now: Bench, link: dict[str, str]) -> None:
+def _toolbar(now: Bench, choice: DataChoice | None) -> DeltaGenerator:
+    """Returns the place for the link, which is known only when all is drawn."""
+
     def store(text: str) -> None:
         now.change(lambda sketch: typed(text, sketch.canvas, sketch))
-        now.typing = text if now.problem else None
+        if scratch().problem:
+            now.typing.set(text)
 
     with st.container(horizontal=True, vertical_alignment="center"):
-        text = now.sketch.text() if now.typing is None else now.typing
+        text = now.typing.value or now.sketch.text()
         tip = "Such as LIN*PER(period=2) + SE. With several inputs, say which: SE_1*RQ_2."
         st.markdown("Kernel", width="content", help=tip)
         bound(st.text_input, "learn_text", text, store, label="Kernel", label_visibility="collapsed")
         tip = "Set every slider to its most probable value, given the observations."
         st.button("Fit the parameters", type="primary", on_click=now.change, args=(Sketch.fitted,), help=tip)
-        st.button("Undo", on_click=now.undo, disabled=not now.history, help="Take back the last change.")
+        st.button("Undo", on_click=now.undo, disabled=not scratch().history, help="Take back the last change.")
         if st.button("Send to Explore", help="Start a search from this kernel."):
             # Values for clicked points would mean nothing in the units of other data.
-            st.session_state[START_KEY] = now.sketch.text(values=not now.sketch.canvas.is_drawn)
+            sent = {"start": now.sketch.text(values=choice is not None)}
+            if choice and choice.sample:
+                sent |= {"source": SAMPLE, "sample": choice.sample.name}
+            hand_over("explore", sent, DATA_CHOICES if choice else ())
             st.switch_page(page_file("explore"))
-        with st.popover("Link", help="Reopens this kernel with its settings."):
-            st.code(f"{st.context.url}?{urlencode(link)}", language=None, wrap_lines=True)
-            st.caption("It holds the kernel and the points or the sample, but never a file of yours.")
+        return st.popover("Link", help="Reopens this kernel with its settings.")
 
 
 def _show_tree(now: Bench) -> None:
@@ -91,13 +107,13 @@ def _show_tree(now: Bench) -> None:
         key="learn_tree",
         height=_TREE_HEIGHT,
         clicks="point",
-        on_click=lambda click: setattr(now, "selected", path_from_code(click.customdata or "")),
+        on_click=lambda click: now.select(path_from_code(click.customdata or "")),
     )
 
     def apply(edit: str) -> None:
         name = st.session_state[f"learn_{edit}"]
         now.change(lambda sketch: edited(sketch, now.selected, edit, name))
-        now.selected = ()
+        now.select(())
 
     with st.container(horizontal=True, gap="xsmall"):
         for edit in EDITS if sketch.canvas.column.kind != "category" else list(EDITS)[:-1]:

@@ -11,9 +11,12 @@ from boems_core.plots.traces import shortened
 from boems_core.search.result import SearchResult, fit_model
 from boems_core.search.settings import SearchSettings
 from boems_core.teaching.sketch import Sketch
-from boems_core.ui.learn.searches import searched
+from boems_core.ui.current_run import run_in
+from boems_core.ui.learn.searches import begin, ended
 from boems_core.ui.live_chart import live_chart
+from boems_core.ui.state import Text
 from boems_core.ui.text import literal
+from boems_core.ui.widgets import action_button
 
 _RULES = SearchSettings(budget=30, transform="none", priors="wide")
 _DRAW = 1.0  # nats
@@ -27,11 +30,12 @@ def _fitted(data: Dataset, kernel: str) -> SearchResult:
 def show_duel(sketch: Sketch) -> None:
     data = sketch.canvas.data
 
-    def invite() -> bool:
+    run = Text("duel", None, scope=data.fingerprint)
+    if (view := run_in(run, "search")) is None:
         tip = f"Hold your kernel against the best of {_RULES.budget}. It needs {MIN_ROWS} observations."
-        return st.button("Beat the search", icon=":material/swords:", help=tip, disabled=len(data) < MIN_ROWS)
-
-    if (result := searched(data, _RULES, invite)) is None:
+        action_button("Beat the search", lambda: begin(run, data, _RULES), help=tip, disabled=len(data) < MIN_ROWS)
+        return
+    if (result := ended(view)) is None:
         return
     # The structure alone, so that moving a slider needs no new fit.
     yours = _fitted(result.dataset, sketch.text())

@@ -1,5 +1,7 @@
 """One lesson at a time."""
 
+import re
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -7,27 +9,26 @@ import streamlit as st
 from boems_core.plots.sketch import panel_figure
 from boems_core.teaching.lessons import LESSONS, Knob
 from boems_core.teaching.sketch import Sketch
-from boems_core.ui.learn.state import BUILD, TABS_KEY, bench
+from boems_core.ui.learn.state import BUILD, USES_DATASET, keep
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import open_tab
+from boems_core.ui.state import OneOf
 from boems_core.ui.text import literal
 
-_KEY = "learn_lesson"
+LESSON = OneOf(
+    "lesson",
+    1,
+    "Lesson",
+    "Each stands alone. The page's address reopens it.",
+    options=range(1, len(LESSONS) + 1),
+    titles=lambda number: f"{number}\\. {LESSONS[number - 1].title}",
+    style="radio",
+)
 
 
 def show_lessons() -> None:
-    by_number = {str(number): lesson for number, lesson in enumerate(LESSONS, 1)}
-    linked = st.query_params.get("lesson", "")
-    st.session_state.setdefault(_KEY, linked if linked in by_number else "1")
-    number = st.query_params["lesson"] = st.sidebar.radio(
-        "Lesson",
-        list(by_number),
-        format_func=lambda number: f"{number}\\. {by_number[number].title}",
-        key=_KEY,
-        persist_state="session",
-        help="Each stands alone. The page's address reopens it.",
-    )
-    lesson = by_number[number]
+    number = LESSON.draw(st.sidebar)
+    lesson = LESSONS[number - 1]
     st.subheader(lesson.title, anchor=False)
     st.markdown(lesson.text)
     columns = st.columns(max(len(lesson.knobs), 2), gap="medium")
@@ -40,22 +41,21 @@ def show_lessons() -> None:
         st.markdown(scene.remark)
     st.info(f"**Try it.** {lesson.task}")
     with st.container(horizontal=True):
-        if (following := str(int(number) + 1)) in by_number:
-            st.button("Next lesson", type="primary", on_click=st.session_state.update, args=({_KEY: following},))
+        if number < len(LESSONS):
+            st.button("Next lesson", type="primary", on_click=LESSON.set, args=(number + 1,))
         if len((sketch := scene.panels[-1].sketch).canvas.data.inputs) == 1:
             st.button("Open in the builder", on_click=_to_builder, args=(sketch,), help="Carry on from here.")
 
 
-def _turned(knob: Knob, lesson: str, column: Any) -> Any:
-    common = {"key": f"lesson_{lesson}_{knob.label}", "help": knob.tip}
-    if isinstance(knob.default, str):
-        return column.selectbox(knob.label, knob.options, knob.options.index(knob.default), **common)
-    return column.select_slider(knob.label, knob.options, knob.default, "{:g}".format, **common)
+def _turned(knob: Knob, lesson: int, column: Any) -> Any:
+    name = "-".join(re.findall(r"\w+", knob.label.lower()))
+    choice = OneOf(f"try-{name}", knob.default, knob.label, knob.tip, options=knob.options, scope=str(lesson))
+    if not isinstance(knob.default, str):
+        choice = replace(choice, style="select_slider", titles="{:g}".format)
+    return choice.draw(column)
 
 
 def _to_builder(sketch: Sketch) -> None:
-    now = bench()
-    now.change(lambda _: sketch)
-    if now.uses_dataset:
-        now.uses_dataset, now.history = False, []
-    open_tab(TABS_KEY, BUILD)
+    keep(sketch)
+    USES_DATASET.forget()
+    open_tab(BUILD)

@@ -1,18 +1,17 @@
 """The Learn page: a kernel builder, lessons, and a BOEMS search taken apart."""
 
-import streamlit as st
-
 from boems_core.ui.learn.builder import show_builder
 from boems_core.ui.learn.inside import show_inside
-from boems_core.ui.learn.lessons import show_lessons
-from boems_core.ui.learn.state import BUILD, LESSONS, SEARCH, TABS_KEY, bench
+from boems_core.ui.learn.lessons import LESSON, show_lessons
+from boems_core.ui.learn.state import BUILD, LESSONS, SEARCH, USES_DATASET
 from boems_core.ui.sections import lazy_tabs, open_tab
+from boems_core.ui.state.memory import only_linked
 
 
 def show_learn() -> None:
-    if "learn_bench" not in st.session_state and "lesson" in st.query_params:
-        open_tab(TABS_KEY, LESSONS)
-    bench()
-    lazy_tabs(TABS_KEY, {BUILD: show_builder, LESSONS: show_lessons, SEARCH: show_inside})
-    if st.session_state[TABS_KEY] != LESSONS:
-        st.query_params.pop("lesson", None)
+    # The first release's addresses say which tab and which data they mean only by what else they hold.
+    if only_linked(LESSON.name, without="tab"):
+        open_tab(LESSONS)
+    if only_linked("sample", without="dataset"):
+        USES_DATASET.set(True)
+    lazy_tabs("learn_tab", {BUILD: show_builder, LESSONS: show_lessons, SEARCH: show_inside})

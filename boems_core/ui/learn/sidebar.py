@@ -5,56 +5,58 @@ from functools import partial
 
 import streamlit as st
 
-from boems_core.reading.options import ReadOptions
-from boems_core.teaching.building import moved_to
+from boems_core.errors import InputError
 from boems_core.teaching.canvas import Canvas
 from boems_core.teaching.dials import Dial, dials
 from boems_core.ui.data_picker import pick_data
-from boems_core.ui.learn.state import Bench
+from boems_core.ui.data_state import DataChoice
+from boems_core.ui.learn.state import POINTS, USES_DATASET, Bench, drawn_canvas
+from boems_core.ui.state import OneOf, session_cached
+from boems_core.ui.text import show_error
 from boems_core.ui.widgets import bound
 
 
-def pick_observations(bench: Bench) -> str | None:
-    """Returns the name of the sample, if the data is one that a link can name."""
-    with st.sidebar:
-        store, tip = partial(setattr, bench, "uses_dataset"), "A sample or your own file, not clicked points."
-        bound(st.toggle, "learn_dataset", bench.uses_dataset, store, label="Use a dataset", help=tip)
-        if not bench.uses_dataset:
-            if not bench.sketch.canvas.is_drawn:
-                _move(bench, bench.drawn)
-            st.subheader("1. Data")
-            st.button(
-                "Clear the points",
-                on_click=bench.change,
-                args=(lambda sketch: replace(sketch, canvas=Canvas.drawn()),),
-                help="Then click the posterior to add your own.",
-            )
-            return None
-    choice = pick_data()
-    key = choice.dataset.fingerprint
-    if bench.sketch.canvas.is_drawn or bench.dataset_key not in ("", key):
-        _move(bench, Canvas.of(choice.dataset))
-    bench.dataset_key, canvas = key, bench.sketch.canvas
+def pick_observations() -> tuple[Bench | None, DataChoice | None]:
+    """No bench while the sidebar has no data that can be read."""
+    if not USES_DATASET.draw(st.sidebar):
+        return _pick_points(), None
+    if (choice := pick_data()) is None:
+        return None, None
+    canvas = session_cached(("canvas", choice.dataset.fingerprint), lambda: Canvas.of(choice.dataset))
+    inputs = canvas.data.inputs
     with st.sidebar:
         if len(canvas.data) < len(choice.dataset):
             st.caption(f"{len(canvas.data):,} of the {len(choice.dataset):,} rows are used: those a search scores.")
-        if len(canvas.data.inputs) > 1:
-            bound(
-                st.selectbox,
-                "learn_dim",
-                canvas.dim,
-                lambda dim: bench.show(replace(bench.sketch, canvas=bench.sketch.canvas.along(dim))),
-                label="Input",
-                options=range(len(canvas.data.inputs)),
-                format_func=lambda dim: f"{dim + 1}. {canvas.data.inputs[dim].name}",
-                help="The pictures run along it, and a new base kernel reads it.",
-            )
-    return choice.sample.name if choice.sample and choice.options == ReadOptions() else None
+        if len(inputs) > 1:
+            number = OneOf(
+                "input",
+                canvas.dim + 1,
+                "Input",
+                "The pictures run along it, and a new base kernel reads it.",
+                options=range(1, len(inputs) + 1),
+                titles=lambda number: f"{number}. {inputs[number - 1].name}",
+                scope=canvas.data.fingerprint,
+            ).draw()
+            canvas = canvas.along(number - 1)
+    return Bench.on(canvas), choice
 
 
-def _move(bench: Bench, canvas: Canvas) -> None:
-    bench.show(moved_to(bench.sketch, canvas))
-    bench.history.clear()
+def _pick_points() -> Bench:
+    try:
+        canvas = drawn_canvas()
+    except InputError as error:
+        show_error(error)
+        POINTS.forget()
+        canvas = drawn_canvas()
+    bench = Bench.on(canvas)
+    st.sidebar.subheader("1. Data")
+    st.sidebar.button(
+        "Clear the points",
+        on_click=bench.change,
+        args=(lambda sketch: replace(sketch, canvas=Canvas.drawn()),),
+        help="Then click the posterior to add your own.",
+    )
+    return bench
 
 
 def show_dials(bench: Bench) -> None:

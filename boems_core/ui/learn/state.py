@@ -1,4 +1,4 @@
-"""What a visitor has built on the Learn page. The URL holds a copy, so that a link or a reload brings it back."""
+"""What a visitor has built on the Learn page. It is made anew from the page's choices at each rerun."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,70 +7,134 @@ import streamlit as st
 
 from boems_core.errors import InputError
 from boems_core.kernels.tree import Path, walk
-from boems_core.teaching.building import typed
+from boems_core.teaching.building import moved_to, typed
 from boems_core.teaching.canvas import Canvas
 from boems_core.teaching.lessons import WAVE
-from boems_core.teaching.links import LINK_KEYS, from_link, to_link
+from boems_core.teaching.links import points_from_text, points_text
 from boems_core.teaching.sketch import Sketch
-from boems_core.ui.data_picker import choose_sample
+from boems_core.ui.state import Flag, Number, Text, session_cached
 
-TABS_KEY = "learn_tab"
 BUILD, LESSONS, SEARCH = "Build a kernel", "Lessons", "Inside the search"
+POINTS = Text("points", points_text(WAVE))
+USES_DATASET = Flag("dataset", False, "Use a dataset", "A sample or your own file, not clicked points.")
+_DRAWN = "drawn"
+_MOST_UNDONE = 50
 
 
 @dataclass
-class Bench:
-    sketch: Sketch
-    drawn: Canvas
-    """The clicked points, which are kept while a dataset is in use."""
-    uses_dataset: bool = False
-    dataset_key: str = ""
-    selected: Path = ()
-    typing: str | None = None
-    """Text that did not parse, kept for the user to mend."""
-    problem: InputError | None = None
+class Scratch:
+    """What a reload may lose."""
+
+    last: Sketch | None = None
     history: list[Sketch] = field(default_factory=list)
-
-    def change(self, changed: Callable[[Sketch], Sketch]) -> None:
-        """A change that fails leaves everything as it was."""
-        self.typing = self.problem = None
-        try:
-            sketch = changed(self.sketch)
-        except InputError as error:
-            self.problem = error
-            return
-        self.history = [*self.history[-49:], self.sketch]
-        self.show(sketch)
-
-    def show(self, sketch: Sketch) -> None:
-        self.sketch = sketch
-        if sketch.canvas.is_drawn:
-            self.drawn = sketch.canvas
-        if self.selected not in dict(walk(sketch.tree)):
-            self.selected = ()
-
-    def undo(self) -> None:
-        self.typing = self.problem = None
-        if self.history:
-            self.show(self.history.pop())
+    problem: InputError | None = None
 
 
-def bench() -> Bench:
-    if "learn_bench" not in st.session_state:
-        new = st.session_state["learn_bench"] = Bench(typed("SE", WAVE), WAVE)
-        if link := {key: st.query_params[key] for key in LINK_KEYS if key in st.query_params}:
-            new.change(lambda _: from_link(link))
-            new.history.clear()
-            if "sample" in link and not new.problem:
-                choose_sample(link["sample"])
-                new.uses_dataset, new.dataset_key = True, ""
-    found: Bench = st.session_state["learn_bench"]
+def scratch() -> Scratch:
+    found: Scratch = st.session_state.setdefault("learn_scratch", Scratch())
     return found
 
 
-def mirror(sketch: Sketch, sample: str | None) -> dict[str, str]:
-    link = to_link(sketch, sample)
-    others = {key: value for key, value in st.query_params.items() if key not in LINK_KEYS}
-    if st.query_params.to_dict() != link | others:
-        st.query_params.from_dict(link | others)
-    return link
+def scope_of(canvas: Canvas) -> str:
+    """A kernel's values are in the units of its data, so each dataset has a kernel of its own."""
+    return _DRAWN if canvas.is_drawn else canvas.data.fingerprint
+
+
+def drawn_canvas() -> Canvas:
+    return Canvas.drawn(points_from_text(POINTS.value))
+
+
+def keep(sketch: Sketch) -> None:
+    scope = scope_of(sketch.canvas)
+    _kernel(scope).set(sketch.text(values=True))
+    _noise(scope).set(float(f"{sketch.noise_std:.8g}"))
+    _typing(scope).forget()
+    if sketch.canvas.is_drawn:
+        POINTS.set(points_text(sketch.canvas))
+
+
+def _kernel(scope: str) -> Text:
+    return Text("kernel", "SE", scope=scope)
+
+
+def _noise(scope: str) -> Number:
+    return Number("noise", None, low=1e-100, high=1e100, scope=scope)
+
+
+def _typing(scope: str) -> Text:
+    """Text that did not parse, kept for the user to mend."""
+    return Text("typing", None, scope=scope, private=True)
+
+
+@dataclass(frozen=True)
+class Bench:
+    canvas: Canvas
+
+    @classmethod
+    def on(cls, canvas: Canvas) -> "Bench":
+        """Data that are new to the page take over the kernel that was last shown."""
+        bench, memo = cls(canvas), scratch()
+        if memo.last and scope_of(memo.last.canvas) != bench.scope:
+            memo.history.clear()
+        if not _kernel(bench.scope).is_chosen and not canvas.is_drawn:
+            keep(moved_to(memo.last or typed("SE", WAVE), canvas))
+        memo.last = bench.sketch
+        return bench
+
+    @property
+    def scope(self) -> str:
+        return scope_of(self.canvas)
+
+    @property
+    def sketch(self) -> Sketch:
+        text, noise, canvas = _kernel(self.scope).value, _noise(self.scope).value, self.canvas
+        points = POINTS.value if canvas.is_drawn else ""
+
+        def build() -> Sketch:
+            on = drawn_canvas() if canvas.is_drawn else canvas
+            try:
+                sketch = typed(text, on)
+            except InputError as error:
+                scratch().problem = error
+                _kernel(self.scope).forget()
+                sketch = moved_to(typed("SE", WAVE), on)
+            return sketch if noise is None else sketch.with_noise_std(noise)
+
+        return session_cached(("sketch", self.scope, canvas.dim, points, text, noise), build)
+
+    @property
+    def typing(self) -> Text:
+        return _typing(self.scope)
+
+    @property
+    def _node(self) -> Text:
+        return Text("node", "", scope=self.scope)
+
+    @property
+    def selected(self) -> Path:
+        return next((path for path, _ in walk(self.sketch.tree) if _spelled(path) == self._node.value), ())
+
+    def select(self, path: Path) -> None:
+        if path:
+            self._node.set(_spelled(path))
+        else:
+            self._node.forget()
+
+    def change(self, changed: Callable[[Sketch], Sketch]) -> None:
+        """A change that fails leaves everything as it was."""
+        before, memo = self.sketch, scratch()
+        self.typing.forget()
+        try:
+            keep(changed(before))
+        except InputError as error:
+            memo.problem = error
+            return
+        memo.history = [*memo.history[1 - _MOST_UNDONE :], before]
+
+    def undo(self) -> None:
+        if scratch().history:
+            keep(scratch().history.pop())
+
+
+def _spelled(path: Path) -> str:
+    return ".".join(map(str, path))

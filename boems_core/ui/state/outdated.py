@@ -1,0 +1,45 @@
+"""A result that took a while to make stays on the page when a control changes, and says what it was made with."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import streamlit as st
+
+from boems_core.declared import declarations
+from boems_core.numerals import numeral
+from boems_core.ui.text import literal
+
+Settings = Mapping[str, Any]
+"""Values by the labels of their controls."""
+
+
+def labelled(settings: Any) -> dict[str, Any]:
+    """The declared settings of a dataclass."""
+    return {one.label: getattr(settings, name) for name, one in declarations(settings).items() if one.label}
+
+
+def changes(made_with: Settings, now: Settings) -> list[str]:
+    """Such as "Band (%): 95, now 80". A label that `now` lacks is not compared."""
+    found = []
+    for label, value in now.items():
+        if (then := made_with.get(label)) != value:
+            before, after = _spoken(then), _spoken(value)
+            found.append(f"{label}: changed" if before == after else f"{label}: {before}, now {after}")
+    return found
+
+
+def say_if_outdated(made_with: Settings, now: Settings, cure: str) -> bool:
+    """`cure` is Markdown, such as "Press **Start** for a new search."."""
+    if found := changes(made_with, now):
+        st.warning(f"**Out of date.** {literal('; '.join(found))}. {cure}", icon=":material/history:")
+    return bool(found)
+
+
+def _spoken(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float):
+        return numeral(value, 6)
+    if isinstance(value, tuple | list):
+        return " ".join(map(_spoken, value)) or "none"
+    return "not set" if value in (None, "") else str(value)
