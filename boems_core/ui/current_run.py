@@ -3,9 +3,10 @@
 import streamlit as st
 
 from boems_core.errors import InputError
-from boems_core.execution.manager import RunView, start_run, view_run
-from boems_core.storage.log import RunLog
+from boems_core.run_log import RunLog
+from boems_core.runtime.runtime import RunView
 from boems_core.ui.navigation import page_file
+from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Text
 from boems_core.ui.state.memory import bookmark
 from boems_core.ui.text import show_error
@@ -15,7 +16,7 @@ PAGE_OF = {"search": "explore", "comparison": "compare", "tuning": "tune"}
 
 
 def start(log: RunLog) -> None:
-    choice, run_id = _CHOICES[log.kind], start_run(log)
+    choice, run_id = _CHOICES[log.kind], runtime().start_run(log)
     choice.set(run_id)
     bookmark({choice.name: run_id})
 
@@ -38,7 +39,7 @@ def run_in(choice: Text, kind: str) -> RunView | None:
     if (run_id := choice.value) is None:
         return None
     try:
-        view = view_run(run_id)
+        view = runtime().view_run(run_id)
         if view.log.kind != kind:
             raise InputError("That link is to another kind of run. Open it from the Runs page.")
     except InputError as error:

@@ -7,7 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from boems_core.dataset.export import to_csv
-from boems_core.execution.manager import export_run
+from boems_core.ui.runtime import runtime
 
 
 def download(label: str, content: Callable[[], str | bytes], filename: str, tip: str, key: str = "") -> None:
@@ -22,4 +22,4 @@ def download_table(label: str, table: Callable[[], pd.DataFrame], name: str) -> 
 
 def download_run(run_id: str, name: str) -> None:
     tip = "The data, the settings and every evaluation. The Runs page and the command line open it."
-    download("Run file", lambda: export_run(run_id), f"{name}.jsonl", tip)
+    download("Run file", lambda: runtime().export_run(run_id), f"{name}.jsonl", tip)

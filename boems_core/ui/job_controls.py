@@ -7,12 +7,13 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from boems_core.execution.jobs import Job, Work, find_job, start_job
-from boems_core.execution.manager import RunView, continue_run, stop_run, view_run
+from boems_core.execution.jobs import Job, Work
+from boems_core.execution.status import Status
 from boems_core.limits import MAX_BUDGET
 from boems_core.plots.traces import shortened
-from boems_core.storage.status import Status
+from boems_core.runtime.runtime import RunView
 from boems_core.ui.data_state import DataChoice
+from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Number, Text, forget_choices, say_if_outdated
 from boems_core.ui.state.memory import write_address
 from boems_core.ui.state.outdated import Settings
@@ -40,7 +41,7 @@ def poll(draw: Callable[[], bool], active: bool) -> None:
 
 def follow_run(view: RunView, draw: Callable[[RunView], None]) -> None:
     def redraw() -> bool:
-        latest = view_run(view.id)
+        latest = runtime().view_run(view.id)
         draw(latest)
         return latest.status.active
 
@@ -66,7 +67,7 @@ class Background:
 
     @property
     def job(self) -> Job | None:
-        job = find_job(self._id.value)
+        job = runtime().jobs.find(self._id.value)
         return job if job and job in _made_with else None
 
     @property
@@ -76,7 +77,7 @@ class Background:
     def start(self, work: Work, title: str, total: int, cluster: bool = False) -> None:
         if (before := self.job) and before.owner == visitor_id():
             before.stop()
-        job = start_job(work, name=title, owner=visitor_id(), total=total, cluster=cluster)
+        job = runtime().jobs.start(work, name=title, owner=visitor_id(), total=total, cluster=cluster)
         _made_with[job] = dict(self.settings)
         self._id.set(job.id)
 
@@ -103,7 +104,7 @@ class Background:
 
 def follow_job(key: str, unit: str, draw: Callable[[Job], None]) -> None:
     """For a job that is kept in memory only, whose id is in the session under `key`."""
-    if (job := find_job(st.session_state.get(key, ""))) is None:
+    if (job := runtime().jobs.find(st.session_state.get(key, ""))) is None:
         return
 
     def redraw() -> bool:
@@ -163,11 +164,17 @@ def run_controls(view: RunView, unit: str = "evaluations") -> None:
         st.badge("Shared with you, read-only", color="gray")
     elif status.active:
         tip = "Everything so far is kept."
-        st.button("Stop", on_click=guarded(stop_run), args=(view.id, visitor_id()), icon=":material/stop:", help=tip)
+        st.button(
+            "Stop", on_click=guarded(runtime().stop_run), args=(view.id, visitor_id()), icon=":material/stop:", help=tip
+        )
     elif status.state != "done":
         tip = "Go on as if it had never stopped."
         st.button(
-            "Continue", on_click=guarded(continue_run), args=(view.id, visitor_id()), icon=":material/resume:", help=tip
+            "Continue",
+            on_click=guarded(runtime().continue_run),
+            args=(view.id, visitor_id()),
+            icon=":material/resume:",
+            help=tip,
         )
     else:
         _offer_more(view, status.done if view.log.kind == "search" else settings.budget)
@@ -179,7 +186,7 @@ def _offer_more(view: RunView, spent: int) -> None:
         return
 
     def go_on(budget: int) -> None:
-        continue_run(view.id, visitor_id(), budget=budget)
+        runtime().continue_run(view.id, visitor_id(), budget=budget)
         forget_choices("budget", "seconds")  # the sidebar then shows the run's own
 
     with st.popover("Continue", icon=":material/resume:", help="Go on with a larger budget."):

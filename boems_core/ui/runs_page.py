@@ -5,8 +5,6 @@ from datetime import datetime
 import streamlit as st
 
 from boems_core.errors import InputError
-from boems_core.execution import manager, shared_workers
-from boems_core.execution.jobs import list_jobs
 from boems_core.plots.evidence import overlay_figure
 from boems_core.storage.searches import result_of
 from boems_core.storage.store import RunSummary
@@ -14,6 +12,7 @@ from boems_core.ui.current_run import PAGE_OF, go_to_run
 from boems_core.ui.downloads import download_run
 from boems_core.ui.job_controls import poll, run_controls, show_progress
 from boems_core.ui.live_chart import live_chart
+from boems_core.ui.runtime import runtime
 from boems_core.ui.text import guarded, literal, show_refusal, shown_errors
 from boems_core.ui.visitor import visitor_id
 
@@ -27,8 +26,8 @@ def show_runs() -> None:
         tip = "One that was downloaded here or written by 'boems search --out'."
         st.file_uploader("Run file", key="run_upload", on_change=guarded(_import), help=tip)
         st.subheader("Workers")
-        poll(lambda: _show_queue(owner), any(job.active for job in list_jobs(owner)))
-    if not (runs := manager.list_runs(owner)):
+        poll(lambda: _show_queue(owner), any(job.active for job in runtime().jobs.listed(owner)))
+    if not (runs := runtime().list_runs(owner)):
         st.markdown("There are no runs yet. Every search, comparison and tuning run will be kept here.")
         return
     _show_overlay(runs)
@@ -43,18 +42,18 @@ def show_runs() -> None:
 
 def _import() -> None:
     if file := st.session_state["run_upload"]:
-        manager.import_run(file.getvalue(), visitor_id(), file.name)
+        runtime().import_run(file.getvalue(), visitor_id(), file.name)
         st.toast(f"{literal(file.name)} was added to the list.")
 
 
 def _show_queue(owner: str) -> bool:
-    load, jobs = shared_workers.load(), [job for job in list_jobs(owner) if job.active]
-    others = sum(job.active for job in list_jobs()) - len(jobs)
+    load, jobs = runtime().workers.load, [job for job in runtime().jobs.listed(owner) if job.active]
+    others = sum(job.active for job in runtime().jobs.listed()) - len(jobs)
     st.caption(
         f"{load.busy} of {load.size} busy, {load.waiting} tasks waiting."
         + f" Others have {others} jobs." * bool(others)
     )
-    if shared_workers.scheduler_address():
+    if runtime().workers.scheduler:
         st.caption("Comparisons and forecasts by group go to the Dask cluster.")
     for job in jobs:
         st.text(job.name)
@@ -78,7 +77,7 @@ def _show_run(run: RunSummary, owner: str) -> None:
             st.button(
                 "Yes, delete it",
                 key=f"really_{run.id}",
-                on_click=guarded(manager.delete_run),
+                on_click=guarded(runtime().delete_run),
                 args=(run.id, owner),
                 type="primary",
             )
@@ -87,12 +86,12 @@ def _show_run(run: RunSummary, owner: str) -> None:
 @st.dialog("Manage the run", on_dismiss="rerun")
 def _manage(run: RunSummary, owner: str) -> None:
     def rename() -> None:
-        manager.rename_run(run.id, owner, st.session_state[f"name_{run.id}"])
+        runtime().rename_run(run.id, owner, st.session_state[f"name_{run.id}"])
 
     show_refusal()
     st.text_input("Name", run.name, key=f"name_{run.id}", on_change=guarded(rename), help="Press Enter to rename it.")
     with shown_errors():
-        view = manager.view_run(run.id)
+        view = runtime().view_run(run.id)
         if view.status.active and run.state in ("stopped", "failed", "done"):
             st.rerun()  # it was continued, and the queue shows its progress
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -112,7 +111,7 @@ def _show_overlay(runs: list[RunSummary]) -> None:
     chosen = st.multiselect("Overlay searches", list(searches), format_func=label, help=tip, select_all=False)
     if chosen:
         with shown_errors():
-            results = {label(run_id): result_of(manager.view_run(run_id).log) for run_id in chosen}
+            results = {label(run_id): result_of(runtime().view_run(run_id).log) for run_id in chosen}
             if len({(r.setup.training.fingerprint, r.settings.score) for r in results.values()}) > 1:
                 raise InputError("These searches differ in their rows or their score, so they share no axis.")
             live_chart(overlay_figure(results), key="overlay", view="/".join(chosen))

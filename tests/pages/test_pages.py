@@ -4,20 +4,20 @@ import pytest
 from examples import seasonal, table
 
 from boems_core.compare.comparison import ComparisonSettings, comparison_log, entrant_from
-from boems_core.execution import jobs, manager
-from boems_core.execution.recording import run_to_end
 from boems_core.execution.workers import open_workers
+from boems_core.run_log import LOCAL_OWNER
+from boems_core.runtime.recording import run_to_end
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.log import LOCAL_OWNER
 from boems_core.storage.run_file import to_bytes
 from boems_core.storage.searches import search_log
 from boems_core.tune.tuning import TuningSettings, tuning_log
+from boems_core.ui.runtime import runtime
 from boems_core.ui.state.desk import Key
 
 
 def stored(log):
     with open_workers(1) as workers:
-        return manager.import_run(to_bytes(run_to_end(log, workers)), LOCAL_OWNER)
+        return runtime().import_run(to_bytes(run_to_end(log, workers)), LOCAL_OWNER)
 
 
 def control(elements, label):
@@ -30,7 +30,7 @@ def charts(app):
 
 
 def after_jobs(app):
-    for job in jobs.list_jobs():
+    for job in runtime().jobs.listed():
         job.join()
     return app.run()
 
@@ -64,7 +64,7 @@ def test_a_bad_file_gets_a_message_and_changes_no_setting(open_app, plain):
     app.run().file_uploader[0].set_value(("empty.csv", b"", "text/csv")).run()
     assert "empty" in plain(app.error) and control(app.button, "Start").disabled
     assert control(app.number_input, "Evaluations").value == 7
-    assert not manager.list_runs(LOCAL_OWNER)
+    assert not runtime().list_runs(LOCAL_OWNER)
 
 
 def test_an_open_question_about_a_file_is_one_click_to_answer(open_app, plain):
@@ -113,7 +113,7 @@ def test_runs_are_overlaid_and_deleted(open_app):
     app = open_app("runs")
     assert charts(app.multiselect[0].set_value(ids).run()) == 1
     app.button(f"really_{ids[0]}").click().run()
-    assert [run.id for run in manager.list_runs(LOCAL_OWNER)] == ids[1:] and charts(app) == 0
+    assert [run.id for run in runtime().list_runs(LOCAL_OWNER)] == ids[1:] and charts(app) == 0
 
 
 def test_a_link_to_no_run_says_so(open_app, plain):
@@ -132,7 +132,7 @@ def test_a_refusal_leaves_the_page_usable(open_app, plain):
 
 def test_a_search_that_ran_out_of_models_is_done_and_says_so(open_app, plain):
     run_id = stored(search_log(seasonal(), SearchSettings("cks", "SE", max_size=1)))
-    assert manager.list_runs(LOCAL_OWNER)[0].state == "done"
+    assert runtime().list_runs(LOCAL_OWNER)[0].state == "done"
     assert "tried every model" in plain(open_app("explore", run=run_id).caption)
 
 
@@ -140,4 +140,4 @@ def test_start_uses_a_value_that_was_typed_just_before_the_click(open_app):
     app = open_app("explore")
     control(app.number_input, "Evaluations").set_value(2)
     after_jobs(control(app.button, "Start").click().run())
-    assert [run.total for run in manager.list_runs(LOCAL_OWNER)] == [2]
+    assert [run.total for run in runtime().list_runs(LOCAL_OWNER)] == [2]

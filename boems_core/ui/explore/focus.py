@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from boems_core.execution.manager import RunView
 from boems_core.gp.model import Model
 from boems_core.limits import MAX_HORIZON
 from boems_core.plots.fit import default_horizon
+from boems_core.runtime.runtime import RunView
 from boems_core.search.result import SearchResult
 from boems_core.storage.searches import result_of
 from boems_core.ui.state import Number

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from boems_core.dataset.dataset import Dataset
-from boems_core.execution.jobs import Job, start_job
+from boems_core.execution.jobs import Job
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.groups import forecast_group, groups_of, joined_table
 from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs
@@ -17,6 +17,7 @@ from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import live_chart
+from boems_core.ui.runtime import runtime
 from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
@@ -66,7 +67,7 @@ def _by_group(focus: Focus, choice: DataChoice, band: Band) -> None:
         options = replace(choice.options, where=tuple(w for w in choice.options.where if not w.startswith(f"{by}=")))
         settings = replace(focus.whole.settings, holdout=0.0, left_out=())
         groups = groups_of(choice.source, options, by, max(focus.horizon, 1), settings, band)
-        job = start_job(
+        job = runtime().jobs.start(
             lambda workers: workers.map(forecast_group, groups),
             name=f"Forecasts by {by}",
             owner=visitor_id(),

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from boems_core.execution.jobs import Job, start_job
+from boems_core.execution.jobs import Job
 from boems_core.forecast.backtest import origins_of, pooled, try_origin
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdict
 from boems_core.limits import MAX_HORIZON
@@ -12,6 +12,7 @@ from boems_core.plots.backtest import backtest_figure
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import follow_job
 from boems_core.ui.live_chart import live_chart
+from boems_core.ui.runtime import runtime
 from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
@@ -45,7 +46,9 @@ def _backtest(focus: Focus) -> None:
     def begin(horizon: int, count: int) -> None:
         origins = origins_of(result, horizon, count)
         name = f"Backtest of {data.name}"
-        job = start_job(lambda workers: workers.map(try_origin, origins), name=name, owner=visitor_id(), total=count)
+        job = runtime().jobs.start(
+            lambda workers: workers.map(try_origin, origins), name=name, owner=visitor_id(), total=count
+        )
         st.session_state[focus.key("backtest")] = job.id
 
     def draw(job: Job) -> None:

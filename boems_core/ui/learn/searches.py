@@ -3,17 +3,18 @@
 import streamlit as st
 
 from boems_core.dataset.dataset import Dataset
-from boems_core.execution.manager import RunView, start_run
+from boems_core.runtime.runtime import RunView
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
 from boems_core.storage.searches import result_of, search_log
 from boems_core.ui.job_controls import follow_run, run_controls, say_address_shares
+from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Text
 from boems_core.ui.visitor import visitor_id
 
 
 def begin(choice: Text, data: Dataset, settings: SearchSettings) -> None:
-    choice.set(start_run(search_log(data, settings, visitor_id())))
+    choice.set(runtime().start_run(search_log(data, settings, visitor_id())))
 
 
 def ended(view: RunView) -> SearchResult | None:
