@@ -12,6 +12,6 @@ MAX_BUDGET = 5_000
 MAX_HORIZON = 100_000
 MAX_GROUPS = 10_000
 MAX_FORECAST_ROWS = 1_000_000  # over all groups
-# Squares and fourth powers of values within these bounds neither overflow nor vanish.
-MAX_MAGNITUDE = 1e60
-MIN_SPREAD = 1e-60
+# Variances of values within these bounds neither overflow nor vanish, with room for a forecast to grow.
+MAX_MAGNITUDE = 1e100
+MIN_SPREAD = 1e-100

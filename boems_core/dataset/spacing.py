@@ -4,9 +4,11 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.dataset.columns import DAYS_IN_YEAR, MS_IN_DAY, Column
+from boems_core.dataset.month_days import following_month_days
 
 _CYCLES = {"years": (1.0,), "days": (1.0, 7.0, DAYS_IN_YEAR), None: ()}
 _STEPS_IN_YEARS = (1 / 12, 1 / 4)
+_MS_IN_HOUR = 3_600_000
 
 
 def typical_step(distinct: Floats, column: Column) -> float:
@@ -46,6 +48,12 @@ def following_times(distinct: Floats, step: float, column: Column, count: int) -
         return distinct[-1] + step * ahead
     times = np.rint(distinct * MS_IN_DAY).astype(np.int64)
     tick, week = round(step * MS_IN_DAY), 7 * MS_IN_DAY
+    if tick >= MS_IN_DAY - _MS_IN_HOUR:
+        times = _on_last_clock(times)
+    if week <= tick <= 35 * MS_IN_DAY and not ((times - times[-1]) % MS_IN_DAY).any():
+        days = following_month_days((times // MS_IN_DAY).astype("datetime64[D]"), count)
+        if days is not None:
+            return days.astype(np.int64) + times[-1] % MS_IN_DAY / MS_IN_DAY
     if MS_IN_DAY < tick < week and len(_kept_weekdays(times)) < 7:
         tick = MS_IN_DAY
     if tick < 1000 or MS_IN_DAY % tick or np.mean((times - times[-1]) % tick == 0) < 0.9:
@@ -53,9 +61,16 @@ def following_times(distinct: Floats, step: float, column: Column, count: int) -
     slots = times[-1] + np.arange(tick, week + 1, tick)
     slots = slots[np.isin(slots // MS_IN_DAY % 7, _kept_weekdays(times))]
     if times[-1] - times[0] >= 3 * MS_IN_DAY:
-        slots = slots[np.isin(slots % MS_IN_DAY // tick, _frequent(times % MS_IN_DAY // tick))]
+        recent = times[times > times[-1] - 4 * week]  # in UTC, opening hours move with the seasons
+        slots = slots[np.isin(slots % MS_IN_DAY // tick, _frequent(recent % MS_IN_DAY // tick))]
     weeks, place = np.divmod(ahead - 1, len(slots))
     return (slots[place] + weeks * week) / MS_IN_DAY
+
+
+def _on_last_clock(times: np.ndarray) -> np.ndarray:
+    """A fixed local time of day moves by an hour in UTC when the clocks change."""
+    drift = (times - times[-1] + MS_IN_DAY // 2) % MS_IN_DAY - MS_IN_DAY // 2
+    return times - drift if np.isin(np.abs(drift), (0, _MS_IN_HOUR)).all() else times
 
 
 def _kept_weekdays(times: np.ndarray) -> np.ndarray:

@@ -2,33 +2,50 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
-from boems_core.reading.assemble import assemble
 from boems_core.reading.coordinates import as_frame
+from boems_core.reading.rows.assemble import Rows, assemble, with_blanks_filled
 from boems_core.reading.values.dates import parse_dates
 
 
-def dataset_from_arrays(x: Any, y: Any, name: str = "data") -> Dataset:
-    """Rows of `x` and `y` are paired by position. Rows with a missing value are left out, with a note."""
-    inputs, targets = as_frame(x), as_frame(y, "y")
-    if len(inputs) != len(targets):
-        raise InputError(f"x has {len(inputs):,} rows and y has {len(targets):,}. Give one y for each row of x.")
-    if targets.shape[1] != 1:
-        raise InputError(f"y has {targets.shape[1]} columns. Give one number for each row.")
+def dataset_from_arrays(x: Any, y: Any, name: str = "data", error: Any = None) -> Dataset:
+    """Rows are paired by position. Rows with a missing value are left out, with a note.
+
+    `error` is each row's standard deviation, or one for all rows.
+    """
+    inputs = as_frame(x)
+    target = _numbers(y, "y", len(inputs))
+    if error is not None and np.ndim(error) == 0:
+        error = np.full(len(inputs), error)
+    errors = None if error is None else _numbers(error, "error", len(inputs))
     names = [
         label if isinstance(label, str) else "x" if inputs.shape[1] == 1 else f"x{place}"
         for place, label in enumerate(inputs.columns, 1)
     ]
     if len(set(names)) < len(names):
         raise InputError("Two columns of x have the same name. Rename one.")
-    target = _typed(targets.iloc[:, 0], "y")
-    if target.dtype.kind != "f":
-        raise InputError(f"y must hold numbers, not values such as '{target.dropna().iloc[0]}'.")
-    typed = pd.DataFrame({label: _typed(inputs.iloc[:, place], label) for place, label in enumerate(names)})
-    return assemble(typed, target.rename(target.name if isinstance(target.name, str) else "y"), name)
+    notes: list[str] = []
+    typed = {
+        label: with_blanks_filled(_typed(inputs.iloc[:, at].rename(label), label), notes)
+        for at, label in enumerate(names)
+    }
+    return assemble(Rows(pd.DataFrame(typed), target, errors).cleaned(notes), name, notes)[0]
+
+
+def _numbers(given: Any, what: str, count: int) -> pd.Series:
+    frame = as_frame(given, what)
+    if len(frame) != count:
+        raise InputError(f"x has {count:,} rows and {what} has {len(frame):,}. Give one {what} for each row of x.")
+    if frame.shape[1] != 1:
+        raise InputError(f"{what} has {frame.shape[1]} columns. Give one number for each row.")
+    values = _typed(frame.iloc[:, 0], what)
+    if values.dtype.kind != "f":
+        raise InputError(f"{what} must hold numbers, not values such as '{values.dropna().iloc[0]}'.")
+    return values.rename(values.name if isinstance(values.name, str) else what)
 
 
 def _typed(values: pd.Series, name: str) -> pd.Series:
@@ -44,4 +61,4 @@ def _typed(values: pd.Series, name: str) -> pd.Series:
     if text.dropna().str.fullmatch(r"\d{4}-\d\d(-\d\d([T ]\d.*)?)?").all():
         dates = parse_dates(text.fillna("").rename(name))
         return text if dates.problem else dates.values
-    return text
+    return text.mask(text == "")

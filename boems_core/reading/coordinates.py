@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from boems_core.arrays import Floats
-from boems_core.dataset.columns import Column
+from boems_core.dataset.columns import BLANK, Column
 from boems_core.dataset.month_grid import MonthGrid
 from boems_core.errors import InputError
+from boems_core.limits import MAX_MAGNITUDE
 from boems_core.reading.options import AmbiguousError
 from boems_core.reading.values.dates import parse_periods
 
@@ -53,7 +54,9 @@ def encode_values(column: Column, values: Any) -> Floats:
     """Coordinates for the user's values, given as anything that pandas takes for a Series."""
     series = as_frame(values).iloc[:, 0] if np.size(values) else pd.Series([], dtype=float)
     if column.kind == "category":
-        coords = series.astype(str).map({label: code for code, label in enumerate(column.levels)}).to_numpy(float)
+        labels = series.astype(str)
+        labels = labels.fillna(BLANK).replace("", BLANK) if column.has_blank else labels
+        coords = labels.map({label: code for code, label in enumerate(column.levels)}).to_numpy(float)
         expected = "one of " + ", ".join(column.levels)
     elif column.kind == "time":
         coords, expected = _time_coords(column, series), "a date such as 2024-01-31"
@@ -69,6 +72,8 @@ def encode_values(column: Column, values: Any) -> Floats:
         coords, expected = pd.to_numeric(numbers, errors="coerce").to_numpy(float), "a finite number"
     if not np.isfinite(coords).all():
         raise InputError(f"'{series[~np.isfinite(coords)].iloc[0]}' in '{column.name}' is not {expected}.")
+    if np.abs(coords).max(initial=0) > MAX_MAGNITUDE:
+        raise InputError(f"'{column.name}' reaches {np.abs(coords).max():g}, past the limit of {MAX_MAGNITUDE:g}.")
     return coords
 
 

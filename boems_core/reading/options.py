@@ -1,31 +1,110 @@
 """What a user can say about how to read a file. Whatever is left unsaid is guessed, with a note."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
+from boems_core.declared import check_declared, setting
 from boems_core.errors import InputError
 
 Every = Literal["minute", "hour", "day", "week", "month", "quarter", "year"]
-Aggregate = Literal["mean", "sum"]
+Aggregate = Literal["mean", "sum", "count"]
 DecimalMark = Literal["point", "comma"]
+
+NO_ERRORS = "none"
+ENCODINGS = {  # the usual ones, to offer. Any name that Python knows will do
+    "utf-8": "Unicode",
+    "cp1252": "Western European",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp1257": "Baltic",
+    "cp874": "Thai",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+    "mac-roman": "Old Mac",
+}
+
+
+def _text_encoding(name: str) -> str:
+    try:
+        "a".encode(name.strip())
+    except (LookupError, ValueError) as error:
+        raise InputError(f"There is no encoding '{name}'. The usual ones are {', '.join(ENCODINGS)}.") from error
+    return name.strip()
 
 
 @dataclass(frozen=True)
 class ReadOptions:
-    """Each field is the command-line option of the same name."""
+    x: tuple[str, ...] = setting(
+        (),
+        str,
+        "The time, or the columns that explain the target, by name or number. A split date is joined into one.",
+        label="Inputs",
+        metavar="COLUMN",
+        repeatable=True,
+    )
+    y: str | None = setting(None, str, "The column of numbers to model.", label="Target", metavar="COLUMN")
+    error: str | None = setting(
+        None,
+        str,
+        f"The column with each row's standard deviation, in the target's units, or '{NO_ERRORS}'.",
+        label="Error bars",
+        metavar="COLUMN",
+    )
+    sheet: str | None = setting(None, str, "The sheet of a workbook.", label="Sheet", metavar="SHEET")
+    encoding: str | None = setting(
+        None, str, "How a text file stores its letters, such as cp1250.", label="Encoding", convert=_text_encoding
+    )
+    where: tuple[str, ...] = setting(
+        (), str, "Keep only these rows.", label="Keep rows with", metavar="COLUMN=VALUE", repeatable=True
+    )
+    missing: tuple[str, ...] = setting(
+        (), str, "A value that means 'missing', such as -999.", label="Missing codes", metavar="CODE", repeatable=True
+    )
+    dayfirst: bool | None = setting(
+        None,
+        bool,
+        "Whether 01/02/2024 is in February or January.",
+        label="Order of dates",
+        flags="--dayfirst/--monthfirst",
+    )
+    decimal: DecimalMark | None = setting(
+        None, str, "For a 1,234 that could be read either way.", label="Decimal mark", choices=get_args(DecimalMark)
+    )
+    wide: bool | None = setting(
+        None,
+        bool,
+        "Years, months or dates are the names of the columns.",
+        label="Periods run across the columns",
+        flags="--wide/--long",
+    )
+    since: str | None = setting(None, str, "Keep rows from this date or number on.", label="From", metavar="DATE")
+    until: str | None = setting(
+        None, str, "Keep rows up to and including this date or number.", label="To", metavar="DATE"
+    )
+    every: Every | None = setting(
+        None, str, "Make one row for each period.", label="One row each", metavar="PERIOD", choices=get_args(Every)
+    )
+    aggregate: Aggregate | None = setting(
+        None,
+        str,
+        "How a period's rows are combined: average levels (the default), sum amounts, or count events.",
+        label="Combine by",
+        choices=get_args(Aggregate),
+    )
 
-    x: tuple[str, ...] = ()
-    y: str | None = None
-    sheet: str | None = None
-    where: tuple[str, ...] = ()  # each is COLUMN=VALUE
-    missing: tuple[str, ...] = ()
-    dayfirst: bool | None = None
-    decimal: DecimalMark | None = None
-    wide: bool | None = None
-    since: str | None = None
-    until: str | None = None
-    every: Every | None = None
-    aggregate: Aggregate | None = None
+    def __post_init__(self) -> None:
+        check_declared(self)
+
+    @property
+    def spellings(self) -> "ReadOptions":
+        """The options that say how values are written, which hold for the user's other files too."""
+        return ReadOptions(encoding=self.encoding, missing=self.missing, dayfirst=self.dayfirst, decimal=self.decimal)
 
 
 class AmbiguousError(InputError):

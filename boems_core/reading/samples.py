@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.paths import APP_FOLDER
-
-SAMPLE_PREFIX = "sample:"
+from boems_core.reading.files.source import SAMPLE_PREFIX, sample_path
+from boems_core.reading.loading import load_dataset
 
 
 @dataclass(frozen=True)
@@ -20,7 +18,7 @@ class Sample:
 
     @property
     def path(self) -> Path:
-        return APP_FOLDER / "sample_data" / f"{self.name}.csv"
+        return sample_path(self.name)
 
 
 SAMPLES = {
@@ -96,12 +94,8 @@ SAMPLES = {
 
 
 def find_sample(name: str) -> Sample:
-    if name.lower() not in SAMPLES:
-        raise InputError(f"There is no sample '{name}'. The samples are: {', '.join(SAMPLES)}.")
-    return SAMPLES[name.lower()]
+    return SAMPLES[sample_path(name).stem]
 
 
 def load_sample(name: str) -> Dataset:
-    from boems_core.reading.loading import load_dataset
-
     return load_dataset(SAMPLE_PREFIX + name)

@@ -10,18 +10,21 @@ from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.export import iso_times
 from boems_core.errors import InputError
 from boems_core.limits import MAX_INPUTS
-from boems_core.reading.assemble import assemble_with_rows
 from boems_core.reading.layout.reports import row_of_totals
-from boems_core.reading.layout.table import Table, keep_rows
+from boems_core.reading.layout.table import Table, keep_rows, loosely
 from boems_core.reading.layout.wide import VALUE, looks_wide, to_long
-from boems_core.reading.options import ReadOptions
+from boems_core.reading.options import NO_ERRORS, ReadOptions
+from boems_core.reading.ranges import within_range
 from boems_core.reading.roles.fields import Fields
-from boems_core.reading.roles.guessing import guess_roles, guess_time, series_labels
-from boems_core.reading.roles.periods import aggregate_rows, within_range
-from boems_core.reading.roles.split_time import find_time_parts, join_time_parts
-from boems_core.reading.values.cells import Field, listing, quote
+from boems_core.reading.roles.guessing import Roles, guess_roles, guess_time
+from boems_core.reading.roles.split_time import find_time_parts, input_fields
+from boems_core.reading.rows.assemble import Rows, assemble, with_blanks_filled
+from boems_core.reading.rows.periods import aggregate_rows
+from boems_core.reading.rows.several_series import note_on_series, series_labels
+from boems_core.reading.values.cells import Doubt, Field, listing, missing_marks, quote
 from boems_core.reading.values.dates import format_offset
 from boems_core.reading.values.missing_codes import likely_missing_code
+from boems_core.reading.values.years import holds_years
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,20 +33,24 @@ class Reading:
 
     dataset: Dataset
     x: tuple[str, ...]  # the table's columns, as chosen or guessed
-    y: str
+    y: str | None  # None if the rows themselves were counted
+    error: str | None
     wide: bool
     likely_missing: tuple[str, ...]
-    series_labels: tuple[str, ...]  # columns that tell apart the series of a long file
+    series_labels: tuple[str, ...]  # columns that tell apart the series of a long file, likeliest first
     utc_offsets: pd.Series | None
 
     def frame(self, most: int | None = None) -> pd.DataFrame:
-        """The inputs and then the target, of the first `most` rows. Times keep their UTC offset."""
-        frame = self.dataset.take(slice(most)).to_frame()
+        """The inputs, any error bars and then the target, of the first `most` rows. Times keep their UTC offset."""
+        shown = self.dataset.take(slice(most))
+        frame = shown.to_frame()
         if self.utc_offsets is not None and self.dataset.time_input is not None:
             time = frame.columns[self.dataset.time_input]
             text = pd.Series(iso_times(frame[time].to_numpy())).str.replace(r"^([^T]*)$", r"\1T00:00:00", regex=True)
             spelled = {minutes: format_offset(minutes) for minutes in self.utc_offsets.dropna().unique()}
             frame[time] = text + self.utc_offsets.map(spelled).fillna("").to_numpy()[:most]
+        if shown.errors is not None:
+            frame.insert(len(shown.inputs), str(self.error), shown.errors, allow_duplicates=True)
         return frame
 
 
@@ -53,15 +60,17 @@ class Selection:
 
     fields: Fields
     options: ReadOptions
-    x: list[str]
-    y: str
+    roles: Roles
     inputs: list[Field]
+    rows: Rows
     wide: bool
     notes: list[str]
+    reserved: str | None
 
 
 def read_table(table: Table, options: ReadOptions) -> Reading:
-    return read_rows(select_columns(table, options))
+    with table.naming_causes():
+        return read_rows(select_columns(table, options))
 
 
 def column_names(table: Table, options: ReadOptions) -> list[str]:
@@ -88,71 +97,87 @@ def select_columns(whole: Table, options: ReadOptions, reserved: str | None = No
     if wide := _is_wide(table, options):
         table = to_long(table)
     fields = Fields(table, options, whole)
+    counting = options.aggregate == "count"
+    roles = guess_roles(fields, _given_roles(fields, options, wide), reserved, counting)
+    if len(roles.x) > MAX_INPUTS:
+        raise InputError(f"There are {len(roles.x)} inputs, past the limit of {MAX_INPUTS}. Choose some with --x.")
+    notes = [*table.notes, *roles.notes]
+    inputs = input_fields(fields, roles.x)
+    if not inputs:
+        inputs = [Field("number", pd.Series(np.arange(1.0, len(table.cells) + 1), name="row"))]
+        notes.append("No column can be an input, so the number of each row is used.")
+    target = _ones_to_count(table, roles.y) if counting or roles.y is None else fields[roles.y]
+    _check_target(target)
+    if _declines_errors(table, options):
+        roles = replace(roles, error=None)
+    bars = [_error_bars(fields, roles, guessed=not options.error)] if roles.error else []
+    for field in [*inputs, target, *bars]:
+        if field.problem:
+            raise field.problem
+        notes += field.notes
+    frame = pd.concat([with_blanks_filled(field.values, notes) for field in inputs], axis=1)
+    rows = Rows(frame, target.values, bars[0].values if bars else None).cleaned(notes)
+    return Selection(fields, options, roles, inputs, rows, wide, notes, reserved)
+
+
+def _given_roles(fields: Fields, options: ReadOptions, wide: bool) -> Roles:
+    table = fields.table
     x = list(dict.fromkeys(table.column(name) for name in options.x))
     y = table.column(options.y) if options.y else VALUE if wide else None
     if y in x:
         raise InputError(f"{quote(y)} is both an input and the target. Choose it as one or the other.")
+    error = table.column(options.error) if options.error and not _declines_errors(table, options) else None
+    if error and (error in (*x, y) or options.aggregate == "count"):
+        what = "A count has no error bars" if options.aggregate == "count" else f"{quote(error)} is in use already"
+        raise InputError(f"{what}. Change --error, or leave it out.")
     if wide and not x:
         x = list(find_time_parts(fields, table.columns[:-1]).values()) or [table.columns[-2]]
-    x, y, notes = guess_roles(fields, x, y, reserved)
-    if len(x) > MAX_INPUTS:
-        raise InputError(f"There are {len(x)} inputs, past the limit of {MAX_INPUTS}. Choose some with --x.")
-    inputs = input_fields(fields, x)
-    if not inputs:
-        inputs = [Field("number", pd.Series(np.arange(1.0, len(table.cells) + 1), name="row"))]
-        notes.append("No column can be an input, so the number of each row is used.")
-    _check_target(fields[y])
-    for field in [*inputs, fields[y]]:
-        if field.problem:
-            raise field.problem
-        notes += field.notes
-    return Selection(fields, options, x, y, inputs, wide, [*table.notes, *notes])
+    return Roles(x, y, error)
 
 
-def input_fields(fields: Fields, names: list[str]) -> list[Field]:
-    """One field for each input. Columns that make up one time become one, in the place of the first."""
-    parts = find_time_parts(fields, names)
-    inputs = [fields[name] for name in names if name not in parts.values()]
-    if parts:
-        joined = join_time_parts(fields, parts)
-        if any(field.values.name == joined.values.name for field in inputs):
-            joined = replace(joined, values=joined.values.rename(" ".join(parts.values())))
-        inputs.insert(min(map(names.index, parts.values())), joined)
-    return [
-        replace(field, notes=(*field.notes, f"{quote(field.values.name)} was read as hours since midnight."))
-        if field.kind == "clock"
-        else field
-        for field in inputs
-    ]
+def _declines_errors(table: Table, options: ReadOptions) -> bool:
+    return loosely(options.error or "") == NO_ERRORS and options.error not in table.columns
 
 
-def read_rows(selection: Selection, rows: np.ndarray | None = None) -> Reading:
+def _ones_to_count(table: Table, column: str | None) -> Field:
+    """A 1 for each row, or for each that has something in the `column`."""
+    counted = np.ones(len(table.cells)) if column is None else (~missing_marks(table.cells[column])).to_numpy(float)
+    return Field("number", pd.Series(counted, name="count"))
+
+
+def _error_bars(fields: Fields, roles: Roles, guessed: bool) -> Field:
+    field, name = fields[str(roles.error)], quote(roles.error)
+    if field.kind != "number":
+        raise InputError(f"{name} does not hold numbers. Choose a column of standard deviations with --error.")
+    if not guessed:
+        return field
+    note = f"{name} was taken as the error bars of {quote(roles.y)}. If it is not, give --error {NO_ERRORS}."
+    return replace(field, values=field.values.where(field.values >= 0), notes=(*field.notes, note))
+
+
+def read_rows(selection: Selection, members: np.ndarray | None = None) -> Reading:
     """The dataset of all the rows, or of one group of them."""
-    options, fields, notes = selection.options, selection.fields, list(selection.notes)
-    inputs = pd.concat([field.values for field in selection.inputs], axis=1)
-    target = fields[selection.y].values
-    if rows is not None:
-        inputs, target = inputs.iloc[rows], target.iloc[rows]
+    options, fields, roles, notes = selection.options, selection.fields, selection.roles, list(selection.notes)
+    rows = selection.rows if members is None else selection.rows.at(members)
     is_dated = any(field.kind == "time" for field in selection.inputs)
-    if not is_dated and (total := row_of_totals(target)) is not None:
+    if not is_dated and (total := row_of_totals(rows.target)) is not None:
         notes.append(f"Line {fields.table.cells.index[total]} is the sum of the other rows, and was left out.")
-        inputs, target = inputs.drop(total), target.drop(total)
+        rows = rows.at(rows.target.index.drop(total))
     if options.since or options.until:
-        kept, note = within_range(_time_for_range(selection).loc[inputs.index], options)
-        inputs, target = inputs[kept], target[kept]
+        kept, note = within_range(_time_for_range(selection).loc[rows.target.index], options)
+        rows = rows.at(rows.target.index[kept])
         notes.append(note)
-    codes = _likely_codes([target, *(values for _, values in inputs.items())], notes)
-    labels = _labels_of_series(selection, inputs, notes) if rows is None else []
+    codes = _likely_codes([rows.target, *(values for _, values in rows.inputs.items())], notes)
+    labels = _labels_of_series(selection, rows, notes)
     if options.every:
-        inputs, target, more = aggregate_rows(inputs, target, options.every, options.aggregate or "mean")
-        notes += more
-    dataset, kept_rows = assemble_with_rows(inputs, target, fields.table.name, notes)
+        rows = aggregate_rows(rows, options.every, options.aggregate or "mean", notes)
+    dataset, kept_rows = assemble(rows, fields.table.name, notes)
     offsets = None
     if dataset.time_input is not None and not options.every:
         time = dataset.inputs[dataset.time_input].name
         offsets = next(field.utc_offsets for field in selection.inputs if field.values.name == time)
     offsets = None if offsets is None else offsets.loc[kept_rows]
-    return Reading(dataset, tuple(selection.x), selection.y, selection.wide, codes, tuple(labels), offsets)
+    return Reading(dataset, tuple(roles.x), roles.y, roles.error, selection.wide, codes, tuple(labels), offsets)
 
 
 def _check_target(field: Field) -> None:
@@ -166,7 +191,9 @@ def _time_for_range(selection: Selection) -> pd.Series:
     times = [field for field in inputs if field.kind == "time"]
     if not times and len(inputs) == 1 and inputs[0].kind == "number":
         times = inputs
-    times = times or input_fields(fields, guess_time(fields, [n for n in fields.table.columns if n != selection.y]))
+    times = times or input_fields(
+        fields, guess_time(fields, [n for n in fields.table.columns if n != selection.roles.y])
+    )
     if not times:
         raise InputError("--since and --until need a time, and this table has none. Use --where to keep some rows.")
     if times[0].problem:
@@ -177,24 +204,24 @@ def _time_for_range(selection: Selection) -> pd.Series:
 def _likely_codes(columns: list[pd.Series], notes: list[str]) -> tuple[str, ...]:
     codes = []
     for values in columns:
-        if values.dtype.kind == "f" and (code := likely_missing_code(values[np.isfinite(values)].to_numpy())):
+        if values.dtype.kind == "f" and (code := likely_missing_code(values.dropna().to_numpy())):
             codes.append(code)
-            notes.append(
-                f"{code} in {quote(values.name)} looks like a code for a missing value, but was kept as a number. "
-                f"To leave it out, give --missing={code}."
-            )
+            kept = f"{code} in {quote(values.name)} looks like a code for a missing value, but was kept as a number."
+            notes.append(Doubt(f"{kept} To leave it out, give --missing={code}."))
     return tuple(dict.fromkeys(codes))
 
 
-def _labels_of_series(selection: Selection, inputs: pd.DataFrame, notes: list[str]) -> list[str]:
-    time, table = inputs.iloc[:, 0], selection.fields.table
-    if inputs.shape[1] > 1 or not selection.x or time.dropna().duplicated().mean() < 0.3:
+def _labels_of_series(selection: Selection, rows: Rows, notes: list[str]) -> list[str]:
+    inputs, roles, fields = rows.inputs, selection.roles, selection.fields
+    times = [name for name in inputs if inputs[name].dtype.kind == "M"][:1]
+    first = inputs.iloc[:, 0]
+    if not times and first.dtype.kind == "f" and (inputs.shape[1] == 1 or (selection.options.x and holds_years(first))):
+        times = [str(first.name)]
+    unused = [name for name in fields.table.columns if name not in (*roles.x, roles.y, roles.error, selection.reserved)]
+    if not times or not unused:
         return []
-    labels = series_labels(selection.fields, selection.x, [name for name in table.columns if name != selection.y])
-    if labels and not selection.options.every:
-        values = table.cells[labels[0]]
-        notes.append(
-            f"The file holds {values.nunique():,} series, which are mixed here. Pick one with "
-            f'--where "{labels[0]}={values.iloc[0]}".'
-        )
+    keys = inputs[[*times, *(name for name in inputs if inputs[name].dtype.kind not in "fM")]]
+    keys = keys[keys[times[0]].notna() & rows.target.notna()]
+    if labels := series_labels(fields, keys, unused):
+        notes.append(note_on_series(fields, keys.index, labels, combined=bool(selection.options.every)))
     return labels

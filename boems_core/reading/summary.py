@@ -25,7 +25,11 @@ def column_summaries(dataset: Dataset) -> list[dict[str, str]]:
             {"column": column.name, "role": f"input {place + 1}", "read as": column.kind, "values": values}
         )
     values = _range(Column(dataset.target), dataset.y)
-    return [*summaries, {"column": dataset.target, "role": "target", "read as": "number", "values": values}]
+    summaries.append({"column": dataset.target, "role": "target", "read as": "number", "values": values})
+    if dataset.errors is not None:
+        values = _range(Column(dataset.target), dataset.errors)
+        summaries.append({"column": f"± {dataset.target}", "role": "error bars", "read as": "number", "values": values})
+    return summaries
 
 
 def _range(column: Column, coords: Floats) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from examples import read
 
-from boems_core.dataset.export import to_csv
+from boems_core.dataset.export import to_csv, to_download
 from boems_core.errors import InputError
 from boems_core.limits import MAX_FILE_BYTES, MAX_ROWS
 from boems_core.reading.files.source import Upload
@@ -136,3 +136,29 @@ def test_files_past_the_limit_are_refused_unread(tmp_path):
 def test_exported_text_never_runs_as_a_formula():
     frame = pd.DataFrame({"=name": ["=1+1", "@SUM(A1)", "-x", "plain"], "value": [-1.5, 2, 3, 4]})
     assert to_csv(frame).split() == ["'=name,value", "'=1+1,-1.5", "'@SUM(A1),2.0", "'-x,3.0", "plain,4.0"]
+
+
+def test_a_download_keeps_its_accents_in_excel_and_has_no_infinity():
+    frame = pd.DataFrame({"Größe": [np.inf, 1.5], "mixed": ["é", -np.inf]})
+    assert to_download(frame) == b"\xef\xbb\xbf" + "Größe,mixed\n,é\n1.5,\n".encode()
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("sprzedaż", "cp1250"), ("销售额", "gb18030"), ("매출액", "cp949"), ("température", "mac-roman")],
+)
+def test_an_encoding_can_be_named_and_a_guess_is_never_silent(name, encoding):
+    file = Upload("data.csv", CLEAN.rename(columns={"Größe": name}).to_csv(index=False).encode(encoding))
+    named, guessed = load_dataset(file, ReadOptions(encoding=encoding)), load_dataset(file)
+    assert (named.target, named.notes, guessed.fingerprint) == (name, (), named.fingerprint)
+    assert encoding in guessed.notes[0]
+    with pytest.raises(InputError, match=r"no column.*--encoding"):
+        load_dataset(file, ReadOptions(y=name))
+    with pytest.raises(InputError, match="not written in utf-8"):
+        load_dataset(file, ReadOptions(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", ["Sales £", "año", "temp °C", "µg/m³", "crème"])
+def test_a_western_spreadsheets_letters_need_no_option(name):
+    content = CLEAN.rename(columns={"Größe": name}).to_csv(index=False).encode("cp1252")
+    assert load_dataset(Upload("data.csv", content)).target == name

@@ -40,7 +40,8 @@ def test_a_year_that_is_written_once_is_filled_down():
 
 def test_a_column_with_gaps_is_not_filled_down():
     rows = [f"{['oak', 'elm'][i % 2] if i % 5 < 2 else ''},{i * 7 % 10},{SALES[i]}" for i in range(24)]
-    assert len(read("wood,width,y", *rows, x=("wood", "width"))) == 10
+    data = read("wood,width,y", *rows, x=("wood", "width"))
+    assert data.to_frame()["wood"].tolist() == [row.split(",")[0] or "(none)" for row in rows]
 
 
 def test_a_fiscal_year_runs_on_into_january():

@@ -71,3 +71,72 @@ def test_repeated_and_irregular_times_are_kept_in_order():
     assert [time.day for time in times_of(data)] == [13, 13, 14, 17, 18, 20, 25, 26, 30]
     assert data.y[5] == 0
     assert "repeats" in " ".join(data.notes)
+
+
+@pytest.mark.parametrize("step", ["SMS", "SME", "WOM-3FRI", "LWOM-THU", "2W-FRI", "4W-MON"])
+def test_a_forecast_keeps_to_days_of_the_month(step):
+    test_a_forecast_continues_the_calendar(step)
+
+
+def test_paydays_give_way_to_weekends():
+    days = pd.DatetimeIndex([pd.offsets.BDay().rollback(day) for day in pd.date_range("2019", periods=60, freq="SME")])
+    data = timed(days[:40].strftime("%F"))
+    assert data.inputs_frame(data.future_times(20)[:, None]).iloc[:, 0].tolist() == days[40:].tolist()
+
+
+@pytest.mark.parametrize(
+    "zone", ["Europe/Berlin", "Europe/London", "America/Chicago", "Asia/Tokyo", "Australia/Sydney"]
+)
+def test_local_working_days_that_were_exported_in_utc(zone):
+    days = pd.bdate_range("2021-02-01", periods=70)
+    data = timed(days[:60].tz_localize(zone).tz_convert("UTC"))
+    assert times_of(data) == days[:60].tolist()
+    assert data.inputs_frame(data.future_times(10)[:, None]).iloc[:, 0].tolist() == days[60:].tolist()
+
+
+def test_a_closing_time_in_utc_is_no_midnight_and_still_skips_weekends():
+    closes = (pd.bdate_range("2021-02-01", periods=70) + pd.Timedelta(hours=16)).tz_localize("America/New_York")
+    closes = closes.tz_convert("UTC")
+    data = timed(closes[:60])
+    ahead = data.inputs_frame(data.future_times(10)[:, None]).iloc[:, 0].tolist()
+    assert [*times_of(data), *ahead] == closes.tz_localize(None).tolist()
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda hours: f"{hours}:30:00",
+        lambda hours: f"{hours:02}:30",
+        lambda hours: str(timedelta(hours=hours, minutes=30)),
+        lambda hours: str(pd.Timedelta(hours=hours, minutes=30)),
+        lambda hours: pd.Timedelta(hours=hours, minutes=30).isoformat(),
+        lambda hours: f"{hours}h 30min",
+        lambda hours: f"{hours % 24}:30",
+    ],
+    ids=["hours", "no seconds", "Python", "pandas", "ISO", "units", "past midnight"],
+)
+def test_elapsed_time_runs_on_past_a_day(spell):
+    data = timed(map(spell, range(20, 120, 2)))
+    assert (data.x[:, 0].tolist(), data.y[-1]) == ([hours + 0.5 for hours in range(20, 120, 2)], 49**2)
+
+
+def test_a_clock_that_starts_again_for_another_shop_has_not_passed_midnight():
+    data = read("time,shop,y", *(f"{hour}:00,{shop},{hour}" for shop in "ab" for hour in range(24)))
+    assert data.x.max() == 23 and data.warnings
+
+
+def test_fiscal_years():
+    assert [time.year for time in times_of(timed(f"FY{year % 100:02}" for year in range(1996, 2012)))][3:5] == [
+        1999,
+        2000,
+    ]
+
+
+@pytest.mark.parametrize(
+    ("step", "spelling"), [("MS", "%Y.%m"), ("MS", "X%Y.%m"), ("MS", "%m.%Y"), ("MS", "%Y%m"), ("W-MON", "%G%V")]
+)
+def test_periods_that_look_like_numbers_run_across_the_columns(step, spelling):
+    times = pd.date_range("2019-09-01", periods=20, freq=step)
+    assert times_of(read(",".join(["item", *times.strftime(spelling)]), ",".join(map(str, ["a", *range(20)])))) == list(
+        times
+    )

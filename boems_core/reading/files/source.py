@@ -1,11 +1,14 @@
 """Where data comes from: a path, a sample, or bytes that were uploaded or pasted."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from boems_core.errors import InputError
 from boems_core.limits import MAX_FILE_BYTES
-from boems_core.reading.samples import SAMPLE_PREFIX, find_sample
+from boems_core.paths import APP_FOLDER
+
+SAMPLE_PREFIX = "sample:"
 
 
 @dataclass(frozen=True)
@@ -24,18 +27,26 @@ def fetch(source: Source) -> Upload:
         check_file_size(source.filename, len(source.content))
         return source
     if isinstance(source, str) and source.startswith(SAMPLE_PREFIX):
-        path = find_sample(source.removeprefix(SAMPLE_PREFIX)).path
+        path = sample_path(source.removeprefix(SAMPLE_PREFIX))
     else:
         path = Path(source)
+    name = os.fsencode(path.name).decode(errors="replace")  # a name need not be valid text
     try:
-        check_file_size(path.name, path.stat().st_size)
+        check_file_size(name, path.stat().st_size)
         with path.open("rb") as file:
-            return fetch(Upload(path.name, file.read(MAX_FILE_BYTES + 1)))  # a pipe has no size to check first
+            return fetch(Upload(name, file.read(MAX_FILE_BYTES + 1)))  # a pipe has no size to check first
     except OSError as error:
         raise InputError(
             f"Cannot read '{source}': {error.strerror}. Give the path of a data file, or a sample such as "
             "sample:airline."
         ) from error
+
+
+def sample_path(name: str) -> Path:
+    paths = {path.stem: path for path in sorted((APP_FOLDER / "sample_data").glob("*.csv"))}
+    if name.lower() not in paths:
+        raise InputError(f"There is no sample '{name}'. The samples are: {', '.join(paths)}.")
+    return paths[name.lower()]
 
 
 def check_file_size(what: str, size: int) -> None:

@@ -4,18 +4,12 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-
-from charset_normalizer import from_bytes
+from collections.abc import Iterable, Iterator
 
 from boems_core.errors import InputError
-from boems_core.limits import MAX_ROWS
-from boems_core.reading.layout.grid import Grid, build_grid, check_grid_size, is_value
+from boems_core.reading.files.long_text import Splitter, split_long_text
+from boems_core.reading.layout.grid import ROOM_FOR_TITLES, Grid, build_grid, check_grid_size, is_value
 
-Splitter = Callable[[Iterable[str]], Iterator[tuple[int, list[str]]]]
-
-# Likeliest first. A table has too few words to be judged by its language.
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "utf_16_le", "utf_16_be", "cp932", "cp1251", "gb18030"]
 _PREFERENCE = {"\t": 0.5, ";": 0.4, "|": 0.3, ",": 0.2}  # a rarer sign is less likely to be there by chance
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|DIV/|VALUE|REF|NUM|\d)|//|%(?![\w ]*[,;\t])|!|;(?=\s|$)(?!.*;))")
 _WORDS = re.compile(r'"[^"]*"|\S+')
@@ -28,23 +22,23 @@ _QUOTED_LINE = re.compile(r'"(?:[^"]|"")*"')
 _SAMPLE_LINES = 40
 
 
-def text_grid(content: bytes, filename: str) -> Grid:
-    readings = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
-    decoded = min(readings, key=lambda reading: _ENCODINGS.index(reading.encoding), default=None)
-    text = "\0" if decoded is None else str(decoded).lstrip("\ufeff").rstrip("\x1a")
+def text_grid(text: str, filename: str, most_rows: int) -> Grid:
+    text = text.lstrip("\ufeff").rstrip("\x1a")
     if re.search(r"[\x00-\x08]", text[:100_000]):
         raise InputError(f"{filename} is a binary file, not a table. Save it as CSV, xlsx, ods or Parquet.")
     if re.match(_MARKUP, text):
         raise InputError(f"{filename} is a web page, XML, JSON or PDF, not a table. Save the data as CSV or xlsx.")
+    _refuse_too_many(text, most_rows)
     lines = _unquoted(io.StringIO(text, newline=None).readlines())
     comments = _blank_out_comments(lines)
-    _refuse_too_many(lines)
     filled = [line for line in lines if line.strip()]
     if not filled:
         raise InputError(f"{filename} is empty. Give a file with a row for each observation.")
     separator, split = _best_splitter(filled)
     try:
-        cells = build_grid(split(lines))
+        cells = split_long_text(lines, separator, split, most_rows)
+        if cells is None:
+            cells = build_grid(split(lines), most_rows)
     except csv.Error as error:
         raise InputError(f"{filename} has a quotation mark that is never closed ({error}). Remove it.") from error
     headers = [next(how([comment]))[1] for comment in comments[-3:] for how in (_by(_PHRASES), split)]
@@ -52,10 +46,17 @@ def text_grid(content: bytes, filename: str) -> Grid:
     return Grid(cells, separator, commented_headers=tuple(reversed(headers)), notes=notes)
 
 
-def _refuse_too_many(lines: list[str]) -> None:
-    """Before the slow split. A line is a row unless it is empty, or an open quotation mark may join it to the next."""
-    if len(lines) > MAX_ROWS and not any(line.count('"') % 2 for line in lines):
-        check_grid_size(sum(bool(line.strip(' \t\n,;|"')) for line in lines), columns=1)
+def _refuse_too_many(text: str, most_rows: int) -> None:
+    """Before any line is split or copied. A line is a row unless it is empty or a quotation mark is open."""
+    if max(text.count("\n"), text.count("\r")) <= most_rows + ROOM_FOR_TITLES:
+        return
+    rows = 0
+    for line in re.finditer(r"[^\r\n]*[^\s,;|\"][^\r\n]*|[^\r\n]+()", text):
+        if line[0].count('"') % 2:
+            return
+        rows += line[1] is None and not line[0].startswith("# ")
+        if rows > most_rows + ROOM_FOR_TITLES:
+            check_grid_size(rows, 1, most_rows)
 
 
 def _unquoted(lines: list[str]) -> list[str]:

@@ -14,6 +14,7 @@ from boems_core.reading.layout.table import Table
 from boems_core.reading.values.cells import is_missing_mark, listing, quote
 from boems_core.reading.values.dates import is_date
 from boems_core.reading.values.numbers import is_number
+from boems_core.reading.values.numeric_times import periods_in_header
 
 _LONGEST_PREAMBLE = 1_000
 _HEADER_REACH = 12
@@ -46,12 +47,15 @@ class _Shape:
         return not labels_row and self.values(row) > self.words(row)
 
 
-def find_table(grid: Grid) -> Table:
+def find_table(grid: Grid, is_report: bool = True) -> Table:
+    """A report may have totals and remarks around its rows. In a plan, every row is asked for."""
     cells = grid.cells.fillna("")
     shape = _shape_of_body(cells)
     top = cells.iloc[:_LONGEST_PREAMBLE]
     header, start = _find_header(top, shape) if shape.valued else (0, 1)
-    stop = _end_of_data(cells, shape, start)
+    while not is_report and header is not None and start - 1 > header and _has_words(_row(cells, start - 1)):
+        start -= 1
+    stop = _end_of_data(cells, shape, start, is_report)
 
     notes = list(grid.notes)
     names = _names_from_comments(grid, shape, notes) if header is None else _names(grid, header, start, stop, shape)
@@ -65,7 +69,7 @@ def find_table(grid: Grid) -> Table:
         body = _without_repeated_headers(body, _row(cells, header), shape, notes)
     named = dict(enumerate(names))
     kept = [place for place in body if named.get(place) or (body[place] != "").any()]
-    labels = _distinct_names([named.get(place, "") for place in kept], notes)
+    labels = distinct_names([named.get(place, "") for place in kept], notes)
     unnamed = frozenset(label for place, label in zip(kept, labels, strict=True) if not named.get(place))
     return Table(body[kept].set_axis(labels, axis=1), unnamed, grid.separator, notes=tuple(notes))
 
@@ -127,6 +131,11 @@ def _is_name(cell: str) -> bool:
     return bool(re.fullmatch(r"\S+", cell)) and not cell.lower().startswith("sep=")
 
 
+def _has_words(row: list[str]) -> bool:
+    """In several cells, and not the names of units."""
+    return sum(bool(re.search(r"\w", cell)) and not _UNIT.fullmatch(cell) for cell in row) > 1
+
+
 def _is_rule(row: list[str]) -> bool:
     return all(re.fullmatch("(-{2,}|=+)?", cell) for cell in row)
 
@@ -151,20 +160,23 @@ def _is_header_of_values(row: list[str], below: list[list[str]], shape: _Shape) 
 
     if len(row) > 2 and row == [str(place) for place in range(len(row))]:
         return True
+    if periods_in_header(row) and not any(map(periods_in_header, below)):
+        return True
     periods = [row[place] for place in shape.valued if is_date(row[place])]
     in_order = not all(map(str.isdigit, periods)) or periods in (sorted(periods), sorted(periods, reverse=True))
     mostly_dates_below = bool(below) and np.mean([share_of_dates(cells) >= 0.7 for cells in below]) > 0.5
     return share_of_dates(row) >= 0.7 and in_order and not mostly_dates_below
 
 
-def _end_of_data(cells: pd.DataFrame, shape: _Shape, start: int) -> int:
+def _end_of_data(cells: pd.DataFrame, shape: _Shape, start: int, is_report: bool) -> int:
     stop = len(cells)
     while shape.valued and stop > max(start + 1, len(cells) - _LONGEST_PREAMBLE):
         row = _row(cells, stop - 1)
         label = row[shape.filled[0]]
-        is_total = _TOTAL.fullmatch(label) and (cells[shape.filled[0]] == label).sum() == 1
+        is_total = is_report and _TOTAL.fullmatch(label) and (cells[shape.filled[0]] == label).sum() == 1
         lacks_values = not shape.words(row) and sum(map(bool, row)) > 1
-        if (shape.is_data(row) or lacks_values) and not is_total:
+        is_asked_for = not is_report and sum(map(bool, row)) > 1 and not _TOTAL.fullmatch(label)
+        if (shape.is_data(row) or lacks_values or is_asked_for) and not is_total:
             break
         stop -= 1
     return stop
@@ -211,7 +223,7 @@ def _without_repeated_headers(body: pd.DataFrame, header: list[str], shape: _Sha
     return body[~repeats]
 
 
-def _distinct_names(names: list[str], notes: list[str]) -> list[str]:
+def distinct_names(names: list[str], notes: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
     labels, renamed = [], []
     for place, name in enumerate(names, 1):

@@ -1,7 +1,7 @@
 """A sheet of text cells, before anything is known of its header or its types."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -15,7 +15,7 @@ from boems_core.reading.values.dates import is_clock, is_date
 from boems_core.reading.values.numbers import is_number
 
 _ROWS_AT_ONCE = 20_000
-_ROOM_FOR_TITLES = 1_000
+ROOM_FOR_TITLES = 1_000
 _MAX_COLUMNS = 16_384  # as in Excel
 _OTHER_DIGITS = "".join(digit for digit in map(chr, range(0x80, 0x10000)) if digit.isdecimal())
 _TO_ASCII = str.maketrans("．，－／：", ".,-/:") | {
@@ -39,22 +39,30 @@ def is_value(cell: str) -> bool:
     return len(cell) <= LONGEST_VALUE and (is_number(cell) or is_date(cell) or is_clock(cell))
 
 
-def build_grid(numbered_rows: Iterable[tuple[int, list[str]]]) -> pd.DataFrame:
+def build_grid(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> pd.DataFrame:
+    return joined_blocks(list(packed_blocks(numbered_rows, most_rows)))
+
+
+def packed_blocks(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> Iterator[pd.DataFrame]:
     """Rows are packed a block at a time, so that no more than a block's cells are ever Python objects."""
     filled = ((number, row) for number, row in numbered_rows if any(map(str.strip, row)))
-    blocks, height, width = [], 0, 0
+    height, width = 0, 0
     while block := dict(islice(filled, _ROWS_AT_ONCE)):
         height, width = height + len(block), max(width, *map(len, block.values()))
-        check_grid_size(height, width)
+        check_grid_size(height, width, most_rows)
         padded = [row + [None] * (width - len(row)) for row in block.values()]
-        blocks.append(pd.DataFrame(padded, index=list(block), dtype=str))
-    if not blocks:
-        return pd.DataFrame()
-    return pd.concat(blocks).astype(str).apply(tidy)
+        yield pd.DataFrame(padded, index=list(block), dtype=str)
+
+
+def joined_blocks(blocks: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(blocks).astype(str).apply(tidy) if blocks else pd.DataFrame()
 
 
 def tidy(cells: pd.Series) -> pd.Series:
     """Without padding, odd spaces, or the ="…" and leading apostrophe that keep a cell as text in Excel."""
+    cells = cells.str.strip()
+    if not cells.str.contains("^[=']|[^ -~]").any():
+        return cells
     if cells.str.contains("^[='\ufeff]|[\u00a0\u202f\u2009\u200b\n]").any():
         cells = cells.str.replace("[\u00a0\u202f\u2009\n]", " ", regex=True).str.replace(
             "[\ufeff\u200b]", "", regex=True
@@ -67,9 +75,9 @@ def tidy(cells: pd.Series) -> pd.Series:
     return cells.str.strip()
 
 
-def check_grid_size(rows: int, columns: int) -> None:
-    if rows > MAX_ROWS + _ROOM_FOR_TITLES:
-        raise InputError(f"The file has more rows than the limit of {MAX_ROWS:,}. Keep fewer rows.")
+def check_grid_size(rows: int, columns: int, most_rows: int = MAX_ROWS) -> None:
+    if rows > most_rows + ROOM_FOR_TITLES:
+        raise InputError(f"The file has more rows than the limit of {most_rows:,}. Keep fewer rows.")
     if columns > _MAX_COLUMNS or rows * columns > MAX_FILE_BYTES // 2:
         raise InputError(
             f"The file is past the limit of {_MAX_COLUMNS:,} columns or {MAX_FILE_BYTES // 2:,} cells. Keep only "

@@ -1,6 +1,8 @@
 """A table of text cells with named columns."""
 
 import difflib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -24,6 +26,8 @@ class Table:
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
     notes: tuple[str, ...] = ()
+    causes: tuple[str, ...] = ()  # those of the notes that may explain any later refusal
+    counts_from_1904: bool = False  # as workbooks of old Macs count their days
 
     @property
     def columns(self) -> list[str]:
@@ -44,6 +48,17 @@ class Table:
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
+
+    def suspecting(self, cause: str) -> "Table":
+        return replace(self.noting(cause), causes=(*self.causes, cause))
+
+    @contextmanager
+    def naming_causes(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            error.args = (" ".join([str(error), *self.causes]),)
+            raise
 
     def column(self, wanted: str) -> str:
         return find_name(wanted, self.columns, "column")

@@ -7,13 +7,14 @@ import numpy as np
 import pandas as pd
 
 from boems_core.errors import InputError
-from boems_core.reading.assemble import YEAR_NAME
 from boems_core.reading.layout.grid import check_grid_size
 from boems_core.reading.layout.table import Table
 from boems_core.reading.values.cells import listing, missing_marks, spread
 from boems_core.reading.values.date_spellings import month_number, possible_days
 from boems_core.reading.values.dates import is_clock, is_date
 from boems_core.reading.values.numbers import is_number
+from boems_core.reading.values.numeric_times import periods_in_header
+from boems_core.reading.values.years import YEAR_NAME
 
 VALUE = "value"
 
@@ -61,6 +62,8 @@ def _period_columns(table: Table, numbered: bool) -> tuple[str, dict[str, str]]:
         "quarter": {name: name for name in named if re.fullmatch(r"(q|qtr) ?[1-4]", name, re.I)},
         "time": {name: name for name in named if is_clock(name)},
     }
+    if respelled := periods_in_header(named):
+        kinds = {"date": respelled} | {part: found for part, found in kinds.items() if part != "date"}
     counted = [name for name in table.columns if re.fullmatch(r"\d\d?", name) and name not in table.unnamed]
     if numbered and not named and len(table.columns) in (13, 14):
         kinds["month"] = {name: str(month) for month, name in enumerate(table.columns[1:13], 1)}

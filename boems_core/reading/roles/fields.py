@@ -9,10 +9,13 @@ import pandas as pd
 
 from boems_core.reading.layout.table import Table
 from boems_core.reading.options import AmbiguousError, DecimalMark, ReadOptions
-from boems_core.reading.values.cells import Field, listing, missing_marks, quote, spread
+from boems_core.reading.values.cells import Field, count_rows, listing, missing_marks, quote, spread
 from boems_core.reading.values.dates import is_clock, is_date, parse_clocks, parse_dates
+from boems_core.reading.values.local_days import on_local_days
 from boems_core.reading.values.numbers import evident_decimal_mark, is_number, parse_numbers, with_accounting_zeros
 from boems_core.reading.values.numeric_times import as_time
+
+_LIMIT = "[<>≤≥]=? ?"
 
 
 class Fields:
@@ -29,13 +32,17 @@ class Fields:
         if name not in self._read:
             field = self._type(self.table.cells[name])
             offsets = None if field.utc_offsets is None else field.utc_offsets.reset_index(drop=True)
-            self._read[name] = replace(field, values=field.values.reset_index(drop=True), utc_offsets=offsets)
+            field = replace(field, values=field.values.reset_index(drop=True), utc_offsets=offsets)
+            self._read[name] = on_local_days(field)
         return self._read[name]
 
     def _type(self, cells: pd.Series) -> Field:
         codes = [code.strip() for code in self._options.missing]
-        coded = cells.str.lower().isin([code.lower() for code in codes]).to_numpy()
-        field = self._parse(with_accounting_zeros(cells.mask(coded, "")))
+        coded = np.zeros(len(cells), dtype=bool)
+        if codes:
+            coded = cells.str.lower().isin([code.lower() for code in codes]).to_numpy()
+            cells = cells.mask(coded, "")
+        field = self._with_limits(cells) or self._parse(with_accounting_zeros(cells))
         if field.kind == "number":
             numeric = pd.to_numeric(
                 pd.Series(codes, dtype=str).str.replace(",", ".").str.replace("−", "-"), errors="coerce"
@@ -44,11 +51,34 @@ class Fields:
             field = replace(field, values=field.values.mask(coded))
             name = str(cells.name)
             opens_file = name == self.table.columns[0] and (name in self.table.unnamed)
-            field = as_time(field, cells.mask(coded, ""), opens_file, self._options.dayfirst) or field
+            field = (
+                as_time(field, cells.mask(coded, ""), opens_file, self._options.dayfirst, self.table.counts_from_1904)
+                or field
+            )
         if coded.any():
             note = f"In {quote(cells.name)}, {listing(codes)} counts as missing, as you asked."
             field = replace(field, notes=(*field.notes, note))
         return field
+
+    def _with_limits(self, cells: pd.Series) -> Field | None:
+        """A laboratory's <1 and >100 among measured numbers. Without those, they are the labels of bands."""
+        if not (is_limit := cells.str.match(_LIMIT + r"[\d.,]")).any():
+            return None
+        measured = spread(cells[~is_limit & ~missing_marks(cells)])
+        field = self._parse(cells.str.replace(f"^{_LIMIT}", "", regex=True))
+        if field.kind != "number" or not len(measured) or measured.map(is_number).mean() < 0.5:
+            return None
+        is_below = is_limit & cells.str.match("[<≤]")
+        notes = [
+            f"In {quote(cells.name)}, {count_rows(int(rows.sum()), 'is', 'are')} {side} a limit "
+            f"({listing(cells[rows].unique(), 3)}), and each counts as {taken}."
+            for rows, side, taken in (
+                (is_below, "below", "half the limit"),
+                (is_limit & ~is_below, "above", "the limit"),
+            )
+            if rows.any()
+        ]
+        return replace(field, values=field.values.mask(is_below, field.values / 2), notes=(*field.notes, *notes))
 
     def _parse(self, cells: pd.Series) -> Field:
         sample = spread(cells[~missing_marks(cells)]).tolist()

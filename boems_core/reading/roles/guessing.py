@@ -1,18 +1,22 @@
 """Guessing which columns are the time, the inputs and the target. An index or an id is never one of them."""
 
 import re
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from boems_core.errors import InputError
 from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
-from boems_core.reading.assemble import YEAR_NAME, holds_years
+from boems_core.reading.roles.error_bars import bare_error_column, error_columns
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts
 from boems_core.reading.values.cells import listing, quote
+from boems_core.reading.values.durations import past_midnight
 from boems_core.reading.values.numeric_times import TIME_NAME
+from boems_core.reading.values.years import YEAR_NAME, holds_years
 
-_ID_NAME = re.compile(
+ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|code|key|zip|plz|fips|sku|blz)|id[ _.-].*|unnamed: \d+.*"
     r"|row.?(names?|id|num(ber)?)|__index.*)|.*[a-z]I[Dd]"
 )
@@ -23,56 +27,105 @@ _TARGET_NAMES = (
     r"y|target|label|outcome|response",
     r"(obs.?)?value|wert|valeur|valor",
     r"close(/last)?|closing price|schluss(kurs)?",
-    r"adj.?close|last|price",
-    r"(.*[ _])?(sales|revenue|amount|demand)|umsatz|betrag|montant|importe|total|count|average|mean",
+    r"(.*[ _])?(sales|revenue|turnover|demand|sold)|umsatz|absatz|ventes|ventas|vendas|vendite|omzet",
+    r"adj.?close|last",
+    r"(.*[ _])?amount|betrag|montant|importe",
+    r"quantity|qty|units|orders|menge|anzahl|quantité|cantidad|visitors|customers",
+    r"price|total|count|average|mean",
 )
 _CALENDAR_NAME = re.compile(
     r"(decimal.?)?(date|year)|month|day|week(day)?|quarter|hour|minute|lat(itude)?|lon(gitude)?|elevation", re.I
 )
+# What drives a series is seldom the series itself.
+_DRIVER_NAME = re.compile(r"(unit.?)?(preis|prix|precio|prezzo|preço|prijs|cena)|discount|rabatt|promo.*|holiday", re.I)
+_DAY_COUNT_NAME = re.compile(r"([mhbr]{1,2}|bt)?jd([ _](tdb|utc))?", re.I)  # astronomers' Julian dates
+_AXIS_NAME = re.compile(r"(x|t|time|days?|phase|epoch|wavelength)( ?[(\[].*)?", re.I)
 _MOST_TO_GUESS_AMONG = 500
 
 
-def guess_roles(
-    fields: Fields, x: list[str], y: str | None, reserved: str | None = None
-) -> tuple[list[str], str, list[str]]:
-    """The inputs (none if only the row's number can be one), the target, and notes on what was guessed."""
-    if x and y:
-        return x, y, []
-    others = [name for name in fields.table.columns if name not in (*x, y, reserved)]
-    if len(others) > _MOST_TO_GUESS_AMONG:
+@dataclass(frozen=True)
+class Roles:
+    """`x` is empty if only the row's number can be an input, and `y` is None if the rows themselves are counted."""
+
+    x: list[str]
+    y: str | None
+    error: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def guess_roles(fields: Fields, given: Roles, reserved: str | None = None, counting: bool = False) -> Roles:
+    """Fills in what was not `given`. The `reserved` column groups the rows, and is nothing else."""
+    x, y = given.x, given.y
+    others = [name for name in fields.table.columns if name not in (*x, y, given.error, reserved)]
+    if counting:
+        return _roles_for_counting(fields, given, others)
+    if len(others) > _MOST_TO_GUESS_AMONG and not (x and y):
         raise InputError(
             f"There are {len(others):,} columns, and the limit is {MAX_INPUTS} inputs. Choose with --x and --y."
         )
-    ids = [name for name in others if _is_id(fields, name)]
-    varied = [name for name in others if name not in ids and fields[name].values.nunique() > 1]
-    all_numeric = all(fields[name].kind == "number" for name in others if name not in ids)
-    time = [] if x else guess_time(fields, varied, bool(y or reserved) or not all_numeric, reserved)
-    if not (x or time):  # in the file of one year or one day, that part of the time is constant
-        parts = list(find_time_parts(fields, others).values())
-        time = parts if set(parts) - set(varied) and _tells_rows_apart(fields, parts, varied) else []
-    is_series = bool(time) or any(fields[name].kind == "time" or YEAR_NAME.search(name) for name in x)
-    candidates = [name for name in others if name not in (*ids, *time)]
-    target = y or _guess_target(fields, candidates, is_series, last=all_numeric and not is_series)
+    bars = error_columns(fields, others)
+    if not (x and y):
+        others = [name for name in others if name not in bars]
+        ids = [name for name in others if _is_id(fields, name)]
+        others = [name for name in others if name not in ids]
+        all_numeric = all(fields[name].kind == "number" for name in others)
+        time = [] if x else _time_among(fields, others, bool(y or reserved) or not all_numeric, reserved)
+    else:
+        ids, all_numeric, time = [], False, []
+    is_dated = any(fields[name].kind == "time" or YEAR_NAME.search(name) for name in x)
+    axis = x or time or others[:1]
+    if not bars and (time or is_dated or (len(axis) == 1 and _AXIS_NAME.fullmatch(axis[0]))):
+        rest = [name for name in fields.table.columns if name in (*others, y) and name not in axis]
+        bars = bare_error_column(fields, rest) if len(rest) < 10 and y not in rest[1:] else {}
+    candidates = [name for name in others if name not in (*time, *bars)]
+    measured = [name for name in candidates if name in bars.values() and name not in others[:1]]
+    # Numbers alone, with one row for each year or none, follow the convention that the target comes last.
+    by_year = all_numeric and len(time) == 1 and not reserved and bool(YEAR_NAME.search(time[0]))
+    is_series = (bool(time) or is_dated) and not by_year
+    target = y or _guess_target(fields, measured or candidates, is_series, all_numeric and not (time or is_dated))
 
     notes = [f"{listing(ids)} only {'identifies' if len(ids) == 1 else 'identify'} rows."] if ids and not x else []
     inputs = x or time
     if not inputs:
-        rest = [name for name in others if name not in (*ids, target)]
+        rest = [name for name in candidates if name != target]
         inputs = [name for name in rest if _can_be_input(fields, name)]
         if unfit := [name for name in rest if name not in inputs]:
             notes.append(f"Left out as free text or mostly empty: {listing(unfit)}.")
-    if len(fields.table.columns) > 2 and inputs:
+    if len(fields.table.columns) > 2 and inputs and not (x and y):
         guessed = [f"{listing(inputs, 6)} as the {'time' if time else 'inputs'}"] * (not x)
         guessed += [f"{quote(target)} as the target"] * (not y)
         notes.append(f"Guessed {' and '.join(guessed)}. Choose others with --x and --y.")
-    return inputs, target, notes
+    return Roles(inputs, target, given.error or next((bar for bar in bars if bars[bar] == target), None), tuple(notes))
+
+
+def _roles_for_counting(fields: Fields, given: Roles, others: list[str]) -> Roles:
+    if given.x:
+        return Roles(given.x, given.y)
+    if not (time := _time_among(fields, others[:_MOST_TO_GUESS_AMONG], True, None)):
+        time = list(find_time_parts(fields, others[:_MOST_TO_GUESS_AMONG]).values())
+    return Roles(time, given.y, notes=(f"Guessed {listing(time, 6)} as the time. Choose another with --x.",))
+
+
+def _time_among(fields: Fields, names: list[str], years_too: bool, group: str | None) -> list[str]:
+    varied = [name for name in names if _varies(fields[name].values)]
+    if time := guess_time(fields, varied, years_too, group):
+        return time
+    # In the file of one year or one day, that part of the time is constant.
+    parts = list(find_time_parts(fields, names).values())
+    return parts if set(parts) - set(varied) and _tells_rows_apart(fields, parts, varied) else []
+
+
+def _varies(values: pd.Series) -> bool:
+    known = values.dropna()
+    return bool(len(known) and (known != known.iloc[0]).any())
 
 
 def guess_time(fields: Fields, names: list[str], years_too: bool = True, group: str | None = None) -> list[str]:
     """The column, or the columns, that hold the time."""
     dates = [name for name in names if fields[name].kind == "time"]
     # Beside the time of each row there may be a date of revision or export, which varies less.
-    dates.sort(key=lambda name: -round(np.log2(max(1, fields[name].values.nunique()))))
+    if len(dates) > 1:
+        dates.sort(key=lambda name: -round(np.log2(max(1, fields[name].values.nunique()))))
     parts = find_time_parts(fields, dates[:1] + [name for name in names if name not in dates])
     if dates:
         return list(parts.values()) or dates[:1]
@@ -81,27 +134,14 @@ def guess_time(fields: Fields, names: list[str], years_too: bool = True, group: 
     by_name = not fields.table.unnamed.issuperset(parts.values())
     if parts and (by_name or years_too) and _tells_rows_apart(fields, [*parts.values(), *groups], names):
         return list(parts.values())
-    if not years_too:
-        return []
+    if days := [name for name in names if _DAY_COUNT_NAME.fullmatch(name) and fields[name].kind == "number"]:
+        return days[:1]
+    if not years_too:  # among numbers alone, a year is the time if it is called one and each has a row of its own
+        years = [name for name in years if YEAR_NAME.search(name) and fields[name].values.min() >= 1000]
     clocks = [name for name in names if fields[name].kind == "clock"]
+    if running := [name for name in clocks if past_midnight(fields[name].values, fields.table.cells) is not None]:
+        return running[:1]
     return next(([name] for name in years + clocks if _tells_rows_apart(fields, [name, *groups], names)), [])
-
-
-def series_labels(fields: Fields, time: list[str], names: list[str]) -> list[str]:
-    """The columns that each split a long file into series in which no time repeats."""
-    cells = fields.table.cells
-    return [
-        name
-        for name in names
-        if name not in time
-        and 1 < cells[name].nunique() <= len(cells) / 3
-        and (
-            fields[name].kind == "text"
-            or _ID_NAME.fullmatch(name)
-            or cells[name].nunique() * len(cells[time].drop_duplicates()) <= 1.5 * len(cells)
-        )
-        and cells.duplicated([*time, name]).mean() < 0.01
-    ]
 
 
 def _tells_rows_apart(fields: Fields, time: list[str], names: list[str]) -> bool:
@@ -118,7 +158,7 @@ def _is_id(fields: Fields, name: str) -> bool:
     known = field.values.dropna()
     if field.kind in ("time", "clock") or (field.kind == "number" and (known % 1).any()):
         return False
-    if _ID_NAME.fullmatch(name):
+    if ID_NAME.fullmatch(name):
         return not (field.kind == "number" and name.lower().startswith("unnamed") and known.between(1500, 2200).all())
     if field.kind != "number" or not known.is_unique:
         return False
@@ -138,7 +178,7 @@ def _guess_target(fields: Fields, names: list[str], is_series: bool, last: bool)
         )
     if last:
         return numeric[-1]
-    varied = [name for name in numeric if fields[name].values.nunique() > 1] or numeric
+    varied = [name for name in numeric if _varies(fields[name].values)] or numeric
     measured = [
         name for name in varied if not (_CALENDAR_NAME.fullmatch(name) or holds_years(fields[name].values))
     ] or varied
@@ -147,6 +187,9 @@ def _guess_target(fields: Fields, names: list[str], is_series: bool, last: bool)
     for pattern in _TARGET_NAMES:
         if named := [name for name in measured if re.fullmatch(rf"<?({pattern})>?( ?[(\[].*)?", name, re.I)]:
             return named[0]
+    if is_series:
+        drivers = [n for n in measured if _DRIVER_NAME.fullmatch(n) or fields[n].values.dropna().isin((0, 1)).all()]
+        measured = [name for name in measured if name not in drivers] or measured
     return measured[0] if is_series else measured[-1]
 
 

@@ -2,29 +2,40 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from boems_core.dataset.columns import MONTH_NAMES
-from boems_core.reading.assemble import YEAR_NAME
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.values.cells import Field, listing, quote
 from boems_core.reading.values.date_spellings import ROMAN_QUARTERS, month_number
 from boems_core.reading.values.dates import add_hours
+from boems_core.reading.values.durations import past_midnight
+from boems_core.reading.values.years import YEAR_NAME
 
 _NAMES = {
     "month": r"months?|mon?|mm|mth|mnth|monat|mois|mes|mese|maand|period",
-    "quarter": r"quarter|qtr|q|quartal|trimestre|period",
-    "week": r"week|wk|woche|kw|semaine|semana",
+    "quarter": r"quarter|qtr|q|quartal|trim(estre|ester)?|kwartaa?[lł]|kvartal|çeyrek"
+    r"|квартал|季度|四半期|per[ií]od[oe]?|période",
+    "half": r"half( year)?|semest(re|er)|halbjahr",
+    "week": r"week|wk|woche|kw|semaine|semana|settimana|week ?(no|nr|num|number)|iso ?week|kalenderwoche",
     "day of year": r"doy|yday|day ?of ?year|julian ?day",
     "day": r"day|dd|dy|da|day ?of ?month|tag|jour|d[ií]a|giorno|dag",
     "hour": r"hour|hh|hr|stunde|heure|hora|hour ending",
     "minute": r"minute|min|mn|mm",
 }
+_LETTERS = {
+    "month": "m",
+    "quarter": "q|qtr|quarter|quartal|t|trim|trimestre|k|kw|kv|kwartaal|kvartal",
+    "half": "h|s|half|semestre|semester|hj|halbjahr",
+    "week": "w|wk|kw|week|s|sem|semaine|semana",
+}
 _RANGES = {
     "month": (1, 13),  # some agencies give the year's total as month 13
     "quarter": (1, 4),
+    "half": (1, 2),
     "week": (1, 53),
     "day of year": (1, 366),
     "day": (1, 31),
@@ -32,11 +43,32 @@ _RANGES = {
     "minute": (0, 59),
 }
 _FOLLOWS = {
-    "year": ("month", "quarter", "week", "day of year"),
+    "year": ("month", "quarter", "half", "week", "day of year"),
     "month": ("day",),
     **dict.fromkeys(("date", "day", "day of year"), ("clock", "hour")),
     "hour": ("minute",),
 }
+
+
+def input_fields(fields: Fields, names: list[str]) -> list[Field]:
+    """One field for each input. Columns that make up one time become one, in the place of the first."""
+    parts = find_time_parts(fields, names)
+    inputs = [fields[name] for name in names if name not in parts.values()]
+    if parts:
+        joined = join_time_parts(fields, parts)
+        if any(field.values.name == joined.values.name for field in inputs):
+            joined = replace(joined, values=joined.values.rename(" ".join(parts.values())))
+        inputs.insert(min(map(names.index, parts.values())), joined)
+    return [_in_hours(field, fields, len(inputs) == 1) if field.kind == "clock" else field for field in inputs]
+
+
+def _in_hours(field: Field, fields: Fields, alone: bool) -> Field:
+    name, hours = quote(field.values.name), field.values
+    if alone and (running := past_midnight(hours, fields.table.cells)) is not None:
+        note, hours = f"{name} passes midnight, and was read as hours since the start of its first day.", running
+    else:
+        note = f"{name} was read as hours{' since midnight' * bool(hours.max() <= 24)}."
+    return replace(field, values=hours, notes=(*field.notes, note))
 
 
 def find_time_parts(fields: Fields, names: Sequence[str]) -> dict[str, str]:
@@ -106,7 +138,8 @@ def _plays(fields: Fields, name: str, part: str, after: str) -> bool:
     low, high = _RANGES[part]
     if len(known) <= field.values.count() / 2 or not known.between(low, high).all() or (known % 1).any():
         return False
-    is_spelled_out = field.kind == "text" and not field.values.str.lower().isin(ROMAN_QUARTERS).any()
+    # II and T2 may as well be the second treatment, so they need the column's name.
+    is_spelled_out = field.kind == "text" and not field.values.str.fullmatch(r"(?i)i+|iv|[tksh]\d+|\d+\W*[a-z]?").any()
     if is_spelled_out or re.fullmatch(_NAMES[part], name.lower().replace("_", " ").strip("# ")):
         return True
     # Without a name, a column must stand next in line and run through its whole range.
@@ -133,22 +166,23 @@ def _numbers(field: Field, part: str) -> pd.Series:
         return packed // 10_000 + packed // 100 % 100 / 60 + packed % 100 / 3600
     if field.kind != "text":
         return field.values
-    letter = {"month": "m", "quarter": "q|qtr|quarter", "week": "w|kw|week"}.get(part)
+    letter = _LETTERS.get(part)
 
     def number(label: str) -> float:
         if part == "month" and (month := month_number(label)):
             return month
         if part == "quarter" and label.lower() in ROMAN_QUARTERS:
             return ROMAN_QUARTERS[label.lower()]
-        numbered = letter and re.fullmatch(rf"(?:{letter}) ?(\d\d?)", label.lower())
-        return int(numbered[1]) if numbered else np.nan
+        either_way = rf"(?:{letter})\.? ?(\d\d?)|(\d\d?)(?:\.?[º°ª]|\.|st|nd|rd|th|er|e|ème)? ?(?:{letter})\.?"
+        numbered = letter and re.fullmatch(either_way, label.lower())
+        return int(numbered[1] or numbered[2]) if numbered else np.nan
 
     return field.values.map({label: number(label) for label in field.values.dropna().unique()}).astype(float)
 
 
 def _dates(numbers: dict[str, pd.Series]) -> pd.Series:
     year = numbers["year"]
-    month = numbers.get("month", 3 * numbers.get("quarter", 1) - 2)
+    month = numbers.get("month", 3 * numbers.get("quarter", 2 * numbers.get("half", 1) - 1) - 2)
     months = ((year - 1970) * 12 + month - 1).where(np.less_equal(month, np.full(len(year), 12)))
     first = months.to_numpy().astype("datetime64[M]")
     if "week" in numbers:

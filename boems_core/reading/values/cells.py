@@ -17,6 +17,10 @@ _MOST_UNREADABLE = 0.1
 LONGEST_VALUE = 80  # no number or date takes more characters
 
 
+class Doubt(str):
+    """A note that puts the result in doubt. It becomes one of the dataset's warnings."""
+
+
 @dataclass(frozen=True)
 class Field:
     """A column with its type. Numbers are floats, times datetime64, and a clock is hours since midnight."""
@@ -26,6 +30,7 @@ class Field:
     notes: tuple[str, ...] = ()
     problem: InputError | None = None  # raised only if the column is used
     utc_offsets: pd.Series | None = None  # minutes, for times written with one
+    in_utc: bool = False  # whether the times are known to be UTC's, which is seldom the local clock
 
 
 def is_missing_mark(cell: str) -> bool:
@@ -60,6 +65,10 @@ def spread(cells: pd.Series, count: int = 200) -> pd.Series:
 def quote(text: object) -> str:
     shown = str(text)
     return f"'{shown[:77]}…'" if len(shown) > 80 else f"'{shown}'"
+
+
+def count_rows(count: int, singular: str, plural: str) -> str:
+    return f"1 row {singular}" if count == 1 else f"{count:,} rows {plural}"
 
 
 def listing(texts: object, most: int = 4) -> str:

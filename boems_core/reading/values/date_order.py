@@ -30,7 +30,7 @@ class Days:
 def settle_days(spellings: pd.Series, dayfirst: bool | None) -> Days:
     """`spellings` are a column's distinct dates in file order, indexed by the line where each first stands."""
     name, texts = quote(spellings.name), spellings.tolist()
-    if periods := _counted_periods(texts):
+    if any(periods := _counted_periods(texts)):
         times_of_periods, grain = _to_times(periods), next(day.grain for day in periods if day)
         note = f"{name} was read as {grain}s: {quote(texts[0])} starts on {times_of_periods[0]}."
         return Days(times_of_periods, [grain] * len(texts), (note,))
@@ -112,6 +112,11 @@ def _lacks_years(days: list[Day | None], times: Times) -> bool:
 
 def _counted_periods(texts: list[str]) -> list[Day | None]:
     """2019-20, 2019-4 and 2019-37 look like months, but their columns show fiscal years, quarters and weeks."""
+    if len(texts) > 1 and all(re.fullmatch(r"[12]\d{3}[-/:]0\d\d", text) for text in texts):
+        # 2019-001 is a day of the year, unless the count starts again each year after 12 or 53.
+        most = max(int(text[5:]) for text in texts)
+        if most <= 53 and len({text[:4] for text in texts}) > 1:
+            return [possible_days(f"{text[:4]} {'m' if most <= 16 else 'w'}{text[6:]}").get("ymd") for text in texts]
     pairs = [match.groups() for text in texts if (match := YEAR_AND_COUNT.fullmatch(text))]
     if len(pairs) < max(2, len(texts)):
         return []

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from datetime import date
+from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
 Order = Literal["dmy", "mdy", "ymd"]
@@ -47,13 +47,19 @@ _FILLER = {"st", "nd", "rd", "th", "of", "de", "er", "fy"} | (_WEEKDAYS - {"mar"
 _FIRST_WORD = re.compile(r"([a-z]+)\.?,? +(\w+\W+\w+\W+\w+.*)")
 ROMAN_QUARTERS = {"i": 1, "ii": 2, "iii": 3, "iv": 4}
 _PERIOD_LETTERS: dict[str, tuple[Grain, int]] = {
-    **dict.fromkeys(("q", "qtr", "quarter", "quartal", "t", "trim", "trimestre", "k"), ("quarter", 3)),
+    **dict.fromkeys(
+        ("q", "qtr", "quarter", "quartal", "t", "trim", "trimestre", "k", "kwartaal", "kvartal"), ("quarter", 3)
+    ),
     **dict.fromkeys(("h", "s"), ("half", 6)),
     **dict.fromkeys(("m", "mm"), ("month", 1)),
     **dict.fromkeys(("w", "wk", "week", "kw"), ("week", 0)),
 }
 _COMPACT = re.compile(r"(1[5-9]\d\d|2[01]\d\d)(\d\d)(\d\d)?")
 _YEAR = re.compile(r"(?:x|y|yr|fy|cy)? ?(\d{4})(?: \[yr\d{4}\]| ?\*+|年)?")
+_FISCAL_YEAR = re.compile(r"(?:fy|cy) ?['-]?(\d\d|\d{4})(?:[-/](?:\d\d){1,2})?")
+_DAY_OF_YEAR = re.compile(r"(1[5-9]\d\d|2[01]\d\d)[-/:](\d{3})")
+_FULL_YEAR, _CLOSING_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)|\d/\d\d?/\d\d"), re.compile(r"(?:,? |[./-])[12]\d{3}$")
+_RANGE_DASH = re.compile(r" (?:to|bis|au|al|a|through) | ?(?:--?|—|~|\.\.|/|_) ?")
 _ALLOWED = re.compile(r"[a-z0-9][a-z0-9 ,.:/'_\-年月日]{1,40}")
 
 
@@ -64,10 +70,43 @@ def month_number(name: str) -> int | None:
 def possible_days(text: str) -> dict[Order, Day]:
     """What a date without a clock means under each order of its parts that makes it a real date."""
     text = _folded(text)
+    return _of_one_date(text) or (_start_of_range(text) if len(text) > 9 and _FULL_YEAR.search(text) else {})
+
+
+def _start_of_range(text: str) -> dict[Order, Day]:
+    """A period that is written as a range stands for its start, which may leave its month and year to the end."""
+    for dash in _RANGE_DASH.finditer(text):
+        start, end = text[: dash.start()], text[dash.end() :]
+        year = _CLOSING_YEAR.search(end)
+        if not year or _FULL_YEAR.search(start):
+            spellings = [(start, end)]
+        elif start.rstrip(".").isdigit():  # 7-13 Oct 2019
+            spellings = [(re.sub(r"^\d+", start.rstrip("."), end), end)] if end[0].isdigit() else []
+        else:  # Oct 7 - Oct 13, 2019 and Oct 7-13, 2019
+            spellings = [(start.rstrip(".") + year[0], whole) for whole in (end, f"{start.split(' ')[0]} {end}")]
+        for first, last in spellings:
+            firsts, lasts = _of_one_date(first), _of_one_date(last)
+            days = {o: day for o, day in firsts.items() if o in lasts and day.grain == lasts[o].grain != "year"}
+            if first != start:  # Dec 30 - Jan 5, 2020
+                days = {
+                    o: _day(str(d.year - (d.month > lasts[o].month)), d.month, d.day, d.grain) or d
+                    for o, d in days.items()
+                }
+            if days:
+                return {order: day for order, day in days.items() if day <= lasts[order]}
+    return {}
+
+
+def _of_one_date(text: str) -> dict[Order, Day]:
     if (opening := _FIRST_WORD.fullmatch(text)) and opening[1] in _WEEKDAYS:
         text = opening[2]
     if year := _YEAR.fullmatch(text):
         return _in_any_order(_day(year[1], grain="year"))
+    if fiscal := _FISCAL_YEAR.fullmatch(text):
+        return _in_any_order(_day(fiscal[1], grain="year"))
+    if ordinal := _DAY_OF_YEAR.fullmatch(text):
+        day = date(int(ordinal[1]), 1, 1) + timedelta(int(ordinal[2]) - 1)
+        return _in_any_order(Day(day.year, day.month, day.day) if day.year == int(ordinal[1]) else None)
     if compact := _COMPACT.fullmatch(text):
         return _in_any_order(_day(compact[1], compact[2], compact[3] or 1, "day" if compact[3] else "month"))
     if not _ALLOWED.fullmatch(text):

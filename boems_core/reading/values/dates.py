@@ -4,11 +4,14 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from boems_core.errors import InputError
 from boems_core.reading.values.cells import LONGEST_VALUE, Field, account_for_unread, extract, quote, spread, to_floats
 from boems_core.reading.values.date_order import YEAR_AND_COUNT, settle_days
 from boems_core.reading.values.date_spellings import Grain, possible_days
+from boems_core.reading.values.durations import is_duration, parse_durations
 
 _CLOCK = (
     r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d(?:[.,]\d+)?))?)?"
@@ -25,8 +28,8 @@ _DATE_AND_CLOCK = (
 # Rarer layouts, each with the way to write it as a date and then a clock.
 _REWRITES = (
     (r" \([a-z ]+\)$| uhr$", ""),
-    (r"^(.*[:/].*\d) (?:-|to) \d.*[:/].*$", r"\1"),  # an interval stands for its start
-    (r"^(\d{4}-\d\d-\d\d)/\d{4}-\d\d-\d\d$", r"\1"),
+    (r"^(.*:.*[\dm]) (?:[-–]|to|bis) \d.*:.*$", r"\1"),  # an interval stands for its start
+    (r"^(\d{4}-\d\d-\d\d[t ]\d\d:[^/]*)/\d{4}-\d\d-\d\d.*$", r"\1"),
     (r"^(\d{8})(\d\d)$", r"\1 \2:00"),
     (r"^(\d{8})[t _]?(\d\d)(\d\d)(z?)$", r"\1 \2:\3\4"),
     (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(z?)$", r"\1 \2:\3:\4\5"),
@@ -34,6 +37,7 @@ _REWRITES = (
     (r"^(\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?),? (\d.{5,})$", r"\2 \1"),
     (r"^([^: ]+\d{4}):(\d\d:\d\d)", r"\1 \2"),
 )
+_COMMON_SHAPE = r"[\d./-]{9}\d[t ]\d\d?:\d\d.*"
 _SPLIT, _IS_CLOCK = re.compile(_DATE_AND_CLOCK), re.compile(_CLOCK)
 _FINEST_FIRST: tuple[Grain, ...] = ("day", "week", "month", "quarter", "half", "year")
 
@@ -49,8 +53,12 @@ def is_date(cell: str) -> bool:
 
 
 def is_clock(cell: str) -> bool:
-    clock = len(cell) <= LONGEST_VALUE and _IS_CLOCK.fullmatch(_rewritten(cell))
-    return bool(clock and int(clock["hour"]) <= 24 and (":" in cell or clock["second"] or clock["half"]))
+    """A time of day, or a time that has elapsed."""
+    if len(cell) > LONGEST_VALUE:
+        return False
+    clock = _IS_CLOCK.fullmatch(_rewritten(cell))
+    is_of_day = clock and int(clock["hour"]) <= 24 and (":" in cell or clock["second"] or clock["half"])
+    return bool(is_of_day) or is_duration(cell)
 
 
 def _rewritten(cell: str) -> str:
@@ -70,6 +78,8 @@ def _all_rewritten(cells: pd.Series) -> pd.Series:
 
 def parse_clocks(cells: pd.Series) -> Field:
     hours, _ = _hours_and_offsets(_all_rewritten(cells))
+    if hours.hasnans:
+        hours = hours.fillna(parse_durations(cells))
     notes, problem = account_for_unread(cells, hours.notna(), "time")
     return Field("clock", hours.rename(cells.name), tuple(notes), problem)
 
@@ -78,14 +88,16 @@ def parse_dates(cells: pd.Series, dayfirst: bool | None = None) -> Field:
     return parse_periods(cells, dayfirst)[0]
 
 
-def parse_periods(cells: pd.Series, dayfirst: bool | None = None) -> tuple[Field, Grain | None]:
+def parse_periods(
+    cells: pd.Series, dayfirst: bool | None = None, keep_mixed: bool = False
+) -> tuple[Field, Grain | None]:
     """The first instant of each cell's period, and the kind of period: None if the cells have a clock."""
     text = _all_rewritten(cells)
-    parts = extract(text, _DATE_AND_CLOCK)
-    dates, clocks = (parts["date"] + parts["iso"]).fillna(text), parts["clock"] + parts["hour"]
-    spellings = dates[dates.str.contains(r"\d")].drop_duplicates().rename(cells.name)
+    dates, clocks = _dates_and_clocks(text)
+    distinct = dates.drop_duplicates()
+    spellings = distinct[distinct.str.contains(r"\d")].rename(cells.name)
     days = settle_days(spellings, dayfirst)
-    notes, places = list(days.notes), pd.Index(spellings).get_indexer(pd.Index(dates))
+    notes, places = list(days.notes), pc.index_in(pa.array(dates), pa.array(spellings)).fill_null(-1).to_numpy()
     first_days = np.append(days.times, np.datetime64("NaT", "D")).astype("datetime64[ms]")
     times = pd.Series(first_days[places], cells.index, name=cells.name)
 
@@ -95,10 +107,10 @@ def parse_periods(cells: pd.Series, dayfirst: bool | None = None) -> tuple[Field
         times = add_hours(times, hours)
     unread_notes, unread_problem = account_for_unread(cells, times.notna(), "date")
 
-    grains = np.array([*days.grains, ""])[places]
-    counts = {grain: int((grains == grain).sum()) for grain in _FINEST_FIRST}
+    grains = np.array([*days.grains, ""])
+    counts = {grain: int((grains == grain)[places].sum()) for grain in _FINEST_FIRST}
     grain = max(counts, key=counts.__getitem__)
-    if (other := (grains != grain) & (grains != "")).any():
+    if not keep_mixed and (other := ((grains != grain) & (grains != ""))[places]).any():
         notes.append(
             f"{quote(cells.name)} mixes periods. Each {grain} was kept, and others such as "
             f"{quote(cells[other].iloc[0])} count as missing."
@@ -106,10 +118,20 @@ def parse_periods(cells: pd.Series, dayfirst: bool | None = None) -> tuple[Field
         times = times.mask(other)
     if offsets is not None:
         times, offsets = _on_one_clock(times, offsets, notes)
-    field = Field(
-        "time", times, (*notes, *unread_notes), days.problem or _half_converted(spellings) or unread_problem, offsets
-    )
+    problem = days.problem or _half_converted(spellings) or unread_problem
+    in_utc = bool(spread(clocks.dropna()).str.contains(r"(?:z|utc|gmt|\+00:?(?:00)?)$").all() and clocks.count())
+    field = Field("time", times, (*notes, *unread_notes), problem, offsets, in_utc)
     return field, None if clocks.notna().any() else grain
+
+
+def _dates_and_clocks(text: pd.Series) -> tuple[pd.Series, pd.Series]:
+    """The clock is NaN where there is none. Cells of the commonest shape are cut without a costly match."""
+    dates, clocks = text.str.slice(0, 10), text.str.slice(11)
+    if not (is_other := ~text.str.fullmatch(_COMMON_SHAPE)).any():
+        return dates, clocks
+    parts = extract(text.where(is_other), _DATE_AND_CLOCK)
+    dates = dates.mask(is_other, (parts["date"] + parts["iso"]).fillna(text).array)
+    return dates, clocks.mask(is_other, (parts["clock"] + parts["hour"]).array)
 
 
 def _half_converted(spellings: pd.Series) -> InputError | None:
@@ -130,10 +152,14 @@ def parse_one_period(text: str, dayfirst: bool | None = None) -> tuple[pd.Timest
     start = field.values.iloc[0]
     if field.problem or pd.isna(start):
         raise InputError(f"{quote(text)} is not a date, or not clearly one. Write it like 2024-01-31, 2024-01 or 2024.")
-    months = {"month": 1, "quarter": 3, "half": 6, "year": 12}
-    if grain in months:
-        return start, start + pd.DateOffset(months=months[grain])
-    return start, start + (pd.Timedelta(days=7 if grain == "week" else 1) if grain else pd.Timedelta(milliseconds=1))
+    return start, start + (period_length(text) if grain else pd.Timedelta(milliseconds=1))
+
+
+def period_length(cell: str) -> pd.DateOffset:
+    """Of the day, week, month or longer period that a date names."""
+    grain = next((day.grain for day in possible_days(cell.strip()).values()), "day")
+    months = {"month": 1, "quarter": 3, "half": 6, "year": 12}.get(grain, 0)
+    return pd.DateOffset(months=months, days={"day": 1, "week": 7}.get(grain, 0))
 
 
 def add_hours(times: pd.Series, hours: pd.Series) -> pd.Series:
@@ -141,6 +167,14 @@ def add_hours(times: pd.Series, hours: pd.Series) -> pd.Series:
 
 
 def _hours_and_offsets(clocks: pd.Series) -> tuple[pd.Series, pd.Series | None]:
+    """A long column repeats its clocks, so each is read once."""
+    places, distinct = pd.factorize(clocks, use_na_sentinel=False)
+    hours, offsets = _of_distinct_clocks(pd.Series(distinct))
+    hours = hours.take(places).set_axis(clocks.index)
+    return hours, None if offsets is None else offsets.take(places).set_axis(clocks.index)
+
+
+def _of_distinct_clocks(clocks: pd.Series) -> tuple[pd.Series, pd.Series | None]:
     parts = extract(clocks, _CLOCK)
     hour, minute, second, zone_hour, zone_minute = (
         to_floats(parts[name].str.replace(",", "."))

@@ -9,36 +9,69 @@ from boems_core.reading.values.cells import Field, quote, spread
 from boems_core.reading.values.dates import is_date, parse_dates
 
 TIME_NAME = re.compile(
-    r"date|datum|fecha|time|zeit|period|month|monat|quarter|yyyy|epoch|(?<![a-z])(ds|dt|ts|data|day|week|ym|ymd)(?![a-z])",
+    r"date|datum|fecha|time|zeit|period|month|monat|quarter|yyyy|epoch|week|woche|semaine|semana"
+    r"|(?<![a-z])(ds|dt|ts|data|day|ym|ymd|yw|wk|kw)(?![a-z])",
     re.I,
 )
+_WEEK_NAME = re.compile(r"week|woche|semaine|semana|settimana|(?<![a-z])(wk|kw|yw)(?![a-z])", re.I)
 _INSTANT_NAME = re.compile(r"date|datum|fecha|stamp|epoch|unix|^(open.?|close.?)?time$|^(ds|dt|ts|month)$", re.I)
 _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
 _EXCEL_DAYS = (10_000, 73_000)  # 1927 to 2099
 _EXCEL_DAY_OF_1970 = 25_569
+_DAYS_TO_1904 = 1_462
 
 
-def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool, dayfirst: bool | None) -> Field | None:
+def respelled_periods(cells: pd.Series, written: pd.Series, name: str = "") -> tuple[str, pd.Series] | None:
+    """If the `written` ones among these numbers all stand for weeks, quarters or months: which, and plainer cells."""
+
+    def all_match(pattern: str) -> bool:
+        return bool(spread(written).str.fullmatch(pattern).all() and written.str.fullmatch(pattern).all())
+
+    if all_match(r"(19|20)\d\d[.,]?[0-5]\d"):
+        past_months = written.str.len().max() == 6 and written.str[-2:].drop_duplicates().between("14", "53").sum() > 2
+        if past_months or _WEEK_NAME.search(name):
+            return "weeks", cells.str.replace(r"^(\d{4})[.,]?", r"\1-W", regex=True)
+    if all_match(r"X?(1[5-9]|20)\d\d[.,][1-4]") and written.str[-1].nunique() == 4:
+        return "quarters", cells.str.lstrip("X").str.replace("[.,]", " Q", regex=True)
+    if all_match(r"X?\d{4}[.,](0[1-9]|1[012]?)") and written.str.contains(r"[.,]0[1-9]").any():
+        months = cells.str.lstrip("X").str.replace(r"[.,]1$", ".10", regex=True)
+        return "months", months.str.replace("[.,]", "-", regex=True)
+    if all_match(r"(0?[1-9]|1[012])\.(1[5-9]|20)\d\d"):
+        return "months", cells.str.replace(".", "/")
+    if all_match(r"(19|20)\d\d([012]\d\d|3[0-6]\d)"):
+        return "dates", cells.str.replace(r"^(\d{4})", r"\1-", regex=True)
+    return None
+
+
+def periods_in_header(names: list[str]) -> dict[str, str]:
+    """Names such as 2015.01 or 201941 that run in order across a row, each with its plainer spelling."""
+    written = [name for name in names if re.fullmatch(r"X?\d+[.,]\d+|\d{6}", name)]
+    if len(written) < max(4, len(names) / 2) or len(set(written)) < len(written):
+        return {}
+    cells = pd.Series(written, dtype=str)
+    if not (periods := respelled_periods(cells, cells)):
+        return {}
+    times = parse_dates(periods[1]).values
+    in_order = times.is_monotonic_increasing or times.is_monotonic_decreasing
+    return dict(zip(written, periods[1], strict=True)) if in_order else {}
+
+
+def as_time(
+    numbers: Field, cells: pd.Series, unnamed_first: bool, dayfirst: bool | None, counts_from_1904: bool
+) -> Field | None:
     """The column as a time, if its name (or its place) and all its values say that it is one."""
     name, known = str(cells.name), numbers.values.dropna()
-    if known.empty or not (unnamed_first or TIME_NAME.search(name)):
+    if known.empty or not (unnamed_first or TIME_NAME.search(name) or _turns_years(known)):
         return None
     written = cells[numbers.values.notna().to_numpy()]
-    if "week" in name.lower() and written.str.fullmatch(r"(19|20)\d\d[0-5]\d").all():
-        return _noting(parse_dates(cells.str.replace(r"^(\d{4})", r"\1-W", regex=True)), written, "weeks")
-    if written.str.fullmatch(r"(1[5-9]|20)\d\d[.,][1-4]").all() and written.str[-1].nunique() == 4:
-        return _noting(parse_dates(cells.str.replace("[.,]", " Q", regex=True)), written, "quarters")
+    if periods := respelled_periods(cells, written, name):
+        return _noting(parse_dates(periods[1]), written, periods[0])
     is_packed = written.str.fullmatch(r"\d{6}|\d{8}|\d{10}|\d{12}|\d{14}")
     # A table of years may follow that of the months.
     if is_packed.mean() > 0.8 and written[~is_packed].str.fullmatch(r"(1[5-9]|20)\d\d").all():
         sample = spread(written)
         if sample.map(lambda cell: is_date(cell.ljust(12, "0") if len(cell) == 10 else cell)).mean() > 0.9:
             return _noting(parse_dates(cells), written)
-    if written.str.fullmatch(r"\d{4}[.,](0[1-9]|1[012]?)").all() and written.str.contains(r"[.,]0[1-9]").any():
-        months = cells.str.replace(r"[.,]1$", ".10", regex=True).str.replace("[.,]", "-", regex=True)
-        return _noting(parse_dates(months), written)
-    if written.str.fullmatch(r"(0?[1-9]|1[012])\.(1[5-9]|20)\d\d").all():
-        return _noting(parse_dates(cells.str.replace(".", "/")), written)
     if not _INSTANT_NAME.search(name):
         return None
     if written.str.fullmatch(r"[0-3]?\d[0-3]\d(19|20)\d\d").all():
@@ -47,11 +80,20 @@ def as_time(numbers: Field, cells: pd.Series, unnamed_first: bool, dayfirst: boo
         )
     for per_second in (1, 1e3, 1e6, 1e9):
         if (known / per_second).between(*_UNIX_SECONDS).all():
-            return _from_milliseconds(numbers.values * (1000 / per_second), written, "Unix time, in UTC")
+            field = _from_milliseconds(numbers.values * (1000 / per_second), written, "Unix time, in UTC")
+            return replace(field, in_utc=True)
     if known.between(*_EXCEL_DAYS).all() and not name.lower().endswith("time"):
-        seconds = ((numbers.values - _EXCEL_DAY_OF_1970) * 86_400).round()
+        seconds = ((numbers.values - _EXCEL_DAY_OF_1970 + _DAYS_TO_1904 * counts_from_1904) * 86_400).round()
         return _from_milliseconds(seconds * 1000, written, "Excel's count of days")
     return None
+
+
+def _turns_years(known: pd.Series) -> bool:
+    """Whatever it is called, a count that goes on from 201952 to 202001, or from 201912, is one of weeks or months."""
+    if not 190_000 < known.min() < known.max() < 210_000:
+        return False
+    steps = known.drop_duplicates().sort_values().diff().dropna()
+    return bool(steps.isin((48, 49, 89)).any() and steps.isin((1, 48, 49, 89)).mean() > 0.9)
 
 
 def _from_milliseconds(milliseconds: pd.Series, written: pd.Series, what: str) -> Field:

@@ -1,0 +1,165 @@
+"""A plan: the file of inputs to predict at. It is read once, and serves every group and model."""
+
+from collections.abc import Collection
+from copy import copy
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from boems_core.arrays import Floats
+from boems_core.dataset.columns import BLANK, Column
+from boems_core.dataset.dataset import Dataset
+from boems_core.errors import InputError
+from boems_core.limits import MAX_FORECAST_ROWS, MAX_HORIZON
+from boems_core.reading.coordinates import encode_values
+from boems_core.reading.files.formats import open_table
+from boems_core.reading.files.source import Source
+from boems_core.reading.layout.table import keep_rows, loosely
+from boems_core.reading.options import ReadOptions
+from boems_core.reading.roles.fields import Fields
+from boems_core.reading.roles.guessing import guess_time
+from boems_core.reading.roles.split_time import input_fields
+from boems_core.reading.values.cells import Field, listing, missing_marks, quote, to_floats
+from boems_core.reading.values.local_days import nearest_days
+from boems_core.reading.values.missing_codes import without_fill_values
+
+_FORECAST_COLUMNS = ("mean", "median", "lower", "upper")
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    """`x` (m, d) holds the coordinates. `frame` shows the rows: the inputs that they give, then their other columns."""
+
+    x: Floats
+    frame: pd.DataFrame
+    notes: tuple[str, ...] = ()
+
+
+def open_plan(source: Source, options: ReadOptions | None = None, by: str | None = None) -> "Plan":
+    """Of `options`, the spellings apply, and each condition on a column that the plan has. `by` names groups."""
+    options = options or ReadOptions()
+    most = MAX_FORECAST_ROWS if by or options.where else MAX_HORIZON
+    table = open_table(source, encoding=options.encoding, most_rows=most, is_report=False)
+    names = set(map(loosely, table.columns)) - table.unnamed
+    conditions = tuple(one for one in options.where if loosely(one.partition("=")[0]) in names)
+    return Plan(Fields(replace(keep_rows(table, conditions), name=table.name), options.spellings, table))
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    _fields: Fields
+    _typed: dict[tuple[str, ...], Field] = field(default_factory=dict)
+    _members: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+
+    def rows_for_each(self, by: str) -> int:
+        """How many rows every group gets if the plan does not name the groups, and otherwise 1."""
+        return 1 if self._find(by) else len(self._fields.table.cells)
+
+    def rows_for(
+        self, dataset: Dataset, group: tuple[str, str] | None = None, needed: Collection[int] | None = None
+    ) -> NewRows:
+        """The rows in file order. Of a plan that has the column of `group` (a column and a value), those with it.
+
+        Inputs that are not `needed` may be absent or unusable, and then get a typical value.
+        """
+        table = self._fields.table
+        by = self._find(group[0]) if group else None
+        rows = self._rows_of(by, group[1]) if by and group else np.arange(len(table.cells))
+        if not 1 <= len(rows) <= MAX_HORIZON:
+            raise InputError(f"{table.name} must have from 1 to {MAX_HORIZON:,} rows to predict at.")
+        x = np.tile(np.quantile(dataset.x, 0.5, axis=0, method="lower"), (len(rows), 1))
+        shown, used, notes = {}, {by}, list(table.notes)
+        for place, column in enumerate(dataset.inputs):
+            try:
+                with table.naming_causes():
+                    names = self._columns_for(column, dataset)
+                    x[:, place] = self._coordinates(column, names, rows, dataset.x[:, place], notes)
+            except InputError:
+                if needed is None or place in needed:
+                    raise
+            else:
+                shown[column.name] = column.decode(x[:, place])
+                used.update(names)
+        for name in table.columns:
+            if name not in used:
+                label = f"{name} (given)" if name in shown or name in _FORECAST_COLUMNS else name
+                shown[label] = _as_written(table.cells[name].iloc[rows])
+        return NewRows(x, pd.DataFrame(shown, range(len(rows))), tuple(map(str, notes)))
+
+    def _find(self, wanted: str) -> str | None:
+        columns = self._fields.table.columns
+        return wanted if wanted in columns else next((n for n in columns if loosely(n) == loosely(wanted)), None)
+
+    def _rows_of(self, by: str, value: str) -> np.ndarray:
+        table = self._fields.table
+        if by not in self._members:
+            labels = table.cells[by].str.lower()
+            self._members[by] = {str(label): np.asarray(rows) for label, rows in labels.groupby(labels).indices.items()}
+        if value.lower() in self._members[by]:
+            return self._members[by][value.lower()]
+        return table.cells.index.get_indexer(keep_rows(table, (f"{by}={value}",)).cells.index)
+
+    def _columns_for(self, column: Column, dataset: Dataset) -> list[str]:
+        table = self._fields.table
+        names = list(filter(None, [self._find(column.name)]))
+        if column.kind == "time":
+            time = guess_time(self._fields, table.columns)
+            names = time if not names or names[0] in time else names
+        headerless = len(table.unnamed) == len(table.columns)
+        if not names and len(table.columns) == len(dataset.inputs) and (headerless or len(table.columns) == 1):
+            names = [table.columns[dataset.inputs.index(column)]]
+        if not names:
+            raise InputError(f"{table.name} needs a column {quote(column.name)}, but has {listing(table.columns, 8)}.")
+        return names
+
+    def _coordinates(
+        self, column: Column, names: list[str], rows: np.ndarray, past: Floats, notes: list[str]
+    ) -> Floats:
+        table = self._fields.table
+        cells = table.cells[names[0]].iloc[rows]
+        if column.kind == "category":
+            return self._levels(column, cells)
+        if tuple(names) not in self._typed:
+            self._typed[tuple(names)] = input_fields(self._fields, names)[0]
+        typed = self._typed[tuple(names)]
+        if typed.problem:
+            raise copy(typed.problem)
+        values = without_fill_values(typed.values.iloc[rows], [])
+        if typed.kind == "text":
+            values = values.where(pd.to_numeric(values, errors="coerce").notna() & (column.kind == "number"))
+        elif typed.kind == "number" and np.isin(past, (0, 1)).all() and (values.dropna() == 1).all() and values.hasnans:
+            values = values.mask((cells == "").to_numpy(), 0.0)
+            notes.append(f"In {table.name}, a blank {quote(column.name)} counts as 0.")
+        if values.hasnans:
+            line = cells.index[values.isna().argmax()]
+            raise InputError(
+                f"Line {line} of {table.name} has no usable {quote(column.name)}. Fill it in or remove the row."
+            )
+        notes += typed.notes
+        if typed.kind == "time" and typed.in_utc and column.precision not in ("minute", "second"):
+            values = nearest_days(values)
+        return encode_values(column, cells if column.kind == "time" and typed.kind == "number" else values)
+
+    def _levels(self, column: Column, cells: pd.Series) -> Floats:
+        exact = {level: float(code) for code, level in enumerate(column.levels)}
+        codes = cells.map(exact).fillna(cells.str.lower().map({level.lower(): code for level, code in exact.items()}))
+        if column.has_blank:
+            codes = codes.mask(missing_marks(cells), exact[BLANK])
+        if codes.hasnans:
+            unknown = cells[codes.isna()]
+            found = f"{quote(unknown.iloc[0])}, which the data never had" if unknown.iloc[0] else "nothing"
+            raise InputError(
+                f"Line {unknown.index[0]} of {self._fields.table.name} has as its {quote(column.name)} {found}. "
+                f"Give one of {listing(column.levels, 12)}, or remove the row."
+            )
+        return codes.to_numpy(float)
+
+
+def _as_written(cells: pd.Series) -> np.ndarray:
+    """Plain numbers become numbers. An id such as 007, or one with more digits than a float has, stays text."""
+    is_plain = cells.str.fullmatch(r"(-?(0|[1-9]\d{0,14})(\.\d+)?)?").all() and (cells != "").any()
+    if not is_plain:
+        return cells.to_numpy(object)
+    numbers = to_floats(cells).to_numpy()
+    return numbers.astype(np.int64) if (numbers % 1 == 0).all() else numbers
