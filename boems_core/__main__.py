@@ -1,6 +1,18 @@
-"""`python -m boems_core` is the `boems` command."""
+"""The `boems` command, and `python -m boems_core`. It imports next to nothing until Ctrl-C is taken care of."""
 
-from boems_core.cli.main import main
+import os
+
+from boems_core.cli import interrupts
+
+
+def start() -> None:
+    interrupts.end_at_once()
+    # Apple's Accelerate can be held to one thread only before NumPy loads.
+    os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
+    from boems_core.cli.main import main
+
+    main()
+
 
 if __name__ == "__main__":
-    main()
+    start()

@@ -1,10 +1,13 @@
 """Replacing a file whole or not at all, on Windows too."""
 
+import errno
 import os
 import secrets
 import shutil
+import stat
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -27,7 +30,13 @@ def patiently(action: Callable[[], T]) -> T:
 
 def replace_whole(path: Path, content: bytes) -> None:
     """If this raises OSError, or the process is killed, the file is as it was."""
-    path = path.resolve()
+    with suppress(FileNotFoundError):
+        if not stat.S_ISREG(path.stat().st_mode):  # such as /dev/stdout, which must not be replaced
+            path.write_bytes(content)
+            return
+        if not os.access(path, os.W_OK):
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    path = Path(os.path.realpath(path))
     draft = path.with_name(f".boems-{secrets.token_hex(6)}.draft")
     file = draft.open("xb")
     try:

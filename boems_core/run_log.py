@@ -32,7 +32,7 @@ class RunLog:
 
     def __post_init__(self) -> None:
         name = self.name.strip() or ", ".join(dataset.name for dataset in self.datasets)
-        object.__setattr__(self, "name", " ".join(name.split())[:MAX_NAME_LENGTH])
+        object.__setattr__(self, "name", " ".join(name.encode(errors="replace").decode().split())[:MAX_NAME_LENGTH])
 
     @property
     def dataset(self) -> Dataset:

@@ -1,8 +1,10 @@
 """A kind of run whose evaluations cost nothing, and tasks that misbehave on request."""
 
 import os
+import resource
 import signal
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -67,11 +69,29 @@ def announce_and_stall(path):
     time.sleep(60)
 
 
+def tick_for_a_minute(path):
+    """Busy in short steps, as a fit is."""
+    for _ in range(6000):
+        Path(path).touch()
+        time.sleep(0.01)
+
+
 def die_once(marker):
     if not os.path.exists(marker):
         Path(marker).touch()
         os.kill(os.getpid(), signal.SIGKILL)
     return "survived"
+
+
+@contextmanager
+def disk_of(size):
+    """The system itself cuts a write short at this size, and refuses the next."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def eventually(condition, seconds=30):

@@ -1,11 +1,14 @@
 """The table of commands. A command's module is imported only when it runs, so that `--help` is quick."""
 
 import pkgutil
-from typing import Any
+import sys
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from boems_core.cli import interrupts
+from boems_core.cli.streams import prepare_streams
 from boems_core.errors import InputError, NumericalError
 
 COMMANDS = {
@@ -31,6 +34,7 @@ class _Commands(TyperGroup):
         name, _, rest = super().resolve_command(ctx, args)
         single = typer.Typer(add_completion=False)
         single.command(name)(pkgutil.resolve_name(COMMANDS[str(name)][0]))
+        interrupts.raise_as_usual()
         return name, typer.main.get_command(single), rest
 
     def invoke(self, ctx: Any) -> Any:
@@ -39,6 +43,9 @@ class _Commands(TyperGroup):
         except (InputError, NumericalError) as error:
             typer.echo(f"Error: {error}", err=True)
             raise typer.Exit(2) from error
+        except KeyboardInterrupt:
+            typer.echo(interrupts.MESSAGE, err=True)
+            raise typer.Exit(interrupts.STATUS) from None
 
 
 cli = typer.Typer(
@@ -50,10 +57,29 @@ cli = typer.Typer(
 )
 
 
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        typer.echo(f"boems {version('boems')}")
+        raise typer.Exit
+
+
+_VERSION = typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+
+
 @cli.callback()
-def _boems() -> None:
+def _boems(version: Annotated[bool, _VERSION] = False) -> None:
     """Find the structure in a dataset with Gaussian processes. Try: boems search sample:airline"""
 
 
 def main() -> None:
-    cli(prog_name="boems")
+    try:
+        prepare_streams()
+        try:
+            cli(prog_name="boems")
+        finally:
+            sys.stdout.flush()
+    except InputError as error:  # from printing outside a command, as the help does
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

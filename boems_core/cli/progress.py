@@ -8,6 +8,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from boems_core.cli import interrupts
 from boems_core.cli.data_options import print_notes
 from boems_core.execution.workers import open_workers
 from boems_core.run_log import RunLog
@@ -57,5 +58,5 @@ def carry_out(writer: RunWriter, workers: int | None, scheduler: str | None = No
     except KeyboardInterrupt:
         done = len(writer.log.records)
         typer.echo(f"Stopped with {done:,} evaluations kept. Go on with: boems resume {writer.path}", err=True)
-        raise typer.Exit(130) from None
+        raise typer.Exit(interrupts.STATUS) from None
     return writer.log

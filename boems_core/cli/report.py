@@ -1,5 +1,6 @@
 """`boems report`: a search as one HTML page."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +9,7 @@ import typer
 from boems_core.cli.progress import read_noting
 from boems_core.cli.search_options import RunArgument
 from boems_core.errors import InputError
+from boems_core.files import replace_whole
 from boems_core.plots.report import report_html
 from boems_core.storage.searches import result_of
 
@@ -17,10 +19,12 @@ def report(
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write it.", show_default=False)],
 ) -> None:
     """Write a search as one HTML page that works offline."""
-    if out.is_file() and out.suffix.lower() not in (".html", ".htm"):
+    if os.path.isfile(out) and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
     html = report_html(result_of(read_noting(run)))
     try:
-        out.write_text(html, encoding="utf-8")
+        replace_whole(out, html.encode(errors="replace"))
     except OSError as error:
-        raise InputError(f"Cannot write '{out}': {error.strerror}. Choose another place.") from error
+        raise InputError(
+            f"Cannot write '{out}': {error.strerror}. Free some space, or choose another place."
+        ) from error

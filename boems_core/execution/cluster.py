@@ -8,9 +8,8 @@ from concurrent.futures import Future
 from functools import partial
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
 from boems_core.errors import InputError
+from boems_core.execution.cluster_task import run_stoppably
 from boems_core.execution.executor import Executor
 
 CONNECT_SECONDS = 4.0
@@ -43,7 +42,11 @@ class Cluster(Executor):
     def submit(self, job: Hashable, function: Callable[[Any], Any], task: Any) -> Future[Any]:
         self._check_connection()
         # Bound into the function, where Dask does not search the task for keys and collections of its own.
-        return self._pool.submit(partial(_on_one_thread, function, task))
+        remote = self._pool.submit(partial(run_stoppably, function, task))
+        future: Future[Any] = Future()
+        future.add_done_callback(lambda _: remote.cancel())
+        remote.add_done_callback(partial(self._pass_on, future))
+        return future
 
     def wait(self, futures: Collection[Future[Any]]) -> None:
         super().wait(futures)
@@ -53,6 +56,25 @@ class Cluster(Executor):
 
     def close(self) -> None:
         self._client.close(timeout=CONNECT_SECONDS)
+
+    def _pass_on(self, future: Future[Any], remote: Future[Any]) -> None:
+        """The task's outcome, with Dask's own failures in words."""
+        from distributed import KilledWorker
+
+        if not future.set_running_or_notify_cancel():
+            return
+        error = self._lost() if remote.cancelled() else remote.exception()
+        if isinstance(error, KilledWorker):
+            error = InputError(
+                "One Dask worker after another died on the same task, most likely for lack of memory. Give them "
+                "more, or use fewer rows."
+            )
+        elif isinstance(error, ModuleNotFoundError) or "deserialization of the task graph" in str(error):
+            error = InputError("The Dask cluster could not load the task. Install this version of BOEMS on all of it.")
+        if error is None:
+            future.set_result(remote.result())
+        else:
+            future.set_exception(error)
 
     def _check_connection(self) -> None:
         if self._client.status != "running":
@@ -84,8 +106,3 @@ async def _knock(address: str) -> None:
     async with asyncio.timeout(CONNECT_SECONDS):
         connection = await connect(address, **Security().get_connection_args("client"))
         await connection.close()
-
-
-def _on_one_thread(function: Callable[[Any], Any], task: Any) -> Any:
-    threadpool_limits(1)  # never restored, as other tasks may be running in this process
-    return function(task)

@@ -104,7 +104,7 @@ class Runtime:
 
     def export_run(self, run_id: str) -> bytes:
         """Without the owner, whose name is what lets a visitor change their runs."""
-        return to_bytes(replace(self.view_run(run_id).log, owner=LOCAL_OWNER))
+        return to_bytes(replace(self.view_run(run_id).log, owner=LOCAL_OWNER), was_stored=True)
 
     def import_run(self, content: bytes, owner: str, filename: str = "The file") -> str:
         """The copy keeps the run's name and date."""

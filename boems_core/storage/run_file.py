@@ -18,11 +18,12 @@ from boems_core.storage.migrations import VERSION, migrated
 SIZE_LIMIT = f"the limit of {MAX_FILE_BYTES // 10**6} MB"
 
 
-def to_bytes(log: RunLog) -> bytes:
-    """Like each line, it raises InputError sooner than give what could not be read back."""
+def to_bytes(log: RunLog, was_stored: bool = False) -> bytes:
+    """Raises InputError sooner than give what could not be read back. Records that `was_stored` need no such test."""
     with _unstorable("The run"):
         CODECS[log.kind].check(log)
-    return header_line(log) + b"".join(record_line(log, *numbered) for numbered in enumerate(log.records, 1))
+    lines = (record_line(log, number, record, was_stored) for number, record in enumerate(log.records, 1))
+    return b"".join([header_line(log), *lines])
 
 
 def header_line(log: RunLog) -> bytes:
@@ -32,19 +33,19 @@ def header_line(log: RunLog) -> bytes:
         return _line({"version": VERSION, **stored})
 
 
-def record_line(log: RunLog, number: int, record: object) -> bytes:
+def record_line(log: RunLog, number: int, record: object, was_stored: bool = False) -> bytes:
     codec = CODECS[log.kind]
     with _unstorable(f"Evaluation {number:,}"):
         if number > log.total:
             raise ValueError("it is past the run's budget")
         stored = codec.write_record(record)
-        codec.read_record(stored, log)
+        if not was_stored:
+            codec.read_record(stored, log)
         return _line({"number": number, **stored})
 
 
 def _line(stored: Stored) -> bytes:
-    text = json.dumps(stored, separators=(",", ":"), allow_nan=False, default=lambda array: array.tolist())
-    return text.encode() + b"\n"
+    return json.dumps(stored, separators=(",", ":"), allow_nan=False).encode() + b"\n"
 
 
 def read_log(path: Path) -> RunLog:

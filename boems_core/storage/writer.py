@@ -27,12 +27,12 @@ class RunWriter:
     _log: RunLog
     _records: list[Any]
 
-    def __init__(self, path: Path, first_log: Callable[[], RunLog]) -> None:
-        self.path = path.resolve()
+    def __init__(self, path: Path, first_log: Callable[[], RunLog], was_stored: bool) -> None:
+        self.path = Path(os.path.realpath(path))
         self._turn = threading.RLock()
         with ExitStack() as stack:
             stack.enter_context(_locked(self.path))
-            self._rewrite(first_log())
+            self._rewrite(first_log(), was_stored)
             self._held = stack.pop_all()
 
     @classmethod
@@ -43,7 +43,7 @@ class RunWriter:
 
         with _explained(path):
             _check_unused(path)
-            return cls(path, new_log)
+            return cls(path, new_log, was_stored=False)
 
     @classmethod
     def reopen(cls, path: Path, change: Callable[[RunLog], RunLog]) -> Self:
@@ -51,7 +51,7 @@ class RunWriter:
         with _explained(path):
             if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
                 raise InputError(f"'{path}' is not a file that can be written to. Continue a copy of it.")
-        return cls(path, lambda: change(read_log(path)))
+        return cls(path, lambda: change(read_log(path)), was_stored=True)
 
     @property
     def log(self) -> RunLog:
@@ -62,8 +62,9 @@ class RunWriter:
             return self._log
 
     def amend(self, change: Callable[[RunLog], RunLog]) -> None:
+        """`change` may alter anything but the records."""
         with self._turn:
-            self._rewrite(change(self.log))
+            self._rewrite(change(self.log), was_stored=True)
 
     def append(self, record: Any) -> None:
         with self._turn, _explained(self.path):
@@ -85,8 +86,8 @@ class RunWriter:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _rewrite(self, log: RunLog) -> None:
-        content = to_bytes(log)
+    def _rewrite(self, log: RunLog, was_stored: bool) -> None:
+        content = to_bytes(log, was_stored)
         _check_room(len(content))
         with _explained(self.path):
             replace_whole(self.path, content)

@@ -1,34 +1,109 @@
 """A real Dask scheduler with two workers, on loopback."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 import threading
 import time
+from contextlib import closing
 
 import pytest
+import toy
+
+from boems_core.errors import InputError
+from boems_core.execution.cluster import Cluster
+from boems_core.execution.workers import Stopped, Workers
 
 distributed = pytest.importorskip("distributed")
 
 RACE = ("compare", "sample:nile", "--strategies", "auto,boems", "--seeds", 3, "--budget", 10, "--json")
 
 
+class Dask:
+    """A task is given up once it has killed two workers."""
+
+    def __init__(self, folder):
+        self.folder, self.processes = folder, []
+        self.environment = os.environ | {
+            "DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES": "1",
+            "PYTHONPATH": os.pathsep.join(sys.path),
+        }
+
+    def start(self, *role):
+        common = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+        command = [sys.executable, "-m", "dask", *role, *common, "--scheduler-file", "scheduler.json"]
+        self.processes.append(subprocess.Popen(command, cwd=self.folder, env=self.environment))
+
+    def workers(self):
+        """Two, with any that has died replaced."""
+        while len(living := [process for process in self.processes[1:] if process.poll() is None]) < 2:
+            self.start("worker", "--nthreads", "1", "--no-nanny")
+        return living
+
+
 @pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("dask")
-    common = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
-    common += ("--scheduler-file", str(folder / "scheduler.json"))
-    roles = [("scheduler", "--port", "0"), *[("worker", "--nthreads", "1", "--no-nanny")] * 2]
-    processes = [subprocess.Popen([sys.executable, "-m", "dask", *role, *common], cwd=folder) for role in roles]
+def dask(tmp_path_factory):
+    dask = Dask(tmp_path_factory.mktemp("dask"))
     try:
-        with distributed.Client(scheduler_file=folder / "scheduler.json", timeout=60, set_as_default=False) as client:
-            client.wait_for_workers(2, timeout=60)
-            yield client, processes[1:]
+        dask.start("scheduler", "--port", "0")
+        dask.workers()
+        address = {"scheduler_file": dask.folder / "scheduler.json"}
+        with distributed.Client(**address, timeout=60, set_as_default=False) as client:
+            yield dask, client
     finally:
-        for process in processes:
+        for process in dask.processes:
             process.kill()
             process.wait()
+
+
+@pytest.fixture
+def cluster(dask):
+    processes, client = dask[0].workers(), dask[1]
+    client.wait_for_workers(2, timeout=60)
+    return client, processes
+
+
+def test_stop_ends_a_task_that_has_begun(cluster, tmp_path):
+    stopping, ticks = threading.Event(), tmp_path / "ticks"
+
+    def has_ended():
+        ticks.unlink(missing_ok=True)
+        time.sleep(0.3)
+        return not ticks.exists()
+
+    with closing(Cluster(cluster[0].scheduler.address)) as executor:
+        with closing(workers := Workers(executor, stopping)), pytest.raises(Stopped):
+            future = workers.submit(toy.tick_for_a_minute, ticks)
+            toy.eventually(ticks.exists)
+            stopping.set()
+            workers.wait([future])
+        toy.eventually(has_ended, seconds=10)
+        assert list(Workers(executor).map(abs, [-1, -2])) == [1, 2]
+
+
+def test_a_task_that_the_cluster_cannot_import_is_explained(cluster, tmp_path, monkeypatch):
+    (tmp_path / "only_here.py").write_text("def double(number): return 2 * number")
+    monkeypatch.syspath_prepend(tmp_path)
+    from only_here import double
+
+    with closing(Cluster(cluster[0].scheduler.address)) as executor, pytest.raises(InputError, match="Install"):
+        list(Workers(executor).map(double, [1]))
+
+
+def test_a_comparison_started_on_the_page_runs_on_the_cluster(cluster, runtime, open_app):
+    client, runtime.workers.scheduler = cluster[0], cluster[0].scheduler.address
+    app = open_app("compare")
+    for label, value in {"Evaluations": 2, "Seeds": 1}.items():
+        next(box for box in app.number_input if box.label == label).set_value(value)
+    with distributed.get_task_stream(client) as tasks:
+        next(button for button in app.run().button if button.label == "Start").click().run()
+        (job,) = runtime.jobs.listed()
+        job.join(120)
+    log = runtime.view_run(job.id).log
+    assert (job.status.state, len(tasks.data)) == ("done", len(log.records) / 2), job.status.message
+    assert not app.run().exception and app.get("bidi_component")
 
 
 def test_forecasts_by_group_equal_the_local_ones(boems, cluster, tmp_path):
@@ -49,6 +124,7 @@ def test_a_worker_killed_midway_loses_nothing(boems, cluster, tmp_path):
             time.sleep(0.01)
         busy_when_killed.extend(tasks for tasks in client.processing().values() if tasks)
         workers[0].kill()
+        workers[0].wait()
 
     def histories(result):
         return [[(row["kernel"], row["score"]) for row in one["history"]] for one in json.loads(result.stdout)]
@@ -60,7 +136,13 @@ def test_a_worker_killed_midway_loses_nothing(boems, cluster, tmp_path):
     assert histories(remote) == histories(boems(*RACE, "--workers", 1))
 
 
-def test_a_scheduler_that_does_not_answer_is_named(boems, boems_home):
+def test_a_task_that_kills_its_workers_gets_a_message(cluster):
+    with closing(Cluster(cluster[0].scheduler.address)) as executor, pytest.raises(InputError, match="lack of memory"):
+        list(Workers(executor).map(os._exit, [1]))
+
+
+def test_a_scheduler_that_does_not_answer_is_named(boems, boems_home, monkeypatch):
+    monkeypatch.setattr("boems_core.execution.cluster.CONNECT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         result = boems(*RACE, "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
     assert result.exit_code == 2 and "No Dask scheduler answers" in result.stderr

@@ -1,13 +1,12 @@
 import json
 import os
-import resource
-from contextlib import contextmanager
+import tracemalloc
 from dataclasses import replace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from toy import Square, new_log, squares
+from toy import Square, disk_of, new_log, squares
 
 from boems_core.errors import InputError
 from boems_core.execution.workers import open_workers
@@ -27,17 +26,6 @@ def path(tmp_path):
 def finish(path, **changes):
     with open_workers(1) as workers, RunWriter.reopen(path, lambda log: log.continued(**changes)) as writer:
         list(recorded(writer, workers))
-
-
-@contextmanager
-def disk_of(size):
-    """The system itself cuts a write short at this size, and refuses the next."""
-    before = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, before)
 
 
 def test_each_record_is_on_disk_before_it_is_announced(path):
@@ -164,3 +152,13 @@ def test_a_second_writer_is_refused_under_any_name(path):
         writer.append(Square(0))
     finish(link)
     assert read_log(path).records == squares(5)
+
+
+def test_appending_copies_no_earlier_record(path):
+    with RunWriter.create(path, new_log(done=20_000, budget=20_002)) as writer:
+        writer.append(Square(1))  # the list takes room for many more
+        tracemalloc.start()
+        writer.append(Square(2))
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+    assert peak < 8 * 20_000 / 2 and len(writer.log.records) == 20_002

@@ -8,6 +8,7 @@ from boems_core.dataset.columns import Column, Precision
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.month_grid import MonthGrid
 from boems_core.limits import MAX_INPUTS, MAX_ROWS
+from boems_core.storage.codec.arrays import read_array, write_array
 from boems_core.storage.codec.values import Stored, numbers
 
 
@@ -20,24 +21,24 @@ def write_dataset(dataset: Dataset) -> Stored:
         "notes": dataset.notes,
         "warnings": dataset.warnings,
         "partial_times": dataset.partial_times,
-        "x": dataset.x,
-        "y": dataset.y,
-        "errors": dataset.errors,
-        "future_x": dataset.future_x,
+        "x": write_array(dataset.x),
+        "y": write_array(dataset.y),
+        "errors": None if dataset.errors is None else write_array(dataset.errors),
+        "future_x": write_array(dataset.future_x),
     }
 
 
 def read_dataset(stored: Stored) -> Dataset:
     dataset = Dataset(
-        x=np.asarray(stored["x"], dtype=float),
-        y=np.asarray(stored["y"], dtype=float),
+        x=read_array(stored["x"]),
+        y=read_array(stored["y"]),
         inputs=tuple(map(read_column, stored["inputs"])),
         target=str(stored["target"]),
-        name=str(stored["name"]),
+        name=str(stored["name"]).encode(errors="replace").decode(),  # a file's name need not be valid text
         time_input=stored["time_input"],
-        future_x=np.asarray(stored["future_x"], dtype=float),
+        future_x=read_array(stored["future_x"]),
         notes=tuple(map(str, stored["notes"])),
-        errors=None if stored["errors"] is None else np.asarray(stored["errors"], dtype=float),
+        errors=None if stored["errors"] is None else read_array(stored["errors"]),
         warnings=tuple(map(str, stored["warnings"])),
         partial_times=numbers(stored["partial_times"]),
     )

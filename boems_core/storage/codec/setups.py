@@ -20,7 +20,8 @@ def read_measured(stored: Stored, dataset: Dataset) -> Measured:
 
 
 def _write_scaling(scaling: Scaling) -> Stored:
-    return {"x_mean": scaling.x_mean, "x_scale": scaling.x_scale, "y_mean": scaling.y_mean, "y_scale": scaling.y_scale}
+    x_mean, x_scale = scaling.x_mean.tolist(), scaling.x_scale.tolist()
+    return {"x_mean": x_mean, "x_scale": x_scale, "y_mean": scaling.y_mean, "y_scale": scaling.y_scale}
 
 
 def _read_scaling(stored: Stored, dataset: Dataset) -> Scaling:
