@@ -12,9 +12,9 @@ from boems_core.execution.local_pool import LocalPool
 from boems_core.execution.shared_workers import SharedWorkers
 from boems_core.execution.status import Status
 from boems_core.execution.workers import Stopped, Workers
-from boems_core.gp.fitting.fit import fit
 from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.runtime.recording import CLUSTER_KINDS, recorded
+from boems_core.search.study import timed_fit
 from boems_core.storage.run_file import from_bytes, to_bytes
 from boems_core.storage.store import RunSummary, Store, summarize
 from boems_core.storage.writer import RunWriter, delete_file
@@ -40,7 +40,7 @@ class Runtime:
     @classmethod
     def usual(cls, workers: int | None = None, scheduler: str | None = None) -> Self:
         """The user's own store, and by default a worker for each core. No process starts yet."""
-        return cls(Store(), SharedWorkers(LocalPool(workers, preload=(fit.__module__,)), scheduler))
+        return cls(Store(), SharedWorkers(LocalPool(workers, preload=(timed_fit.__module__,)), scheduler))
 
     def start_run(self, log: RunLog) -> str:
         self.jobs.check_room(log.owner)
