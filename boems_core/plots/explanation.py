@@ -6,6 +6,7 @@ import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
+from boems_core.dataset.dataset import Dataset
 from boems_core.explain.components import Component
 from boems_core.explain.effects import effect_of, grid_along, importances
 from boems_core.explain.residuals import Residuals
@@ -13,7 +14,7 @@ from boems_core.gp.model import Model
 from boems_core.plots.fit import curve_with_band, drawing_inputs
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import BAD, DATA, MODEL, MUTED, escape
-from boems_core.plots.traces import Z95, Trace, axis_of, bars, figure, line, points, rule, shown
+from boems_core.plots.traces import Z95, Trace, axis_of, bars, figure, line, points, rule, shown, with_labels
 
 MOST_EFFECTS = 6
 _TIGHT: dict[str, Any] = {"showlegend": False, "margin": {"t": 8}}
@@ -24,19 +25,19 @@ def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> lis
     return curve_with_band(kind, x, centre, lower, upper)
 
 
-def component_figure(part: Component, horizon: int = 0) -> go.Figure | None:
+def component_figure(part: Component, horizon: int = 0, held_out: Dataset | None = None) -> go.Figure | None:
     """Along time or along its only input. A joint effect in a table has no one axis, and gets no figure."""
     model, time = part.model, part.model.dataset.time_input
     if len(part.dims) == 1 and part.dims[0] != time:
         dim, grid = part.dims[0], grid_along(model, part.dims[0], 80)
         x = np.where(np.arange(len(model.dataset.inputs)) == dim, grid[:, None], model.dataset.x[0])
     elif time is not None:
-        dim, x = time, drawing_inputs(model, horizon=horizon)
+        dim, x = time, drawing_inputs(model, held_out, horizon)
     else:
         return None
     column = model.dataset.inputs[dim]
     traces = _curve(model, column.kind, shown(column, x[:, dim]), *part.at(x))
-    end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if dim == time and horizon else []
+    end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if dim == time and (horizon or held_out) else []
     title = model.observations.transform.component_title(model.dataset.target)
     return figure(traces, "" if dim == time else column.name, title, xaxis=axis_of(column), shapes=end, **_TIGHT)
 
@@ -49,8 +50,16 @@ def importance_figure(shares: dict[str, float], title: str) -> go.Figure:
 
 
 def input_importance_figure(model: Model) -> go.Figure:
-    shares = {model.dataset.inputs[dim].name: share for dim, share in importances(model).items()}
-    return importance_figure(shares, "share of the variance, alone or with others")
+    """In the target's units, since a second kind of share would seem to contradict those of the components."""
+    data, unit = model.dataset, model.scaling.y_scale * model.posterior.rows.y.std()
+    spreads = {escape(data.inputs[dim].name): unit * share**0.5 for dim, share in importances(model).items()}
+    amounts = [f"±{model.observations.transform.amount(spread)}" for spread in spreads.values()]
+    labels = {"text": amounts, "textposition": "outside", "cliponaxis": False, **with_labels(amounts)}
+    trace = bars(list(spreads.values()), list(spreads), MODEL, orientation="h", **labels)
+    xaxis = {"showticklabels": False, "showgrid": False, "range": [0, 1.2 * max(spreads.values(), default=1.0)]}
+    yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
+    title = f"how far the fit of {data.target} typically moves with this input"
+    return figure([trace], title, xaxis=xaxis, yaxis=yaxis, **_TIGHT)
 
 
 def effect_figure(model: Model, dim: int) -> go.Figure:

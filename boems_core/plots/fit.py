@@ -33,14 +33,15 @@ def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int =
     """Where a series' curves are computed: along its rows, then the held-out ones, then `horizon` more steps."""
     data = model.dataset
     past = data.x
+    # Between regular rows the data says nothing. Between others, a curve through the rows alone hides its shape.
+    is_regular = np.isclose(np.diff(np.unique(past[:, data.time_input or 0])), data.step, rtol=0.05).mean() > 0.5
     if len(past) > 2 * _CURVE_POINTS:
         peaks_and_dips = reduced_rows(data.y[:-_CURVE_POINTS], limit=2 * _CURVE_POINTS)
         past = np.vstack([past[peaks_and_dips], past[-_CURVE_POINTS:]])
     elif len(data.inputs) == 1 and len(past) < _CURVE_POINTS:
-        # Gaps are filled, so that the band can widen in them. Between regular rows the data says nothing.
+        # Gaps are filled, so that the band can widen in them.
         grid = np.linspace(past[0, 0], past[-1, 0], _CURVE_POINTS // 2)
         nearest = np.abs(grid[:, None] - past[:, 0]).min(axis=1)
-        is_regular = np.isclose(np.diff(np.unique(past)), data.step, rtol=0.05).mean() > 0.5
         past = np.union1d(past, grid[nearest > 0.75 * data.step * is_regular])[:, None]
     later = [held_out.x] if held_out else []
     if horizon and len(data.inputs) > 1:
@@ -48,6 +49,9 @@ def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int =
     elif horizon:
         whole = replace(data, x=np.vstack([data.x, *later]))
         later.append(whole.future_times(horizon)[:, None])
+    if later and len(data.inputs) == 1 and not is_regular:
+        ahead = np.vstack(later)
+        later = [np.union1d(ahead, np.linspace(past[-1, 0], ahead.max(), _CURVE_POINTS // 2)[1:])[:, None]]
     return np.vstack([past, *(_thinned(x, 2 * _CURVE_POINTS) for x in later)])
 
 

@@ -44,11 +44,12 @@ def improvement_figure(result: SearchResult, index: int) -> go.Figure:
     ]
     places, colours = list(range(len(kernels))), [ACCENT, *[MODEL] * (len(kernels) - 1)]
     gains = [candidate.expected_improvement for candidate in candidates]
-    names = [escape(shortened(kernel, 22)) for kernel in kernels]
-    trace = bars(gains, places, colours, orientation="h", **with_labels(labels))
-    return figure(
-        [trace], "expected improvement", yaxis={"autorange": "reversed", "tickvals": places, "ticktext": names}
-    )
+    # A name stands above its bar, where it has the whole width.
+    above = {"x": 0, "xanchor": "left", "yanchor": "bottom", "showarrow": False, "borderpad": 0, "font": {"size": 12}}
+    names = [above | {"y": place - 0.1, "text": escape(kernel)} for place, kernel in enumerate(kernels)]
+    trace = bars(gains, places, colours, orientation="h", width=0.25, **with_labels(labels))
+    yaxis = {"range": [len(kernels) - 0.7, -0.8], "visible": False}
+    return figure([trace], "expected improvement", yaxis=yaxis, annotations=names, margin={"t": 8})
 
 
 def outcome_figure(result: SearchResult, index: int) -> go.Figure:

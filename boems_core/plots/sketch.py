@@ -1,16 +1,18 @@
 """Pictures of a hand-built kernel: its functions, its covariance, its posterior and its evidence."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
+from boems_core.gp.model import Model
 from boems_core.kernels.tree import Kernel, leaves
-from boems_core.plots.fit import BAND, curve_with_band
+from boems_core.plots.fit import BAND, curve_with_band, default_horizon, predicted_against_actual, series_fit
 from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, series_color
 from boems_core.plots.traces import Z95, axis_of, clipped, figure, line, padded, points, rule, shown
 from boems_core.teaching.building import typed
-from boems_core.teaching.canvas import DRAWN_X, DRAWN_Y
+from boems_core.teaching.canvas import DRAWN_X, DRAWN_Y, Canvas
 from boems_core.teaching.lessons import LENGTHSCALES, Panel
 from boems_core.teaching.sketch import Sketch
 
@@ -83,6 +85,16 @@ def posterior_figure(sketch: Sketch) -> go.Figure:
     return figure(traces, canvas.column.name, data.target, xaxis=xaxis, yaxis={"range": limits})
 
 
+def model_figure(model: Model, canvas: Canvas) -> go.Figure:
+    """A model that was fitted to a canvas's rows, in the frame of that canvas."""
+    if model.dataset.is_series and not canvas.is_drawn:
+        return series_fit(model, model.dataset.take(slice(0)), default_horizon(model.dataset))
+    if not canvas.is_drawn:
+        return predicted_against_actual(model)
+    fitted_on = replace(canvas, data=model.dataset, scaling=model.scaling)
+    return posterior_figure(Sketch(fitted_on, model.fit.tree, model.fit.noise))
+
+
 def occam_figure(sketch: Sketch) -> go.Figure:
     """For a sketch of SE alone: the evidence at every lengthscale."""
     tried = [typed(f"SE(lengthscale={value})", sketch.canvas, sketch).evidence for value in LENGTHSCALES]
@@ -91,7 +103,7 @@ def occam_figure(sketch: Sketch) -> go.Figure:
     traces = [
         line(LENGTHSCALES, fit, GOOD, "fit", dash="dash"),
         line(LENGTHSCALES, complexity, BAD, "reward for simplicity", dash="dot"),
-        line(LENGTHSCALES, total, MODEL, "log evidence", 3),
+        line(LENGTHSCALES, total, MODEL, "log marginal likelihood", 3),
     ]
     now = rule(x=leaves(sketch.user_tree)[0]["lengthscale"])
     yaxis = {"range": padded(total[0] - 25, complexity.max())}

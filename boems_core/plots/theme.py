@@ -19,7 +19,7 @@ _GREY = "#8C939D"
 _SERIES = (_BLUE, _ORANGE, _GREEN, _PINK, _SKY, _VERMILION, _VIOLET, _SAND, _WINE, _SLATE)
 
 DATA = "#7A828E"
-MODEL = _BLUE
+MODEL = "#1585CC"  # brighter than the palette's blue, which sinks into a band on a dark page
 ACCENT = _ORANGE
 GOOD = _GREEN
 BAD = _VERMILION
@@ -70,6 +70,12 @@ def _color_of(name: str, known: dict[str, str]) -> str:
 def translucent(color: str, alpha: float) -> str:
     red, green, blue = bytes.fromhex(color[1:])
     return f"rgba({red},{green},{blue},{alpha})"
+
+
+def band_color(color: str) -> str:
+    """Paler and less clear than the colour itself would be, so that it shows on black as well as on white."""
+    paler = bytes(round(channel + 0.35 * (255 - channel)) for channel in bytes.fromhex(color[1:]))
+    return translucent(f"#{paler.hex()}", 0.34)
 
 
 def text_on(color: str) -> str:

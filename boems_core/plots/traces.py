@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from boems_core.arrays import Floats
 from boems_core.dataset.columns import Column
 from boems_core.dataset.export import iso_times
-from boems_core.plots.theme import MUTED, escape, translucent
+from boems_core.plots.theme import MUTED, band_color, escape
 
 Z95 = 1.96  # standard deviations on each side of a 95% band
 Trace = dict[str, Any]
@@ -52,7 +52,7 @@ def points(x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: An
 
 def band(x: Any, lower: Floats, upper: Floats, color: str, name: str = "", **rest: Any) -> list[Trace]:
     edge: Trace = {"width": 0, "hoverinfo": "skip", "hovertemplate": None, "legendgroup": name or None} | rest
-    fill: Trace = {"fill": "tonexty", "fillcolor": translucent(color, 0.2)}
+    fill: Trace = {"fill": "tonexty", "fillcolor": band_color(color)}
     return [line(x, lower, color, **edge), line(x, upper, color, name, **edge | fill)]
 
 

@@ -113,7 +113,9 @@ def _fitted_to_rising_cycle(kernel: str) -> Sketch:
 
 def _extrapolation(first: str, second: str) -> Scene:
     sketches = [_fitted_to_rising_cycle(kernel) for kernel in (first, second)]
-    return Scene([Panel(f"{s.text()}: log evidence {sum(s.evidence):.1f}", "posterior", s) for s in sketches])
+    return Scene(
+        [Panel(f"{s.text()}: log marginal likelihood {sum(s.evidence):.1f}", "posterior", s) for s in sketches]
+    )
 
 
 _LENGTHSCALE_TIP = "How far you must move before the function changes."
@@ -185,8 +187,9 @@ LESSONS = (
     ),
     Lesson(
         "Why evidence prefers simple models",
-        "The evidence is the probability that a model gave these data before it saw them. A flexible model can "
-        "fit anything, so it spreads its bets thinly and pays for its complexity. A stiff one pays for its misfit.",
+        "The evidence is the probability that a model gave these data before it saw them. At fixed parameters, "
+        "as here, it is called the marginal likelihood. A flexible model can fit anything, so it spreads its bets "
+        "thinly and pays for its complexity. A stiff one pays for its misfit.",
         "The shortest lengthscale passes closest to the points. Find the one that the evidence prefers.",
         (Knob("Lengthscale", LENGTHSCALES, 0.2, _LENGTHSCALE_TIP),),
         _occam,

@@ -15,10 +15,11 @@ _CHOICES = {"search": Text("run", None), "comparison": Text("comparison", None),
 PAGE_OF = {"search": "explore", "comparison": "compare", "tuning": "tune"}
 
 
-def start(log: RunLog) -> None:
+def start(log: RunLog) -> RunView:
     choice, run_id = _CHOICES[log.kind], runtime().start_run(log)
     choice.set(run_id)
     bookmark({choice.name: run_id})
+    return runtime().view_run(run_id)
 
 
 def put_away(kind: str) -> None:

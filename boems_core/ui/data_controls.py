@@ -1,24 +1,24 @@
 """The controls that overrule each guess about a file, and the questions that only the user can answer."""
 
 import hashlib
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar, get_args
+from typing import Any, TypeVar
 
 import streamlit as st
 
+from boems_core.declared import declarations
 from boems_core.errors import InputError
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Upload
 from boems_core.reading.layout.table import Table
-from boems_core.reading.options import Aggregate, AmbiguousError, Every, ReadOptions
+from boems_core.reading.options import ENCODINGS, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.samples import SAMPLE_PREFIX, Sample
 from boems_core.reading.selection import Reading, column_names, read_table
 from boems_core.ui.data_state import DataChoice
-from boems_core.ui.state import Choice, OneOf, Several, Text, session_cached
-from boems_core.ui.text import literal
+from boems_core.ui.state import Choice, OneOf, Several, declared, session_cached
+from boems_core.ui.text import in_page_words
 
 T = TypeVar("T")
 
@@ -26,33 +26,9 @@ _ANSWERS: dict[str, dict[Any, str]] = {
     "dayfirst": {True: "Day first", False: "Month first"},
     "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
 }
-_LIMIT = "A date such as 2024-01-31, a month, a year or a number. It is included."
-_CHOICES: dict[str, Choice[Any]] = {
-    choice.name: choice
-    for choice in (
-        Several("x", (), "Inputs", "The time, or the columns that explain the target.", free=True),
-        Text("y", None, "Target", "The column of numbers to model."),
-        Text("sheet", None, "Sheet", "The sheet of the workbook to read."),
-        Several("where", (), "Keep rows with", "Pick or type COLUMN=VALUE.", free=True),
-        Text("since", None, "From", _LIMIT),
-        Text("until", None, "To", _LIMIT),
-        OneOf("every", None, "One row each", "Combine transactions or readings by period.", options=get_args(Every)),
-        OneOf("aggregate", None, "Combine by", "Sum amounts, average levels.", options=get_args(Aggregate)),
-        Several("missing", (), "Missing codes", "Values that mean 'missing', such as -999.", free=True),
-        OneOf("dayfirst", None, "Order of dates", "Whether 01/02/2024 is in February.", options=(True, False)),
-        OneOf("decimal", None, "Decimal mark", "How to read 1,234.", options=("point", "comma")),
-        OneOf("wide", None, "Periods run across the columns", "Dates name the columns.", options=(True, False)),
-    )
-}
-_FLAG = re.compile(
-    rf"""--({"|".join(_CHOICES)}|monthfirst)\b(?: or --monthfirst| point or --decimal comma|=\S*\d| ".*")?"""
-)
-_FOR_OPENING = ("sheet",)
-
-
-def in_page_words(message: object) -> str:
-    """A note or an error as Markdown, naming the page's controls where it names the command line's options."""
-    return literal(_FLAG.sub(lambda flag: f"“{_CHOICES.get(flag[1], _CHOICES['dayfirst']).label}”", str(message)))
+_CHOICES = {name: declared(name, one) for name, one in declarations(ReadOptions).items() if one.label}
+_FOR_OPENING = ("sheet", "encoding")
+_COLUMNS = ("sheet", "x", "y")
 
 
 def read_with_controls(origin: Sample | Upload, place: str = "") -> DataChoice | None:
@@ -67,13 +43,16 @@ def read_with_controls(origin: Sample | Upload, place: str = "") -> DataChoice |
         st.error(in_page_words(table))
         if any(how.values()):
             st.button("Go back to the guesses", key=f"reopen_{place}", on_click=_forget, args=[*opening.values()])
+        _pick_encoding(opening["encoding"])
         return None
     # A newer export with the same columns is read with the same options.
     scope = _digest(place, name if sample else table.columns)
     choices = {one: replace(choice, scope=scope, private=not sample) for one, choice in _CHOICES.items()} | opening
     controls = _Controls(table, choices)
     controls.draw(is_sample=sample is not None)
-    return DataChoice(source, controls.options, controls.reading, table, sample) if controls.reading else None
+    if controls.reading is None:
+        return None
+    return DataChoice(source, controls.options, controls.reading, table, sample, controls.choices["where"])
 
 
 def _digest(*parts: object) -> str:
@@ -90,6 +69,16 @@ def _cached(key: tuple[Any, ...], compute: Callable[[], T]) -> T | InputError:
 
     with st.container(gap=None):
         return session_cached(key, attempt)
+
+
+def _as(kind: Callable[..., Choice[Any]], choice: Choice[Any], guess: Any, **details: Any) -> Choice[Any]:
+    """The same choice as another kind of control, which shows the guess until it is overruled."""
+    return kind(choice.name, guess, choice.label, choice.help, scope=choice.scope, private=choice.private, **details)
+
+
+def _pick_encoding(choice: Choice[Any]) -> None:
+    encodings = _as(OneOf, choice, None, options=list(ENCODINGS), titles=lambda name: f"{ENCODINGS[name]} ({name})")
+    encodings.draw(placeholder="Guess")
 
 
 def _forget(*choices: Choice[Any]) -> None:
@@ -150,10 +139,10 @@ class _Controls:
     def _columns(self) -> None:
         x, y, reading = self.choices["x"], self.choices["y"], self.reading
         if len(self.table.sheets) > 1:
-            self._as(OneOf, "sheet", self.table.sheet, options=self.table.sheets).draw()
+            _as(OneOf, self.choices["sheet"], self.table.sheet, options=self.table.sheets).draw()
         names = column_names(self.table, self.options)
-        inputs = self._as(Several, "x", tuple(reading.x if reading else ()), options=names)
-        target = self._as(OneOf, "y", reading.y if reading and reading.y in names else None, options=names)
+        inputs = _as(Several, x, tuple(reading.x if reading else ()), options=names)
+        target = _as(OneOf, y, reading.y if reading and reading.y in names else None, options=names)
 
         def keep_target() -> None:
             y.set(None if target.value in x.value else target.value)
@@ -165,11 +154,6 @@ class _Controls:
 
         inputs.draw(on_change=keep_target, placeholder="Guess")
         target.draw(on_change=free_target, placeholder="Guess")
-
-    def _as(self, kind: Callable[..., Choice[Any]], name: str, guess: Any, **details: Any) -> Choice[Any]:
-        """The same choice as another kind of control, which shows the guess until it is overruled."""
-        choice = self.choices[name]
-        return kind(name, guess, choice.label, choice.help, scope=choice.scope, private=choice.private, **details)
 
     def _others(self) -> None:
         conditions = [f"{name}={value}" for name, values in self.table.labels.items() for value in values]
@@ -183,5 +167,12 @@ class _Controls:
                 replace(choice, titles=lambda yes: "Yes" if yes else "No").draw(
                     placeholder="Guess", on_change=lambda: _forget(self.choices["x"], self.choices["y"])
                 )
-            elif name not in ("x", "y", "sheet"):
+            elif name == "encoding":
+                if not self.table.sheets:
+                    _pick_encoding(choice)
+            elif name == "error":
+                columns = [NO_ERRORS, *column_names(self.table, self.options)]
+                guess = self.reading.error if self.reading else None
+                _as(OneOf, choice, guess, options=columns).draw(placeholder="None found")
+            elif name not in _COLUMNS:
                 choice.draw(disabled=name == "aggregate" and not self.options.every)

@@ -9,6 +9,7 @@ from boems_core.reading.layout.table import Table
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.samples import Sample
 from boems_core.reading.selection import Reading
+from boems_core.ui.state import Several
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,10 +19,15 @@ class DataChoice:
     reading: Reading
     table: Table
     sample: Sample | None
+    where: Several
+    """The choice behind `options.where`."""
 
     @property
     def dataset(self) -> Dataset:
         return self.reading.dataset
+
+    def keep_only(self, column: str, value: str) -> None:
+        self.where.set((*self.options.where, f"{column}={value}"))
 
     @property
     def group_columns(self) -> tuple[str, ...]:

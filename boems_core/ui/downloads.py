@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from boems_core.dataset.export import to_csv
+from boems_core.dataset.export import to_download
 from boems_core.ui.runtime import runtime
 
 
@@ -16,10 +16,10 @@ def download(label: str, content: Callable[[], str | bytes], filename: str, tip:
     st.download_button(label, content, name, key=key or f"get_{label}", help=tip, on_click="ignore", icon=icon)
 
 
-def download_table(label: str, table: Callable[[], pd.DataFrame], name: str) -> None:
-    download(label, lambda: to_csv(table()), f"{name}.csv", "As CSV.")
+def download_table(label: str, table: Callable[[], pd.DataFrame], name: str, key: str = "") -> None:
+    download(label, lambda: to_download(table()), f"{name}.csv", "As CSV.", key)
 
 
 def download_run(run_id: str, name: str) -> None:
-    tip = "The data, the settings and every evaluation. The Runs page and the command line open it."
+    tip = "The data, the settings and every evaluation. The Runs page opens it."
     download("Run file", lambda: runtime().export_run(run_id), f"{name}.jsonl", tip)

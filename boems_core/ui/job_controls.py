@@ -17,7 +17,7 @@ from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Number, Text, forget_choices, say_if_outdated
 from boems_core.ui.state.memory import write_address
 from boems_core.ui.state.outdated import Settings
-from boems_core.ui.text import guarded, literal, show_error, show_refusal, shown_errors
+from boems_core.ui.text import guarded, in_page_words, literal, show_error, show_refusal, shown_errors
 from boems_core.ui.visitor import is_shared_server, visitor_id
 from boems_core.ui.widgets import action_button
 
@@ -45,6 +45,10 @@ def follow_run(view: RunView, draw: Callable[[RunView], None]) -> None:
         draw(latest)
         return latest.status.active
 
+    with st.container():
+        warnings = dict.fromkeys(warning for dataset in view.log.datasets for warning in dataset.warnings)
+        for warning in (*view.log.notes, *warnings):
+            st.warning(in_page_words(warning))
     poll(redraw, view.status.active)
     say_address_shares()
 
@@ -145,15 +149,16 @@ def _duration(seconds: float) -> str:
 
 def start_button(begin: Callable[[], None], choice: DataChoice | None, view: RunView | None = None) -> None:
     """It names the sidebar's data if that is not the data of the run on screen."""
-    label = "Start"
-    if view and choice and view.log.dataset.fingerprint != choice.dataset.fingerprint:
+    is_mixed = bool(choice and choice.reading.series_labels)
+    label = "Start on all, mixed" if is_mixed else "Start"
+    if not is_mixed and view and choice and view.log.dataset.fingerprint != choice.dataset.fingerprint:
         label = f"Start on {literal(shortened(choice.dataset.name, 48))}"
     # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
     tip = (
         "The sidebar has no data that can be read." if not choice else None if view else "With the sidebar's settings."
     )
     icon = ":material/play_arrow:"
-    action_button(label, begin, type="primary", icon=icon, help=tip, disabled=not choice)
+    action_button(label, begin, type="secondary" if is_mixed else "primary", icon=icon, help=tip, disabled=not choice)
 
 
 def run_controls(view: RunView, unit: str = "evaluations") -> None:

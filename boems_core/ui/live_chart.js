@@ -1,6 +1,8 @@
 // The browser's half of live_chart.py, which puts TEMPLATES in front of this text.
 // Streamlit calls the default export again whenever the figure or the theme changes.
 
+const NARROW = 700;
+
 function loadPlotly(url) {
   window.boemsPlotly ??= new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: url });
@@ -51,6 +53,11 @@ class Chart {
     layout.paper_bgcolor = layout.plot_bgcolor = getComputedStyle(element).backgroundColor;
     layout.uirevision = `${data.view}/${this.resets}`;
     layout.legend = { ...layout.legend, uirevision: `/${data.view}` };
+    if (width < NARROW) {
+      // The toolbar gets a margin of its own, since the legend needs all of the top.
+      layout.modebar = { orientation: "v" };
+      layout.margin = { ...layout.margin, r: 32 };
+    }
     layout.clickanywhere = data.clicks === "anywhere";
     // uirevision alone gives the zoom up as soon as the figure's own range changes.
     for (const [axis, range] of Object.entries(this.zoom)) {

@@ -8,6 +8,9 @@ from typing import Any
 import streamlit as st
 
 from boems_core.errors import InputError
+from boems_core.reading.options import ReadOptions
+from boems_core.search.settings import SearchSettings
+from boems_core.wording import without_flags
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji, icons and arrows after it has undone the escapes. An empty directive
@@ -27,12 +30,18 @@ def _literal_line(line: str) -> str:
     return _SPLIT.join(_PUNCTUATION.sub(r"\\\g<0>", piece) for piece in _SECOND_PASS.split(line))
 
 
+def in_page_words(message: object) -> str:
+    """A note or an error as Markdown, naming the page's controls where it names the command line's options."""
+    labels = {"at": "Inputs to predict at", "by": "Group by", "horizon": "Steps ahead", "level": "Band (%)"}
+    return literal(without_flags(message, ReadOptions, SearchSettings, **labels))
+
+
 def show_error(error: Exception | str) -> None:
     pointing = _POINTING.fullmatch(str(error))
     if pointing:
-        body = f"{literal(pointing['problem'])}\n\n    {pointing['excerpt']}\n    {pointing['caret']}"
+        body = f"{in_page_words(pointing['problem'])}\n\n    {pointing['excerpt']}\n    {pointing['caret']}"
     else:
-        body = literal(error)
+        body = in_page_words(error)
     st.error(body, icon=":material/error:")
 
 

@@ -27,4 +27,6 @@ def test_a_slider_and_a_new_point_redraw_the_pictures_and_the_address_keeps_them
         chart(page, "learn_posterior").click(position={"x": 450, "y": 90})
     assert parse_qs(urlsplit(page.url).query)["points"][0].count("_") == 5
     reopened = visit(f"learn?{urlsplit(page.url).query}")
-    expect(reopened.get_by_text("Log evidence")).to_have_text(page.get_by_text("Log evidence").inner_text())
+    expect(reopened.get_by_text("Log marginal likelihood")).to_have_text(
+        page.get_by_text("Log marginal likelihood").inner_text()
+    )

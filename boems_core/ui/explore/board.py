@@ -15,6 +15,7 @@ from boems_core.ui.state import OneOf
 from boems_core.ui.text import literal
 
 FIT_HEIGHT, LOWER_HEIGHT = 320, 260
+SCORE_TITLES = {"laplace": "Evidence", "bic": "BIC score", "loglik": "Log likelihood"}
 _LEADERS = 30
 
 
@@ -23,8 +24,9 @@ def show_pictures(focus: Focus) -> None:
     is_best = focus.index == result.best_evaluation.index
     with st.container(horizontal=True, vertical_alignment="center"):
         which = "Best model" if is_best else f"Model no. {focus.index + 1}"
-        of_logs = " of logs" * (model.transform == "log")
-        st.markdown(f"**{which}**{of_logs}: {literal(shortened(model.kernel, 90))}", width="stretch")
+        after = f" after {len(result.evaluations):,} evaluations" * (result is not focus.whole)
+        label = literal(shortened(model.kernel, 90) + model.observations.transform.tag)
+        st.markdown(f"**{which}**{after}: {label}", width="stretch")
         if not is_best:
             st.button("Back to the best", on_click=focus.choose, args=(None,), type="tertiary")
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
@@ -47,7 +49,9 @@ def show_pictures(focus: Focus) -> None:
     with right:
         tip = f"{SCORES[result.settings.score]}. It may be positive. Click a point to see its model."
         st.markdown(
-            f"**Evidence** {model.score:.3f}{' (approximate)' * result.is_approximate}, higher is better", help=tip
+            f"**{SCORE_TITLES[result.settings.score]}** {model.score:.3f} per row"
+            f"{' (approximate)' * result.is_approximate}, higher is better",
+            help=tip,
         )
         live_chart(
             evidence_figure(result, focus.index),

@@ -1,4 +1,4 @@
-"""The tabs that explain the chosen model, check it and hand it over."""
+"""The tabs that explain the chosen model and check it."""
 
 from dataclasses import replace
 
@@ -6,18 +6,11 @@ import streamlit as st
 
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
-from boems_core.explain.gpy_script import gpy_script
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe, how_they_add_up
-from boems_core.explain.summary import evaluations_table
-from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.table import Band, forecast_table, future_inputs
-from boems_core.kernels.printing import kernel_latex
 from boems_core.plots import explanation
-from boems_core.plots.report import report_html
 from boems_core.storage.searches import search_log
 from boems_core.ui.current_run import start
-from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.text import guarded, literal
@@ -26,11 +19,10 @@ from boems_core.ui.visitor import visitor_id
 
 def show_components(focus: Focus) -> None:
     model, view = focus.model, focus.key(str(focus.index))
-    parts = decompose(model).components
+    parts, held_out = decompose(model).components, focus.whole.setup.split.held_out
     for place, sentence in enumerate(describe(model)):
         st.markdown(literal(sentence))
-        horizon = focus.horizon if model.dataset.is_series else 0
-        if place < len(parts) and (figure := explanation.component_figure(parts[place], horizon)):
+        if place < len(parts) and (figure := explanation.component_figure(parts[place], focus.horizon, held_out)):
             live_chart(figure, key=f"component_{place}", height=160, view=view)
     st.caption(how_they_add_up(model))
     if model.dataset.is_series or not (shares := importances(model)):
@@ -69,21 +61,3 @@ def show_checks(focus: Focus) -> None:
                 lambda: start(search_log(result.dataset, replace(result.settings, left_out=left_out), visitor_id()))
             ),
         )
-
-
-def show_downloads(focus: Focus) -> None:
-    result, model, index = focus.result, focus.model, focus.index
-    name, data = result.dataset.name, result.setup.split.kept
-    horizon, latex = focus.horizon if data.is_series else 0, kernel_latex(model.tree, data.inputs)
-    with st.container(horizontal=True):
-        download("Report", lambda: report_html(result, index, horizon), f"{name}.html", "One page that works offline.")
-        if horizon:
-            x = future_inputs(data, horizon)
-            download_table("Forecast", lambda: forecast_table(Forecaster(result), x, Band()), f"{name}-forecast")
-        download_table("Evaluations", lambda: evaluations_table(result), f"{name}-evaluations")
-        download_run(focus.view.id, name)
-        download("GPy script", lambda: gpy_script(model), f"{name}-model.py", "Rebuilds this model in GPy.")
-        download("LaTeX", lambda: latex, f"{name}-kernel.tex", "The kernel's formula.")
-    st.latex(latex)
-    st.caption("The kernel with its fitted values, as `--kernel` and the starting kernel take it:")
-    st.code(model.fitted_kernel, language=None, wrap_lines=True)

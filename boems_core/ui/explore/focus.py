@@ -23,7 +23,10 @@ class Focus:
     @property
     def replay(self) -> Number:
         count, first = len(self.whole.evaluations), 1 + min(e.index for e in self.whole.ranked)
-        tip, scope = "The pictures above show the search as it stood then.", f"{self.view.id}_{count}"
+        tip, scope = (
+            "The whole page shows the search as it stood after this many evaluations.",
+            f"{self.view.id}_{count}",
+        )
         return Number("replay", count, "Replay the search", tip, low=first, high=count, style="slider", scope=scope)
 
     @cached_property
@@ -57,6 +60,32 @@ class Focus:
     @property
     def horizon(self) -> int:
         return int(self.steps.value) if self.steps else 0
+
+    @property
+    def remarks(self) -> list[str]:
+        """How what is shown differs from the best model of the whole search."""
+        shown, count, found = len(self.result.evaluations), len(self.whole.evaluations), []
+        if shown < count:
+            found.append(
+                f"Replay: the models, the forecast, the hold-out test and their downloads are those after {shown:,} "
+                f"of the {count:,} evaluations."
+            )
+        if self.index != self.result.best_evaluation.index:
+            found.append(
+                f"The explanation and the checks are of model no. {self.index + 1}, not of the best. The forecast "
+                "and the tests still average over the models."
+            )
+        return found
+
+    @property
+    def name(self) -> str:
+        """For files."""
+        shown = len(self.result.evaluations)
+        return self.view.log.name + f"-after-{shown}" * (shown < len(self.whole.evaluations))
+
+    def reset(self) -> None:
+        self.choose(None)
+        self.replay.forget()
 
     def key(self, name: str) -> str:
         return f"{name}_{self.view.id}"

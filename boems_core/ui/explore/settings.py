@@ -8,6 +8,7 @@ import streamlit as st
 from boems_core.dataset.dataset import Dataset
 from boems_core.declared import declarations
 from boems_core.errors import InputError
+from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.search.setting_up import default_kernels
 from boems_core.search.settings import DEFAULT_BUDGET, SearchSettings
 from boems_core.search.strategies import STRATEGIES
@@ -15,6 +16,7 @@ from boems_core.ui.state import Choice, Flag, Number, OneOf, Several, declared, 
 
 _KERNELS_TIP = "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. C: a level. WN: changing noise. CP: changepoints."
 _PLACEHOLDERS = {"start": "LIN*PER + SE", "period": "1y, 7d or 12"}
+_FOR_CATEGORIES = [name for name, one in BASE_KERNELS.items() if one.is_category]  # which a category always gets
 _FIRST = ("start", "period")
 
 
@@ -70,7 +72,7 @@ def _draw(choice: Choice[Any]) -> Any:
 def _pick_kernels(choice: Any, dataset: Dataset | None, strategy: str, usual: SearchSettings) -> Any:
     """None while the choice is the strategy's own, which treats a series' further inputs differently."""
     own = default_kernels(dataset, strategy) if dataset else ()
-    offered = [name for name in choice.options if name != "CAT"]  # a category always gets CAT
+    offered = [name for name in choice.options if name not in _FOR_CATEGORIES]
     pills = Several("kernels", usual.kernels or tuple(own), choice.label, _KERNELS_TIP, options=offered, style="pills")
     chosen = pills.draw()
     return None if set(chosen) == set(own) else chosen

@@ -67,7 +67,8 @@ def show_builder() -> None:
         ],
     )
     _show_parts(now)
-    show_duel(sketch)
+    with shown_errors():
+        show_duel(now)
     with link:
         st.code(f"{st.context.url}?{query_string()}", language=None, wrap_lines=True)
         st.caption("It holds all that this tab shows, but no file of yours, unless you have searched that here.")
@@ -152,10 +153,11 @@ def _show_posterior(now: Bench) -> None:
     if len(canvas.data):
         fit, complexity, constant = sketch.evidence
         st.markdown(
-            f"Log evidence **{fit + complexity + constant:,.1f}** = fit **{fit:,.1f}** "
+            f"Log marginal likelihood **{fit + complexity + constant:,.1f}** = fit **{fit:,.1f}** "
             f"+ complexity term **{complexity:,.1f}** + constant {constant:,.1f}".replace("-", "−"),
-            help="At these values; higher is better. The fit term, −½ yᵀK⁻¹y, falls when the points surprise "
-            "the model. The complexity term, −½ log|K|, falls when the model could have explained anything.",
+            help="The evidence at exactly these values; higher is better. The fit term, −½ yᵀK⁻¹y, falls when "
+            "the points surprise the model. The complexity term, −½ log|K|, falls when the model could have "
+            "explained anything.",
         )
 
 

@@ -1,57 +1,55 @@
 """Beat the search: the user's kernel and the search's best, fitted and scored alike."""
 
-from functools import lru_cache
-
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
 from boems_core.limits import MIN_ROWS
-from boems_core.plots.fit import fit_figure
-from boems_core.plots.traces import shortened
-from boems_core.search.result import SearchResult, fit_model
-from boems_core.search.settings import SearchSettings
-from boems_core.teaching.sketch import Sketch
+from boems_core.plots.sketch import model_figure
+from boems_core.teaching.duel import DRAW, RULES, Duel, log_evidence
 from boems_core.ui.current_run import run_in
 from boems_core.ui.learn.searches import begin, ended
+from boems_core.ui.learn.state import Bench
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.state import Text
+from boems_core.ui.state import Text, say_if_outdated, session_cached
 from boems_core.ui.text import literal
 from boems_core.ui.widgets import action_button
 
-_RULES = SearchSettings(budget=30, transform="none", priors="wide")
-_DRAW = 1.0  # nats
+_RULES_TIP = (
+    "Your kernel is fitted, starting from your values. The log evidence then averages over the parameters, so "
+    "each one has a price, which it has not in the log marginal likelihood above."
+)
 
 
-@lru_cache(maxsize=8)
-def _fitted(data: Dataset, kernel: str) -> SearchResult:
-    return fit_model(data, kernel, _RULES)
-
-
-def show_duel(sketch: Sketch) -> None:
-    data = sketch.canvas.data
-
-    run = Text("duel", None, scope=data.fingerprint)
-    if (view := run_in(run, "search")) is None:
-        tip = f"Hold your kernel against the best of {_RULES.budget}. It needs {MIN_ROWS} observations."
-        action_button("Beat the search", lambda: begin(run, data, _RULES), help=tip, disabled=len(data) < MIN_ROWS)
+def show_duel(bench: Bench) -> None:
+    sketch, run = bench.sketch, Text("duel", None, scope=bench.scope)
+    data, view = sketch.canvas.data, run_in(run, "search")
+    is_outdated = False
+    if view and view.log.dataset.fingerprint != data.fingerprint:
+        then, now = len(view.log.dataset), len(data)
+        points = {"Observations": then}, {"Observations": now if now != then else "others"}
+        is_outdated = say_if_outdated(*points, "This duel is fought on the earlier ones.")
+    if view is None or is_outdated:
+        action_button(
+            "Beat the search" + " again" * is_outdated,
+            lambda: begin(run, data, RULES),
+            icon=":material/swords:",
+            help=f"Hold your kernel against the best of {RULES.budget}. It needs {MIN_ROWS} observations.",
+            disabled=len(data) < MIN_ROWS,
+        )
+    if view is None or (result := ended(view)) is None:
         return
-    if (result := ended(view)) is None:
-        return
-    # The structure alone, so that moving a slider needs no new fit.
-    yours = _fitted(result.dataset, sketch.text())
-    lead = (yours.best.score - result.best.score) * len(data)
-    if abs(lead) < _DRAW:
-        verdict, gap = "A draw", f"within {_DRAW:g} of"
-    elif lead > 0:
-        verdict, gap = "You win", f"{lead:.1f} above"
-    else:
-        verdict, gap = "The search wins", f"{-lead:.1f} below"
-    st.markdown(
-        f"**Beat the search. {verdict}**: your kernel's log evidence is {gap} the search's. "
-        "Change the kernel to try again.",
-        help="Both have their parameters fitted, and pay for each of them.",
-    )
-    for column, name, entrant in zip(st.columns(2), ("Yours", "The search's"), (yours, result), strict=True):
+    if result.dataset.inputs != data.inputs:
+        return  # only a link that was changed by hand pairs a kernel with a search of other inputs
+    duel = session_cached(("duel", view.log, sketch.user_tree, sketch.noise_std), lambda: Duel.of(sketch, result))
+    st.markdown(f"Beat the search. {_verdict(duel.lead)} Change the kernel to try again.", help=_RULES_TIP)
+    for column, name, model in zip(st.columns(2), ("Yours", "The search's"), (duel.yours, duel.rival), strict=True):
         with column:
-            st.markdown(f"**{name}**: {literal(shortened(entrant.best.kernel, 50))}, {entrant.best.score:.3f} per row")
-            live_chart(fit_figure(entrant), key=f"learn_duel_{name}", height=260, view=data.fingerprint)
+            evidence = f"{log_evidence(model):,.1f}".replace("-", "−")
+            st.markdown(f"**{name}**: {literal(model.kernel)}, log evidence {evidence}")
+            live_chart(model_figure(model, sketch.canvas), key=f"learn_duel_{name}", height=260, view=view.id)
+
+
+def _verdict(lead: float) -> str:
+    if abs(lead) < DRAW:
+        return f"**A draw**: your kernel's log evidence is within {DRAW:g} of the search's."
+    winner, side = ("You win", "above") if lead > 0 else ("The search wins", "below")
+    return f"**{winner}**: your kernel's log evidence is {abs(lead):,.1f} {side} the search's."

@@ -7,6 +7,7 @@ import streamlit as st
 
 from boems_core.declared import declarations
 from boems_core.numerals import numeral
+from boems_core.reading.files.source import Upload
 from boems_core.ui.text import literal
 
 Settings = Mapping[str, Any]
@@ -38,6 +39,8 @@ def say_if_outdated(made_with: Settings, now: Settings, cure: str) -> bool:
 def _spoken(value: Any) -> str:
     if isinstance(value, bool):
         return "on" if value else "off"
+    if isinstance(value, Upload):
+        return value.filename
     if isinstance(value, float):
         return numeral(value, 6)
     if isinstance(value, tuple | list):
