@@ -14,9 +14,10 @@ from boems_core.kernels.tree import Kernel
 
 
 class DensePosterior(Posterior):
-    def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
+    def __init__(self, tree: Kernel, noise: float, rows: Rows, matrix: Floats | None = None) -> None:
+        """`matrix` is the tree's covariance over the rows, if the caller has a quicker way to it. It is overwritten."""
         super().__init__(tree, noise, rows)
-        matrix = covariance(tree, rows.x, effects=rows.effects)
+        matrix = covariance(tree, rows.x, effects=rows.effects) if matrix is None else matrix
         matrix[np.diag_indices(len(rows))] += rows.noises(noise)
         try:
             self._factor = cholesky(matrix.T, lower=True, overwrite_a=True)

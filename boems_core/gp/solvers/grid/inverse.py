@@ -1,0 +1,171 @@
+"""K⁻¹ by Woodbury's identity: in coordinates K = T + Uᵀ·diag(v)·U, so K⁻¹ = T⁻¹ − WᵀM⁻¹W.
+
+Here W = U·T⁻¹ and M = diag(1/v) + U·Wᵀ. T has the noise of a slot with the usual number of rows. Any other slot is
+a unit vector in U: of infinite variance for a gap, and of negative variance for a slot with more rows.
+"""
+
+import math
+from functools import cached_property, lru_cache
+
+import numpy as np
+from scipy.linalg import lapack
+from scipy.linalg.blas import dtrmm
+
+from boems_core.arrays import Floats
+from boems_core.errors import NumericalError
+from boems_core.gp.solvers.grid.matrix import Grid, Matrix
+from boems_core.gp.solvers.grid.sparse import Sparse
+from boems_core.gp.solvers.grid.toeplitz import Toeplitz
+
+# How far K·K⁻¹y may be from y, for the noise's deviation.
+_CLOSE = 1e-9
+_TOO_FAR = 1e-5
+
+
+class LostAccuracy(NumericalError):
+    """The values may be valid, but the recursion can't be trusted there."""
+
+
+@lru_cache(maxsize=4)
+def _sparse_part(grid: Grid, calendar: tuple[Sparse, ...]) -> Sparse:
+    return Sparse.joined([Sparse.units(grid.lattice.odd_slots, grid.lattice.size), *calendar])
+
+
+class Inverse:
+    """The vectors of U are those of the odd slots, of each term of the calendar, and of the low-rank factor."""
+
+    def __init__(self, matrix: Matrix, noise: float) -> None:
+        self.matrix, self.noise = matrix, noise + matrix.white
+        self._grid = grid = matrix.grid
+        self._size, lattice = grid.lattice.size, grid.lattice
+        self._curve = matrix.curve.copy()
+        self._curve[0] += self.noise / lattice.usual_count
+        self._core = Toeplitz(self._curve)
+        self._sparse = _sparse_part(grid, tuple(effect.vectors for effect in matrix.effects))
+        self._dense = grid.coordinates.of(matrix.factor)
+        counts = lattice.counts[lattice.odd_slots]
+        odd = counts * lattice.usual_count / (lattice.usual_count - counts) / self.noise
+        self._prior = np.concatenate([odd, *(1.0 / e.variances for e in matrix.effects), np.ones(len(self._dense))])
+        self._is_careful = False
+        if self._factorize() > _CLOSE:
+            self._is_careful = True
+            if not self._factorize() <= _TOO_FAR:
+                raise LostAccuracy("the covariance matrix is too close to singular")
+
+    def _factorize(self) -> float:
+        """Returns how far the solution for y is off."""
+        grid, sparse, count = self._grid, self._sparse, len(self._sparse)
+        y = grid.coordinates.of(grid.rows.y[None])
+        solved = np.zeros((len(self._prior) + 1, grid.coordinates.length))
+        solved[count:] = self._core_solve(np.vstack([self._dense, y]))
+        if count:
+            by_slot = self._slots_solve(sparse.dense()) if self._is_careful else self._core.solve_sparse(sparse)
+            solved[:count, : self._size] = by_slot
+        seen = np.hstack([sparse.dot(solved), solved @ self._dense.T])
+        self._solved, self._signs = solved[:-1], np.where(self._prior < 0, -1.0, 1.0)
+        self._whitener, log_determinant = _signed_whitener(seen[:-1] + np.diag(self._prior), self._signs)
+        self.weights = self._inner_solve(seen[-1])
+        """The posterior mean of the weight of each vector of U."""
+        self.alpha = grid.coordinates.to_rows(solved[-1] - self.weights @ self._solved)
+        """K⁻¹y."""
+        residual = self._residual(grid.rows.y, self.alpha)
+        self.misfit = float(self.alpha @ (grid.rows.y + residual))
+        self.log_determinant = (
+            self._core.log_determinant
+            + log_determinant
+            - float(np.log(np.abs(self._prior[self._prior != 0])).sum())
+            + grid.coordinates.repeats * math.log(self.noise)
+            + grid.coordinates.log_jacobian
+        )
+        return math.sqrt(float(residual @ residual) / (self.noise * max(self.misfit, len(residual))))
+
+    def _residual(self, vector: Floats, solved: Floats) -> Floats:
+        return vector - self.matrix.times(solved) - self.noise * solved
+
+    def _slots_solve(self, vectors: Floats) -> Floats:
+        solved = self._core.solve(vectors)
+        if self._is_careful:
+            lags = self._grid.lags
+            solved += self._core.solve(vectors - lags.times(lags.spectrum(self._curve), solved))
+        return solved
+
+    def _core_solve(self, vectors: Floats) -> Floats:
+        solved = self._slots_solve(vectors[:, : self._size])
+        return np.hstack([solved, vectors[:, self._size :] / self.noise]) if self._grid.coordinates.repeats else solved
+
+    def _inner_solve(self, vectors: Floats) -> Floats:
+        return (vectors @ self._whitener.T * self._signs) @ self._whitener
+
+    def solve(self, vectors: Floats) -> Floats:
+        """For (m, n) vectors over the rows."""
+        coordinates = self._grid.coordinates.of(vectors)
+        solved = self._core_solve(coordinates)
+        solved -= self._inner_solve(coordinates @ self._solved.T) @ self._solved
+        return self._grid.coordinates.to_rows(solved)
+
+    @cached_property
+    def _whitened(self) -> Floats:
+        """V, such that WᵀM⁻¹W = Vᵀ·diag(signs)·V."""
+        if not len(self._signs) or self._signs.min() < 0:
+            return self._whitener @ self._solved
+        return dtrmm(1.0, self._whitener, self._solved.T, side=1, lower=1, trans_a=1).T
+
+    def precisions(self) -> Floats:
+        """The diagonal of K⁻¹."""
+        coordinates, whitened = self._grid.coordinates, self._whitened
+        own = coordinates.spread(self._core.diagonal()) * coordinates.shares**2 + (1 - coordinates.shares) / self.noise
+        if not coordinates.repeats:
+            return own - coordinates.spread(np.einsum("ij,ij->j", whitened, whitened))
+        return own - self._signs @ coordinates.to_rows(whitened) ** 2
+
+    def lag_weights(self) -> Floats:
+        """At each lag, the sum of ααᵀ − K⁻¹ over the pairs of rows that are so far apart, each pair once."""
+        lags, alpha = self._grid.lags, self._grid.coordinates.sums(self.alpha[None])
+        return (
+            lags.sums(alpha, np.ones(1))
+            + lags.sums(self._whitened[:, : self._size], self._signs)
+            - self._core.lag_sums()
+        )
+
+    def variance_slopes(self) -> list[Floats]:
+        """For each term of the calendar: the log likelihood's slope by the variance of each of its vectors."""
+        second_moments = self.weights**2 + self._signs @ self._whitener**2
+        slopes = 0.5 * (second_moments * self._prior - 1.0) * self._prior
+        ends = np.cumsum([len(self._grid.lattice.odd_slots), *(len(e.vectors) for e in self.matrix.effects)])
+        return np.split(slopes, ends)[1:-1]
+
+    def solved_factor(self) -> Floats:
+        """K⁻¹ times the low-rank factor."""
+        own = self._whitener[:, len(self._sparse) :].T * self._signs
+        return self._grid.coordinates.to_rows(own @ self._whitened)
+
+    def errors(self) -> Floats:
+        """Standardized errors from the slots before, as if the weights of U were known. One for each row."""
+        coordinates, lags = self._grid.coordinates, self._grid.lags
+        stationary = lags.times(lags.spectrum(self._curve), coordinates.sums(self.alpha))
+        of_means = coordinates.spread(self._core.whiten(stationary))
+        deviations = self.alpha - coordinates.spread(coordinates.sums(self.alpha)) * coordinates.shares
+        return of_means * np.sqrt(coordinates.shares) + deviations * math.sqrt(self.noise)
+
+
+def _signed_whitener(inner: Floats, signs: Floats) -> tuple[Floats, float]:
+    """R, such that M⁻¹ = Rᵀ·diag(signs)·R, and log |det M|. With no negative sign, R is lower triangular."""
+    if (signs > 0).all():
+        return _whitener(inner)
+    plus, minus = np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)
+    first, first_volume = _whitener(inner[np.ix_(plus, plus)])
+    link = inner[np.ix_(minus, plus)] @ first.T
+    second, second_volume = _whitener(link @ link.T - inner[np.ix_(minus, minus)])
+    whitener = np.zeros(inner.shape)
+    whitener[np.ix_(plus, plus)], whitener[np.ix_(minus, minus)] = first, second
+    whitener[np.ix_(minus, plus)] = -second @ link @ first
+    return whitener, first_volume + second_volume
+
+
+def _whitener(matrix: Floats) -> tuple[Floats, float]:
+    if not len(matrix):
+        return matrix, 0.0
+    factor, failed = lapack.dpotrf(matrix, lower=True)
+    if failed:
+        raise LostAccuracy("the covariance matrix is not positive definite")
+    return lapack.dtrtri(factor, lower=True)[0], 2.0 * float(np.log(factor.diagonal()).sum())

@@ -1,0 +1,90 @@
+"""The even grid of times on which a series lies, if there is one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from boems_core.arrays import Floats, Indices
+
+# In steps. Months as years with two decimals are 0.06 off.
+_MOST_JITTER = 0.08
+_ROUNDING = 1e-6
+_MOST_TICKS_FOR_A_TIME = 8
+# A week of hours.
+_LONGEST_CYCLE = 168
+_LARGEST_BLOCK = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Lattice:
+    """Tick i is the time `origin + i·step`. The slots are the ticks that the series keeps, such as working days.
+
+    A slot holds any number of rows, and a gap none.
+    """
+
+    origin: float
+    step: float
+    ticks: Indices
+    """Of each slot."""
+    block: int
+    """After this many slots, the pattern of ticks repeats."""
+    slots: Indices
+    """Of each row."""
+    jitter: float
+    """The furthest that a row lies from its tick, in steps. Zero unless the times were rounded."""
+
+    @property
+    def size(self) -> int:
+        return len(self.ticks)
+
+    @property
+    def span(self) -> int:
+        """The number of lags between slots."""
+        return int(self.ticks[-1]) + 1
+
+    @cached_property
+    def row_ticks(self) -> Indices:
+        return self.ticks[self.slots]
+
+    @cached_property
+    def counts(self) -> Indices:
+        return np.bincount(self.slots, minlength=self.size)
+
+    @cached_property
+    def usual_count(self) -> int:
+        return 1 + int(np.bincount(self.counts)[1:].argmax())
+
+    @cached_property
+    def odd_slots(self) -> Indices:
+        """Those with another number of rows than is usual, gaps among them. Each costs a column."""
+        return np.flatnonzero(self.counts != self.usual_count)
+
+    def ticks_of(self, times: Floats) -> Indices | None:
+        """None unless every one of the times is on the grid."""
+        places = (times - self.origin) / self.step
+        ticks = np.rint(places)
+        return ticks.astype(int) if np.all(np.abs(places - ticks) <= _ROUNDING) else None
+
+
+def find_lattice(times: Floats) -> Lattice | None:
+    """For sorted times."""
+    gaps = np.diff(times)
+    if not len(gaps) or gaps.min() < 0 or gaps.max() == 0:
+        return None
+    # Not the shortest gap, which rounding makes too short.
+    short = float(gaps[gaps > 0].min())
+    step = float(gaps[(gaps > 0) & (gaps < 1.4 * short)].mean())
+    if times[-1] - times[0] > step * _MOST_TICKS_FOR_A_TIME * (1 + np.count_nonzero(gaps)):
+        return None
+    ticks = np.concatenate([[0], np.cumsum(np.rint(gaps / step))]).astype(int)
+    origin, step = float(times[0]), float(times[-1] - times[0]) / ticks[-1]
+    jitter = float(np.abs(times - origin - step * ticks).max()) / step
+    if jitter <= _ROUNDING:
+        jitter = 0.0
+    else:
+        step, origin = map(float, np.polyfit(ticks, times, 1))
+        jitter = float(np.abs(times - origin - step * ticks).max()) / step
+    if jitter > _MOST_JITTER:
+        return None
+    return Lattice(origin, step, np.arange(ticks[-1] + 1), 1, ticks, jitter)

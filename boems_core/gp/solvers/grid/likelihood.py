@@ -1,0 +1,50 @@
+"""The exact likelihood on a grid."""
+
+import math
+
+import numpy as np
+
+from boems_core.arrays import Floats
+from boems_core.errors import NumericalError
+from boems_core.gp.layout import NOISE_FLOOR, Layout
+from boems_core.gp.solvers.grid.inverse import Inverse
+from boems_core.gp.solvers.grid.matrix import Matrix
+
+
+class GridPoint:
+    def __init__(self, matrix: Matrix, noise: float, layout: Layout) -> None:
+        self._matrix, self._free_noise, self._layout = matrix, noise - NOISE_FLOOR, layout
+        self._inverse = inverse = Inverse(matrix, noise)
+        self.misfit = inverse.misfit
+        self.value = -0.5 * (self.misfit + inverse.log_determinant + len(inverse.alpha) * math.log(math.tau))
+        if not math.isfinite(self.value):
+            raise NumericalError("the likelihood is not finite")
+
+    def gradient(self) -> Floats:
+        matrix, inverse, alpha = self._matrix, self._inverse, self._inverse.alpha
+        by_lag = inverse.lag_weights()
+        by_lag[0] *= 0.5
+        by_noise = 0.5 * (alpha @ alpha - inverse.precisions().sum()) if matrix.grid.coordinates.repeats else by_lag[0]
+        gradient = np.zeros(self._layout.size)
+        gradient[self._layout.noise_place] = self._free_noise * by_noise
+        places, slopes, whites = matrix.derivatives
+        gradient[places] = slopes @ by_lag + whites * by_noise
+        for effect, by_variance in zip(matrix.effects, inverse.variance_slopes(), strict=True):
+            for place, slope in effect.derivatives():
+                gradient[place] += slope @ by_variance
+        for place, share in matrix.rest.gradient(alpha, inverse.solved_factor()) if matrix.rest else ():
+            gradient[place] += share
+        return gradient
+
+    def curvature(self) -> Floats:
+        """The average information ½UK⁻¹Uᵀ, where vector i of U is (∂K/∂θᵢ)α."""
+        alpha = self._inverse.alpha
+        vectors = np.zeros((self._layout.size, len(alpha)))
+        for place, vector in self._matrix.products(alpha):
+            vectors[place] += vector
+        vectors[self._layout.noise_place] = self._free_noise * alpha
+        curvature = vectors @ self._inverse.solve(vectors).T
+        return 0.25 * (curvature + curvature.T)
+
+    def innovations(self) -> tuple[Floats, Floats]:
+        return self._matrix.grid.rows.x, self._inverse.errors()

@@ -1,0 +1,127 @@
+"""The terms that are not stationary in time, as B = FᵀF to rounding error, by a pivoted Cholesky factorization.
+
+With C the pivots' rows of B, A their own block, and P = A⁻¹C, B is PᵀAP. So ∂B = ∂CᵀP + Pᵀ∂C − Pᵀ∂A·P, and only the
+pivots' rows of any derivative are needed. No kernel has to know its own expansion.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache, cached_property
+
+import numpy as np
+from scipy.linalg.blas import dtrsm
+
+from boems_core.arrays import Floats, Indices
+from boems_core.errors import NumericalError
+from boems_core.gp.layout import Layout
+from boems_core.gp.solvers import curves
+from boems_core.gp.solvers.curves import Curve, Derivatives
+from boems_core.gp.solvers.grid.lattice import Lattice
+from boems_core.gp.solvers.grid.terms import Placed, is_stationary
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, Path, Sum
+
+# What is left out changes the log likelihood by about this much.
+_TOLERANCE = 1e-9
+_ROUNDING = 4e-15
+
+Entries = Callable[[Indices], Curve]
+"""From the rows that are paired with each row, as an array that broadcasts against them, to those entries."""
+Builder = Callable[[list[float]], Entries]
+
+
+class RankTooHigh(NumericalError):
+    """The values are valid, but too costly for this solver."""
+
+
+def compile_terms(layout: Layout, placed: list[Placed], x: Floats, time: int, lattice: Lattice) -> Builder:
+    lags, ticks = lattice.step * np.arange(lattice.span), lattice.row_ticks
+
+    def compiled(path: Path, node: Kernel) -> Builder:
+        if is_stationary(node, time):
+            curve = curves.stationary_curve(layout, path, node, lags)
+            return _looked_up(curve, lambda rows: np.abs(ticks[rows] - ticks))
+        if isinstance(node, Base):
+            if not node.definition.stationary:
+                return _outer(curves.feature_curve(layout, path, node, x))
+            column = x[:, node.dim]
+            return lambda _: lambda rows: curves.stationary_curve(layout, path, node, np.abs(column[rows] - column))
+        parts = [compiled((*path, i), child) for i, child in enumerate(node.children)]
+        if isinstance(node, ChangePoint):
+            gates = [_outer(curves.gate_curve(layout, path, node, x, side)) for side in (0, 1)]
+            parts = [_joined(curves.product_of, list(pair)) for pair in zip(gates, parts, strict=True)]
+        return _joined(curves.sum_of if isinstance(node, Sum | ChangePoint) else curves.product_of, parts)
+
+    return _joined(curves.sum_of, [compiled(path, node) for path, node in placed])
+
+
+def _joined(join: Callable[[list[Curve]], Curve], builders: list[Builder]) -> Builder:
+    def build(values: list[float]) -> Entries:
+        parts = [builder(values) for builder in builders]
+        return lambda rows: join([part(rows) for part in parts])
+
+    return builders[0] if len(builders) == 1 else build
+
+
+def _looked_up(curve: Curve, lags_to: Callable[[Indices], Indices]) -> Builder:
+    def build(values: list[float]) -> Entries:
+        value, deferred = curve(values)
+
+        def entries(rows: Indices) -> Curve:
+            lags = lags_to(rows)
+            return lambda _: (value.take(lags), lambda: [(place, d.take(lags)) for place, d in deferred()])
+
+        return entries
+
+    return build
+
+
+def _outer(curve: Curve) -> Builder:
+    def build(values: list[float]) -> Entries:
+        u, deferred = curve(values)
+        return lambda rows: (
+            lambda _: (u[rows] * u, lambda: [(place, d[rows] * u + u[rows] * d) for place, d in deferred()])
+        )
+
+    return build
+
+
+class LowRank:
+    def __init__(self, builder: Builder, values: list[float], rows: int, noise: float, most: int) -> None:
+        entries = builder(values)
+        left = np.array(entries(np.arange(rows))(values)[0])
+        if not math.isfinite(largest := float(left.max())):
+            raise NumericalError("the covariance is not finite")
+        negligible = max(_TOLERANCE * noise / rows, _ROUNDING * largest)
+        factor, pivots = np.empty((min(most, rows), rows)), []  # type: ignore[var-annotated]
+        while left[pivot := left.argmax()] > negligible * (1 + len(pivots) / 8):
+            if (rank := len(pivots)) == len(factor):
+                raise RankTooHigh(f"a term that is not stationary needs more than {most} columns")
+            row = entries(pivot)(values)[0] - factor[:rank, pivot] @ factor[:rank]  # type: ignore[arg-type]
+            factor[rank] = row / math.sqrt(left[pivot])
+            left -= factor[rank] ** 2
+            left[pivot] = 0.0
+            pivots.append(pivot)
+        self.factor, self._pivots = factor[: len(pivots)], np.array(pivots, dtype=int)
+        self._derivatives: Callable[[], Derivatives] = cache(lambda: entries(self._pivots[:, None])(values)[1]())
+
+    def _as_interpolation(self, vectors: Floats) -> Floats:
+        """Combines vectors as those of F are combined to give P."""
+        return dtrsm(1.0, self.factor[:, self._pivots].T, vectors.T, side=1, lower=1).T
+
+    @cached_property
+    def _interpolation(self) -> Floats:
+        return self._as_interpolation(self.factor)
+
+    def gradient(self, alpha: Floats, solved: Floats) -> list[tuple[int, float]]:
+        """Of the log likelihood, given K⁻¹y and K⁻¹F."""
+        weights = self._as_interpolation(np.outer(self.factor @ alpha, alpha) - solved)
+        weights[:, self._pivots] -= 0.5 * weights @ self._interpolation.T
+        return [(place, float(np.einsum("ij,ij", weights, derivative))) for place, derivative in self._derivatives()]
+
+    def products(self, vector: Floats) -> Derivatives:
+        """Each ∂B/∂θᵢ times the vector."""
+        through = self._interpolation @ vector
+        return [
+            (place, through @ d + (d @ vector - d[:, self._pivots] @ through) @ self._interpolation)
+            for place, d in self._derivatives()
+        ]

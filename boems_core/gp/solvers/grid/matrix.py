@@ -1,0 +1,114 @@
+"""A tree's covariance over the rows, kept as its parts: a curve over the lags, and columns."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from boems_core.arrays import Floats, Indices
+from boems_core.errors import NumericalError
+from boems_core.gp.layout import Layout
+from boems_core.gp.solvers import curves
+from boems_core.gp.solvers.curves import Derivatives
+from boems_core.gp.solvers.grid.coordinates import Coordinates
+from boems_core.gp.solvers.grid.lags import Lags
+from boems_core.gp.solvers.grid.lattice import Lattice
+from boems_core.gp.solvers.grid.low_rank import LowRank, compile_terms
+from boems_core.gp.solvers.grid.sparse import Sparse
+from boems_core.gp.solvers.grid.terms import terms_of
+from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.formulas import SAME_ROW
+
+Evaluated = tuple[Floats, Callable[[], Derivatives]]
+
+
+class Grid:
+    """What all models of a set of rows share."""
+
+    def __init__(self, rows: Rows, lattice: Lattice) -> None:
+        self.rows, self.lattice, self.time = rows, lattice, rows.time_input or 0
+        self.coordinates, self.lags = Coordinates(lattice), Lags(lattice)
+        self.distances = np.append(SAME_ROW, lattice.step * np.arange(lattice.span))
+        self._calendar: dict[str, tuple[Sparse, Floats]] = {}
+
+    def calendar(self, name: str) -> tuple[Sparse, Floats]:
+        """The term's columns that touch a row, and their kinds."""
+        if self.rows.effects is None:
+            raise NumericalError(f"{name} needs a calendar")
+        if name not in self._calendar:
+            filled, firsts = np.unique(self.lattice.slots, return_index=True)
+            columns = self.rows.effects.columns(name, self.rows.x[firsts]).T
+            owners, places = np.nonzero(columns)
+            used, renumbered = np.unique(owners, return_inverse=True)
+            vectors = Sparse(renumbered, filled[places], columns[owners, places].astype(float), self.lattice.size)
+            self._calendar[name] = vectors, self.rows.effects.kinds(name)[used]
+        return self._calendar[name]
+
+
+class Effect(NamedTuple):
+    """A term of the calendar."""
+
+    vectors: Sparse
+    variances: Floats
+    derivatives: Callable[[], Derivatives]
+
+
+class Matrix:
+    """Without the fitted noise."""
+
+    def __init__(self, grid: Grid, stationary: Evaluated, effects: list[Effect], rest: LowRank | None) -> None:
+        self.grid, self.effects = grid, effects
+        self.rest = rest if rest and len(rest.factor) else None
+        self.factor = np.empty((0, len(grid.rows))) if rest is None else rest.factor
+        values, self._deferred = stationary
+        self.curve, self.white = values[1:], float(values[0] - values[1])
+
+    @cached_property
+    def derivatives(self) -> tuple[Indices, Floats, Floats]:
+        """Of the stationary terms: the places in theta, and by each the slope of `curve` and of `white`."""
+        found = self._deferred()
+        slopes = np.reshape([slope for _, slope in found], (len(found), len(self.curve) + 1))
+        return np.array([place for place, _ in found], dtype=int), slopes[:, 1:], slopes[:, 0] - slopes[:, 1]
+
+    @cached_property
+    def _spectrum(self) -> Floats:
+        return self.grid.lags.spectrum(self.curve)
+
+    def times(self, vector: Floats) -> Floats:
+        """Without white noise."""
+        sums = self.grid.coordinates.sums(vector)
+        by_slot = self.grid.lags.times(self._spectrum, sums)
+        for vectors, variances, _ in self.effects:
+            by_slot += vectors.combined(variances * vectors.dot(sums))
+        return self.grid.coordinates.spread(by_slot) + (self.factor @ vector) @ self.factor
+
+    def products(self, vector: Floats) -> Derivatives:
+        """Each ∂K/∂θᵢ times the vector."""
+        coordinates, lags, (places, slopes, whites) = self.grid.coordinates, self.grid.lags, self.derivatives
+        sums = coordinates.sums(vector)
+        stationary = coordinates.spread(lags.times(lags.spectrum(slopes), sums)) + whites[:, None] * vector
+        found = list(zip(places.tolist(), stationary, strict=True))
+        for vectors, _, derivatives in self.effects:
+            seen = vectors.dot(sums)
+            found += [(place, coordinates.spread(vectors.combined(slope * seen))) for place, slope in derivatives()]
+        return found + (self.rest.products(vector) if self.rest else [])
+
+
+def compile_tree(layout: Layout, grid: Grid, most_rank: int) -> Callable[[Floats], Matrix]:
+    """The result maps theta to the matrix."""
+    stationary, calendar, rest = terms_of(layout.tree, grid.time)
+    parts = [curves.stationary_curve(layout, path, node, grid.distances) for path, node in stationary]
+    curve = curves.sum_of(parts) if parts else lambda _: (np.zeros(len(grid.distances)), list)
+    effects = []
+    for path, node in calendar:
+        vectors, kinds = grid.calendar(node.name)  # type: ignore[union-attr]
+        effects.append((vectors, curves.stationary_curve(layout, path, node, kinds)))
+    builder = compile_terms(layout, rest, grid.rows.x, grid.time, grid.lattice) if rest else None
+
+    def build(theta: Floats) -> Matrix:
+        values = layout.values(theta)
+        low_rank = builder and LowRank(builder, values, len(grid.rows), layout.noise(theta), most_rank)
+        return Matrix(grid, curve(values), [Effect(v, *variances(values)) for v, variances in effects], low_rank)
+
+    return build

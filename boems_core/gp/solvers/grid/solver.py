@@ -1,0 +1,36 @@
+"""The solver for a series on a grid, at a cost that grows with the square of its length or less."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from boems_core.arrays import Floats
+from boems_core.gp.layout import Layout
+from boems_core.gp.solvers.grid.lattice import Lattice
+from boems_core.gp.solvers.grid.likelihood import GridPoint
+from boems_core.gp.solvers.grid.matrix import Grid, compile_tree
+from boems_core.gp.solvers.grid.posterior import GridPosterior
+from boems_core.gp.solvers.grid.terms import is_served
+from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.tree import Kernel
+
+
+class GridSolver:
+    """Its likelihood raises RankTooHigh where the terms that are not stationary need more than `most_rank` columns."""
+
+    def __init__(self, rows: Rows, lattice: Lattice, most_rank: int = 1_000) -> None:
+        if lattice.jitter:
+            x = rows.x.copy()
+            x[:, rows.time_input] = lattice.origin + lattice.step * lattice.row_ticks
+            rows = replace(rows, x=x)
+        self.rows, self._most_rank = rows, most_rank
+        self._grid = Grid(rows, lattice)
+
+    def serves(self, tree: Kernel) -> bool:
+        return is_served(tree, self._grid.time)
+
+    def bind(self, layout: Layout) -> Callable[[Floats], GridPoint]:
+        build = compile_tree(layout, self._grid, self._most_rank)
+        return lambda theta: GridPoint(build(theta), layout.noise(theta), layout)
+
+    def posterior(self, tree: Kernel, noise: float) -> GridPosterior:
+        return GridPosterior(tree, noise, self._grid)

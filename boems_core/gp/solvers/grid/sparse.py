@@ -1,0 +1,53 @@
+"""Vectors over the slots that are nearly all zeros: those of gaps and of the calendar."""
+
+from functools import cached_property
+
+import numpy as np
+
+from boems_core.arrays import Floats, Indices
+
+
+class Sparse:
+    """Vector `owners[i]` holds `values[i]` at `places[i]`. Owners ascend, and each has an entry at least."""
+
+    def __init__(self, owners: Indices, places: Indices, values: Floats, length: int) -> None:
+        self.owners, self.places, self.values, self.length = owners, places, values, length
+        self._firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+
+    def __len__(self) -> int:
+        return len(self._firsts)
+
+    @classmethod
+    def units(cls, places: Indices, length: int) -> "Sparse":
+        return cls(np.arange(len(places)), places, np.ones(len(places)), length)
+
+    @classmethod
+    def joined(cls, parts: list["Sparse"]) -> "Sparse":
+        before = np.cumsum([0, *map(len, parts)])
+        return cls(
+            np.concatenate([part.owners + count for part, count in zip(parts, before, strict=False)]),
+            np.concatenate([part.places for part in parts]),
+            np.concatenate([part.values for part in parts]),
+            parts[0].length,
+        )
+
+    def dense(self) -> Floats:
+        vectors = np.zeros((len(self), self.length))
+        vectors[self.owners, self.places] = self.values
+        return vectors
+
+    def dot(self, vectors: Floats) -> Floats:
+        """(k, m), for k other vectors."""
+        entries = vectors.take(self.places, axis=-1)
+        entries *= self.values
+        return entries if len(self) == len(self.places) else np.add.reduceat(entries, self._firsts, axis=-1)
+
+    def combined(self, weights: Floats) -> Floats:
+        return np.bincount(self.places, weights[self.owners] * self.values, self.length)
+
+    @cached_property
+    def folded(self) -> list[tuple[int, int, float, bool]]:
+        """Sorted: an entry's distance from the nearer end, its owner, its value, and whether that end is the last."""
+        nearer = np.minimum(self.places, self.length - 1 - self.places)
+        fields = (nearer, self.owners, self.values, nearer != self.places)
+        return sorted(zip(*(field.tolist() for field in fields), strict=True))

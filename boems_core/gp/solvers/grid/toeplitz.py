@@ -1,0 +1,93 @@
+"""The inverse of a symmetric Toeplitz matrix T, which its longest linear predictor determines.
+
+By the Gohberg-Semencul formula T⁻¹ = L(a)L(a)ᵀ − L(z)L(z)ᵀ, where L(v) is the lower triangular Toeplitz matrix
+that starts with v, a is the predictor's filter over the deviation of its error, and z is a reversed and shifted.
+"""
+
+import math
+
+import numpy as np
+from scipy.fft import irfft, next_fast_len, rfft
+from scipy.linalg.blas import daxpy, ddot
+
+from boems_core.arrays import Floats
+from boems_core.errors import NumericalError
+from boems_core.gp.solvers.grid.lags import batches
+from boems_core.gp.solvers.grid.sparse import Sparse
+
+# One solve by FFT takes as long as this many rows of the recursion in `_swept`.
+_ROWS_FOR_A_SOLVE = 100
+
+
+def durbin(curve: Floats, vector: Floats | None = None) -> tuple[Floats, Floats, Floats]:
+    """The last filter, each slot's error variance when it is predicted from those before, and the vector's errors."""
+    n = len(curve)
+    correlations = curve / curve[0]
+    forward, backward = np.zeros(n), np.zeros(n)
+    forward[0] = backward[-1] = left = 1.0
+    shares, errors = [left], [] if vector is None else [vector[0]]
+    # `backward` is the reversed filter over `left`, and grows towards its start. So a step is three calls, in place.
+    for count in range(2, n + 1):
+        start = n - count
+        reflection = -ddot(backward, correlations, count, start)
+        daxpy(backward, forward, count, reflection * left, start)
+        left *= 1.0 - reflection * reflection
+        if not left > 0:
+            raise NumericalError("the covariance matrix is not positive definite")
+        daxpy(forward, backward, count, reflection / left, 0, 1, start)
+        shares.append(left)
+        if vector is not None:
+            errors.append(left * ddot(backward, vector, count, start))
+    return forward, curve[0] * np.array(shares), np.array(errors)
+
+
+class Toeplitz:
+    def __init__(self, curve: Floats) -> None:
+        self._curve, self._size = curve, len(curve)
+        predictor, variances, _ = durbin(curve)
+        self.log_determinant = float(np.log(variances).sum())
+        self._filters = np.array([predictor, np.roll(predictor[::-1], 1)]) / math.sqrt(variances[-1])
+        self._filters[1, 0] = 0.0
+        self._length = next_fast_len(2 * self._size - 1, real=True)
+        self._spectra = rfft(self._filters, self._length)
+
+    def solve(self, vectors: Floats) -> Floats:
+        solved, (first, second) = np.empty(vectors.shape), self._spectra
+        for batch in batches(len(vectors), 2 * self._length):
+            halfway = irfft(rfft(vectors[batch], self._length) * self._spectra.conj()[:, None], self._length)
+            halfway[..., self._size :] = 0.0
+            again = rfft(halfway)
+            solved[batch] = irfft(again[0] * first - again[1] * second, self._length)[:, : self._size]
+        return solved
+
+    def solve_sparse(self, vectors: Sparse) -> Floats:
+        if self._size // 2 + len(vectors.places) // 2 < _ROWS_FOR_A_SOLVE * len(vectors):
+            return self._swept(vectors)
+        return self.solve(vectors.dense())
+
+    def _swept(self, vectors: Sparse) -> Floats:
+        """Each row of T⁻¹ is the one before, shifted, plus a multiple of each filter. The last mirror the first."""
+        n, (first, second) = self._size, self._filters
+        early, late = np.zeros((2, len(vectors), n))
+        row, done = np.zeros(2 * n), 0
+        up, down = first.tolist(), (-second).tolist()
+        for place, owner, value, is_late in vectors.folded:
+            for i in range(done, place + 1):
+                daxpy(first, row, n, up[i], 0, 1, n - i)
+                daxpy(second, row, n, down[i], 0, 1, n - i)
+            done = place + 1
+            daxpy(row, (late if is_late else early)[owner], n, value, n - place)
+        early += late[:, ::-1]
+        return early
+
+    def diagonal(self) -> Floats:
+        return np.cumsum(self._filters[0] ** 2 - self._filters[1] ** 2)
+
+    def lag_sums(self) -> Floats:
+        """Along each diagonal of T⁻¹."""
+        tapered = rfft(self._filters * np.arange(self._size, 0, -1), self._length) * self._spectra.conj()
+        return irfft(tapered[0] - tapered[1], self._length)[: self._size]
+
+    def whiten(self, vector: Floats) -> Floats:
+        _, variances, errors = durbin(self._curve, vector)
+        return errors / np.sqrt(variances)
