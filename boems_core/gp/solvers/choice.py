@@ -1,9 +1,82 @@
 """Which solver serves a set of rows."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+
+from boems_core.arrays import Floats
+from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.interface import Solver
+from boems_core.gp.solvers.grid.lattice import Lattice, find_lattice
+from boems_core.gp.solvers.grid.low_rank import RankTooHigh
+from boems_core.gp.solvers.grid.solver import GridSolver
+from boems_core.gp.solvers.grid.toeplitz import LostAccuracy
+from boems_core.gp.solvers.interface import Point, Solver
+from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.tree import Kernel
+
+AUTO, DENSE = "auto", "dense"
+SOLVERS = {
+    AUTO: "Every row of a series on an even grid of times, and else as dense",
+    DENSE: "Any kernel, but past 1,100 rows only a part of them",
+}
+
+SHORT_ROWS = 600
+"""Up to here the dense solver is quick enough for any tree."""
+MOST_DENSE_ROWS = 3_000
+MOST_SLOTS = 24_000
+_FEWEST_GRID_ROWS = 250
+_MOST_ODD_ENTRIES = 8_000_000
+_SEARCH_RANK = 128
+_PATIENT_RANK = 1_000
 
 
-def solver_for(rows: Rows) -> Solver:
-    return DenseSolver(rows)
+def lattice_for(times: Floats) -> Lattice | None:
+    """The grid of these times, if solving on it is affordable and quicker than the dense way."""
+    lattice = find_lattice(times) if len(times) >= _FEWEST_GRID_ROWS else None
+    if lattice is None or (lattice.jitter and len(times) <= SHORT_ROWS):
+        return None
+    odd = len(lattice.odd_slots)
+    is_quick = odd <= 0.6 * len(times) - 100 and odd * lattice.size <= _MOST_ODD_ENTRIES
+    return lattice if is_quick and lattice.size <= MOST_SLOTS else None
+
+
+def solver_for(rows: Rows, choice: str = AUTO, patient: bool = True) -> Solver:
+    """Unless it is `patient`, the likelihood of a long series is undefined where it would be slow."""
+    may_use_grid = choice == AUTO and rows.time_input is not None and rows.own_noise is None
+    lattice = lattice_for(rows.x[:, rows.time_input]) if may_use_grid else None
+    if lattice is None:
+        return DenseSolver(rows)
+    if len(rows) <= (MOST_DENSE_ROWS if patient else SHORT_ROWS):
+        return GridOrDense(GridSolver(rows, lattice, most_rank=len(rows) // 8))
+    return GridSolver(rows, lattice, _PATIENT_RANK if patient else _SEARCH_RANK)
+
+
+class GridOrDense:
+    """The grid solver, and on the same rows the dense one wherever that is slow or inexact."""
+
+    def __init__(self, grid: GridSolver) -> None:
+        self.rows, self._grid, self._dense = grid.rows, grid, DenseSolver(grid.rows)
+
+    def serves(self, tree: Kernel) -> bool:
+        return True
+
+    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
+        if not self._grid.serves(layout.tree):
+            return self._dense.bind(layout)
+        on_grid, dense = self._grid.bind(layout), cache(lambda: self._dense.bind(layout))
+
+        def likelihood(theta: Floats) -> Point:
+            try:
+                return on_grid(theta)
+            except (RankTooHigh, LostAccuracy):
+                return dense()(theta)
+
+        return likelihood
+
+    def posterior(self, tree: Kernel, noise: float) -> Posterior:
+        if len(self.rows) > SHORT_ROWS and self._grid.serves(tree):
+            with suppress(RankTooHigh, LostAccuracy):
+                return self._grid.posterior(tree, noise)
+        return self._dense.posterior(tree, noise)

@@ -12,18 +12,13 @@ from scipy.linalg import lapack
 from scipy.linalg.blas import dtrmm
 
 from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
 from boems_core.gp.solvers.grid.matrix import Grid, Matrix
 from boems_core.gp.solvers.grid.sparse import Sparse
-from boems_core.gp.solvers.grid.toeplitz import Toeplitz
+from boems_core.gp.solvers.grid.toeplitz import LostAccuracy, Toeplitz
 
 # How far K·K⁻¹y may be from y, for the noise's deviation.
 _CLOSE = 1e-9
 _TOO_FAR = 1e-5
-
-
-class LostAccuracy(NumericalError):
-    """The values may be valid, but the recursion can't be trusted there."""
 
 
 @lru_cache(maxsize=4)

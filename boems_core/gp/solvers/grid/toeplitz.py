@@ -19,6 +19,10 @@ from boems_core.gp.solvers.grid.sparse import Sparse
 _ROWS_FOR_A_SOLVE = 100
 
 
+class LostAccuracy(NumericalError):
+    """The values may be valid, but the recursion can't be trusted there."""
+
+
 def durbin(curve: Floats, vector: Floats | None = None) -> tuple[Floats, Floats, Floats]:
     """The last filter, each slot's error variance when it is predicted from those before, and the vector's errors."""
     n = len(curve)
@@ -33,7 +37,7 @@ def durbin(curve: Floats, vector: Floats | None = None) -> tuple[Floats, Floats,
         daxpy(backward, forward, count, reflection * left, start)
         left *= 1.0 - reflection * reflection
         if not left > 0:
-            raise NumericalError("the covariance matrix is not positive definite")
+            raise LostAccuracy("the covariance matrix is not positive definite")
         daxpy(forward, backward, count, reflection / left, 0, 1, start)
         shares.append(left)
         if vector is not None:
