@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.txt --editable
 
-.PHONY: run test slow lint
+.PHONY: run test slow peers lint
 
 run: .venv/.run
 	$(BIN)/boems app $(ARGS)
@@ -13,6 +13,9 @@ test: .venv/.dev
 
 slow: .venv/.dev
 	$(BIN)/python -m pytest -m slow $(ARGS)
+
+peers: .venv-peers/.installed
+	.venv-peers/bin/python -m pytest -m peers $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -27,6 +30,13 @@ lint: .venv/.dev
 .venv/.dev: requirements.txt pyproject.toml | $(BIN)/pip
 	$(INSTALL) ".[cluster,dev]"
 	touch $@ .venv/.run
+
+# Other optimizers get an environment of their own. GPyOpt's pins are too old to install, and it works without them.
+.venv-peers/.installed: requirements.txt pyproject.toml
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --constraint requirements.txt --editable ".[dev]" scikit-optimize optuna
+	.venv-peers/bin/python -m pip install --no-deps GPyOpt
+	touch $@
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

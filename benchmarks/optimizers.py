@@ -33,6 +33,9 @@ def hartmann(point):
     return -_DEPTHS @ np.exp(-(_RATES * (x - _CENTRES) ** 2).sum(axis=1))
 
 
+HARTMANN = Objective(Space.of({f"x{i}": (0, 1) for i in range(6)}), hartmann)
+
+
 def problems():
     """The objective, the trials and the seeds of each."""
     diabetes, settings = load_sample("diabetes"), TuningSettings(holdout=0)
@@ -40,7 +43,7 @@ def problems():
     return {
         "False peak (higher is better)": (PRESETS["False peak"].objective(), 12, 20),
         "Branin": (PRESETS["Branin (2-D)"].objective(), 30, 20),
-        "Hartmann-6": (Objective(Space.of({f"x{i}": (0, 1) for i in range(6)}), hartmann), 60, 10),
+        "Hartmann-6": (HARTMANN, 60, 10),
         "XGBoost on diabetes": (xgboost, 25, 10),
     }
 

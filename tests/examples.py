@@ -82,3 +82,20 @@ class Stripes:
 
 def with_calendar(kernels):
     return st.builds(lambda tree, name: tree + base(name), kernels, st.sampled_from(list(CALENDAR_TERMS)))
+
+
+def houses(rows=50):
+    """A file with a text column, and gaps in an input and in the target."""
+    rng = np.random.default_rng(0)
+    lines = ["size,town,age,price"]
+    for row in range(rows):
+        size, town, age = round(rng.uniform(40, 200), 1), rng.integers(3), rng.integers(80)
+        price = round(0.0001 * (size + 40 * town - age / 2 + rng.normal(0, 5)) + 0.01, 6)
+        cells = [
+            size,
+            ("St. Ives", "L'Aquila", "Zürich")[town],
+            age if row % 11 else "",
+            price if row % 17 != 3 else "",
+        ]
+        lines.append(",".join(map(str, cells)))
+    return "\n".join(lines)

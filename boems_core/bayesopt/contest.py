@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import bdtr
 
+from boems_core.arrays import Floats
 from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.objectives import Objective
 from boems_core.bayesopt.optimizer import Optimizer
 from boems_core.bayesopt.peers import PEERS, Asker
 from boems_core.bayesopt.plan import DIRECTIONS
 from boems_core.bayesopt.space import Point
+from boems_core.numerals import numeral, numerals_apart
 
 
 class Heat(NamedTuple):
@@ -36,22 +39,57 @@ def entrant_title(entrant: str) -> str:
     return PEERS[entrant].title if entrant in PEERS else METHODS[entrant].title
 
 
-def standings(results: Sequence[HeatResult]) -> list[dict[str, object]]:
+def by_entrant(results: Sequence[HeatResult]) -> dict[str, list[HeatResult]]:
+    """On the seeds that all of them have finished, so that a stopped contest compares like with like."""
+    found = {name: [r for r in results if r.entrant == name] for name in dict.fromkeys(r.entrant for r in results)}
+    return {name: own[: min(map(len, found.values()))] for name, own in found.items()}
+
+
+def _final_losses(results: Sequence[HeatResult], direction: str) -> dict[str, Floats]:
+    """Each entrant's, by seed, with the leader first. A run that found no value is worse than any that did."""
+    losses = {
+        name: np.array([-DIRECTIONS[direction] * result.true_values[-1] for result in own])
+        for name, own in by_entrant(results).items()
+    }
+    losses = {name: np.where(np.isnan(own), np.inf, own) for name, own in losses.items()}
+    return dict(sorted(losses.items(), key=lambda pair: np.median(pair[1])))
+
+
+def standings(results: Sequence[HeatResult], direction: str) -> list[dict[str, object]]:
     rows: list[dict[str, object]] = []
-    for entrant in dict.fromkeys(result.entrant for result in results):
-        finals, seconds = np.array([(r.true_values[-1], r.seconds) for r in results if r.entrant == entrant]).T
-        quartiles = dict(
-            zip(("median", "lower quartile", "upper quartile"), np.quantile(finals, [0.5, 0.25, 0.75]), strict=True)
-        )
+    for entrant, losses in _final_losses(results, direction).items():
+        values = -DIRECTIONS[direction] * losses
+        lower, upper = np.quantile(values, 0.25, method="lower"), np.quantile(values, 0.75, method="higher")
+        figures = {"median": np.median(values), "lower quartile": lower, "upper quartile": upper}
         rows.append(
             {
                 "method": entrant_title(entrant),
-                "seeds": len(finals),
-                **quartiles,
-                "seconds a suggestion": seconds.mean(),
+                "seeds": len(values),
+                **{name: value if np.isfinite(value) else np.nan for name, value in figures.items()},
+                "seconds a suggestion": np.mean([result.seconds for result in by_entrant(results)[entrant]]),
             }
         )
     return rows
+
+
+def verdict(results: Sequence[HeatResult], direction: str) -> str:
+    """Which method leads and, by the sign test on shared seeds, whether chance could have put it there."""
+    (leader, own), *others = _final_losses(results, direction).items()
+    title, median = entrant_title(leader), -DIRECTIONS[direction] * float(np.median(own))
+    if not math.isfinite(median):
+        return "Most runs found no point at which the function has a value."
+    if not others:
+        return f"{title} ends at a median true value of {numeral(median)}."
+    second, theirs = entrant_title(others[0][0]), others[0][1]
+    first_text, second_text = numerals_apart(median, -DIRECTIONS[direction] * float(np.median(theirs)), 4)
+    if first_text == second_text:
+        return f"{title} and {second} tie, at a median true value of {first_text}."
+    wins, defeats = int((own < theirs).sum()), int((own > theirs).sum())
+    is_clear = 2 * bdtr(defeats, wins + defeats, 0.5) < 0.05
+    return (
+        f"{title} leads, with a median true value of {first_text} against {second_text} for {second}. It is ahead "
+        f"on {wins} of {len(own)} seeds, which {'is more than chance would give' if is_clear else 'could be chance'}."
+    )
 
 
 def run_heat(heat: Heat) -> HeatResult:

@@ -5,14 +5,13 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import reduce
-from typing import Any, NoReturn
+from operator import itemgetter
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.errors import InputError
-
-Term = Callable[[Mapping[str, Any]], Any]
 
 VARIABLES = ("x", "y")
 FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -45,17 +44,36 @@ _TOKEN = re.compile(rf"(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[+-]?[0-9]+)?|{'|'.join(_
 _HEADING = re.compile(r"^\s*(?:f\s*\([xy, ]*\)|[yz])\s*=")
 
 
+# From the loosest to the tightest. A term's binding decides where its text needs brackets.
+_SUM, _POWER, _SIGNED, _PRODUCT, _ATOM = range(5)
+_OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
+
+
+class Term(NamedTuple):
+    value: Callable[[Mapping[str, Any]], Any]
+    text: str
+    binding: int = _ATOM
+
+    def within(self, binding: int) -> str:
+        return self.text if self.binding >= binding else f"({self.text})"
+
+
 @dataclass(frozen=True)
 class Formula:
     variables: tuple[str, ...]
     """("x",), or ("x", "y") if it mentions y."""
     term: Term
 
+    @property
+    def text(self) -> str:
+        """As it was read: with every product's sign, and brackets wherever a reader could be in doubt."""
+        return self.term.text
+
     def __call__(self, point: Mapping[str, Any]) -> Floats:
         """At numbers or at arrays of them. NaN where it is not defined or not finite."""
         values = {name: np.asarray(point[name], dtype=float) for name in self.variables}
         with np.errstate(all="ignore"):
-            result = self.term(values) + np.zeros_like(values["x"])
+            result = self.term.value(values) + np.zeros_like(values["x"])
         return np.where(np.isfinite(result), result, np.nan)
 
 
@@ -81,8 +99,22 @@ def parse_formula(text: str) -> Formula:
     return Formula(VARIABLES if "y" in tokens else VARIABLES[:1], term)
 
 
-def _applied(operation: Callable[..., Any], *terms: Term) -> Term:
-    return lambda point: operation(*[term(point) for term in terms])
+def _applied(operation: Callable[..., Any], text: str, binding: int, *terms: Term) -> Term:
+    return Term(lambda point: operation(*[term.value(point) for term in terms]), text, binding)
+
+
+def _joined(left: Term, symbol: str, right: Term) -> Term:
+    if symbol == "^":
+        text, binding = f"{left.within(_ATOM)}^{right.within(_ATOM)}", _POWER
+    elif symbol in "*/":
+        text, binding = f"{left.within(_SIGNED)} {symbol} {right.within(_ATOM)}", _PRODUCT
+    else:
+        text, binding = f"{left.text} {symbol} {right.within(_POWER)}", _SUM
+    return _applied(_OPERATORS[symbol], text, binding, left, right)
+
+
+def _called(name: str, *arguments: Term) -> Term:
+    return _applied(FUNCTIONS[name], f"{name}({', '.join(term.text for term in arguments)})", _ATOM, *arguments)
 
 
 class _Parser:
@@ -106,7 +138,7 @@ class _Parser:
     def sum(self) -> Term:
         term = self.product()
         while sign := self.takes("+", "-"):
-            term = _applied(np.add if sign == "+" else np.subtract, term, self.product())
+            term = _joined(term, sign, self.product())
         return term
 
     def product(self) -> Term:
@@ -115,7 +147,7 @@ class _Parser:
             if divided and not symbol:
                 raise InputError("A formula such as 1/2x can be read two ways. Write (1/2)x or 1/(2x).")
             divided = symbol == "/"
-            term = _applied(np.divide if divided else np.multiply, term, self.signed())
+            term = _joined(term, symbol or "*", self.signed())
         return term
 
     def signed(self) -> Term:
@@ -123,17 +155,19 @@ class _Parser:
         if self.depth > _DEEPEST:
             raise InputError(f"A formula may be nested at most {_DEEPEST} deep.")
         if sign := self.takes("+", "-"):
-            term = _applied(np.positive if sign == "+" else np.negative, self.signed())
+            term = self.signed()
+            if sign == "-":
+                term = _applied(np.negative, f"-{term.within(_ATOM)}", _SIGNED, term)
         else:
             term = self.atom()
             if self.takes("^"):
-                term = _applied(np.power, term, self.signed())
+                term = _joined(term, "^", self.signed())
         self.depth -= 1
         return term
 
     def atom(self) -> Term:
         if name := self.takes(*VARIABLES):
-            return lambda point: point[name]
+            return Term(itemgetter(name), name)
         if name := self.takes(*FUNCTIONS):
             return self.call(name)
         if self.takes("("):
@@ -142,7 +176,7 @@ class _Parser:
             self.fail("a number, a name or a bracket")
         token = self.takes(self.next)
         number = _CONSTANTS.get(token) or float(token)
-        return lambda _: number
+        return Term(lambda _: number, token)
 
     def closed(self, term: Term) -> Term:
         if not self.takes(")"):
@@ -158,10 +192,10 @@ class _Parser:
             factors = [self.signed()]
             while self.next in (*VARIABLES, *_CONSTANTS):
                 factors.append(self.signed())
-            return _applied(FUNCTIONS[name], reduce(lambda a, b: _applied(np.multiply, a, b), factors))
+            return _called(name, reduce(lambda a, b: _joined(a, "*", b), factors))
         arguments = [self.sum()]
         if takes_two:
             if not self.takes(","):
                 self.fail("a comma")
             arguments.append(self.sum())
-        return self.closed(_applied(FUNCTIONS[name], *arguments))
+        return self.closed(_called(name, *arguments))

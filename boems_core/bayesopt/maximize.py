@@ -21,13 +21,14 @@ def maximize(function: Callable[[Floats], Floats], space: Space, history: Histor
     steps = rng.normal(size=leaders.shape) * 10 ** rng.uniform(-2.3, -0.5, (_NEAR_THE_BEST, 1))
     scattered, near = (space.snap(x) for x in (rng.random((_SCATTERED, len(space))), np.clip(leaders + steps, 0, 1)))
     # Half of the starts come from each kind, so that not all climb the same hill.
-    ranked = [x[np.argsort(-function(x), kind="stable")] for x in (scattered, near)]
+    ranked = [x[np.lexsort((-function(x), ~history.is_clear(x)))] for x in (scattered, near)]
     starts = np.vstack([x[: _STARTS // 2] for x in ranked])
     candidates = np.vstack([space.snap(_climbed(function, starts, space)), *(x[:30] for x in ranked)])
     for pool in (candidates, scattered):
         if (is_new := history.is_new(pool)).any():
             return pool[is_new][np.argmax(function(pool[is_new]))]
-    return candidates[np.argmax(function(candidates))]
+    # Every point has been tried, so one is repeated: if it can be, one that is not under way.
+    return candidates[np.lexsort((-function(candidates), ~history.is_clear(candidates)))[0]]
 
 
 def _climbed(function: Callable[[Floats], Floats], starts: Floats, space: Space) -> Floats:

@@ -34,6 +34,12 @@ class Situation:
         except NumericalError:
             return None
 
+    @cached_property
+    def predictor(self) -> Surrogate:
+        """Of the values as they were told, without the liberties that steer a search."""
+        history, worked = self.history, np.isfinite(self.history.gains)
+        return Surrogate(self.plan, History(history.x[worked], history.gains[worked], history.x[:0]), as_told=True)
+
     @property
     def opening_trials(self) -> int:
         """How many trials spread out before a model has a say."""
@@ -48,8 +54,9 @@ class Situation:
         return len(self.history) < self.opening_trials or not self.history.successes
 
     def first_new(self, x: Floats) -> Floats:
+        """If none is, the first that is not under way."""
         x = self.plan.space.snap(x)
-        return x[np.argmax(self.history.is_new(x))]
+        return x[np.argmax(self.history.is_new(x).astype(int) + self.history.is_clear(x))]
 
 
 def _random(now: Situation) -> Floats:
@@ -69,6 +76,13 @@ def _gp(now: Situation) -> Floats:
         return _opening(now)
     rng = now.rng()
     return maximize(now.surrogate.acquisition(rng), now.plan.space, now.history, rng)
+
+
+def _gp_best_guess(now: Situation) -> Floats:
+    """Where the mean is highest. Left to the acquisition, a batch would circle that point and never try it."""
+    if now.is_opening or (surrogate := now.surrogate) is None or len(now.history.pending):
+        return _gp(now)
+    return maximize(lambda x: surrogate.predict(x)[0] / surrogate.scale, now.plan.space, now.history, now.rng())
 
 
 def _tpe(now: Situation) -> Floats:
@@ -98,10 +112,12 @@ def _manual(now: Situation) -> Floats:
 class Method:
     title: str
     suggest: Callable[[Situation], Floats] = field(repr=False)
+    lead_batch: Callable[[Situation], Floats] | None = field(default=None, repr=False)
+    """For the first point of a batch, if that is chosen in another way."""
 
 
 METHODS = {
-    "gp": Method("Gaussian process", _gp),
+    "gp": Method("Gaussian process", _gp, _gp_best_guess),
     "tpe": Method("TPE", _tpe),
     "random": Method("Random", _random),
     "grid": Method("Grid", _grid),

@@ -1,20 +1,28 @@
 """The ask/tell optimizer for ordinary spaces."""
 
 import math
-from collections.abc import Collection, Mapping
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, overload
 
 import numpy as np
 
+from boems_core.arrays import Floats
 from boems_core.bayesopt.acquisition import ACQUISITIONS
 from boems_core.bayesopt.methods import METHODS, Situation
-from boems_core.bayesopt.plan import DIRECTIONS, History, Plan, Trial
+from boems_core.bayesopt.plan import DIRECTIONS, ELBOW_ROOM, History, Plan, Trial, nearest
 from boems_core.bayesopt.space import Point, Space, is_number
 from boems_core.bayesopt.surrogate import columns_of
 from boems_core.errors import InputError
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.parse import parse_kernel
 
+if TYPE_CHECKING:
+    import pandas as pd
+
+    Points = Iterable[Mapping[str, Any]] | pd.DataFrame
+
+MAX_BATCH = 200
+_SMALLEST_BATCH_WITH_A_LEAD = 3  # a smaller one has too few points left to explore with
 _LARGEST_VALUE = 1e150  # its square is still finite
 
 
@@ -30,6 +38,16 @@ class Optimizer:
     noise: the standard deviation of the values' noise. 0 is exact, and None has it estimated.
     exploration: the margin of "ei" and "pi", or the width of "ucb", in standard deviations.
     initial: how many trials spread out before a model is used.
+
+    >>> optimizer = Optimizer({"x": (0, 4)}, noise=0)
+    >>> for _ in range(4):
+    ...     batch = optimizer.ask(3)
+    ...     optimizer.tell(batch, [(point["x"] - 1) ** 2 for point in batch])
+    >>> round(optimizer.best.point["x"], 1), optimizer.history.shape
+    (1.0, (12, 2))
+    >>> mean, std = optimizer.predict({"x": 2})
+    >>> round(mean)
+    1
     """
 
     def __init__(
@@ -67,32 +85,95 @@ class Optimizer:
         """Each has a `point` and a `value`, which is None if it failed."""
         return list(self._trials)
 
-    def ask(self) -> Point:
-        """The next point to try. Asking again before telling gives another, for trials in parallel."""
+    @property
+    def pending(self) -> list[Point]:
+        """The points that were asked for and have not been told."""
+        return [dict(point) for point in self._pending]
+
+    @property
+    def history(self) -> "pd.DataFrame":
+        """A row for each trial: a column for each parameter, and last its `value`, which is NaN if it failed."""
+        import pandas as pd
+
+        frame = pd.DataFrame([point for point, _ in self._trials], columns=list(self._plan.space.names))
+        values = np.array([value for _, value in self._trials], dtype=float)
+        frame.insert(frame.shape[1], "value", values, allow_duplicates=True)
+        return frame
+
+    @overload
+    def ask(self, count: None = None) -> Point: ...
+
+    @overload
+    def ask(self, count: int) -> list[Point]: ...
+
+    def ask(self, count: int | None = None) -> Point | list[Point]:
+        """The next point to try, or a list of `count`. Each keeps away from those that have not been told yet."""
+        method = METHODS[self._plan.method]
+        if count is None:
+            return self._next(method.suggest)
+        if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_BATCH:
+            raise InputError(f"A batch has a whole number of points from 1 to {MAX_BATCH}, not {count!r}.")
+        lead = method.lead_batch if count >= _SMALLEST_BATCH_WITH_A_LEAD else None
+        return [self._next(lead or method.suggest), *(self._next(method.suggest) for _ in range(count - 1))]
+
+    def _next(self, suggest: Callable[[Situation], Floats]) -> Point:
         with one_thread():
-            point = self._plan.space.decode(METHODS[self._plan.method].suggest(self._situation))
+            point = self._plan.space.decode(suggest(self._situation))
         self._pending.append(point)
         self._known = None
         return dict(point)
 
-    def tell(self, point: Mapping[str, Any], value: float | None) -> None:
-        """Any point of the space will do, asked for or not. None, NaN or infinity is a failed trial."""
-        self._plan.space.encode(point)
-        try:
-            number = math.nan if value is None else float(value)
-        except (TypeError, ValueError):
-            raise InputError(f"A value is one number, or None for a failure, not {value!r}.") from None
-        if point in self._pending:
-            self._pending.remove(dict(point))
-        self._trials.append(Trial(dict(point), number if abs(number) < _LARGEST_VALUE else None))
-        self._known = None
+    def tell(self, point: "Mapping[str, Any] | Points", value: Any) -> None:
+        """A point and its value, or a list or DataFrame of points and as many values.
+
+        Any point of the space will do, asked for or not. None, NaN or infinity is a failed trial.
+        """
+        points = self._checked(point)
+        values = [value] if isinstance(point, Mapping) or not np.iterable(value) else list(value)
+        if len(values) != len(points):
+            raise InputError(f"Give one value for each of the {len(points):,} points, not {len(values):,}.")
+        for trial in [Trial(one, _outcome(told)) for one, told in zip(points, values, strict=True)]:
+            self._settle(trial.point)
+            self._trials.append(trial)
+            self._known = None
+
+    def predict(self, point: "Mapping[str, Any] | Points") -> tuple[Any, Any]:
+        """The mean and standard deviation of the true value, without noise, by a Gaussian process.
+
+        They are numbers for a point, and arrays for a list or DataFrame of points. Failed trials are left out.
+        """
+        places = History.of(self._plan, [], self._checked(point)).pending
+        with one_thread():
+            gain, std = self._with_success().predictor.predict(places)
+        mean = self._plan.sign * gain
+        return (float(mean[0]), float(std[0])) if isinstance(point, Mapping) else (mean, std)
+
+    def _checked(self, given: Any) -> list[Point]:
+        space = self._plan.space
+        if hasattr(given, "columns"):  # a DataFrame, whose other columns don't matter
+            given = given[[name for name in space.names if name in given.columns]].to_dict("records")
+        points = list(given) if np.iterable(given) and not isinstance(given, Mapping) else [given]
+        for point in points:
+            space.encode(point)
+        return [dict(point) for point in points]
+
+    def _settle(self, point: Point) -> None:
+        """A trial that was carried out a little off, as a rounded one is, still answers the point asked for."""
+        if self._pending:
+            space = self._plan.space
+            distances = nearest(np.array([space.encode(one) for one in self._pending]), space.encode(point)[None])
+            if distances.min() <= ELBOW_ROOM:
+                del self._pending[distances.argmin()]
+
+    def _with_success(self) -> Situation:
+        if not self._situation.history.successes:
+            raise InputError("No trial has succeeded yet.")
+        return self._situation
 
     @property
     def best(self) -> Trial:
         """The trial to recommend. For "gp" with a `noise` above 0, it is the one that the model rates best."""
-        now = self._situation
-        if not now.history.successes:
-            raise InputError("No trial has succeeded yet.")
+        now = self._with_success()
         with one_thread():
             surrogate = now.surrogate if self._plan.method == "gp" and self._plan.noise else None
         return self._trials[int(np.argmax(surrogate.believed)) if surrogate else now.history.ranking[0]]
@@ -106,6 +187,14 @@ class Optimizer:
 def situation_of(optimizer: Optimizer) -> Situation:
     """What the method knows, for pictures. It is no part of the public interface."""
     return optimizer._situation
+
+
+def _outcome(value: Any) -> float | None:
+    try:
+        number = math.nan if value is None else float(value)
+    except (TypeError, ValueError):
+        raise InputError(f"A value is one number, or None for a failure, not {value!r}.") from None
+    return number if abs(number) < _LARGEST_VALUE else None
 
 
 def _check_choice(what: str, value: str, options: Collection[str]) -> None:

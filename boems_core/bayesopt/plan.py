@@ -15,6 +15,8 @@ DIRECTIONS = {"minimize": -1.0, "maximize": 1.0}
 
 # Points closer than this in the unit cube count as the same.
 _SAME = 1e-6
+# A trial under way keeps others this far off, along at least one parameter.
+ELBOW_ROOM = 0.05
 
 
 class Trial(NamedTuple):
@@ -71,8 +73,17 @@ class History:
         return np.argsort(-self.gains, kind="stable")
 
     def is_new(self, x: Floats) -> np.ndarray:
-        taken = np.vstack([self.x, self.pending])
-        return cdist(x, taken, "chebyshev").min(axis=1, initial=1.0) > _SAME
+        return (nearest(x, self.x) > _SAME) & self.is_clear(x)
+
+    def is_clear(self, x: Floats) -> np.ndarray:
+        """Of the trials under way. However many there are, they claim at most half of the cube."""
+        room = min(ELBOW_ROOM, 0.5 * (2 * len(self.pending) or 1) ** (-1 / x.shape[1]))
+        return nearest(x, self.pending) > room
+
+
+def nearest(x: Floats, others: Floats) -> Floats:
+    """The distance from each place to the closest of `others`, along the parameter in which they differ most."""
+    return cdist(x, others, "chebyshev").min(axis=1, initial=1.0)
 
 
 def best_so_far(values: Sequence[float | None], direction: str) -> Floats:

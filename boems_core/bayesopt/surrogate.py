@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy.linalg import pinvh
 
 from boems_core.arrays import Floats
 from boems_core.bayesopt.acquisition import ACQUISITIONS
@@ -43,11 +44,11 @@ def columns_of(space: Space) -> tuple[Column, ...]:
 class Surrogate:
     """Of the gains at places in the unit cube. It needs one successful trial."""
 
-    def __init__(self, plan: Plan, history: History) -> None:
+    def __init__(self, plan: Plan, history: History, as_told: bool = False) -> None:
         self._plan = plan
         # A failure counts as the worst result, which steers the search away from it.
         gains = np.nan_to_num(history.gains, nan=np.nanmin(history.gains))
-        gains = _with_short_tail(gains) if plan.noise is None else gains
+        gains = _with_short_tail(gains) if plan.noise is None and not as_told else gains
         latest = np.arange(len(gains))[-_MOST_TRIALS // 2 :]
         rows = np.union1d(history.ranking[: _MOST_TRIALS // 2], latest)
         spread = float(max(gains.std(), _LEAST_SPREAD_IN_NOISE * (plan.noise or 0.0)) or 1.0)
@@ -59,11 +60,7 @@ class Surrogate:
         self._posterior = DenseSolver(Rows(x, y)).posterior(fitted.tree, fitted.noise)
         self.believed = np.where(np.isnan(history.gains), -np.inf, self._latent(history.x)[0])
         """The standardized posterior mean at each trial, which unlike its value is free of noise."""
-        if len(history.pending):
-            # Trials under way count as if they had come out as expected, so that the next goes elsewhere.
-            y = np.append(y, self._latent(history.pending)[0])
-            x = np.vstack([x, _standardized(history.pending)])
-            self._posterior = DenseSolver(Rows(x, y)).posterior(fitted.tree, fitted.noise)
+        self._pending = _standardized(history.pending)
 
     def _latent(self, x: Floats) -> tuple[Floats, Floats]:
         mean, variance = self._posterior.latent(_standardized(x))
@@ -74,16 +71,39 @@ class Surrogate:
         mean, std = self._latent(x)
         return self.centre + self.scale * mean, self.scale * std
 
+    def as_gain(self, value: Floats) -> Floats:
+        """Of an acquisition that is a level of the function, such as a bound."""
+        return self.centre + self.scale * self._stretch * value
+
     def acquisition(self, rng: np.random.Generator) -> Callable[[Floats], Floats]:
         chosen, best = ACQUISITIONS[self._plan.acquisition], float(self.believed.max())
         exploration = chosen.exploration if self._plan.exploration is None else self._plan.exploration
         belief = self._draw(rng) if chosen.samples else self._latent
+        if len(self._pending) and not chosen.samples:
+            belief, best = self._after_pending(), max(best, float(self._posterior.mean(self._pending).max()))
 
         def value(x: Floats) -> Floats:
             mean, std = belief(x)
             return chosen.value(mean / self._stretch, std / self._stretch, best / self._stretch, exploration)
 
         return value
+
+    def _after_pending(self) -> Callable[[Floats], tuple[Floats, Floats]]:
+        """As if the trials under way had come out as expected, and free of noise.
+
+        One more noisy reading would teach so little that the same point would be chosen again.
+        """
+        posterior, pending = self._posterior, self._pending
+        weights = posterior.solve(covariance(posterior.tree, posterior.rows.x, pending))
+        precision = pinvh(posterior.joint(pending)[1], rtol=1e-8)
+
+        def belief(x: Floats) -> tuple[Floats, Floats]:
+            x = _standardized(x)
+            mean, variance = posterior.latent(x)
+            shared = covariance(posterior.tree, x, pending) - covariance(posterior.tree, x, posterior.rows.x) @ weights
+            return mean, np.sqrt(np.maximum(variance - np.sum(shared @ precision * shared, axis=1), 1e-6 * variance))
+
+        return belief
 
     def _draw(self, rng: np.random.Generator) -> Callable[[Floats], tuple[Floats, Floats]]:
         """A prior draw through many points, bent to the data by Matheron's rule. It is smooth in between."""

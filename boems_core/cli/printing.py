@@ -1,28 +1,40 @@
 """Results on standard output, for people or as JSON."""
 
 import json
+import textwrap
+from pathlib import Path
 from typing import Any
 
 import typer
 
 from boems_core.cli.data_options import print_notes
-from boems_core.compare.standings import Standings, medians, paired_differences
+from boems_core.comparing.standings import (
+    ON_DIFFERENCES,
+    ON_MEDIANS,
+    Standings,
+    final_score,
+    medians,
+    paired_differences,
+)
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import summary
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
+from boems_core.numerals import numeral
 from boems_core.run_log import RunLog
 from boems_core.search.result import SearchResult
 from boems_core.storage.searches import result_of
 from boems_core.tune.result import TuningResult
+from boems_core.tune.script import error_text, script
 
 
-def print_run(log: RunLog, as_json: bool) -> None:
+def print_run(log: RunLog, as_json: bool, path: Path) -> None:
+    """`path` is its run file."""
     if log.kind == "comparison":
         _print_comparison(Standings(log), as_json)
     elif log.kind == "tuning":
-        _print_tuning(TuningResult(log), as_json)
+        _print_tuning(TuningResult(log), as_json, path)
     else:
         print_search(result_of(log), as_json)
 
@@ -47,21 +59,32 @@ def print_search(result: SearchResult, as_json: bool) -> None:
 
 
 def _print_comparison(standings: Standings, as_json: bool) -> None:
+    print_notes(standings.notes)
     if as_json:
-        _print_json([standings.name_of(lane) | summary(result) for lane, result in standings.results.items()])
+        _print_json(
+            [
+                standings.name_of(lane) | {"highest_score": final_score(result)} | summary(result)
+                for lane, result in standings.judged.items()
+            ]
+        )
         return
     by_search = standings.by_search(held_out=True)
-    for title, table in {"Medians": medians(by_search), "Differences": paired_differences(by_search)}.items():
+    tables = {ON_MEDIANS: medians(by_search), ON_DIFFERENCES: paired_differences(by_search, standings.is_complete)}
+    for title, table in tables.items():
         if len(table):
-            typer.echo(f"{title} over seeds\n{table.to_string(index=False, float_format='{:.4g}'.format)}\n")
+            typer.echo(
+                f"{textwrap.fill(title, 110)}\n{table.to_string(index=False, float_format=numeral, na_rep='–')}\n"
+            )
 
 
-def _print_tuning(result: TuningResult, as_json: bool) -> None:
+def _print_tuning(result: TuningResult, as_json: bool, path: Path) -> None:
+    print_notes(result.notes)
+    code = script(result, str(path.resolve()))
     if as_json:
-        _print_json(result.summary())
+        _print_json(result.summary() | {"code": code})
         return
     pairs = {"cross-validated": (result.best.loss, result.default_loss), "on unseen rows": result.final_losses}
     for where, (tuned, default) in pairs.items():
         if tuned is not None and default is not None:
-            typer.echo(f"# Mean squared error, {where}: {tuned:.5g} tuned, {default:.5g} by default")
-    typer.echo(result.code)
+            typer.echo(f"# Mean squared error, {where}: {error_text(tuned)} tuned, {error_text(default)} by default")
+    typer.echo(code, nl=False)

@@ -44,7 +44,8 @@ def search(
     """Search for the kernel that best explains the data."""
     check_workers(workers)
     log = search_log(load_noting(data, options), settings)
-    print_run(carry_out(new_writer(log, out), workers), as_json)
+    writer = new_writer(log, out)
+    print_run(carry_out(writer, workers), as_json, writer.path)
 
 
 def resume(
@@ -62,4 +63,4 @@ def resume(
 
     check_workers(workers, scheduler)
     writer = RunWriter.reopen(Store().locate(run), continued)
-    print_run(carry_out(writer, workers, scheduler), as_json)
+    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)

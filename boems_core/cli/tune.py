@@ -1,41 +1,35 @@
 """`boems tune`: tune a regressor's parameters by cross-validation."""
 
-from typing import Annotated
-
-import typer
+from dataclasses import replace
 
 from boems_core.cli.data_options import DataArgument, load_noting, print_notes, with_data_options
+from boems_core.cli.option_groups import declared_flags, with_group
 from boems_core.cli.printing import print_run
 from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, WorkerCount, with_search_options
 from boems_core.execution.workers import check_workers
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
-from boems_core.tune.regressors import REGRESSORS
-from boems_core.tune.tuning import AUTOMATIC_METHODS, TuningSettings, tuning_log
+from boems_core.tune.tuning import TuningSettings, tuning_log
 
-_METHOD_HELP = f"{', '.join(AUTOMATIC_METHODS)}, or several with commas."
+_FLAGS = [flag for flag in declared_flags("The tuning", TuningSettings) if flag.name != "log_target"]
 
 
 @with_data_options
-@with_search_options(only=("seed", "transform"))
+@with_search_options(only=("transform",))
+@with_group("tuning", TuningSettings, _FLAGS)
 def tune(
     data: DataArgument,
     options: ReadOptions,
     settings: SearchSettings,
-    model: Annotated[str, typer.Option(metavar="NAME", help=f"{', '.join(REGRESSORS)}.")] = "xgboost",
-    method: Annotated[str, typer.Option(metavar="NAME", help=_METHOD_HELP)] = "gp",
-    budget: Annotated[int, typer.Option(metavar="N", help="Trials for each method.")] = 25,
-    folds: Annotated[int, typer.Option(metavar="N", help="Folds of the cross-validation.")] = 3,
-    holdout: Annotated[float, typer.Option(metavar="FRACTION", help="Rows kept for a final score.")] = 0.2,
+    tuning: TuningSettings,
     out: Out = None,
     workers: WorkerCount = None,
     as_json: Json = False,
 ) -> None:
-    """Tune a regressor's parameters, and print the best as code."""
+    """Tune a regressor's parameters, and print the best as a script that repeats its errors."""
     check_workers(workers)
-    methods, log_target = tuple(method.lower().replace(",", " ").split()), settings.transform == "log"
-    chosen = TuningSettings(model.lower(), methods, budget, settings.seed, folds, holdout, log_target)
-    log = tuning_log(load_noting(data, options), chosen)
-    print_notes([chosen.note_on(log.dataset)])
-    print_run(carry_out(new_writer(log, out), workers), as_json)
+    log = tuning_log(load_noting(data, options), replace(tuning, log_target=settings.transform == "log"))
+    print_notes([tuning.note_on(log.dataset)])
+    writer = new_writer(log, out)
+    print_run(carry_out(writer, workers), as_json, writer.path)

@@ -6,8 +6,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
-from boems_core.bayesopt.contest import HeatResult, entrant_title
-from boems_core.bayesopt.plan import best_so_far
+from boems_core.bayesopt.contest import HeatResult, by_entrant, entrant_title
+from boems_core.numerals import numeral
 from boems_core.plots.race import median_with_band
 from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, method_color, translucent
 from boems_core.plots.traces import Z95, Trace, band, figure, line, padded, points, rule
@@ -16,10 +16,23 @@ from boems_core.teaching.stepping import Walk
 _OUTLINE = {"line": {"width": 1, "color": "white"}}
 
 
-def _samples(walk: Walk, color: str, name: str) -> Trace:
-    x = [point["x"] for point in walk.points]
-    y = [point.get("y", value) for point, value in walk.trials]
-    return points(x, y, color, name, [9] * (len(x) - 1) + [14] * bool(x), marker=_OUTLINE)
+def _samples(walk: Walk, color: str, floor: float = 0.0) -> list[Trace]:
+    """The latest is larger. In one input a failed trial has no height, so it is marked at `floor`."""
+    failed = np.array([value is None for _, value in walk.trials], dtype=bool)
+    x = np.array([point["x"] for point in walk.points])
+    y = np.array([point.get("y", floor if value is None else value) for point, value in walk.trials])
+    sizes = np.where(np.arange(len(x)) == len(x) - 1, 14, 9)
+    name = "noisy samples" if walk.objective.noise else "samples"
+    traces = [points(x[~failed], y[~failed], color, name, sizes[~failed].tolist(), marker=_OUTLINE)]
+    if failed.any():
+        hover = "x = %{x}<br>the function has no value here<extra></extra>"
+        traces.append(points(x[failed], y[failed], BAD, "failed", sizes[failed].tolist(), "x", hovertemplate=hover))
+    return traces
+
+
+def _optimum_rule(optimum: float | None, direction: str) -> list[Trace]:
+    label = f"the true optimum, {numeral(optimum)}"
+    return [] if optimum is None else [rule(y=optimum, label=label, below=direction == "minimize")]
 
 
 def _surface(walk: Walk, values: Floats, name: str) -> Trace:
@@ -40,7 +53,7 @@ def function_figure(walk: Walk, truth: bool = True, belief: bool = True, color: 
     known = walk.belief if belief else None
     if len(walk.ranges) == 2:
         surface = [_surface(walk, walk.truth, "true")] if truth else [_surface(walk, known[0], "mean")] if known else []
-        return _frame(walk, [*surface, _samples(walk, color, "samples")], "")
+        return _frame(walk, [*surface, *_samples(walk, color)], "")
     x, traces = walk.axes[0], []
     if known:
         mean, std = known
@@ -51,12 +64,10 @@ def function_figure(walk: Walk, truth: bool = True, belief: bool = True, color: 
     traces += [line(x, walk.truth, DATA, "true function", dash="dash")] if truth else []
     low, high = np.nanquantile(walk.truth, [0.005, 0.995])
     margin = 2.5 * walk.objective.noise
-    return _frame(
-        walk,
-        [*traces, _samples(walk, color, "samples")],
-        "f(x)",
-        yaxis={"range": padded(low - margin, high + margin, 0.15)},
-    )
+    readings = [value for _, value in walk.trials if value is not None]
+    limits = padded(min([low - margin, *readings]), max([high + margin, *readings]), 0.15)
+    floor = limits[0] + 0.04 * (limits[1] - limits[0])
+    return _frame(walk, [*traces, *_samples(walk, color, floor)], "f(x)", yaxis={"range": limits})
 
 
 def guide_figure(walk: Walk) -> go.Figure:
@@ -71,7 +82,11 @@ def guide_figure(walk: Walk) -> go.Figure:
     ]
     height = 0.0
     for name, values in guides[-1:]:
-        fill = {"fill": "tozeroy", "fillcolor": translucent(GOOD, 0.15)} if values.min() >= 0 else {}
+        fill = (
+            {"fill": "tozeroy", "fillcolor": translucent(GOOD, 0.15)}
+            if values.min() >= 0 and not walk.seeks_lowest_guide
+            else {}
+        )
         traces.append(line(x, values, GOOD, name) | fill)
         height = float(np.interp(chosen["x"], x, values))
     traces.append(points([chosen["x"]], [height], BAD, "next point", 14, "star"))
@@ -80,20 +95,26 @@ def guide_figure(walk: Walk) -> go.Figure:
     )
 
 
-def best_figure(walks: Mapping[str, tuple[Walk, str]], show_optimum: bool) -> go.Figure:
-    """By name, each walk with its colour."""
+def best_figure(walks: Mapping[str, tuple[Walk, str]], truth: bool) -> go.Figure:
+    """By name, each walk with its colour. A noisy reading can pass the optimum, so the truth is drawn beside it."""
     traces = []
     for name, (walk, color) in walks.items():
-        best = best_so_far([value for _, value in walk.trials], walk.objective.direction)
-        traces.append(line(1 + np.arange(len(best)), best, color, name, mode="lines+markers"))
-    shapes = (
-        [rule(y=walk.optimum, label="the true optimum", below=walk.objective.direction == "maximize")]
-        if show_optimum
-        else []
-    )
-    return figure(
-        traces, "trials", "best value seen", shapes=shapes, xaxis={"tickformat": "d", "dtick": 1 + len(best) // 12}
-    )
+        best, is_noisy = walk.best_trials, bool(walk.objective.noise)
+        steps, readings = 1 + np.arange(len(best)), np.array([trial and trial.value for trial in best], dtype=float)
+        label = ": ".join(filter(None, [name, "noisy reading" * is_noisy]))
+        traces.append(line(steps, readings, color, label, mode="lines+markers"))
+        if truth and is_noisy:
+            values = np.array([walk.true_value(trial) for trial in best])
+            traces.append(line(steps, values, color, "its true value", dash="dash"))
+    shapes = _optimum_rule(walk.optimum, walk.objective.direction) if truth else []
+    heights = np.concatenate([*(trace["y"] for trace in traces), [shape["y0"] for shape in shapes]])
+    xaxis = {"tickformat": "d", "dtick": 1 + len(best) // 12}
+    return figure(traces, "trials", "best so far", shapes=shapes, xaxis=xaxis, yaxis=_with_room_for_a_label(heights))
+
+
+def _with_room_for_a_label(heights: Floats) -> Trace:
+    known = heights[np.isfinite(heights)]
+    return {"range": padded(known.min(), known.max(), 0.16)} if len(known) else {}
 
 
 def moves_figure(walks: Mapping[str, tuple[Walk, str]]) -> go.Figure:
@@ -105,16 +126,12 @@ def moves_figure(walks: Mapping[str, tuple[Walk, str]]) -> go.Figure:
     return figure(traces, "trials", "distance from the last point", xaxis=xaxis, yaxis={"rangemode": "tozero"})
 
 
-def contest_figure(results: Sequence[HeatResult], optimum: float) -> go.Figure:
+def contest_figure(results: Sequence[HeatResult], optimum: float | None, direction: str) -> go.Figure:
     traces = []
-    for entrant in dict.fromkeys(result.entrant for result in results):
-        curves = np.array([result.true_values for result in results if result.entrant == entrant])
-        traces += median_with_band(
-            np.arange(1, curves.shape[1] + 1, dtype=float), curves, method_color(entrant), entrant_title(entrant)
-        )
-    return figure(
-        traces,
-        "trials",
-        "true value at the recommended point",
-        shapes=[rule(y=optimum, label="the true optimum", below=bool(optimum > results[0].true_values[0]))],
-    )
+    for entrant, own in by_entrant(results).items():
+        curves = np.array([result.true_values for result in own])
+        steps = np.arange(1, curves.shape[1] + 1, dtype=float)
+        traces += median_with_band(steps, curves, method_color(entrant), entrant_title(entrant))
+    shapes = _optimum_rule(optimum, direction)
+    yaxis = _with_room_for_a_label(np.concatenate([*(trace["y"] for trace in traces), [s["y0"] for s in shapes]]))
+    return figure(traces, "trials", "true value at the recommended point", shapes=shapes, yaxis=yaxis)

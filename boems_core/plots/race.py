@@ -1,18 +1,23 @@
 """Strategies, or optimizers, side by side."""
 
+import math
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+from plotly.subplots import make_subplots
 
 from boems_core.arrays import Floats
-from boems_core.compare.standings import Standings, base_kernel_shares
+from boems_core.comparing.standings import Standings, base_kernel_shares, top_evaluation
 from boems_core.kernels.tree import size
 from boems_core.plots.evidence import SCORE_AXES, score_range
+from boems_core.plots.fit import default_horizon, predicted_against_actual, series_fit
 from boems_core.plots.theme import MODEL, MUTED, escape, kernel_color, strategy_color
-from boems_core.plots.traces import Trace, band, bars, figure, line
+from boems_core.plots.traces import Trace, band, bars, figure, line, points, rule
+from boems_core.search.result import SearchResult
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
@@ -40,10 +45,49 @@ def race_figure(standings: Standings, dataset: int, by_seconds: bool) -> go.Figu
             traces += median_with_band(axis, curves, *_style(standings, entrant))
             medians.append(traces[-1]["y"])
     settings = standings.log.settings
-    xaxis = {"rangemode": "tozero"} if by_seconds else {"range": [1, max(settings.budget, 2)]}
+    if by_seconds:
+        xaxis: Trace = {"range": [0, settings.seconds]} if standings.is_timed else {"rangemode": "tozero"}
+    else:
+        xaxis = {"rangemode": "tozero"} if standings.is_timed else {"range": [1, max(settings.budget, 2)]}
     yaxis = {"range": score_range(np.concatenate(medians), 0.15)}
     x, y = "seconds" if by_seconds else "evaluations", SCORE_AXES[settings.entrants[0][1].score]
     return figure(traces, x, y, xaxis=xaxis, yaxis=yaxis)
+
+
+def winner_figure(result: SearchResult) -> go.Figure:
+    """The highest-scoring model, in the one picture that suits its data."""
+    model, split = result.model(top_evaluation(result).index), result.setup.split
+    if not result.dataset.is_series:
+        return predicted_against_actual(model)
+    return series_fit(model, split.held_out, default_horizon(split.kept))
+
+
+def in_panels(figures: Mapping[str, go.Figure]) -> go.Figure:
+    """Figures of one kind, each under its title, with one legend."""
+    columns = min(len(figures), 2)
+    rows = math.ceil(len(figures) / columns)
+    whole = make_subplots(rows, columns, subplot_titles=[escape(title) for title in figures], horizontal_spacing=0.14)
+    for place, part in enumerate(figures.values()):
+        cell, layout = {"row": 1 + place // columns, "col": 1 + place % columns}, part.to_dict()["layout"]
+        for trace in part.data:
+            whole.add_trace(trace.to_plotly_json() | ({"showlegend": False} if place else {}), **cell)
+        whole.update_xaxes(layout.pop("xaxis"), **cell).update_yaxes(layout.pop("yaxis"), **cell)
+        for shape in layout.pop("shapes", ()):
+            whole.add_vline(shape["x0"], line=shape["line"], **cell)
+        whole.update_layout(layout)
+    legend = {"y": 1, "yref": "container", "yanchor": "top"}
+    return whole.update_layout(height=60 + 320 * rows, margin={"t": 64}, legend=legend)
+
+
+def differences_figure(differences: pd.DataFrame) -> go.Figure:
+    """Of one dataset's rows of `paired_differences`."""
+    pairs = [escape(f"{a} − {b}") for a, b in zip(differences["first"], differences["second"], strict=True)]
+    mean = differences["first − second"].to_numpy()
+    margin = {"array": np.nan_to_num(differences["upper"].to_numpy() - mean), "color": MODEL}
+    hover = "%{y}: %{x:.3~r}<extra></extra>"
+    trace = points(mean, pairs, MODEL, size=9, error_x=margin, hovertemplate=hover)
+    yaxis = {"autorange": "reversed", "type": "category"}
+    return figure([trace], "difference in the final score, with its 95% interval", yaxis=yaxis, shapes=[rule(x=0)])
 
 
 def sizes_figure(standings: Standings) -> go.Figure:

@@ -21,6 +21,11 @@ def _loss_range(result: TuningResult) -> list[float]:
     return [low, high] if default is None or not result.scored else padded(min(low, default), max(high, default), 0.04)
 
 
+def _loss_axis(result: TuningResult) -> dict[str, object]:
+    """Written out, because Plotly's µ and B are no way to read an error."""
+    return {"range": _loss_range(result), "tickformat": ",.5~r"}
+
+
 def tuning_race(result: TuningResult) -> go.Figure:
     traces = []
     for method, trials in result.by_method.items():
@@ -29,8 +34,8 @@ def tuning_race(result: TuningResult) -> go.Figure:
         traces.append(line(steps, best_so_far(losses, "minimize"), color, name, 2.5, shape="hv", legendgroup=name))
         traces.append(points(steps, losses, color, name, 6, opacity=0.5, legendgroup=name, showlegend=False))
     default = [] if result.default_loss is None else [rule(y=result.default_loss, label="default settings")]
-    xaxis = {"range": [0.5, result.log.settings.budget + 0.5]}
-    return figure(traces, "trials", _LOSS, xaxis=xaxis, yaxis={"range": _loss_range(result)}, shapes=default)
+    xaxis = {"range": [0.5, max([result.log.settings.budget, *map(len, result.by_method.values())]) + 0.5]}
+    return figure(traces, "trials", _LOSS, xaxis=xaxis, yaxis=_loss_axis(result), shapes=default)
 
 
 def slice_figure(result: TuningResult, name: str) -> go.Figure:
@@ -48,5 +53,5 @@ def slice_figure(result: TuningResult, name: str) -> go.Figure:
     xaxis = {}
     if isinstance(parameter, Range) and parameter.log:
         xaxis = {"type": "log", "dtick": 1 if parameter.high > 50 * parameter.low else "D2"}
-    yaxis = {"range": _loss_range(result)}
+    yaxis = _loss_axis(result)
     return figure(traces, name, "error", xaxis=xaxis, yaxis=yaxis, showlegend=False, margin={"t": 8})

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from boems_core.compare.turns import further_entries
+from boems_core.comparing.turns import further_entries
 from boems_core.execution.workers import Workers
 from boems_core.run_log import RunLog
 from boems_core.search.study import Study

@@ -21,9 +21,10 @@ class Migration:
 # What version 2 added, with the values under which a run of version 1 was made.
 _NEW_IN_DATASET: Stored = {"errors": None, "warnings": [], "partial_times": []}
 _NEW_IN_SETTINGS: dict[str, Stored] = {
-    "search": {},
-    "comparison": {},
-    "tuning": {},
+    "search": dict.fromkeys(("holidays", "events", "counts", "bounds", "outliers"))
+    | {"exclude": [], "everyday": False},
+    "comparison": {"seconds": None},
+    "tuning": {"absolute_gamma": True},
 }
 
 

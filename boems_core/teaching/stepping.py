@@ -1,5 +1,7 @@
 """An optimization of a function of one or two inputs, one trial at a time, with what the method believes."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -11,13 +13,16 @@ from boems_core.bayesopt.acquisition import ACQUISITIONS
 from boems_core.bayesopt.methods import METHODS, Situation
 from boems_core.bayesopt.objectives import Objective
 from boems_core.bayesopt.optimizer import Optimizer, situation_of
+from boems_core.bayesopt.optimum import true_optimum
 from boems_core.bayesopt.parzen import good_and_bad
 from boems_core.bayesopt.plan import Trial
 from boems_core.bayesopt.space import Point, Range
 from boems_core.errors import InputError
+from boems_core.numerals import numeral
 
 MOST_TRIALS = 60
 _GRID = {1: 300, 2: 45}
+_TICKS = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,9 +40,12 @@ class Walk:
             raise InputError("The formula has no finite value in this range. Change one of them.")
         return walk
 
-    def after(self, point: Point | None = None) -> "Walk":
-        """One trial further: at `point`, or else where the method chooses."""
-        return replace(self, points=(*self.points, point or self.next_point))
+    def after(self) -> "Walk":
+        """One trial further, where the method chooses."""
+        return self.through([self.next_point])
+
+    def through(self, points: Sequence[Point]) -> "Walk":
+        return replace(self, points=(*self.points, *points))
 
     @cached_property
     def _optimizer(self) -> Optimizer:
@@ -80,11 +88,48 @@ class Walk:
         values = [one.numbers_at(x) for one, x in zip(self.ranges, self.places.T, strict=True)]
         return self.objective.function(dict(zip(self.objective.space.names, values, strict=True)))
 
+    @cached_property
+    def optimum(self) -> float | None:
+        """None if the function has no finite one."""
+        return true_optimum(self.objective)
+
     @property
-    def optimum(self) -> float:
-        """The best true value on the grid."""
-        sign = self.situation.plan.sign
-        return float(sign * np.nanmax(sign * self.truth))
+    def best_trials(self) -> list[Trial | None]:
+        """After each trial, the one with the best reading so far; None until one has a value."""
+        sign, best, found = self.situation.plan.sign, None, []
+        for trial in self.trials:
+            if trial.value is not None and (best is None or sign * trial.value > sign * (best.value or 0.0)):
+                best = trial
+            found.append(best)
+        return found
+
+    @property
+    def best(self) -> Trial | None:
+        return self.best_trials[-1] if self.points else None
+
+    def true_value(self, trial: Trial | None) -> float:
+        return float(self.objective.function(trial.point)) if trial else np.nan
+
+    def outcome(self, truth: bool) -> str:
+        """The best trial in words. Without `truth`, it tells only what the method could know."""
+        failures, best = sum(value is None for _, value in self.trials), self.best
+        if best is None:
+            said = ["No sample has a value yet."]
+        else:
+            place = ", ".join(f"{name} = {numeral(value)}" for name, value in best.point.items())
+            said = [f"The best {'reading' if self.objective.noise else 'value'} is {numeral(best.value)}, at {place}."]
+            if self.objective.noise:
+                said.append(
+                    f"Readings have noise of ±{numeral(self.objective.noise)}, so the best one tends to flatter."
+                )
+                said += [f"The true value there is {numeral(self.true_value(best))}."] * truth
+        if truth and self.optimum is None:
+            said.append("The function has a pole in this range, and so no finite optimum.")
+        elif truth:
+            said.append(f"The true optimum is {numeral(self.optimum)}.")
+        if failures:
+            said.append(f"{failures} of {len(self.trials)} trials failed, where the function has no value.")
+        return " ".join(said)
 
     @cached_property
     def belief(self) -> tuple[Floats, Floats] | None:
@@ -96,7 +141,7 @@ class Walk:
 
     @cached_property
     def guides(self) -> dict[str, Floats]:
-        """By name, the curves that choose the next point. The last is the one that is maximized."""
+        """By name, the curves that choose the next point. The last is the one that decides."""
         now = self.situation
         if now.is_opening:
             return {}
@@ -106,7 +151,28 @@ class Walk:
         if now.plan.method != "gp" or now.surrogate is None:
             return {}
         acquisition, values = (ACQUISITIONS[now.plan.acquisition], now.surrogate.acquisition(now.rng())(self.places))
-        return {acquisition.title: np.exp(values) if acquisition.is_log else values}
+        if acquisition.is_log:
+            return {acquisition.title.lower(): np.exp(values)}
+        bound = f"{'lower' if self.seeks_lowest_guide else 'upper'} confidence bound"
+        return {
+            "random draw from the surrogate" if acquisition.samples else bound: now.plan.sign
+            * now.surrogate.as_gain(values)
+        }
+
+    @property
+    def seeks_lowest_guide(self) -> bool:
+        """A bound or a draw is shown in the function's own units, so it is minimized if the function is."""
+        plan = self.situation.plan
+        return plan.method == "gp" and plan.sign < 0 and not ACQUISITIONS[plan.acquisition].is_log
+
+    @property
+    def reason(self) -> str:
+        """Why the next point is where it is."""
+        if not self.guides:
+            return "chosen without a model"
+        if self.situation.plan.method == "tpe":
+            return "where good trials most outweigh bad ones"
+        return f"where the {[*self.guides][-1]} is {'lowest' if self.seeks_lowest_guide else 'highest'}"
 
     @property
     def moves(self) -> Floats:
@@ -118,3 +184,23 @@ class Walk:
         """The nearest point of the space."""
         values = (float(np.clip(value, one.low, one.high)) for one, value in zip(self.ranges, coords, strict=False))
         return dict(zip(self.objective.space.names, values, strict=True))
+
+    def spelled(self, points: Sequence[Point]) -> str:
+        """For an address: each coordinate in ten-thousandths of its range, which is finer than a click."""
+        return "_".join(".".join(f"{x * _TICKS:.0f}" for x in self.objective.space.encode(p)) for p in points)
+
+    def points_in(self, text: str) -> list[Point]:
+        """Those that `spelled` wrote. Anything else is passed over."""
+        place = re.compile(r"\.".join(["[0-9]{1,5}"] * len(self.ranges)))
+        ticks = [np.array(one.split("."), dtype=float) for one in text.split("_") if place.fullmatch(one)]
+        return [self.objective.space.decode(one / _TICKS) for one in ticks]
+
+
+def who_leads(own: Walk, rival: Walk) -> str:
+    """By the true value at each one's best reading, since a lucky reading is no better point."""
+    sign = own.situation.plan.sign
+    mine, theirs = (np.nan_to_num(sign * w.true_value(w.best), nan=-np.inf) for w in (own, rival))
+    if mine == theirs:
+        return "You and the optimizer are level."
+    basis = ", by the true value at the best reading" if own.objective.noise else ""
+    return f"{'You lead' if mine > theirs else 'The optimizer leads'}{basis}."

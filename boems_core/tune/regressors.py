@@ -1,11 +1,13 @@
 """The models that can be tuned. A new one takes an entry here."""
 
+import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from typing import Any
 
 from boems_core.bayesopt.space import Choice, Parameter, Point, Range
+from boems_core.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -20,8 +22,27 @@ class Regressor:
     most_rows: int
     """Past this many, one trial would take minutes."""
     fixed: Point = field(default_factory=dict)
-    standardized: bool = False
-    """Whether it needs its inputs and its target on a common scale."""
+    scales_inputs: bool = False
+    scales_target: bool = False
+    """Whether it sees the target standardized, so that one set of ranges suits targets of any size."""
+
+    @property
+    def problem(self) -> str | None:
+        """Why its library can't be loaded on this computer, with the cure."""
+        try:
+            import_module(self.module)
+        except Exception as error:  # XGBoost raises classes of its own, which can't be imported without it
+            others = " or ".join(f"{r.title} ({name})" for name, r in REGRESSORS.items() if r.module != self.module)
+            if "libomp" in str(error) and sys.platform == "darwin":
+                cause = "needs the OpenMP library, which this Mac lacks. Install it with 'brew install libomp'"
+            else:
+                cause = f"can't be loaded ({(str(error).strip().splitlines() or [''])[0]}). Install it again"
+            return f"{self.title} {cause}, or tune another model: {others}."
+        return None
+
+    def check(self) -> None:
+        if problem := self.problem:
+            raise InputError(problem)
 
 
 REGRESSORS = {
@@ -31,7 +52,7 @@ REGRESSORS = {
         "XGBRegressor",
         {
             "learning_rate": Range(0.005, 1.0, log=True),
-            "gamma": Range(0.0, 5.0),
+            "gamma": Range(1e-4, 5.0, log=True),
             "max_depth": Range(1, 10, integer=True),
             "n_estimators": Range(10, 300, integer=True),
             "min_child_weight": Range(1, 50, log=True, integer=True),
@@ -45,6 +66,7 @@ REGRESSORS = {
         },
         most_rows=50_000,
         fixed={"random_state": 0, "n_jobs": 1},
+        scales_target=True,
     ),
     "forest": Regressor(
         "Random forest",
@@ -72,9 +94,14 @@ REGRESSORS = {
         },
         {"C": (1e-6, 1e4), "gamma": (1e-9, 1e4), "epsilon": (0, 10)},
         most_rows=5_000,
-        standardized=True,
+        scales_inputs=True,
+        scales_target=True,
     ),
 }
+ABSOLUTE_XGBOOST = replace(
+    REGRESSORS["xgboost"], ranges={**REGRESSORS["xgboost"].ranges, "gamma": Range(0.0, 5.0)}, scales_target=False
+)
+"""With gamma in the target's own squared units, as the runs of format version 1 have it."""
 
 
 @dataclass(frozen=True)
@@ -114,27 +141,29 @@ class _Call:
         return target(*map(convert, self.arguments), **{k: convert(v) for k, v in self.keywords.items()})
 
 
-def _recipe(model: str, parameters: Point, log_target: bool) -> _Call:
-    def around(regressor: _Call, **transform: _Call) -> _Call:
-        return _Call("sklearn.compose", "TransformedTargetRegressor", (regressor,), transform)
+def _recipe(regressor: Regressor, parameters: Point, log_target: bool) -> _Call:
+    def around(inner: _Call, **transform: _Call) -> _Call:
+        return _Call("sklearn.compose", "TransformedTargetRegressor", (inner,), transform)
 
-    regressor = REGRESSORS[model]
+    scaler = _Call("sklearn.preprocessing", "StandardScaler")
     call = _Call(regressor.module, regressor.class_name, keywords=parameters | regressor.fixed)
-    if regressor.standardized:
-        scaler = _Call("sklearn.preprocessing", "StandardScaler")
-        call = around(_Call("sklearn.pipeline", "make_pipeline", (scaler, call)), transformer=scaler)
+    if regressor.scales_inputs:
+        call = _Call("sklearn.pipeline", "make_pipeline", (scaler, call))
+    if regressor.scales_target:
+        call = around(call, transformer=scaler)
     if log_target:
         log, exp = (_Call("numpy", name, is_called=False) for name in ("log", "exp"))
         call = around(call, func=log, inverse_func=exp)
     return call
 
 
-def build_model(model: str, parameters: Point, log_target: bool = False) -> Any:
+def build_model(regressor: Regressor, parameters: Point, log_target: bool = False) -> Any:
     """An unfitted scikit-learn estimator. Parameters that are left out keep the library's defaults."""
-    return _recipe(model, parameters, log_target).made()
+    regressor.check()
+    return _recipe(regressor, parameters, log_target).made()
 
 
-def model_code(model: str, parameters: Point, log_target: bool = False) -> str:
-    """Python that builds what `build_model` does."""
-    call = _recipe(model, parameters, log_target)
-    return "\n".join([*sorted(call.imports()), "", f"model = {call.text()}"])
+def model_code(regressor: Regressor, parameters: Point, log_target: bool = False) -> tuple[set[str], str]:
+    """The imports and the expression that build what `build_model` does."""
+    call = _recipe(regressor, parameters, log_target)
+    return call.imports(), call.text()

@@ -8,8 +8,7 @@ from boems_core.bayesopt.plan import History, Plan, Trial
 from boems_core.bayesopt.surrogate import importances
 from boems_core.errors import InputError
 from boems_core.gp.threads import one_thread
-from boems_core.storage.log import RunLog
-from boems_core.tune.regressors import model_code
+from boems_core.run_log import RunLog
 from boems_core.tune.tuning import DEFAULTS, Scoring, TuningTrial, loss_of
 
 FEWEST_FOR_IMPORTANCE = 8
@@ -44,10 +43,6 @@ class TuningResult:
             raise InputError("No trial has succeeded. Check the ranges, and look for extreme values.")
         return self.scored[0]
 
-    @property
-    def code(self) -> str:
-        return model_code(self.log.settings.model, self.best.parameters, self.log.settings.log_target)
-
     @cached_property
     def final_losses(self) -> tuple[float | None, float | None]:
         """Of the best parameters and of the defaults, on the rows that the tuning never saw."""
@@ -64,7 +59,27 @@ class TuningResult:
             return {}
         plan = Plan(self.log.settings.space)
         with one_thread():
-            return importances(plan, History.of(plan, [Trial(t.parameters, t.loss) for t in self.trials]))
+            shares = importances(plan, History.of(plan, [Trial(t.parameters, t.loss) for t in self.trials]))
+        return {name: shares[name] for name in self.varied}
+
+    @property
+    def varied(self) -> list[str]:
+        """The parameters that have more than one value to take."""
+        return [name for name, parameter in self.log.settings.space.items() if parameter.count > 1]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the errors should know."""
+        notes, wanted = [], self.log.settings.budget
+        counts = [len(self.by_method.get(method, ())) for method in self.log.settings.methods]
+        if min(counts) < wanted:
+            done = " to ".join(f"{count:,}" for count in sorted({min(counts), max(counts)}))
+            notes.append(f"The run is unfinished: the methods have had {done} of their {wanted:,} trials.")
+        if failures := len(self.trials) - len(self.scored):
+            notes.append(f"{failures:,} of the {len(self.trials):,} trials failed.")
+        if self.scored and self.default_loss is not None and self.default_loss <= (self.best.loss or 0.0):
+            notes.append("No trial has beaten the model's default settings.")
+        return notes
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -72,7 +87,8 @@ class TuningResult:
             "best_loss": self.best.loss,
             "default_loss": self.default_loss,
             "best_parameters": self.best.parameters,
+            "target_standardized": self.log.settings.regressor.scales_target,
             "holdout": dict(zip(("best_loss", "default_loss"), self.final_losses, strict=True)),
             "importances": self.importances,
-            "history": [trial.to_json() for trial in self.trials],
+            "history": [trial._asdict() for trial in self.trials],
         }

@@ -3,57 +3,70 @@
 import math
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.optimizer import Optimizer
-from boems_core.bayesopt.space import Point, Range, Space
+from boems_core.bayesopt.space import Choice, Point, Range, Space
 from boems_core.dataset.dataset import Dataset
+from boems_core.declared import check_declared, one_of, setting
 from boems_core.errors import InputError
 from boems_core.gp.observations.transforms import LOGARITHM
 from boems_core.limits import MAX_BUDGET
+from boems_core.numerals import numeral
 from boems_core.run_log import LOCAL_OWNER, RunLog
-from boems_core.tune.regressors import REGRESSORS, Regressor, build_model
+from boems_core.tune.regressors import ABSOLUTE_XGBOOST, REGRESSORS, Regressor, build_model
 from boems_core.tune.validation import Split, features, split_rows, squared_error
 
 DEFAULTS, MANUAL = "defaults", "manual"
 AUTOMATIC_METHODS = tuple(method for method in METHODS if method != MANUAL)
 
 
+def _method_names(given: str | Collection[str]) -> tuple[str, ...]:
+    if not (names := given.replace(",", " ").split() if isinstance(given, str) else given):
+        raise InputError(f"Choose one or more of the methods {', '.join(AUTOMATIC_METHODS)}.")
+    return tuple(dict.fromkeys(one_of("method", name, AUTOMATIC_METHODS) for name in names))
+
+
 @dataclass(frozen=True)
 class TuningSettings:
-    model: str = "xgboost"
-    methods: tuple[str, ...] = ("gp",)
-    budget: int = 25
-    """Trials for each method."""
-    seed: int = 0
-    folds: int = 3
-    holdout: float = 0.2
-    log_target: bool = False
+    model: str = setting("xgboost", str, "What to tune.", label="Model", choices=REGRESSORS)
+    methods: tuple[str, ...] = setting(
+        ("gp",),
+        str,
+        "One or several. Each gets the same folds and budget.",
+        label="Methods",
+        metavar="A,B",
+        flags="--method",
+        choices=AUTOMATIC_METHODS,
+        convert=_method_names,
+    )
+    budget: int = setting(25, int, "Trials for each method.", label="Trials", limits=(1, MAX_BUDGET))
+    seed: int = setting(0, int, "The same seed gives the same run.", label="Seed", limits=(0, 2**32 - 1))
+    folds: int = setting(
+        3, int, "Of the cross-validation. A series is only predicted forwards.", label="Folds", limits=(2, 20)
+    )
+    holdout: float = setting(
+        0.2, float, "The share of rows kept for a final score.", label="Hold out", metavar="FRACTION", limits=(0, 0.5)
+    )
+    log_target: bool = setting(False, bool, "Errors stay in the target's own units.", label="Fit logarithms")
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
-    """Those that differ from the model's own."""
+    """Those that differ from the model's own. One whose ends are equal fixes its parameter."""
     manual: tuple[Point, ...] = ()
+    absolute_gamma: bool = False
+    """Only in runs of format version 1."""
 
     def __post_init__(self) -> None:
-        if self.model not in REGRESSORS:
-            raise InputError(f"There is no model '{self.model}'. Choose from {', '.join(REGRESSORS)}.")
-        if not self.methods or not set(self.methods) <= set(AUTOMATIC_METHODS):
-            raise InputError(f"Choose one or more of the methods {', '.join(AUTOMATIC_METHODS)}.")
-        for name, low, high in (("budget", 1, MAX_BUDGET), ("folds", 2, 20), ("seed", 0, 2**32 - 1)):
-            if type(value := getattr(self, name)) is not int or not low <= value <= high:
-                raise InputError(f"'{name}' must be a whole number from {low} to {high:,}, not {value}.")
-        if not 0 <= self.holdout <= 0.5:
-            raise InputError(f"The share of rows to hold out must be from 0 to 0.5, not {self.holdout}.")
-        object.__setattr__(self, "methods", tuple(dict.fromkeys(self.methods)))
+        check_declared(self)
         space = self.space
         for point in self.manual:
             space.encode(point)
 
     @property
     def regressor(self) -> Regressor:
-        return REGRESSORS[self.model]
+        return ABSOLUTE_XGBOOST if self.absolute_gamma and self.model == "xgboost" else REGRESSORS[self.model]
 
     @property
     def space(self) -> Space:
@@ -62,8 +75,11 @@ class TuningSettings:
             usual, (least, most) = parameters[name], self.regressor.allowed[name]
             try:
                 if not isinstance(usual, Range) or not least <= low <= high <= most:
-                    raise InputError(f"It must run upwards, within {least:g} to {most:g}.")
-                parameters[name] = replace(usual, low=low, high=high)
+                    raise InputError(f"It must run upwards, within {numeral(least)} to {numeral(most)}.")
+                if low == high:
+                    parameters[name] = Choice((int(low) if usual.integer else float(low),))
+                else:
+                    parameters[name] = replace(usual, low=low, high=high, log=usual.log and low > 0)
             except InputError as error:
                 raise InputError(f"The range of {name}: {error}") from None
         return Space.of(parameters)
@@ -91,9 +107,6 @@ class TuningTrial(NamedTuple):
     """The cross-validated mean squared error; None if the model failed."""
     seconds: float
 
-    def to_json(self) -> dict[str, Any]:
-        return self._asdict()
-
 
 class TuningLog(RunLog):
     kind = "tuning"
@@ -105,6 +118,7 @@ class TuningLog(RunLog):
 
 
 def tuning_log(dataset: Dataset, settings: TuningSettings, owner: str = LOCAL_OWNER) -> RunLog:
+    settings.regressor.check()
     settings.split(dataset)
     if settings.log_target:
         LOGARITHM.applied(dataset)
@@ -121,7 +135,7 @@ class Scoring(NamedTuple):
 
 def loss_of(task: Scoring) -> float | None:
     dataset, settings = task.dataset, task.settings
-    split, model = settings.split(dataset), build_model(settings.model, task.parameters, settings.log_target)
+    split, model = settings.split(dataset), build_model(settings.regressor, task.parameters, settings.log_target)
     try:
         with warnings.catch_warnings(action="ignore"):
             loss = squared_error(model, features(dataset), dataset.y, (split.final,) if task.is_final else split.folds)
@@ -156,6 +170,8 @@ def further_trials(log: RunLog, map_trials: Callable[..., Iterable[TuningTrial]]
     trials = {method: [trial for trial in log.records if trial.method == method] for method in wanted}
     while behind := {method: len(trials[method]) for method in wanted if len(trials[method]) < wanted[method]}:
         turn = [method for method, done in behind.items() if done == min(behind.values())]
+        if MANUAL in behind and DEFAULTS not in behind:  # someone is waiting for it
+            turn = [MANUAL]
         for trial in map_trials(_run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
             trials[trial.method].append(trial)
             yield trial

@@ -18,6 +18,8 @@ class Split:
     folds: tuple[Fold, ...]
     final: Fold
     """Every row of the folds, and the rows that none of them has."""
+    edges: tuple[int, ...]
+    """Where each block of the folds ends, along the rows of `final`."""
 
 
 def split_rows(dataset: Dataset, folds: int, holdout: float, most_rows: int, seed: int) -> Split:
@@ -42,7 +44,8 @@ def split_rows(dataset: Dataset, folds: int, holdout: float, most_rows: int, see
         pairs = [(rows[block < i], rows[block == i]) for i in range(1, blocks)]
     else:
         pairs = [(rows[(block != i) & (block < blocks)], rows[block == i]) for i in range(blocks)]
-    return Split(tuple(pairs), (rows[block < blocks], rows[block == blocks]))
+    edges = tuple(np.searchsorted(block, range(blocks), side="right").tolist())
+    return Split(tuple(pairs), (rows[block < blocks], rows[block == blocks]), edges)
 
 
 def features(dataset: Dataset) -> Floats:

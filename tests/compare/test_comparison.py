@@ -5,8 +5,14 @@ import pytest
 from examples import seasonal, table
 from scipy import stats
 
-from boems_core.compare.comparison import ComparisonSettings, comparison_log, entrant_from, histories
-from boems_core.compare.standings import Standings, medians, paired_differences
+from boems_core.comparing.comparison import (
+    ComparisonSettings,
+    comparison_log,
+    comparison_settings,
+    entrant_from,
+    histories,
+)
+from boems_core.comparing.standings import Standings, medians, paired_differences
 from boems_core.errors import InputError
 from boems_core.execution.workers import open_workers
 from boems_core.runtime.recording import run_to_end
@@ -67,3 +73,44 @@ def test_a_comparison_past_its_limit_is_refused_at_once():
 def test_a_budget_below_the_longest_search_is_refused(race):
     with pytest.raises(InputError, match="already has 5"):
         replace(race, records=race.records[:5]).continued(budget=4)
+
+
+def test_every_entrant_is_judged_by_its_highest_score_whichever_model_it_prefers(race):
+    def prefers_its_first(entry):
+        return entry._replace(evaluation=replace(entry.evaluation, structure_prior=-100.0 * entry.evaluation.index))
+
+    fussy = Standings(replace(race, records=tuple(map(prefers_its_first, race.records))))
+    found, highest = fussy.by_search(), fussy.by_evaluation().groupby(["dataset", "strategy", "seed"])["score"].max()
+    assert found.set_index(["dataset", "strategy", "seed"])["final score"].to_dict() == highest.to_dict()
+    assert (found["chosen score"] < found["final score"]).any()
+    assert list(fussy.curves(0, 0, False)[1][:, -1]) == list(highest[fussy.dataset_names[0], "boems"])
+
+
+def test_a_stopped_race_is_compared_as_far_as_all_have_come_and_gives_no_verdict(race):
+    stopped = Standings(replace(race, records=race.records[:63]))
+    found = stopped.by_search()
+    assert {len(result.evaluations) for result in stopped.results.values()} == {5, 6, 7}
+    assert set(found["evaluations"]) == {5} and "unfinished" in stopped.notes[0]
+    assert paired_differences(found, stopped.is_complete)["verdict"].str.startswith("unfinished").all()
+    early = Standings(replace(race, records=race.records[:35])).by_search()  # one entrant has begun its second seed
+    assert set(early["seed"]) == {0}
+
+
+def test_no_table_holds_an_infinity(race):
+    found = Standings(race).by_search()
+    assert set(found.loc[~found["reached level"], "evaluations to level"]) == {8}
+    assert found.loc[found["reached level"], "evaluations to level"].max() <= 7
+    one_seed = paired_differences(found[found["seed"] == 0])
+    assert one_seed["lower"].isna().all() and "inf" not in (medians(found).to_csv() + one_seed.to_csv())
+
+
+def test_a_budget_in_seconds_ends_each_search_and_counts_only_what_was_in_time():
+    settings = comparison_settings(["cks", "random"], SearchSettings(seconds=0.15), 1, 1)
+    log = from_bytes(to_bytes(finished(comparison_log([seasonal(30)], settings))), "race")
+    for evaluations in histories(log).values():
+        assert [e.seconds >= 0.15 for e in evaluations] == [False] * (len(evaluations) - 1) + [True]
+    found = Standings(log).by_search()
+    assert Standings(log).is_complete and ((found["seconds"] <= 0.15) | (found["evaluations"] == 1)).all()
+    longest = max(map(len, histories(log).values()))
+    assert {len(own) for own in histories(finished(log.continued(budget=longest + 1))).values()} == {longest + 1}
+    assert min(own[-1].seconds for own in histories(finished(log.continued(seconds=0.25))).values()) >= 0.25

@@ -3,14 +3,12 @@
 import pytest
 from examples import seasonal, table
 
-from boems_core.compare.comparison import ComparisonSettings, comparison_log, entrant_from
 from boems_core.execution.workers import open_workers
 from boems_core.run_log import LOCAL_OWNER
 from boems_core.runtime.recording import run_to_end
 from boems_core.search.settings import SearchSettings
 from boems_core.storage.run_file import to_bytes
 from boems_core.storage.searches import search_log
-from boems_core.tune.tuning import TuningSettings, tuning_log
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state.desk import Key
 
@@ -74,31 +72,6 @@ def test_an_open_question_about_a_file_is_one_click_to_answer(open_app, plain):
     assert "Order of dates" in plain(app.warning)
     control(app.button, "Day first").click().run()
     assert not app.warning and not control(app.button, "Start").disabled
-
-
-def test_compare_draws_each_tab(open_app):
-    entrants = tuple(entrant_from(name, SearchSettings(holdout=0.1)) for name in ("auto", "random"))
-    app = open_app(
-        "compare", comparison=stored(comparison_log([seasonal(), table()], ComparisonSettings(entrants, 2, 3)))
-    )
-    assert charts_by_tab(app) == {"Results": 2, "Winners": 6, "How they searched": 5}
-
-
-def test_tune_draws_each_tab(open_app):
-    app = open_app("tune", tuning=stored(tuning_log(table(), TuningSettings("svr", ("gp", "random"), budget=4))))
-    assert "SVR(" in app.code[0].value
-    assert charts_by_tab(app)["What mattered"] > 3
-
-
-@pytest.mark.parametrize("function", ["False peak", "Branin (2-D)", "My own formula"])
-@pytest.mark.parametrize("method", ["gp", "tpe", "grid"])
-def test_optimize_takes_a_step(open_app, function, method):
-    app = open_app("optimize")
-    control(app.selectbox, "Function").select(function)
-    control(app.selectbox, "Method").select(method).run()
-    before = len(app.session_state["optimize_session"].walk.points)
-    assert charts(control(app.button, "Step").click().run()) == 4
-    assert len(app.session_state["optimize_session"].walk.points) == before + 1
 
 
 def test_learn_steps_through_a_real_search(open_app, plain):

@@ -1,17 +1,17 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from examples import seasonal, table
 
+from boems_core.bayesopt.space import Range
 from boems_core.errors import InputError
 from boems_core.execution.workers import open_workers
 from boems_core.runtime.recording import run_to_end
-from boems_core.storage.run_file import from_bytes, to_bytes
-from boems_core.tune.regressors import REGRESSORS
+from boems_core.storage.run_file import from_bytes, read_log, to_bytes
 from boems_core.tune.result import TuningResult
 from boems_core.tune.tuning import TuningSettings, tuning_log
-from boems_core.tune.validation import features, squared_error
 
 
 def finished(log):
@@ -21,15 +21,6 @@ def finished(log):
 
 def outcomes(log):
     return [trial[:3] for trial in log.records]
-
-
-@pytest.mark.parametrize("model", REGRESSORS)
-def test_the_code_to_paste_gives_the_reported_loss(model):
-    data, settings, pasted = table(), TuningSettings(model, budget=2), {}
-    result = TuningResult(finished(tuning_log(data, settings)))
-    exec(result.code, pasted)
-    loss = squared_error(pasted["model"], features(data), data.y, settings.split(data).folds)
-    assert loss == pytest.approx(result.best.loss, rel=1e-6)
 
 
 def test_a_continued_run_equals_an_unbroken_one_and_takes_a_trial_by_hand():
@@ -58,3 +49,26 @@ def test_a_series_is_only_predicted_forwards():
 def test_a_range_that_the_model_cannot_take_is_refused():
     with pytest.raises(InputError, match="The range of max_depth"):
         TuningSettings(ranges={"max_depth": (-3, 5)})
+
+
+def test_xgboost_is_tuned_alike_whatever_the_size_of_the_target():
+    data, settings = table(), TuningSettings("xgboost", ("random",), budget=5, ranges={"n_estimators": (30, 30)})
+    runs = {scale: finished(tuning_log(replace(data, y=scale * data.y), settings)) for scale in (1, 2**-20, 2**20)}
+    losses = np.array([[trial.loss / scale**2 for trial in log.records] for scale, log in runs.items()])
+    assert np.allclose(losses, losses[0], rtol=1e-6) and losses[0, 1:].min() < data.y.var() / 2
+
+
+def test_a_run_of_version_1_keeps_its_own_gamma_and_its_errors():
+    log = read_log(next(Path(__file__).parents[1].glob("*/stored/version1-tuning.jsonl")))
+    log = from_bytes(to_bytes(log), "saved again")
+    assert dict(log.settings.space.items())["gamma"] == Range(0, 5)
+    assert outcomes(finished(replace(log, records=()))) == [
+        (method, pytest.approx(point), pytest.approx(loss)) for method, point, loss in outcomes(log)
+    ]
+
+
+def test_a_range_of_one_value_fixes_it_and_one_from_zero_is_even():
+    ranges = {"C": (2, 2), "epsilon": (0, 0.5)}
+    result = TuningResult(finished(tuning_log(table(), TuningSettings("svr", budget=9, ranges=ranges))))
+    assert {trial.parameters["C"] for trial in result.trials} == {2.0}
+    assert set(result.importances) == {"gamma", "epsilon", "kernel"}

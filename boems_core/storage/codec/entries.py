@@ -1,6 +1,6 @@
 """A comparison's record: an evaluation, and the lane that it belongs to."""
 
-from boems_core.compare.comparison import Entry, Lane
+from boems_core.comparing.comparison import Entry, Lane
 from boems_core.run_log import RunLog
 from boems_core.storage.codec.evaluations import read_evaluation, write_evaluation
 from boems_core.storage.codec.values import Stored

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
-from boems_core.compare.comparison import ComparisonLog, histories
+from boems_core.comparing.comparison import ComparisonLog, histories
 from boems_core.run_log import RunLog
 from boems_core.storage.codec import settings
 from boems_core.storage.codec.entries import read_entry, write_entry

@@ -1,6 +1,6 @@
 """The settings of each kind of run."""
 
-from boems_core.compare.comparison import ComparisonSettings
+from boems_core.comparing.comparison import ComparisonSettings
 from boems_core.declared import declarations
 from boems_core.search.settings import SearchSettings
 from boems_core.storage.codec.values import Stored
@@ -18,12 +18,12 @@ def read_search_settings(stored: Stored) -> SearchSettings:
 
 def write_comparison_settings(settings: ComparisonSettings) -> Stored:
     entrants = [(label, write_search_settings(own)) for label, own in settings.entrants]
-    return {"entrants": entrants, "seeds": settings.seeds, "budget": settings.budget}
+    return {"entrants": entrants, "seeds": settings.seeds, "budget": settings.budget, "seconds": settings.seconds}
 
 
 def read_comparison_settings(stored: Stored) -> ComparisonSettings:
     entrants = tuple((str(label), read_search_settings(own)) for label, own in stored["entrants"])
-    return ComparisonSettings(entrants, seeds=stored["seeds"], budget=stored["budget"])
+    return ComparisonSettings(entrants, seeds=stored["seeds"], budget=stored["budget"], seconds=stored["seconds"])
 
 
 def write_tuning_settings(settings: TuningSettings) -> Stored:
@@ -37,6 +37,7 @@ def write_tuning_settings(settings: TuningSettings) -> Stored:
         "log_target": settings.log_target,
         "ranges": settings.ranges,
         "manual": settings.manual,
+        "absolute_gamma": settings.absolute_gamma,
     }
 
 
@@ -51,4 +52,5 @@ def read_tuning_settings(stored: Stored) -> TuningSettings:
         log_target=stored["log_target"],
         ranges={name: (low, high) for name, (low, high) in stored["ranges"].items()},
         manual=tuple(stored["manual"]),
+        absolute_gamma=stored["absolute_gamma"],
     )

@@ -1,7 +1,6 @@
 """The Optimize page's sidebar: a function and a method."""
 
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -11,61 +10,68 @@ from boems_core.bayesopt.formula import parse_formula
 from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.objectives import PRESETS, Preset
 from boems_core.bayesopt.plan import DIRECTIONS
-from boems_core.ui.widgets import kept
+from boems_core.ui.state import Number, OneOf, Text
 
 _OWN = "My own formula"
-_kept = partial(kept, "optimize")
+_FUNCTION = OneOf("function", next(iter(PRESETS)), "Function", "What to optimize.", options=[*PRESETS, _OWN])
+_FORMULA = Text("formula", "sin(5x) exp(-x^2)", "Formula", "In x, or in x and y. It is never run as code.")
+_GOAL = OneOf("goal", "maximize", "Goal", "Seek the lowest or the highest.", options=list(DIRECTIONS), style="radio")
+_METHOD = OneOf(
+    "method",
+    "gp",
+    "Method",
+    "How the next point is chosen. In manual mode you race the Gaussian process.",
+    options=list(METHODS),
+    titles=lambda name: METHODS[name].title,
+)
+_ACQUISITION = OneOf(
+    "acquisition",
+    "ei",
+    "Acquisition",
+    "What rates each candidate. When minimizing, the confidence bound is the lower one.",
+    options=list(ACQUISITIONS),
+    titles=lambda name: "Confidence bound (UCB)" if name == "ucb" else ACQUISITIONS[name].title,
+)
+_KERNEL = Text("kernel", None, "Kernel", "The surrogate's kernel, such as SE + PER, or SE_1*SE_2.")
+_SEED = Number("seed", 0, "Seed", "Decides the noise and the random choices.", low=0, high=2**31)
+
+
+def scope_of(preset: Preset) -> str:
+    """Samples and results belong to a function, whatever the noise and the method."""
+    return f"{preset.direction} {preset.formula} {preset.bounds}"
 
 
 def pick_function() -> Preset:
     st.subheader("1. Function")
-    name = st.selectbox("Function", [*PRESETS, _OWN], **_kept("preset", "What to optimize."))
-    if name in PRESETS:
-        preset = PRESETS[name]
-        st.caption(f"{preset.direction.capitalize()} `{preset.formula}`. {preset.lesson}")
-    else:
-        preset = _typed()
+    name = _FUNCTION.draw()
+    preset = PRESETS.get(name) or _typed()
+    st.caption(f"{preset.direction.capitalize()} `{parse_formula(preset.formula).text}`. {preset.lesson}")
     tip = "The standard deviation of the error in each sample."
-    return replace(preset, noise=st.number_input("Noise", 0.0, 1e6, preset.noise, 0.05, **_kept(f"noise_{name}", tip)))
+    return replace(
+        preset, noise=Number("noise", preset.noise, "Noise", tip, low=0, high=1e6, scope=name).draw(step=0.05)
+    )
 
 
 def _typed() -> Preset:
-    text = st.text_input(
-        "Formula", "sin(5x) exp(-x^2)", **_kept("formula", "In x, or in x and y. It is never run as code.")
-    )
-    bounds = []
+    text, bounds = _FORMULA.draw(), []
     for variable in parse_formula(text).variables:
         left, right = st.columns(2)
-        low = left.number_input(f"{variable} from", value=-2.0, **_kept(f"{variable}_low", "The lower end."))
-        bounds.append((low, right.number_input("to", value=2.0, **_kept(f"{variable}_high", "The upper end."))))
-    direction = st.radio(
-        "Goal", list(DIRECTIONS), 1, horizontal=True, **_kept("direction", "Seek the lowest or the highest.")
-    )
-    return Preset(text, tuple(bounds), direction)
+        low = Number(f"{variable}_from", -2.0, f"{variable} from", "The lower end.").draw(left)
+        bounds.append((low, Number(f"{variable}_to", 2.0, f"{variable} to", "The upper end.").draw(right)))
+    return Preset(text, tuple(bounds), _GOAL.draw(horizontal=True))
 
 
 def pick_method() -> dict[str, Any]:
     """Arguments for the Optimizer."""
     st.subheader("2. Method")
-    tip = "How the next point is chosen. In manual mode you race the Gaussian process."
-    options: dict[str, Any] = {
-        "method": st.selectbox("Method", list(METHODS), format_func=lambda m: METHODS[m].title, **_kept("method", tip))
-    }
+    options: dict[str, Any] = {"method": _METHOD.draw()}
     if options["method"] == "gp":
-        tip = "What the next point maximizes."
-        name = st.selectbox(
-            "Acquisition", list(ACQUISITIONS), format_func=lambda a: ACQUISITIONS[a].title, **_kept("acquisition", tip)
-        )
-        options["acquisition"] = name
+        name = options["acquisition"] = _ACQUISITION.draw()
         if not ACQUISITIONS[name].samples:
-            usual, tip = (ACQUISITIONS[name].exploration, "Higher values favour points that are still uncertain.")
-            options["exploration"] = st.slider(
-                "Exploration", 0.0, max(1.0, 2.5 * usual), usual, 0.01, **_kept(f"exploration_{name}", tip)
-            )
+            usual, tip = ACQUISITIONS[name].exploration, "Higher values favour points that are still uncertain."
+            most = max(1.0, 2.5 * usual)
+            choice = Number("exploration", usual, "Exploration", tip, low=0, high=most, style="slider", scope=name)
+            options["exploration"] = choice.draw(step=0.01)
     with st.expander("Expert settings"):
-        tip = "The surrogate's kernel, such as SE + PER, or SE_1*SE_2."
-        options["kernel"] = st.text_input("Kernel", placeholder="Matérn 5/2", **_kept("kernel", tip)).strip() or None
-        options["seed"] = st.number_input(
-            "Seed", 0, 2**31, **_kept("seed", "Decides the noise and the random choices.")
-        )
+        options |= {"kernel": _KERNEL.draw(placeholder="Matérn 5/2"), "seed": _SEED.draw()}
     return options

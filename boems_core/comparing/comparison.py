@@ -6,7 +6,9 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from boems_core.dataset.dataset import Dataset
+from boems_core.declared import check_declared, declarations, one_of, setting
 from boems_core.errors import InputError
+from boems_core.limits import MAX_BUDGET
 from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.search.records import Evaluation
 from boems_core.search.setting_up import Setup
@@ -14,49 +16,65 @@ from boems_core.search.settings import SearchSettings
 
 MAX_SEARCHES = 600
 MAX_EVALUATIONS = 100_000
-_OWN_SETTINGS: dict[str, type] = (
-    dict.fromkeys(("kernels", "priors", "transform", "engine", "start", "period"), str)
-    | dict.fromkeys(("inner_budget", "max_size", "population"), int)
-    | dict.fromkeys(("crossover", "mutation"), float)
-)
+DEFAULT_STRATEGIES = ("auto", "boems", "cks", "random")
+# Entrants that differed in these would not be measured alike.
+_SAME_FOR_ALL = ("strategy", "seed", "budget", "seconds", "score", "holdout", "exclude", "outliers", "bounds")
 
 
 @dataclass(frozen=True)
 class ComparisonSettings:
     entrants: tuple[tuple[str, SearchSettings], ...]
-    """Each has a label. Its own seed and budget are not used."""
-    seeds: int = 3
-    budget: int = 50
+    """Each has a label. Its own seed, budget and seconds are not used."""
+    seeds: int = setting(3, int, "Searches of each strategy on each dataset.", label="Seeds", limits=(1, MAX_SEARCHES))
+    budget: int = setting(50, int, "For each search.", label="Evaluations", limits=(1, MAX_BUDGET))
+    seconds: float | None = setting(
+        None, float, "For each search, not counting its wait for a worker.", label="Seconds", limits=(0.001, 1e7)
+    )
 
     def __post_init__(self) -> None:
+        check_declared(self)
         if not self.entrants:
             raise InputError("Choose at least one strategy to compare.")
         if len(set(self.labels)) < len(self.entrants):
             raise InputError("Two entrants are the same. Give them different settings or labels.")
-        if type(self.seeds) is not int or not 1 <= self.seeds <= MAX_SEARCHES:
-            raise InputError(f"The number of seeds must be from 1 to {MAX_SEARCHES}, not {self.seeds}.")
         if len({settings.score for _, settings in self.entrants}) > 1:
             raise InputError("All entrants must use the same score, or their curves can't be compared.")
-        SearchSettings(budget=self.budget)
+
+    def up_to_the_limit(self, datasets: int) -> int:
+        """The most evaluations that each search may have, which is the budget of a race against the clock alone."""
+        return max(min(MAX_BUDGET, MAX_EVALUATIONS // (max(datasets, 1) * len(self.entrants) * self.seeds)), 1)
 
     @property
     def labels(self) -> list[str]:
         return [label for label, _ in self.entrants]
 
     def of(self, lane: "Lane") -> SearchSettings:
-        return replace(self.entrants[lane.entrant][1], seed=lane.seed, budget=self.budget, seconds=None)
+        return replace(self.entrants[lane.entrant][1], seed=lane.seed, budget=self.budget, seconds=self.seconds)
+
+
+def comparison_settings(texts: Sequence[str], shared: SearchSettings, seeds: int, datasets: int) -> ComparisonSettings:
+    """`shared` has the budget of each search, and whatever else the entrants have in common."""
+    entrants = tuple(entrant_from(text, shared) for text in texts if text.strip())
+    settings = ComparisonSettings(entrants, seeds, shared.evaluations, shared.seconds)
+    if shared.seconds and shared.budget is None:
+        return replace(settings, budget=settings.up_to_the_limit(datasets))
+    return settings
 
 
 def entrant_from(text: str, shared: SearchSettings) -> tuple[str, SearchSettings]:
     """From a strategy and its own settings, as in "boems:inner-budget=200:kernels=SE PER"."""
     strategy, *assignments = (part.strip() for part in text.split(":"))
+    known = {name: one for name, one in declarations(shared).items() if one.label and name not in _SAME_FOR_ALL}
     own: dict[str, Any] = {}
     for name, _, value in (assignment.partition("=") for assignment in filter(None, assignments)):
-        if (key := name.strip().lower().replace("-", "_")) not in _OWN_SETTINGS:
-            known = ", ".join(_OWN_SETTINGS).replace("_", "-")
-            raise InputError(f"'{name}' is not a setting of one strategy. Write NAME=VALUE, with one of {known}.")
+        if (key := name.strip().lower().replace("-", "_")) not in known:
+            names = ", ".join(known).replace("_", "-")
+            raise InputError(f"'{name}' is not a setting of one strategy. Write NAME=VALUE, with one of {names}.")
+        if known[key].kind is bool:
+            own[key] = one_of(f"value of '{name}' such as", value, ("yes", "no")) == "yes"
+            continue
         try:
-            own[key] = _OWN_SETTINGS[key](value.strip())
+            own[key] = known[key].kind(value.strip())
         except ValueError:
             raise InputError(f"'{name}' takes a number, not '{value}'.") from None
     settings = replace(shared, strategy=strategy, **own)
@@ -93,13 +111,26 @@ class ComparisonLog(RunLog):
     def planned(self) -> int:
         return len(self.datasets) * len(self.settings.entrants) * self.settings.seeds * self.settings.budget
 
+    @property
+    def seconds_allowed(self) -> float | None:
+        """As if the searches ran one after another."""
+        if (seconds := self.settings.seconds) is None:
+            return None
+        return sum(max(seconds - (own[-1].seconds if own else 0.0), 0.0) for own in histories(self).values())
+
     def _changes_for(self, asked: dict[str, Any]) -> dict[str, Any]:
-        if asked.get("budget", self.settings.budget) < (longest := max(map(len, histories(self).values()))):
+        """A new budget of one kind lifts that of the other, which would end the searches again at once."""
+        lanes = [own for own in histories(self).values() if own]
+        if asked.get("budget", self.settings.budget) < (longest := max(map(len, lanes), default=0)):
             raise InputError(f"One search already has {longest:,} evaluations. The budget is the new total for each.")
-        return asked
+        if "seconds" in asked:
+            return {"budget": self.settings.up_to_the_limit(len(self.datasets))} | asked
+        return {"seconds": None} | asked if "budget" in asked else asked
 
 
-def comparison_log(datasets: Sequence[Dataset], settings: ComparisonSettings, owner: str = LOCAL_OWNER) -> RunLog:
+def comparison_log(
+    datasets: Sequence[Dataset], settings: ComparisonSettings, owner: str = LOCAL_OWNER
+) -> ComparisonLog:
     if not datasets:
         raise InputError("Choose at least one dataset.")
     log = ComparisonLog(tuple(datasets), settings, owner=owner)

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from boems_core.compare.comparison import Entry, Lane, histories
+from boems_core.comparing.comparison import Entry, Lane, histories
 from boems_core.dataset.dataset import Dataset
 from boems_core.execution.workers import Workers
 from boems_core.run_log import RunLog
 from boems_core.search.records import Evaluation
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
-from boems_core.search.study import Study
+from boems_core.search.study import Study, is_finished
 
 _FIRST_TURN = 5
 
@@ -38,7 +38,10 @@ def _end_of_turn(done: int) -> int:
 
 
 def further_entries(log: RunLog, workers: Workers) -> Iterator[Entry]:
-    known, budget = histories(log), log.settings.budget
+    known = histories(log)
+
+    def goes_on(lane: Lane) -> bool:
+        return not is_finished(log.settings.of(lane), known[lane])
 
     def begun(lane: Lane) -> tuple[Lane, Any]:
         turn = _Turn(log.datasets[lane.dataset], log.settings.of(lane), tuple(known[lane]))
@@ -46,12 +49,12 @@ def further_entries(log: RunLog, workers: Workers) -> Iterator[Entry]:
 
     # Results are taken in the order of this queue, so the file does not depend on which worker is faster.
     waiting = sorted(known, key=lambda lane: _end_of_turn(len(known[lane])))
-    queue = deque(begun(lane) for lane in waiting if len(known[lane]) < budget)
+    queue = deque(begun(lane) for lane in waiting if goes_on(lane))
     while queue:
         lane, future = queue.popleft()
         workers.wait([future])
         evaluations, end = future.result(), _end_of_turn(len(known[lane]))
         known[lane] += evaluations
-        if len(known[lane]) == end < budget:
+        if len(known[lane]) == end and goes_on(lane):
             queue.append(begun(lane))
         yield from (Entry(lane, evaluation) for evaluation in evaluations)
