@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from boems_core.comparing.turns import further_entries
 from boems_core.execution.workers import Workers
 from boems_core.run_log import RunLog
 from boems_core.search.study import Study
-from boems_core.storage.searches import result_of
+from boems_core.storage.searches import SearchLog, measure, result_of
 from boems_core.storage.writer import RunWriter
 from boems_core.tune.tuning import further_trials
 
@@ -26,6 +26,9 @@ CLUSTER_KINDS = {"comparison"}
 
 def recorded(writer: RunWriter, workers: Workers) -> Iterator[Any]:
     """The run's further records. Each is in the file before anyone sees it."""
+    if isinstance(search := writer.log, SearchLog) and search.measured is None:
+        (measured,) = workers.map(measure, [(search.dataset, search.settings)])
+        writer.amend(lambda log: cast(SearchLog, log).with_measured(measured))
     for record in PRODUCERS[writer.log.kind](writer.log, workers):
         writer.append(record)
         yield record

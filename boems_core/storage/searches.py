@@ -1,8 +1,8 @@
 """A kernel search as a kind of run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
@@ -38,13 +38,22 @@ class SearchLog(RunLog):
         super().__post_init__()
         known = self.beginning
         if known is None or known.dataset is not self.dataset or known.settings is not self.settings:
-            measured = known.setup.measured if known and self.records else None
+            measured = known and (known.setup.measured if self.records else known.measured)
             object.__setattr__(self, "beginning", Beginning(self.dataset, self.settings, measured))
 
     @cached_property
     def result(self) -> SearchResult:
         assert self.beginning
         return SearchResult(self.dataset, self.settings, self.records, self.beginning.setup)
+
+    @property
+    def measured(self) -> Measured | None:
+        """None for a search that has yet to begin: measuring takes fits, and is a worker's job."""
+        assert self.beginning
+        return self.beginning.setup.measured if self.records else self.beginning.measured
+
+    def with_measured(self, measured: Measured) -> Self:
+        return replace(self, beginning=Beginning(self.dataset, self.settings, measured))
 
     @property
     def planned(self) -> int:
@@ -66,6 +75,10 @@ def search_log(dataset: Dataset, settings: SearchSettings, owner: str = LOCAL_OW
     log = SearchLog((dataset,), settings, name=f"{dataset.name}, {settings.strategy}", owner=owner)
     log.result.setup.check()
     return log
+
+
+def measure(task: tuple[Dataset, SearchSettings]) -> Measured:
+    return Setup(*task).measured
 
 
 def result_of(log: RunLog) -> SearchResult:

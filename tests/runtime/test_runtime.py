@@ -1,14 +1,19 @@
+import json
 import threading
 from dataclasses import replace
 
 import pytest
+from examples import seasonal
 from toy import eventually, new_log, square, squares
 
+from boems_core.dataset.scaling import Scaling
 from boems_core.errors import InputError
 from boems_core.execution import jobs
 from boems_core.execution.status import seconds_left
 from boems_core.runtime.runtime import Runtime
+from boems_core.search.settings import SearchSettings
 from boems_core.storage.run_file import to_bytes
+from boems_core.storage.searches import search_log
 from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
 
@@ -170,3 +175,13 @@ def test_a_run_is_read_again_only_when_its_file_has_changed(runtime):
     with RunWriter.reopen(runtime.store.path_of(run_id), lambda log: log) as another_process:
         another_process.append(squares(3)[2])
     assert runtime.view_run(run_id).log.records == squares(3)
+
+
+def test_a_search_is_measured_on_a_worker_and_its_header_then_holds_that(runtime, monkeypatch):
+    log = search_log(seasonal(30), SearchSettings(budget=1, transform="none"))
+    assert json.loads(to_bytes(log))["setup"] is None
+    monkeypatch.setattr(Scaling, "of", None)  # in this process only
+    view = ended(runtime, runtime.start_run(log))
+    header = json.loads(runtime.store.path_of(view.id).read_text().splitlines()[0])
+    assert view.status.state == "done"
+    assert header["setup"]["scalings"]["none"]["y_mean"] == log.dataset.y.mean()

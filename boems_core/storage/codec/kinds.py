@@ -1,7 +1,7 @@
 """Which writers and readers serve each kind of run."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from boems_core.comparing.comparison import ComparisonLog, histories
@@ -12,7 +12,7 @@ from boems_core.storage.codec.evaluations import check_order, read_evaluation, w
 from boems_core.storage.codec.setups import read_measured, write_measured
 from boems_core.storage.codec.trials import read_trial, write_trial
 from boems_core.storage.codec.values import Stored
-from boems_core.storage.searches import Beginning, SearchLog, result_of
+from boems_core.storage.searches import SearchLog
 from boems_core.tune.tuning import TuningLog
 
 
@@ -26,13 +26,9 @@ class Codec:
     """It is given the run's header too, as a log."""
     check: Callable[[RunLog], None] = lambda log: None
     """Raises ValueError if the records do not fit together."""
-    write_setup: Callable[[RunLog], Stored | None] = lambda log: None
+    write_setup: Callable[[Any], Stored | None] = lambda log: None
     read_setup: Callable[[Stored, Any], RunLog] = lambda stored, log: log
     """The log with what it had measured of its rows."""
-
-
-def _read_search_setup(stored: Stored, log: SearchLog) -> SearchLog:
-    return replace(log, beginning=Beginning(log.dataset, log.settings, read_measured(stored, log.dataset)))
 
 
 def _check_lanes(log: RunLog) -> None:
@@ -48,8 +44,8 @@ CODECS = {
         write_evaluation,
         lambda stored, log: read_evaluation(stored, log.dataset),
         lambda log: check_order(log.records),
-        lambda log: write_measured(result_of(log).setup.measured),
-        _read_search_setup,
+        lambda log: log.measured and write_measured(log.measured),
+        lambda stored, log: log.with_measured(read_measured(stored, log.dataset)),
     ),
     ComparisonLog.kind: Codec(
         ComparisonLog,
