@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from boems_core.arrays import Floats
-from boems_core.dataset.month_grid import MonthGrid, Times, find_month_grid
+from boems_core.dataset.month_grid import MonthGrid, Times, distinct_times, find_month_grid
 from boems_core.errors import InputError
 
 Kind = Literal["number", "time", "category"]
@@ -58,7 +58,7 @@ class Column:
     @classmethod
     def for_times(cls, name: str, times: Times) -> "Column":
         """A time column with the calendar that these times follow."""
-        distinct = np.unique(times.astype("datetime64[ms]"))
+        distinct = distinct_times(times.astype("datetime64[ms]"))
         if grid := find_month_grid(distinct):
             step = np.gcd.reduce(np.diff(distinct.astype("datetime64[M]").astype(np.int64)))
             precision: Precision = "year" if step % 12 == 0 else "quarter" if step == 3 else "month"

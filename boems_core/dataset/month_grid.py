@@ -45,8 +45,16 @@ class MonthGrid:
         return start + (end - start) * (position - months)
 
 
+def distinct_times(times: Times) -> Times:
+    """In order. `np.unique` hashes them, which is far slower for times that are nearly sorted."""
+    ordered = np.sort(times.astype(np.int64), kind="stable")
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0].astype(times.dtype)
+
+
 def find_month_grid(distinct: Times) -> MonthGrid | None:
     """The grid on which these sorted, distinct times lie, if they are whole months apart."""
+    if (np.diff(distinct) < np.timedelta64(1, "D")).any():
+        return None
     months = distinct.astype("datetime64[M]").astype(np.int64)
     if len(months) < 2 or (np.diff(months) == 0).any() or (distinct != distinct.astype("datetime64[D]")).any():
         return None

@@ -1,59 +1,62 @@
-"""Long delimited text is split by Arrow, a block at a time. A block that is not regular is split line by line."""
+"""The middle of a long delimited text, which has no titles or footnotes, is split by Arrow in one go."""
 
-import io
-from collections.abc import Callable, Iterable, Iterator
-from itertools import pairwise
+import re
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from boems_core.reading.layout.grid import ROOM_FOR_TITLES, check_grid_size, joined_blocks, packed_blocks
+from boems_core.reading.layout.grid import check_grid_size, tidy
 
-Splitter = Callable[[Iterable[str]], Iterator[tuple[int, list[str]]]]
-
-LONG = 5_000  # lines
-_CELLS_AT_ONCE = 500_000
+END_LENGTH = 50_000  # characters at each end, which are read line by line
+_SPACE_BEFORE_QUOTE = re.compile(r'[\n\t,;|] +"')
 
 
-def split_long_text(lines: list[str], separator: str, split: Splitter, most_rows: int) -> pd.DataFrame | None:
-    """What `build_grid` would make of these lines, or None if they are few or a row may span several."""
-    if len(lines) < LONG or separator == " " or any(line.count('"') % 2 for line in lines if '"' in line):
-        return None
-    # Titles and footnotes get blocks of their own, so that they slow no others.
-    margin = min(ROOM_FOR_TITLES, len(lines) // 10)
-    step = max(100, _CELLS_AT_ONCE // (lines[len(lines) // 2].count(separator) + 1))
-    edges = [0, *range(margin, len(lines) - margin, step), len(lines) - margin, len(lines)]
-    blocks: list[pd.DataFrame] = []
-    for start, stop in pairwise(edges):
-        part = lines[start:stop]
-        block = _regular_block(part, separator, len(next(split(part))[1]))
-        for one in packed_blocks(split(part), most_rows) if block is None else [block]:
-            blocks += [one.set_axis(one.index + start)] if len(one) else []
-        check_grid_size(sum(map(len, blocks)), max((one.shape[1] for one in blocks), default=0), most_rows)
-    return joined_blocks(blocks)
+@dataclass(frozen=True)
+class Cut:
+    """Each part is whole lines."""
 
+    head: str
+    middle: str
+    tail: str
 
-def _regular_block(lines: list[str], separator: str, width: int) -> pd.DataFrame | None:
-    from pyarrow import csv  # slow to import, and short files need none
+    @classmethod
+    def of(cls, text: str) -> "Cut | None":
+        """None if the text is short, or if Arrow would misread a comment or a quotation mark in its middle."""
+        start, stop = text.find("\n", END_LENGTH) + 1, text.rfind("\n", 0, -END_LENGTH) + 1
+        if not 0 < start < stop - END_LENGTH:
+            return None
+        head, middle = text[:start], text[start:stop]
+        if head.count('"') % 2 or head.count("\r") != head.count("\r\n"):
+            return None
+        if '"' in middle and (middle.count('"') % 2 or (' "' in middle and _SPACE_BEFORE_QUOTE.search("\n" + middle))):
+            return None
+        return None if "#" in middle and "\n# " in text[start - 1 : stop] else cls(head, middle, text[stop:])
 
-    text = "".join(lines)
-    if not width or ' "' in text:  # Arrow opens no quotation after a space
-        return None
-    names = [str(place) for place in range(width)]
-    try:
-        table = csv.read_csv(
-            io.BytesIO(text.encode()),
-            csv.ReadOptions(column_names=names, use_threads=False),
-            csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if len(table) != len(lines):
-        return None
-    columns = [pc.utf8_trim_whitespace(column) for column in table.columns]
-    is_filled = np.logical_or.reduce([pc.not_equal(column, "").to_numpy() for column in columns])
-    block = pd.DataFrame({place: pd.Series(column, dtype=str) for place, column in enumerate(columns)})
-    return block.set_axis(range(1, len(lines) + 1))[is_filled]
+    def filled_in(self, ends: pd.DataFrame, separator: str, most_rows: int) -> pd.DataFrame | None:
+        """The cells of the head and the tail with the middle's between them, if its lines are all rows of one width."""
+        from pyarrow import csv  # slow to import, and short files need none
+
+        above, count = self.head.count("\n"), self.middle.count("\n")
+        head, tail = ends[ends.index <= above], ends[ends.index > above]
+        if head.empty or separator == " ":
+            return None
+        names = [str(place) for place in range(head.iloc[-1].count())]
+        try:
+            table = csv.read_csv(
+                pa.BufferReader(self.middle.encode()),
+                csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+                csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
+                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
+            )
+        except pa.ArrowInvalid:
+            return None
+        if len(table) != count:
+            return None
+        middle = pd.DataFrame({place: tidy(pd.Series(cells, dtype=str)) for place, cells in enumerate(table.columns)})
+        middle.index = middle.index + above + 1
+        if not (is_filled := np.logical_or.reduce([middle[place] != "" for place in middle])).all():
+            middle = middle[is_filled]
+        check_grid_size(len(ends) + len(middle), ends.shape[1], most_rows)
+        return pd.concat([head, middle, tail.set_axis(tail.index + count)]).astype(str)

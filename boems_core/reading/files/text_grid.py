@@ -4,11 +4,16 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import filterfalse
 
 from boems_core.errors import InputError
-from boems_core.reading.files.long_text import Splitter, split_long_text
+from boems_core.reading.files.long_text import Cut
 from boems_core.reading.layout.grid import ROOM_FOR_TITLES, Grid, build_grid, check_grid_size, is_value
+
+Splitter = Callable[[Iterable[str]], Iterator[tuple[int, list[str]]]]
 
 _PREFERENCE = {"\t": 0.5, ";": 0.4, "|": 0.3, ",": 0.2}  # a rarer sign is less likely to be there by chance
 _COMMENT = re.compile(r"\s*(?:#(?!N/A|DIV/|VALUE|REF|NUM|\d)|//|%(?![\w ]*[,;\t])|!|;(?=\s|$)(?!.*;))")
@@ -29,16 +34,25 @@ def text_grid(text: str, filename: str, most_rows: int) -> Grid:
     if re.match(_MARKUP, text):
         raise InputError(f"{filename} is a web page, XML, JSON or PDF, not a table. Save the data as CSV or xlsx.")
     _refuse_too_many(text, most_rows)
-    lines = _unquoted(io.StringIO(text, newline=None).readlines())
+    if (cut := Cut.of(text)) and not _is_all_quoted(cut.head.split("\n")):
+        with suppress(InputError):  # which is raised again below, with the right line
+            ends = _line_by_line(cut.head + cut.tail, filename, most_rows)
+            if (cells := cut.filled_in(ends.cells, str(ends.separator), most_rows)) is not None:
+                return replace(ends, cells=cells)
+    return _line_by_line(text, filename, most_rows)
+
+
+def _line_by_line(text: str, filename: str, most_rows: int) -> Grid:
+    lines = io.StringIO(text, newline=None).readlines()
+    if _is_all_quoted(lines):
+        lines = [line.strip().removeprefix('"').removesuffix('"').replace('""', '"') + "\n" for line in lines]
     comments = _blank_out_comments(lines)
-    filled = [line for line in lines if line.strip()]
+    filled = list(filterfalse(str.isspace, lines))
     if not filled:
         raise InputError(f"{filename} is empty. Give a file with a row for each observation.")
     separator, split = _best_splitter(filled)
     try:
-        cells = split_long_text(lines, separator, split, most_rows)
-        if cells is None:
-            cells = build_grid(split(lines), most_rows)
+        cells = build_grid(split(lines), most_rows)
     except csv.Error as error:
         raise InputError(f"{filename} has a quotation mark that is never closed ({error}). Remove it.") from error
     headers = [next(how([comment]))[1] for comment in comments[-3:] for how in (_by(_PHRASES), split)]
@@ -48,7 +62,7 @@ def text_grid(text: str, filename: str, most_rows: int) -> Grid:
 
 def _refuse_too_many(text: str, most_rows: int) -> None:
     """Before any line is split or copied. A line is a row unless it is empty or a quotation mark is open."""
-    if max(text.count("\n"), text.count("\r")) <= most_rows + ROOM_FOR_TITLES:
+    if (text.count("\n") or text.count("\r")) <= most_rows + ROOM_FOR_TITLES:
         return
     rows = 0
     for line in re.finditer(r"[^\r\n]*[^\s,;|\"][^\r\n]*|[^\r\n]+()", text):
@@ -59,12 +73,10 @@ def _refuse_too_many(text: str, most_rows: int) -> None:
             check_grid_size(rows, 1, most_rows)
 
 
-def _unquoted(lines: list[str]) -> list[str]:
+def _is_all_quoted(lines: list[str]) -> bool:
     """A spreadsheet that took each line for one cell saves it again in quotes."""
     cells = [line.strip() for line in lines[:_SAMPLE_LINES] if line.strip()]
-    if all(_QUOTED_LINE.fullmatch(cell) and not is_value(cell[1:-1]) for cell in cells):
-        return [line.strip().removeprefix('"').removesuffix('"').replace('""', '"') + "\n" for line in lines]
-    return lines
+    return all(_QUOTED_LINE.fullmatch(cell) and not is_value(cell[1:-1]) for cell in cells)
 
 
 def _blank_out_comments(lines: list[str]) -> list[str]:

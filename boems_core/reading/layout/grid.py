@@ -1,7 +1,7 @@
 """A sheet of text cells, before anything is known of its header or its types."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -10,13 +10,14 @@ import pandas as pd
 
 from boems_core.errors import InputError
 from boems_core.limits import MAX_FILE_BYTES, MAX_ROWS
-from boems_core.reading.values.cells import LONGEST_VALUE
+from boems_core.reading.values.cells import LONGEST_VALUE, holds_only
 from boems_core.reading.values.dates import is_clock, is_date
 from boems_core.reading.values.numbers import is_number
 
 _ROWS_AT_ONCE = 20_000
 ROOM_FOR_TITLES = 1_000
 _MAX_COLUMNS = 16_384  # as in Excel
+_TIDY_ASCII = bytes(range(33, 127)).translate(None, b"='")
 _OTHER_DIGITS = "".join(digit for digit in map(chr, range(0x80, 0x10000)) if digit.isdecimal())
 _TO_ASCII = str.maketrans("．，－／：", ".,-/:") | {
     ord(digit): str(unicodedata.digit(digit)) for digit in _OTHER_DIGITS
@@ -40,29 +41,25 @@ def is_value(cell: str) -> bool:
 
 
 def build_grid(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> pd.DataFrame:
-    return joined_blocks(list(packed_blocks(numbered_rows, most_rows)))
-
-
-def packed_blocks(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> Iterator[pd.DataFrame]:
     """Rows are packed a block at a time, so that no more than a block's cells are ever Python objects."""
     filled = ((number, row) for number, row in numbered_rows if any(map(str.strip, row)))
-    height, width = 0, 0
+    blocks, height, width = [], 0, 0
     while block := dict(islice(filled, _ROWS_AT_ONCE)):
         height, width = height + len(block), max(width, *map(len, block.values()))
         check_grid_size(height, width, most_rows)
         padded = [row + [None] * (width - len(row)) for row in block.values()]
-        yield pd.DataFrame(padded, index=list(block), dtype=str)
-
-
-def joined_blocks(blocks: list[pd.DataFrame]) -> pd.DataFrame:
-    return pd.concat(blocks).astype(str).apply(tidy) if blocks else pd.DataFrame()
+        blocks.append(pd.DataFrame(padded, index=list(block), dtype=str))
+    if not blocks:
+        return pd.DataFrame()
+    return pd.concat(blocks).astype(str).apply(tidy)
 
 
 def tidy(cells: pd.Series) -> pd.Series:
     """Without padding, odd spaces, or the ="…" and leading apostrophe that keep a cell as text in Excel."""
-    cells = cells.str.strip()
-    if not cells.str.contains("^[=']|[^ -~]").any():
+    if holds_only(cells, _TIDY_ASCII):
         return cells
+    if holds_only(cells, _TIDY_ASCII + b" "):
+        return cells.str.strip()
     if cells.str.contains("^[='\ufeff]|[\u00a0\u202f\u2009\u200b\n]").any():
         cells = cells.str.replace("[\u00a0\u202f\u2009\n]", " ", regex=True).str.replace(
             "[\ufeff\u200b]", "", regex=True

@@ -7,7 +7,7 @@ import pandas as pd
 
 from boems_core.limits import MIN_ROWS
 from boems_core.reading.layout.table import Table
-from boems_core.reading.values.cells import listing, quote, spread
+from boems_core.reading.values.cells import FIGURES, holds_only, listing, quote, spread
 from boems_core.reading.values.dates import is_date
 from boems_core.reading.values.numbers import is_number
 
@@ -39,7 +39,7 @@ def _names_days(written: pd.Series, following: pd.Series) -> bool:
 def without_subtotals(table: Table) -> Table:
     """'North Total' is one only if 'North' is a label too. A plain 'Total' may be a series of its own."""
     labels = table.cells.iloc[:, 0]
-    if not labels.str.contains("(?i) (?:sub)?(?:total|ergebnis|summe)$").any():
+    if holds_only(labels, FIGURES) or not labels.str.contains("(?i) (?:sub)?(?:total|ergebnis|summe)$").any():
         return table
     group = labels.str.replace(r"(?i) (sub)?(total|ergebnis|summe)$", "", regex=True)
     has_suffix = group != labels

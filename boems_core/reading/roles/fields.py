@@ -9,7 +9,16 @@ import pandas as pd
 
 from boems_core.reading.layout.table import Table
 from boems_core.reading.options import AmbiguousError, DecimalMark, ReadOptions
-from boems_core.reading.values.cells import Field, count_rows, listing, missing_marks, quote, spread
+from boems_core.reading.values.cells import (
+    WORDS_AND_FIGURES,
+    Field,
+    count_rows,
+    holds_only,
+    listing,
+    missing_marks,
+    quote,
+    spread,
+)
 from boems_core.reading.values.dates import is_clock, is_date, parse_clocks, parse_dates
 from boems_core.reading.values.local_days import on_local_days
 from boems_core.reading.values.numbers import evident_decimal_mark, is_number, parse_numbers, with_accounting_zeros
@@ -62,7 +71,7 @@ class Fields:
 
     def _with_limits(self, cells: pd.Series) -> Field | None:
         """A laboratory's <1 and >100 among measured numbers. Without those, they are the labels of bands."""
-        if not (is_limit := cells.str.match(_LIMIT + r"[\d.,]")).any():
+        if holds_only(cells, WORDS_AND_FIGURES) or not (is_limit := cells.str.match(_LIMIT + r"[\d.,]")).any():
             return None
         measured = spread(cells[~is_limit & ~missing_marks(cells)])
         field = self._parse(cells.str.replace(f"^{_LIMIT}", "", regex=True))
@@ -81,7 +90,7 @@ class Fields:
         return replace(field, values=field.values.mask(is_below, field.values / 2), notes=(*field.notes, *notes))
 
     def _parse(self, cells: pd.Series) -> Field:
-        sample = spread(cells[~missing_marks(cells)]).tolist()
+        sample = spread(cells[~missing_marks(cells)] if missing_marks(spread(cells)).any() else cells).tolist()
         numbers = [cell for cell in sample if is_number(cell)]
         dates = [cell for cell in sample if is_date(cell)]
         # 31.12.2020 and 2020 Q1 pass for numbers at a glance, and 2020 for a date.
@@ -129,11 +138,12 @@ class Fields:
 
 def _labels(cells: pd.Series) -> Field:
     notes = []
-    missing = missing_marks(cells)
-    if len(marks := cells[missing & (cells != "")].unique()):
+    distinct = cells.drop_duplicates()
+    missing = missing_marks(distinct)
+    if len(marks := distinct[missing & (distinct != "")]):
         notes.append(f"In {quote(cells.name)}, {listing(marks)} counts as missing.")
-    labels = cells.mask(missing, np.nan)
-    if labels.str.lower().nunique() < labels.nunique():
+    labels = cells.mask(cells.isin(distinct[missing]), np.nan) if missing.any() else cells
+    if not distinct[~missing].str.lower().is_unique:
         spellings = labels.value_counts().index
         usual = {label.lower(): label for label in reversed(spellings)}
         merged = {

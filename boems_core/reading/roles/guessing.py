@@ -155,6 +155,8 @@ def _tells_rows_apart(fields: Fields, time: list[str], names: list[str]) -> bool
 
 def _is_id(fields: Fields, name: str) -> bool:
     field, table = fields[name], fields.table
+    if not (ID_NAME.fullmatch(name) or _COUNTER_NAME.fullmatch(name) or name in table.unnamed):
+        return False
     known = field.values.dropna()
     if field.kind in ("time", "clock") or (field.kind == "number" and (known % 1).any()):
         return False

@@ -3,7 +3,7 @@
 import numpy as np
 
 from boems_core.dataset.export import iso_times
-from boems_core.dataset.month_grid import Times
+from boems_core.dataset.month_grid import Times, distinct_times
 from boems_core.errors import InputError
 from boems_core.limits import MAX_ROWS
 from boems_core.reading.options import Aggregate, Every
@@ -54,7 +54,7 @@ def aggregate_rows(rows: Rows, every: Every, how: Aggregate, notes: list[str]) -
             y = y.reindex(range(periods.min(), periods.max() + 1), fill_value=0.0)
     x = inputs[dated].drop(columns=time).groupby(periods).mean().reindex(y.index)
     x[time] = _starts(y.index.to_numpy(), every)
-    partial = _partial_ends(np.unique(inputs[time][known].to_numpy("datetime64[ms]")), every, how, notes)
+    partial = _partial_ends(distinct_times(inputs[time][known].to_numpy("datetime64[ms]")), every, how, notes)
     return Rows(x[inputs.columns], y, None if errors is None else errors.reindex(y.index), partial)
 
 

@@ -14,10 +14,13 @@ def series_labels(fields: Fields, keys: pd.DataFrame, names: list[str]) -> list[
     """Those of the columns `names` that tell apart rows with the same `keys`: the time, and any labels in use."""
     if (repeats := int(keys.duplicated().sum())) < min(MIN_ROWS, 0.3 * len(keys)) or not repeats:
         return []
-    cells, keys = fields.table.cells.iloc[keys.index], keys.set_axis(range(keys.shape[1]), axis=1)
+    cells, keys = (
+        fields.table.cells[names[:_MOST_COLUMNS]].iloc[keys.index],
+        keys.set_axis(range(keys.shape[1]), axis=1),
+    )
     times = len(keys) - repeats
     remaining = {}
-    for name in names[:_MOST_COLUMNS]:
+    for name in cells.columns:
         codes, levels = pd.factorize(cells[name])
         if not 1 < len(levels) <= len(cells) / 3:
             continue

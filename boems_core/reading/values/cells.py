@@ -1,8 +1,10 @@
 """What every reader of text cells shares: marks for a missing value, and fast matching of whole columns."""
 
+import string
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,6 +16,8 @@ _WORDS = ("na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "missing", "not ava
 _SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!")
 _MISSING = frozenset(_SIGNS + _WORDS + _SPREADSHEET_ERRORS)
 _MOST_UNREADABLE = 0.1
+FIGURES = b"0123456789+-.,:/ "
+WORDS_AND_FIGURES = FIGURES + string.ascii_letters.encode() + b"_"
 LONGEST_VALUE = 80  # no number or date takes more characters
 
 
@@ -38,7 +42,18 @@ def is_missing_mark(cell: str) -> bool:
 
 
 def missing_marks(cells: pd.Series) -> pd.Series:
-    return cells.str.lower().isin(_MISSING)
+    return (cells if holds_only(cells, FIGURES) else cells.str.lower()).isin(_MISSING)
+
+
+def holds_only(cells: pd.Series, characters: bytes) -> bool:
+    """Whether the column surely has no other characters. It scans the bytes, at a fraction of a pattern's cost."""
+    array = pa.array(cells, pa.large_string())
+    for chunk in filter(len, getattr(array, "chunks", [array])):
+        _, offsets, text = chunk.buffers()
+        start, stop = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]].tolist()
+        if start < stop and text[start:stop].to_pybytes().translate(None, characters):
+            return False
+    return True
 
 
 def extract(cells: pd.Series, pattern: str) -> pd.DataFrame:
@@ -51,9 +66,15 @@ def extract(cells: pd.Series, pattern: str) -> pd.DataFrame:
     return pd.DataFrame(parts, dtype=str).set_axis(cells.index)
 
 
+def cast(cells: pd.Series, kind: pa.DataType) -> pa.Array:
+    """An empty cell becomes null, and one that Arrow cannot read raises ArrowInvalid."""
+    is_empty = cells == ""
+    return pc.cast(pa.array(cells.mask(is_empty) if is_empty.any() else cells, pa.large_string()), kind)
+
+
 def to_floats(cells: pd.Series) -> pd.Series:
     """Cells that are plain numbers, empty or NaN, correctly rounded."""
-    floats = pc.cast(pa.array(cells.where(cells != ""), pa.large_string()), pa.float64())
+    floats = cast(cells, pa.float64())
     return pd.Series(floats.to_numpy(zero_copy_only=False), index=cells.index, name=cells.name)
 
 
@@ -79,6 +100,8 @@ def listing(texts: object, most: int = 4) -> str:
 
 def account_for_unread(cells: pd.Series, read: pd.Series, what: str) -> tuple[list[str], InputError | None]:
     """Notes on the cells that gave no value, and an error if too many of them look as if they held one."""
+    if read.all():
+        return [], None
     unread = cells[~read & (cells != "")]
     garbled = unread[unread.str.contains(r"\d") & ~missing_marks(unread)]
     notes = []

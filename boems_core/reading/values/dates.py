@@ -8,7 +8,18 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boems_core.errors import InputError
-from boems_core.reading.values.cells import LONGEST_VALUE, Field, account_for_unread, extract, quote, spread, to_floats
+from boems_core.reading.values.cells import (
+    FIGURES,
+    LONGEST_VALUE,
+    Field,
+    account_for_unread,
+    cast,
+    extract,
+    holds_only,
+    quote,
+    spread,
+    to_floats,
+)
 from boems_core.reading.values.date_order import YEAR_AND_COUNT, settle_days
 from boems_core.reading.values.date_spellings import Grain, possible_days
 from boems_core.reading.values.durations import is_duration, parse_durations
@@ -69,7 +80,7 @@ def _rewritten(cell: str) -> str:
 
 
 def _all_rewritten(cells: pd.Series) -> pd.Series:
-    text = cells.str.lower()
+    text = cells if holds_only(cells, FIGURES) else cells.str.lower()
     for pattern, plainer in _REWRITES:
         if spread(text, 1_000).str.count(pattern).any():
             text = text.str.replace(pattern, plainer, regex=True)
@@ -92,6 +103,8 @@ def parse_periods(
     cells: pd.Series, dayfirst: bool | None = None, keep_mixed: bool = False
 ) -> tuple[Field, Grain | None]:
     """The first instant of each cell's period, and the kind of period: None if the cells have a clock."""
+    if iso := _iso_times(cells):
+        return iso
     text = _all_rewritten(cells)
     dates, clocks = _dates_and_clocks(text)
     distinct = dates.drop_duplicates()
@@ -124,8 +137,25 @@ def parse_periods(
     return field, None if clocks.notna().any() else grain
 
 
+def _iso_times(cells: pd.Series) -> tuple[Field, Grain | None] | None:
+    """The short way to the same result, for a column of nothing but ISO dates or times, local or in UTC."""
+    if not holds_only(cells, b"0123456789-:. TZ") or not spread(cells, 20).str.match(r"$|[12]\d{3}-\d\d-").all():
+        return None
+    in_utc = bool(spread(cells, 20).str.endswith("Z").any())
+    try:
+        ticks = cast(cells, pa.timestamp("us", "UTC" if in_utc else None)).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+    if in_utc and not (cells.str.endswith("Z") | (cells == "")).all():
+        return None
+    times = pd.Series((ticks + np.timedelta64(500, "us")).astype("datetime64[ms]"), cells.index, name=cells.name)
+    return Field("time", times, in_utc=in_utc), "day" if holds_only(cells, b"0123456789-") else None
+
+
 def _dates_and_clocks(text: pd.Series) -> tuple[pd.Series, pd.Series]:
     """The clock is NaN where there is none. Cells of the commonest shape are cut without a costly match."""
+    if holds_only(text, b"0123456789-./"):
+        return text, text.where(np.zeros(len(text), dtype=bool))
     dates, clocks = text.str.slice(0, 10), text.str.slice(11)
     if not (is_other := ~text.str.fullmatch(_COMMON_SHAPE)).any():
         return dates, clocks

@@ -4,10 +4,22 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from boems_core.errors import InputError
 from boems_core.reading.options import AmbiguousError, DecimalMark
-from boems_core.reading.values.cells import LONGEST_VALUE, Field, account_for_unread, extract, listing, quote, to_floats
+from boems_core.reading.values.cells import (
+    FIGURES,
+    LONGEST_VALUE,
+    Field,
+    account_for_unread,
+    extract,
+    holds_only,
+    listing,
+    quote,
+    spread,
+    to_floats,
+)
 
 _PLAIN = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|CNY|kr\.?|Rs\.?|Fr\.)"
@@ -34,6 +46,8 @@ def is_number(cell: str) -> bool:
 
 def with_accounting_zeros(cells: pd.Series) -> pd.Series:
     """The accounting format shows zero as a dash beside the currency."""
+    if holds_only(cells, FIGURES):
+        return cells
     return cells.mask(cells.str.fullmatch(rf"{_CURRENCY} *[-–]|[-–] *{_CURRENCY}"), "0")
 
 
@@ -44,6 +58,8 @@ def evident_decimal_mark(cells: pd.Series) -> DecimalMark | None:
 
 def parse_numbers(cells: pd.Series, chosen: DecimalMark | None = None, elsewhere: DecimalMark | None = None) -> Field:
     """One decimal mark holds for a column: the `chosen` one, its own, or the one seen `elsewhere` in the file."""
+    if (bare := _bare_numbers(cells, chosen)) is not None:
+        return bare
     plain = cells.str.fullmatch(_PLAIN)
     surely_point = chosen == "point" or (chosen is None and not cells.str.fullmatch("-?" + _EITHER_STYLE).all())
     if surely_point and not cells[~plain].str.contains(r"\d|∞").any() and (chosen or _shows_point(cells[plain])):
@@ -64,6 +80,29 @@ def parse_numbers(cells: pd.Series, chosen: DecimalMark | None = None, elsewhere
     unread_notes, unread_problem = account_for_unread(cells, read, "number")
     notes += _notes_on_strays(cells, values, parts, grouping)
     return Field("number", values, (*notes, *dress_notes, *unread_notes), problem or unread_problem)
+
+
+def _bare_numbers(cells: pd.Series, chosen: DecimalMark | None) -> Field | None:
+    """The short way to the same result, for a column of nothing but numbers whose decimal mark is evident."""
+    if holds_only(cells, b"0123456789-"):
+        return _cast(cells, ())
+    for mark, sign, others in (("point", ".", b"eE+"), ("comma", ",", b"")):
+        if chosen in (None, mark) and holds_only(cells, b"0123456789-" + sign.encode() + others):
+            if not spread(cells).str.fullmatch(rf"-?\d+\{sign}(\d\d?|\d{{4,}})").any():
+                return None
+            if mark == "point":
+                return _cast(cells, ())
+            if not cells.str.endswith(",").any():
+                notes = () if chosen else (f"{quote(cells.name)} was read with decimal commas.",)
+                return _cast(cells.str.replace(",", "."), notes)
+    return None
+
+
+def _cast(cells: pd.Series, notes: tuple[str, ...]) -> Field | None:
+    try:
+        return Field("number", to_floats(cells), notes)
+    except pa.ArrowInvalid:
+        return None
 
 
 def _notes_on_strays(cells: pd.Series, values: pd.Series, parts: pd.DataFrame, grouping: str) -> list[str]:
