@@ -20,7 +20,7 @@ from boems_core.reading.options import ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import guess_time
 from boems_core.reading.roles.split_time import input_fields
-from boems_core.reading.values.cells import Field, listing, missing_marks, quote, to_floats
+from boems_core.reading.values.cells import Field, label_key, listing, missing_marks, quote, to_floats
 from boems_core.reading.values.local_days import nearest_days
 from boems_core.reading.values.missing_codes import without_fill_values
 
@@ -34,6 +34,19 @@ class NewRows:
     x: Floats
     frame: pd.DataFrame
     notes: tuple[str, ...] = ()
+    problems: dict[int, str] = field(default_factory=dict)  # why the rows do not give an input, by its index
+
+    @classmethod
+    def at(cls, dataset: Dataset, x: Floats) -> "NewRows":
+        return cls(x, dataset.inputs_frame(x))
+
+    def without_other_columns(self) -> "NewRows":
+        return replace(self, frame=self.frame.iloc[:, : self.x.shape[1] - len(self.problems)])
+
+    def require(self, needed: Collection[int]) -> None:
+        for place, problem in self.problems.items():
+            if place in needed:
+                raise InputError(problem)
 
 
 def open_plan(source: Source, options: ReadOptions | None = None, by: str | None = None) -> "Plan":
@@ -56,6 +69,11 @@ class Plan:
         """How many rows every group gets if the plan does not name the groups, and otherwise 1."""
         return 1 if self._find(by) else len(self._fields.table.cells)
 
+    def rows_before_search(self, dataset: Dataset, group: tuple[str, str] | None = None) -> NewRows:
+        """What the plan gives is checked now. What it lacks, but for the time, can wait for `NewRows.require`."""
+        given = {at for at, column in enumerate(dataset.inputs) if at == dataset.time_input or self._find(column.name)}
+        return self.rows_for(dataset, group, given or None)
+
     def rows_for(
         self, dataset: Dataset, group: tuple[str, str] | None = None, needed: Collection[int] | None = None
     ) -> NewRows:
@@ -69,15 +87,16 @@ class Plan:
         if not 1 <= len(rows) <= MAX_HORIZON:
             raise InputError(f"{table.name} must have from 1 to {MAX_HORIZON:,} rows to predict at.")
         x = np.tile(np.quantile(dataset.x, 0.5, axis=0, method="lower"), (len(rows), 1))
-        shown, used, notes = {}, {by}, list(table.notes)
+        shown, used, notes, problems = {}, {by}, list(table.notes), {}
         for place, column in enumerate(dataset.inputs):
             try:
                 with table.naming_causes():
                     names = self._columns_for(column, dataset)
                     x[:, place] = self._coordinates(column, names, rows, dataset.x[:, place], notes)
-            except InputError:
+            except InputError as error:
                 if needed is None or place in needed:
                     raise
+                problems[place] = str(error)
             else:
                 shown[column.name] = column.decode(x[:, place])
                 used.update(names)
@@ -85,7 +104,7 @@ class Plan:
             if name not in used:
                 label = f"{name} (given)" if name in shown or name in _FORECAST_COLUMNS else name
                 shown[label] = _as_written(table.cells[name].iloc[rows])
-        return NewRows(x, pd.DataFrame(shown, range(len(rows))), tuple(map(str, notes)))
+        return NewRows(x, pd.DataFrame(shown, range(len(rows))), tuple(map(str, notes)), problems)
 
     def _find(self, wanted: str) -> str | None:
         columns = self._fields.table.columns
@@ -94,10 +113,10 @@ class Plan:
     def _rows_of(self, by: str, value: str) -> np.ndarray:
         table = self._fields.table
         if by not in self._members:
-            labels = table.cells[by].str.lower()
+            labels = table.cells[by].map(label_key)
             self._members[by] = {str(label): np.asarray(rows) for label, rows in labels.groupby(labels).indices.items()}
-        if value.lower() in self._members[by]:
-            return self._members[by][value.lower()]
+        if label_key(value) in self._members[by]:
+            return self._members[by][label_key(value)]
         return table.cells.index.get_indexer(keep_rows(table, (f"{by}={value}",)).cells.index)
 
     def _columns_for(self, column: Column, dataset: Dataset) -> list[str]:
@@ -143,7 +162,8 @@ class Plan:
 
     def _levels(self, column: Column, cells: pd.Series) -> Floats:
         exact = {level: float(code) for code, level in enumerate(column.levels)}
-        codes = cells.map(exact).fillna(cells.str.lower().map({level.lower(): code for level, code in exact.items()}))
+        loose = {label_key(level): code for level, code in exact.items()}
+        codes = cells.map({cell: exact.get(cell, loose.get(label_key(cell))) for cell in cells.unique()}).astype(float)
         if column.has_blank:
             codes = codes.mask(missing_marks(cells), exact[BLANK])
         if codes.hasnans:

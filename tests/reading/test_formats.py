@@ -159,6 +159,7 @@ def test_an_encoding_can_be_named_and_a_guess_is_never_silent(name, encoding):
 
 
 @pytest.mark.parametrize("name", ["Sales £", "año", "temp °C", "µg/m³", "crème"])
-def test_a_western_spreadsheets_letters_need_no_option(name):
-    content = CLEAN.rename(columns={"Größe": name}).to_csv(index=False).encode("cp1252")
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+def test_a_western_spreadsheets_letters_need_no_option(name, encoding):
+    content = CLEAN.rename(columns={"Größe": name}).to_csv(index=False).encode(encoding)
     assert load_dataset(Upload("data.csv", content)).target == name

@@ -7,8 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boems_core.errors import InputError
-from boems_core.reading.loading import load_groups, read_inputs
+from boems_core.reading.loading import load_groups
 from boems_core.reading.options import AmbiguousError, ReadOptions
+from boems_core.reading.plans import open_plan
 
 DAYS = [f"2021-03-{day:02}" for day in range(1, 29)]
 
@@ -111,6 +112,18 @@ def test_trailing_rows_without_a_target_hold_future_inputs():
     rows = [f"{day},{i % 4 + 1},{i * i if i < 25 else ''}" for i, day in enumerate(DAYS)]
     data = read("date,price,sales", *rows, x=("date", "price"), y="sales")
     assert (len(data), data.future_x[:, 1].tolist()) == (25, [2, 3, 4])
-    assert read_inputs(upload("Price;Date", "9,5;30.03.2021"), data).tolist() == [[data.x[0, 0] + 29, 9.5]]
+    assert open_plan(upload("Price;Date", "9,5;30.03.2021")).rows_for(data).x.tolist() == [[data.x[0, 0] + 29, 9.5]]
     with pytest.raises(InputError, match="needs a column 'price'"):
-        read_inputs(upload("date,cost", "2021-03-30,1"), data)
+        open_plan(upload("date,cost", "2021-03-30,1")).rows_for(data)
+
+
+def test_real_minus_signs_do_not_make_utf_8_look_like_another_encoding():
+    data = read("x,y", *(f"−{i}.5,−{i * i}" for i in range(12)))
+    assert data.y.min() == -121 and "encoding" not in " ".join(data.notes)
+
+
+def test_one_label_that_was_typed_in_several_ways_is_one():
+    labels = ["Café", "Cafe\u0301", "CAFÉ.", "Ｃａｆé", "Café", "Bar"] * 2
+    lines = ("shop,width,y", *(f"{label},{i * 7 % 10},{i}" for i, label in enumerate(labels)))
+    assert read(*lines).inputs[0].levels == ("Bar", "Café")
+    assert len(read(*lines, where=("shop=café",))) == 10

@@ -1,6 +1,7 @@
 """Opening a file as a table, by what it holds rather than by what it is called."""
 
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -64,6 +65,9 @@ def _text_table(upload: Upload, encoding: str | None, most_rows: int, is_report:
 
 def _decoded(upload: Upload, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
+        with suppress(UnicodeDecodeError):  # the library takes UTF-8 with many signs, such as −, for cp1252
+            if b"\0" not in upload.content[:100]:
+                return upload.content.decode(), "utf-8"
         best = from_bytes(upload.content, cp_isolation=_GUESSED_AMONG, threshold=100).best()
         return (str(best), best.encoding.replace("_", "-")) if best is not None else ("\0", "")
     try:

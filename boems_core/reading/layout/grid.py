@@ -18,7 +18,9 @@ _ROWS_AT_ONCE = 20_000
 ROOM_FOR_TITLES = 1_000
 _MAX_COLUMNS = 16_384  # as in Excel
 _TIDY_ASCII = bytes(range(33, 127)).translate(None, b"='")
-_OTHER_DIGITS = "".join(digit for digit in map(chr, range(0x80, 0x10000)) if digit.isdecimal())
+_OTHER_DIGITS = "".join(
+    filter(str.isdecimal, map(chr, [*range(0x660, 0x1C5A), *range(0xA620, 0xABFA), *range(0xFF10, 0xFF1A)]))
+)
 _TO_ASCII = str.maketrans("．，－／：", ".,-/:") | {
     ord(digit): str(unicodedata.digit(digit)) for digit in _OTHER_DIGITS
 }

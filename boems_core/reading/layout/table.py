@@ -1,6 +1,7 @@
 """A table of text cells with named columns."""
 
 import difflib
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,7 +10,7 @@ from functools import cached_property
 import pandas as pd
 
 from boems_core.errors import InputError
-from boems_core.reading.values.cells import listing, quote
+from boems_core.reading.values.cells import label_key, listing, quote
 from boems_core.reading.values.dates import is_date
 
 _MOST_LABELS = 1_000
@@ -65,7 +66,7 @@ class Table:
 
 
 def loosely(name: str) -> str:
-    return " ".join(name.casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
 def find_name(wanted: str, names: list[str], what: str) -> str:
@@ -102,7 +103,8 @@ def keep_rows(table: Table, conditions: tuple[str, ...]) -> Table:
 
 
 def _equal(cells: pd.Series, value: str) -> pd.Series:
-    equal = cells.str.lower() == value.lower()
+    key = label_key(value)
+    equal = cells.isin([label for label in cells.unique() if label_key(label) == key])
     if not equal.any():
         equal = pd.to_numeric(cells, errors="coerce") == pd.to_numeric(value, errors="coerce")
     if not equal.any():

@@ -14,6 +14,7 @@ from boems_core.reading.values.cells import (
     Field,
     count_rows,
     holds_only,
+    label_key,
     listing,
     missing_marks,
     quote,
@@ -24,6 +25,7 @@ from boems_core.reading.values.local_days import on_local_days
 from boems_core.reading.values.numbers import evident_decimal_mark, is_number, parse_numbers, with_accounting_zeros
 from boems_core.reading.values.numeric_times import as_time
 
+_MOST_LABELS_TO_MERGE = 20_000  # more are free text
 _LIMIT = "[<>≤≥]=? ?"
 
 
@@ -143,15 +145,15 @@ def _labels(cells: pd.Series) -> Field:
     if len(marks := distinct[missing & (distinct != "")]):
         notes.append(f"In {quote(cells.name)}, {listing(marks)} counts as missing.")
     labels = cells.mask(cells.isin(distinct[missing]), np.nan) if missing.any() else cells
-    if not distinct[~missing].str.lower().is_unique:
+    if len(distinct) <= _MOST_LABELS_TO_MERGE and not distinct[~missing].map(label_key).is_unique:
         spellings = labels.value_counts().index
-        usual = {label.lower(): label for label in reversed(spellings)}
-        merged = {
-            label: usual[label.lower()] for label in spellings if len(label) > 1 and usual[label.lower()] != label
-        }
-        if merged:
+        usual = {label_key(label): label for label in reversed(spellings)}
+        merged = {label: usual[label_key(label)] for label in spellings if usual[label_key(label)] != label}
+        # A and a may well be two alleles or grades.
+        if merged := {label: into for label, into in merged.items() if len(label) > 1 or label.swapcase() != into}:
             notes.append(
-                f"In {quote(cells.name)}, labels that differ only in letter case were merged: {listing(merged)}."
+                f"In {quote(cells.name)}, labels that differ only in letter case or in how they were typed were "
+                f"merged: {listing(merged)}."
             )
             labels = labels.map(merged).fillna(labels).astype(str)
     return Field("text", labels, tuple(notes))

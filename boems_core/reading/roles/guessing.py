@@ -31,7 +31,7 @@ _TARGET_NAMES = (
     r"adj.?close|last",
     r"(.*[ _])?amount|betrag|montant|importe",
     r"quantity|qty|units|orders|menge|anzahl|quantité|cantidad|visitors|customers",
-    r"price|total|count|average|mean",
+    r"yield|price|total|count|average|mean",
 )
 _CALENDAR_NAME = re.compile(
     r"(decimal.?)?(date|year)|month|day|week(day)?|quarter|hour|minute|lat(itude)?|lon(gitude)?|elevation", re.I

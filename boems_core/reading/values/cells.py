@@ -1,6 +1,7 @@
 """What every reader of text cells shares: marks for a missing value, and fast matching of whole columns."""
 
 import string
+import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
@@ -81,6 +82,11 @@ def to_floats(cells: pd.Series) -> pd.Series:
 def spread(cells: pd.Series, count: int = 200) -> pd.Series:
     """About `count` cells from all along a column."""
     return cells.iloc[:: max(1, len(cells) // count)]
+
+
+def label_key(label: str) -> str:
+    """The same for labels that differ only in letter case, spaces, a closing full stop or their Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).removesuffix(".")
 
 
 def quote(text: object) -> str:
