@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError, NumericalError
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.forecast.table import Band, future_inputs, planned_table
 from boems_core.reading.files.source import Source
-from boems_core.reading.loading import load_groups, read_inputs
+from boems_core.reading.loading import load_groups
 from boems_core.reading.options import ReadOptions
+from boems_core.reading.plans import NewRows, open_plan
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
@@ -25,36 +25,45 @@ class Group:
     settings: SearchSettings
     band: Band
     dataset: Dataset | None = None
-    x: Floats | None = None
+    rows: NewRows | None = None
     table: pd.DataFrame | None = None
     kernel: str = ""
     problem: str = ""
 
 
 def groups_of(
-    source: Source, options: ReadOptions, by: str, ahead: int | Source, settings: SearchSettings, band: Band
+    source: Source,
+    options: ReadOptions,
+    by: str,
+    ahead: int | Source,
+    settings: SearchSettings,
+    band: Band,
+    other_columns: bool = True,
 ) -> list[Group]:
     """`ahead` is a horizon, or a file of inputs. If that has the column `by`, each group takes its own rows."""
+    plan = ahead if isinstance(ahead, int) else open_plan(ahead, options, by)
 
     def prepared(name: str, dataset: Dataset | InputError) -> Group:
         try:
             if isinstance(dataset, InputError):
                 raise dataset
-            if isinstance(ahead, int):
-                return Group(name, settings, band, dataset, future_inputs(dataset, ahead))
-            return Group(name, settings, band, dataset, read_inputs(ahead, dataset, options, (by, name)))
+            if isinstance(plan, int):
+                return Group(name, settings, band, dataset, NewRows.at(dataset, future_inputs(dataset, plan)))
+            rows = plan.rows_before_search(dataset, (by, name))
+            return Group(name, settings, band, dataset, rows if other_columns else rows.without_other_columns())
         except InputError as error:
             return Group(name, settings, band, problem=str(error))
 
-    return [prepared(name, dataset) for name, dataset in load_groups(source, options, by).items()]
+    datasets = load_groups(source, options, by, plan if isinstance(plan, int) else plan.rows_for_each(by))
+    return [prepared(name, dataset) for name, dataset in datasets.items()]
 
 
 def forecast_group(group: Group) -> Group:
-    if group.dataset is None or group.x is None:
+    if group.dataset is None or group.rows is None:
         return group
     try:
         result = run_search(group.dataset, group.settings)
-        table = forecast_table(Forecaster(result), group.x, group.band)
+        table = planned_table(Forecaster(result), group.rows, group.band)
     except (InputError, NumericalError) as error:
         return replace(group, problem=str(error))
     return replace(group, table=table, kernel=result.best_evaluation.kernel)

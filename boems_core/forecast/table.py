@@ -9,6 +9,7 @@ from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.observations.predictive import check_level
+from boems_core.reading.plans import NewRows
 from boems_core.reading.values.cells import listing
 
 
@@ -44,6 +45,13 @@ def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFram
     lower, upper = predictive.interval(band.level)
     values = pd.DataFrame({"median" if band.median else "mean": centre, "lower": lower, "upper": upper})
     return pd.concat([forecaster.dataset.inputs_frame(x), values], axis=1)
+
+
+def planned_table(forecaster: Forecaster, rows: NewRows, band: Band) -> pd.DataFrame:
+    """The same for the rows of a plan: the inputs that they give, their other columns, and then the forecast."""
+    rows.require(range(rows.x.shape[1]))
+    values = forecast_table(forecaster, rows.x, band).iloc[:, rows.x.shape[1] :]
+    return pd.concat([rows.frame, values], axis=1)
 
 
 def cautions(dataset: Dataset, table: pd.DataFrame) -> list[str]:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.limits import MAX_FORECAST_ROWS, MAX_GROUPS
@@ -12,7 +11,6 @@ from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table
 from boems_core.reading.options import ReadOptions
-from boems_core.reading.plans import open_plan
 from boems_core.reading.selection import Reading, read_rows, read_table, select_columns
 from boems_core.reading.values.cells import quote
 
@@ -51,13 +49,6 @@ def load_groups(source: Source, options: ReadOptions, by: str, rows_each: int = 
         except InputError as error:
             groups[str(label)] = error
     return groups
-
-
-def read_inputs(
-    source: Source, dataset: Dataset, options: ReadOptions | None = None, group: tuple[str, str] | None = None
-) -> Floats:
-    """(m, d) coordinates of the rows to predict at, in file order."""
-    return open_plan(source, options).rows_for(dataset, group).x
 
 
 def _check_group_count(labels: pd.Series, rows_each: int) -> None:
