@@ -176,22 +176,3 @@ class Jobs:
         with self._changing:
             for job in self.active()[:MAX_RUNNING_JOBS]:
                 job.admit()
-
-
-# Moved to Runtime.
-def _runtime() -> Any:
-    from boems_core.ui.runtime import runtime
-
-    return runtime()
-
-
-def start_job(*arguments: Any, **keywords: Any) -> Job:
-    return _runtime().jobs.start(*arguments, **keywords)
-
-
-def find_job(job_id: str) -> Job | None:
-    return _runtime().jobs.find(job_id)
-
-
-def list_jobs(owner: str | None = None) -> list[Job]:
-    return _runtime().jobs.listed(owner)

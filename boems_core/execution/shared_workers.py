@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any
 
 from boems_core.execution.executor import Executor, Load
 from boems_core.execution.local_pool import LocalPool
@@ -36,18 +35,3 @@ class SharedWorkers:
 
     def close(self) -> None:
         self._pool.close()
-
-
-# Moved to Runtime.
-def _runtime() -> Any:
-    from boems_core.ui.runtime import runtime
-
-    return runtime()
-
-
-def load() -> Load:
-    return _runtime().workers.load
-
-
-def scheduler_address() -> str | None:
-    return _runtime().workers.scheduler

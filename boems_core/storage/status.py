@@ -1,3 +1,0 @@
-"""Moved."""
-
-from boems_core.execution.status import Status  # noqa: F401
