@@ -11,6 +11,7 @@ from boems_core.arrays import Floats
 from boems_core.execution.workers import open_workers
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import evaluations_table
+from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.table import Band, forecast_table, future_inputs
@@ -21,7 +22,7 @@ from boems_core.run_log import RunLog
 from boems_core.runtime.recording import run_to_end
 from boems_core.search.result import fit_model
 from boems_core.search.setting_up import Setup
-from boems_core.search.settings import SearchSettings
+from boems_core.search.settings import settings_from
 from boems_core.search.strategies import CUSTOM
 from boems_core.search.strategies.base import Strategy
 from boems_core.search.strategies.custom import UserStrategy, as_strategy
@@ -64,6 +65,16 @@ class Run:
         return [*self._log.notes, *self._log.dataset.notes, *result.notes, *ending]
 
     @property
+    def warnings(self) -> list[str]:
+        """What puts the result in doubt: an odd last row, a missing calendar, a failed check of the errors."""
+        return warnings_of(result_of(self._log))
+
+    @property
+    def set_aside(self) -> pd.DataFrame:
+        """The rows that no model was fitted to, with the value that was `expected` and the `reason`."""
+        return set_aside_table(result_of(self._log))
+
+    @property
     def holdout(self) -> dict[str, float] | None:
         """`rmse`, `nlpd` and `coverage` on the held-out rows, if there are any."""
         outcomes = holdout_outcomes(result_of(self._log))
@@ -93,27 +104,29 @@ def search_kernels(
     y: Any,
     strategy: str | type[Strategy] | UserStrategy = "auto",
     *,
+    error: Any = None,
     workers: int | None = None,
     **settings: Any,
 ) -> Run:
     """Searches for the kernel that best explains `y`. `x` and `y` are arrays, lists or pandas objects.
 
     The settings are those of `boems search`: budget, seconds, seed, kernels, score, engine, holdout,
-    inner_budget, start, period, max_size, priors, transform, population, crossover and mutation.
+    inner_budget, start, period, max_size, priors, transform, population, crossover, mutation, holidays, events,
+    counts, bounds, outliers and exclude. `error` gives each row's standard deviation.
     `strategy` is a name, or an object with `ask(rng)`, which returns kernel text, and `tell(evaluation)`.
     """
-    dataset = dataset_from_arrays(x, y)
+    dataset = dataset_from_arrays(x, y, error=error)
     if isinstance(strategy, str):
-        return _finished(search_log(dataset, SearchSettings(strategy, **settings)), workers)
-    chosen = SearchSettings(CUSTOM, **settings)
+        return _finished(search_log(dataset, settings_from(strategy=strategy, **settings)), workers)
+    chosen = settings_from(strategy=CUSTOM, **settings)
     with open_workers(workers, gradual=True) as pool:
         evaluations = tuple(Study(Setup(dataset, chosen), strategy=as_strategy(strategy)).run(pool.map))
     return Run(SearchLog((dataset,), chosen, evaluations))
 
 
-def fit_kernel(x: Any, y: Any, kernel: str, **settings: Any) -> Model:
+def fit_kernel(x: Any, y: Any, kernel: str, *, error: Any = None, **settings: Any) -> Model:
     """Fits one kernel, such as "LIN*PER + SE". The settings are score, engine, seed, priors and transform."""
-    return fit_model(dataset_from_arrays(x, y), kernel, SearchSettings(**settings)).best
+    return fit_model(dataset_from_arrays(x, y, error=error), kernel, settings_from(**settings)).best
 
 
 def load_run(run: str | os.PathLike[str]) -> Run:

@@ -16,9 +16,9 @@ from boems_core.comparing.standings import (
     medians,
     paired_differences,
 )
-from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import summary
+from boems_core.explain.warnings import warnings_of
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
 from boems_core.numerals import numeral
@@ -43,9 +43,15 @@ def _print_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
+def print_warnings(result: SearchResult) -> None:
+    for warning in warnings_of(result):
+        typer.echo(f"Warning: {warning}", err=True)
+
+
 def print_search(result: SearchResult, as_json: bool) -> None:
     model = result.best
-    print_notes([*result.notes, *result.notes_on_ending, *Residuals(model).notes_on_outliers])
+    print_notes([*result.notes, *result.notes_on_ending])
+    print_warnings(result)
     if as_json:
         _print_json(summary(result))
         return

@@ -8,10 +8,11 @@ from boems_core.dataset.export import to_csv
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
+from boems_core.search.split import excluded_rows
 
 
 @with_data_options
-@with_search_options(only=("transform",))
+@with_search_options(only=("transform", "exclude"))
 def read(data: DataArgument, options: ReadOptions, settings: SearchSettings) -> None:
     """Print the table as understood, as CSV: the inputs, then the target."""
     from boems_core.reading.loading import read_source
@@ -20,4 +21,4 @@ def read(data: DataArgument, options: ReadOptions, settings: SearchSettings) -> 
     if settings.transform in TRANSFORMS:  # the table keeps its values, but one that the transform can't take is refused
         TRANSFORMS[settings.transform].applied(reading.dataset)
     print_notes(reading.dataset.notes)
-    sys.stdout.write(to_csv(reading.frame()))
+    sys.stdout.write(to_csv(reading.frame()[~excluded_rows(reading.dataset, settings)]))

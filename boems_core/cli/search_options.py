@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from boems_core.cli.option_groups import Command, declared_flags, with_group
-from boems_core.search.settings import SearchSettings
+from boems_core.search.settings import SearchSettings, settings_from
 
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or the id of a kept run.")]
 Out = Annotated[
@@ -22,4 +22,4 @@ def with_search_options(only: tuple[str, ...] = (), but: tuple[str, ...] = ()) -
     """Replace a command's parameter `settings: SearchSettings` by the flags that fill it."""
     flags = declared_flags("The search", SearchSettings)
     chosen = [one for one in flags if one.name not in but and (one.name in only or not only)]
-    return with_group("settings", SearchSettings, chosen)
+    return with_group("settings", settings_from, chosen)

@@ -12,7 +12,7 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.gp.model import Model
 from boems_core.kernels.expand import expand
-from boems_core.kernels.tree import Kernel, Parametrized, add, has, is_a, multiply, walk
+from boems_core.kernels.tree import Kernel, Parametrized, add, calendar_terms, has, is_a, multiply, walk
 from boems_core.kernels.units import to_user_units
 
 MOST_COMPONENTS = 10
@@ -55,7 +55,8 @@ class Component:
     @property
     def dims(self) -> tuple[int, ...]:
         nodes = [node for _, node in walk(self.tree) if isinstance(node, Parametrized)]
-        return tuple(sorted({node.dim for node in nodes if node.dim is not None}))
+        dims = [self.model.dataset.time_input if calendar_terms(node) else node.dim for node in nodes]
+        return tuple(sorted({dim for dim in dims if dim is not None}))
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
         """The mean and standard deviation at (m, d) coordinates."""

@@ -3,8 +3,12 @@
 from importlib.resources import files
 from pprint import pformat
 
-from boems_core.gp.gpy.recipe import GPY_JITTER, Call, fold
+import numpy as np
+
+from boems_core.gp.gpy.recipe import GPY_JITTER, Call, model_calls
 from boems_core.gp.model import Model
+from boems_core.gp.observations.effects import GROUPS
+from boems_core.kernels.tree import calendar_terms
 
 _SCRIPT = '''\
 """A Gaussian process found by BOEMS, rebuilt in GPy. `predict` works in the data's own units."""
@@ -17,36 +21,52 @@ import numpy as np
 INPUTS = {inputs}
 TARGET = {target!r}
 X_MEAN, X_SCALE = np.array({x_mean}), np.array({x_scale})
-Y_MEAN, Y_SCALE, IS_LOG = {y_mean!r}, {y_scale!r}, {is_log}
+Y_MEAN, Y_SCALE = {y_mean!r}, {y_scale!r}
 
 # Each row has the inputs and then the target.
 ROWS = np.array(
 {rows}
 )
+# For each holiday, event or day of the month: the whole days or months that it marks, up to {years} years ahead.
+MARKED = {marked}
+
+
+def inputs(x):
+    x = np.reshape(x, (-1, len(INPUTS)))
+    marks = [np.isin(np.floor(x[:, {time}] * {ticks} + 1e-6), marked) for marked in MARKED]
+    return np.column_stack([(x - X_MEAN) / X_SCALE, *marks])
+
+
+def transformed(y):
+    return {forward}
+
+
+def untransformed(z):
+    return {inverse}
+
 
 # The kernel's values are for standardized data.
 kernel = (
     {kernel}
 )
-y = np.log(ROWS[:, -1:]) if IS_LOG else ROWS[:, -1:]
 model = GPy.models.GPRegression(
-    (ROWS[:, :-1] - X_MEAN) / X_SCALE, (y - Y_MEAN) / Y_SCALE, kernel, noise_var={noise!r}
+    inputs(ROWS[:, :-1]), (transformed(ROWS[:, -1:]) - Y_MEAN) / Y_SCALE, kernel, noise_var={noise!r}
 )
 
 
 def predict(x):
-    """The mean and the standard deviation, noise included."""
-    mean, variance = model.predict((np.reshape(x, (-1, len(INPUTS))) - X_MEAN) / X_SCALE)
-    mean, variance = Y_MEAN + Y_SCALE * mean[:, 0], Y_SCALE**2 * variance[:, 0]
-    if IS_LOG:
-        mean = np.exp(mean + variance / 2)
-        variance = mean**2 * np.expm1(variance)
-    return mean, np.sqrt(variance)
+    """The mean and the standard deviation, with the fitted noise. It knows nothing of counts, bounds or closures."""
+    mean, variance = model.predict(inputs(x))
+    nodes, weights = np.polynomial.hermite_e.hermegauss(61)
+    values = untransformed(Y_MEAN + Y_SCALE * (mean + np.sqrt(variance) * nodes))
+    mean = np.average(values, axis=1, weights=weights)
+    return mean, np.sqrt(np.average((values - mean[:, None]) ** 2, axis=1, weights=weights))
 
 
 if __name__ == "__main__":
     print(model)
 '''
+_YEARS_AHEAD = 5
 
 
 def gpy_script(model: Model) -> str:
@@ -57,10 +77,13 @@ def gpy_script(model: Model) -> str:
         is_own = f"class {made.class_name}(" in own_kernels
         own_used.append(is_own)
         arguments = ", ".join(f"{name}={value!r}" for name, value in (made.parameters | made.options).items())
-        return f"{'' if is_own else 'GPy.kern.'}{made.class_name}(1, {arguments})"
+        return f"{'' if is_own else 'GPy.kern.'}{made.class_name}({made.inputs}, {arguments})"
 
-    kernel = fold(model.fit.tree, call, "({}\n    + {})".format, "{}\n    * {}".format)
-    data, scaling = model.dataset.take(model.rows), model.scaling
+    data, scaling, transform = model.dataset.take(model.rows), model.scaling, model.observations.transform
+    kernel = model_calls(
+        model.fit.tree, model.observations.rows(data), call, "({}\n    + {})".format, "{}\n    * {}".format
+    )
+    ticks, marked = _marked(model)
     return _SCRIPT.format(
         own_kernels=own_kernels.split('"""\n', 1)[1] + "\n" if any(own_used) else "",
         inputs=pformat([(column.name, column.levels or column.unit) for column in data.inputs]),
@@ -69,8 +92,24 @@ def gpy_script(model: Model) -> str:
         x_scale=scaling.x_scale.tolist(),
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
-        is_log=model.observations.transform.multiplies,
         rows=pformat([[*x, y] for x, y in zip(data.x.tolist(), data.y.tolist(), strict=True)], 4, compact=True),
+        years=_YEARS_AHEAD,
+        marked=pformat(marked, 4, compact=True),
+        time=data.time_input or 0,
+        ticks=ticks,
+        forward=transform.code[0],
+        inverse=transform.code[1],
         kernel=kernel,
         noise=model.fit.noise - GPY_JITTER,
     )
+
+
+def _marked(model: Model) -> tuple[int, list[list[int]]]:
+    """How many days or months a unit of time has, and those that each of the calendar's columns marks."""
+    calendar, times = model.observations.target.calendar, model.dataset.x[:, model.dataset.time_input or 0]
+    if calendar is None:
+        return 1, []
+    ticks, in_a_year = (12, 12) if calendar.column.grid else (1, 366)
+    every = np.arange(np.floor(ticks * times[0]), ticks * times[-1] + _YEARS_AHEAD * in_a_year).astype(int)
+    blocks = [calendar.columns(GROUPS[term.name], every / ticks) for term in calendar_terms(model.fit.tree)]
+    return ticks, [every[column > 0].tolist() for block in blocks for column in block.T]

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from boems_core.arrays import Floats, Indices
-from boems_core.gp.clues import periodogram
 from boems_core.gp.model import Model
+from boems_core.gp.periodogram import binned, is_regular, lomb_scargle
+from boems_core.numerals import numeral
 
 _ALARM = 0.01
 _MOST_LAGS = 40
@@ -43,13 +44,13 @@ class Residuals:
     @property
     def notes_on_outliers(self) -> list[str]:
         """For a reader who has no picture with the unlikely rows ringed."""
-        if not len(self.unlikely):
+        if not len(self.unlikely) or self.model.observations.target.is_count:
             return []
         data, row = self.model.dataset, self.model.rows[np.abs(self._left_out).argmax()]
         column = data.inputs[dim := data.time_input or 0]
         return [
             f"The model finds {len(self.unlikely):,} of the rows very unlikely, most of all the value "
-            f"{data.y[row]:,.7g} at {column.name} {column.format_value(data.x[row, dim])}. Check it."
+            f"{numeral(data.y[row], 7)} at {column.name} {column.format_value(data.x[row, dim])}. Check it."
         ]
 
     @cached_property
@@ -61,12 +62,14 @@ class Residuals:
 
     @cached_property
     def spectrum(self) -> tuple[Floats, Floats]:
-        return periodogram(self.along, self.errors)
+        return (binned if is_regular(self.along) else lomb_scargle)(self.along, self.errors)
 
     @property
     def power_limit(self) -> float:
         """What the highest peak of white noise passes once in a hundred times."""
-        return float(np.log(len(self.errors) / _ALARM))
+        frequency = self.spectrum[0]
+        chances = max(len(self.errors), 2 * frequency.max(initial=0) * np.ptp(self.along))
+        return float(np.log((len(self.errors) if is_regular(self.along) else chances) / _ALARM))
 
     @property
     def normal_quantiles(self) -> tuple[Floats, Floats]:
@@ -77,7 +80,9 @@ class Residuals:
     def findings(self) -> list[str]:
         """A sentence for each kind of structure that is left over."""
         along_time = [self._memory(), self._cycle()] if self.model.dataset.is_series else []
-        return list(filter(None, [*along_time, self._changing_size(), self._tails()]))
+        # A count's band is not normal, and grows with its level.
+        shape = [] if self.model.observations.target.is_count else [self._changing_size(), self._tails()]
+        return list(filter(None, [*along_time, *shape]))
 
     def _memory(self) -> str | None:
         n, correlations = len(self.errors), self.autocorrelation

@@ -5,12 +5,17 @@ import math
 import numpy as np
 
 from boems_core.dataset.columns import Column
+from boems_core.explain.calendar_effects import NamedEffect, calendar_effects, effects_of_labels
 from boems_core.explain.components import Component, decompose
 from boems_core.gp.model import Model
 from boems_core.kernels.expand import expand
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, is_a, leaves
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, calendar_terms, is_a, leaves
+from boems_core.numerals import numeral
 
 _TREND_CORRELATION = 0.85
+_CLEAR_EFFECT = 2.5  # standard deviations
+_MOST_NAMED = 4
+_TIMES = {1: "once", 2: "twice"}
 
 
 def describe(model: Model) -> list[str]:
@@ -25,8 +30,10 @@ def describe(model: Model) -> list[str]:
 def how_they_add_up(model: Model) -> str:
     offset, bands = decompose(model).offset, "Bands hold 95% of each component, without noise."
     if model.observations.transform.multiplies:
-        return f"The components are factors: with {math.exp(offset):.5g} they multiply to the fit's median. {bands}"
-    return f"The components and an offset of {offset:.5g} add up to the fit. {bands}"
+        level = numeral(math.exp(offset), 5)
+        return f"The components are factors: with {level} they multiply to the fit's median. {bands}"
+    fit = f"{phrase}the fit" if (phrase := model.observations.transform.phrase) else "the fit"
+    return f"The components and an offset of {numeral(offset, 5)} add up to {fit}. {bands}"
 
 
 def percent(share: float) -> str:
@@ -37,6 +44,8 @@ def percent(share: float) -> str:
 
 def noise_sentence(model: Model) -> str:
     spreads = np.sqrt(model.posterior.noise_at(model.posterior.rows.x)) * model.scaling.y_scale
+    if model.dataset.errors is not None:
+        return f"Scatter beyond the error bars, with a standard deviation of {_amount(spreads.mean(), model)}"
     if spreads.max() < 1.5 * spreads.min():
         return f"Noise with a standard deviation of {_amount(spreads.mean(), model)}"
     low, high = (_amount(spread, model) for spread in (spreads.min(), spreads.max()))
@@ -51,6 +60,8 @@ def sentence(part: Component) -> str:
     time = part.model.dataset.time_input
     if part.is_rest:
         return "The remaining small terms together"
+    for term in calendar_terms(part.tree):
+        return _named_effects(term.definition.title.partition(":")[0], calendar_effects(part.model, term), part.model)
     if time is None or time not in part.dims:
         return _effect(part)
     text = _Timeline(part, time).phrase()
@@ -60,7 +71,20 @@ def sentence(part: Component) -> str:
 
 
 def _amount(size: float, model: Model) -> str:
-    return model.observations.transform.amount(size)
+    return model.observations.amount(size)
+
+
+def _named_effects(title: str, effects: list[NamedEffect], model: Model) -> str:
+    clear = [effect for effect in effects if abs(effect.size) > _CLEAR_EFFECT * effect.doubt]
+    if not clear:
+        return f"{title}: no clear effect"
+    told = [
+        f"{effect.name} {'raises' if effect.size > 0 else 'lowers'} it by {_amount(effect.size, model)}, "
+        f"seen {_TIMES.get(effect.occasions, f'{effect.occasions:,} times')}"
+        for effect in clear[:_MOST_NAMED]
+    ]
+    more = [f"and {len(clear) - _MOST_NAMED} more"] if clear[_MOST_NAMED:] else []
+    return f"{title}: {'; '.join(told + more)}"
 
 
 def _names(model: Model, dims: list[int] | tuple[int, ...]) -> str:
@@ -78,6 +102,8 @@ def _effect(part: Component) -> str:
         return f"A joint effect of {names}"
     column, size = model.dataset.inputs[part.dims[0]], _amount(np.ptp(part.values), model)
     x = model.dataset.x[model.rows, part.dims[0]]
+    if column.has_blank:
+        return _named_effects(f"An effect of {names}", effects_of_labels(model, part.tree, part.dims[0]), model)
     if column.levels:
         high, low = (column.format_value(x[pick(part.values)]) for pick in (np.argmax, np.argmin))
         return f"An effect of {names} alone: {high} is {size} above {low}"

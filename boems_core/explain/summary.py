@@ -1,9 +1,11 @@
 """A search's result as plain values: the object that `--json` prints, and the table of evaluations."""
 
+import json
 import math
 from typing import TYPE_CHECKING, Any
 
 from boems_core.explain.sentences import describe
+from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.kernels.tree import size
 from boems_core.search.result import SearchResult
@@ -24,6 +26,8 @@ def summary(result: SearchResult) -> dict[str, Any]:
         "parameters": model.parameters,
         "description": describe(model),
         "notes": [*result.notes, *result.notes_on_ending],
+        "warnings": warnings_of(result),
+        "set_aside": json.loads(set_aside_table(result).to_json(orient="records", date_format="iso", date_unit="s")),
         "evaluations": len(result.evaluations),
         "seconds": result.evaluations[-1].seconds,
         "history": history(result),

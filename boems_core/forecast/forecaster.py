@@ -8,18 +8,30 @@ from boems_core.arrays import Floats
 from boems_core.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
 from boems_core.forecast.calibration import spread_factor
+from boems_core.forecast.strays import with_strays
+from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.kernels.tree import Parametrized, walk
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
 
 
 class Forecaster:
-    """Conditioned on all rows; with `held_out=False`, only on those that the search saw."""
+    """Conditioned on all rows but those set aside; with `held_out=False`, only on those that the search saw."""
 
     def __init__(self, result: SearchResult, held_out: bool = True) -> None:
         self._result = result
         split = result.setup.split
         self.dataset = split.kept if held_out else split.training
+        # Held-out rows may hold outliers too. The models are chosen by now, so looking at them changes no score.
+        self.setup = result.setup.without_holdout if held_out else result.setup
+
+    @property
+    def inputs_used(self) -> list[int]:
+        nodes = [node for member in self.members for _, node in walk(member.evaluation.tree)]
+        used = {node.dim for node in nodes if isinstance(node, Parametrized)} | {self.dataset.time_input}
+        used |= {closure.place for closure in self.setup.target.closures if closure.kind == "input"}
+        return sorted(dim for dim in used if dim is not None)
 
     @cached_property
     def members(self) -> list[Member]:
@@ -38,21 +50,30 @@ class Forecaster:
         more = f", and {len(parts) - 3} more" if len(parts) > 3 else ""
         return f"The forecast is a weighted average: {', '.join(parts[:3])}{more}."
 
-    def predictive(self, x: Floats) -> Predictive:
-        """New observations at these (m, d) coordinates."""
-        parts = [self._predictive_of(member, x) for member in self.members]
+    def predictive(self, x: Floats, errors: Floats | None = None) -> Predictive:
+        """New observations at these (m, d) coordinates, with these error bars or else the usual one."""
+        time, best = self.dataset.time_input, self._result.best_evaluation
+        is_ahead = np.zeros(len(x), dtype=bool) if time is None else x[:, time] > self.setup.training.x[-1, time]
+        parts = [model.predictive(x, errors) for model in self.models]
+        if time is not None:
+            parts = [
+                part.widened(np.where(is_ahead, factor, 1.0))
+                for part, factor in zip(parts, self.spread_factors, strict=True)
+            ]
         mixture = Predictive.mixture(parts, [member.weight for member in self.members])
-        best = self._result.best
-        is_positive = best.observations.transform.multiplies and self._admits(self._result.best_evaluation)
-        return mixture.kept_positive() if is_positive else mixture
+        multiplies = self._result.best.observations.transform.multiplies and self._admits(best)
+        return with_strays(mixture.kept_positive() if multiplies else mixture, self.setup, is_ahead, multiplies)
+
+    @cached_property
+    def models(self) -> list[Model]:
+        """Of the members, conditioned on this forecaster's rows."""
+        models = [self._result.model(member.evaluation.index) for member in self.members]
+        return [model.conditioned_on(self.setup.training, self.setup.target) for model in models]
+
+    @cached_property
+    def spread_factors(self) -> list[float]:
+        return [spread_factor(model.posterior) for model in self.models]
 
     def _admits(self, evaluation: Evaluation) -> bool:
-        return bool(self._result.setup.observations(evaluation.transform).transform.admits(self.dataset.y).all())
-
-    def _predictive_of(self, member: Member, x: Floats) -> Predictive:
-        model = self._result.model(member.evaluation.index).conditioned_on(self.dataset)
-        predictive, time = model.predictive(x), self.dataset.time_input
-        if time is None:
-            return predictive
-        is_ahead = x[:, time] > self.dataset.x[-1, time]
-        return predictive.widened(np.where(is_ahead, spread_factor(model.posterior), 1.0))
+        transform = self._result.setup.observations(evaluation.transform).transform
+        return bool(transform.admits(self.setup.training.y).all())

@@ -10,6 +10,7 @@ from boems_core.dataset.dataset import Dataset
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.numerals import numerals_apart
 from boems_core.search.result import SearchResult
 
 OURS = "BOEMS"
@@ -43,8 +44,8 @@ class Outcomes(NamedTuple):
 
 def outcomes_on(result: SearchResult, unseen: Dataset) -> dict[str, Outcomes]:
     """Ours first, then the baselines'."""
-    ours = Forecaster(result, held_out=False).predictive(unseen.x)
-    predictives = {OURS: ours} | baselines(result.setup.training, unseen.x, result.setup.periods)
+    ours = Forecaster(result, held_out=False).predictive(unseen.x, unseen.errors)
+    predictives = {OURS: ours} | baselines(result.setup.seen, unseen.x, result.setup.periods)
     return {name: Outcomes.of(predictive, unseen.y) for name, predictive in predictives.items()}
 
 
@@ -61,7 +62,7 @@ def loses(outcomes: Mapping[str, Outcomes]) -> bool:
 def verdict(outcomes: Mapping[str, Outcomes]) -> str:
     ours = outcomes[OURS]
     rival = min((name for name in outcomes if name != OURS), key=lambda name: outcomes[name].rmse)
-    errors = f"its RMSE is {ours.rmse:.4g} against {outcomes[rival].rmse:.4g}"
+    errors = "its RMSE is {} against {}".format(*numerals_apart(ours.rmse, outcomes[rival].rmse, 4))
     if loses(outcomes):
         text = f"The model loses to the baseline “{rival}”: {errors}."
     else:

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from boems_core.arrays import Floats
+from boems_core.gp.periodogram import binned, lomb_scargle
 
-_OVERSAMPLING = 8
-_LONGEST_GRID = 2**17
 _PEAKS = 4
 
 
@@ -21,26 +20,6 @@ class Clues:
     locations: tuple[float, ...] = ()
 
 
-def periodogram(x: Floats, y: Floats) -> tuple[Floats, Floats]:
-    """Frequencies and power, which averages 1 for white noise. Rows may be irregular, unsorted or repeated.
-
-    The rows are laid on a grid with zeros in the gaps, so one FFT gives what Lomb-Scargle would.
-    """
-    gaps = np.diff(np.unique(x))
-    if len(gaps) < 3:
-        return np.empty(0), np.empty(0)
-    span = float(np.ptp(x))
-    step = max(float(np.median(gaps)), span / _LONGEST_GRID)
-    cell = step / 2
-    centred = y - y.mean()
-    grid = np.bincount(np.rint((x - x.min()) / cell).astype(int), centred)
-    length = 1 << int(np.ceil(np.log2(len(grid) * _OVERSAMPLING)))
-    frequency = np.fft.rfftfreq(length, cell)
-    power = np.abs(np.fft.rfft(grid, length)) ** 2 / (centred @ centred or 1.0)
-    seen_twice = (frequency >= 1.5 / span) & (frequency <= 0.51 / step)
-    return frequency[seen_twice].astype(float), power[seen_twice]
-
-
 def _peaks(frequency: Floats, power: Floats) -> list[tuple[float, float]]:
     """(period, power) of the highest peaks."""
     tops = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
@@ -52,16 +31,23 @@ def _peaks(frequency: Floats, power: Floats) -> list[tuple[float, float]]:
     return list(zip((1 / refined).tolist(), middle.tolist(), strict=True))
 
 
-def data_clues(x: Floats, y: Floats) -> Clues:
+def data_clues(x: Floats, y: Floats, irregular: bool = False, own_noise: Floats | None = None) -> Clues:
+    """If the times are `irregular`, cycles shorter than their usual gap are looked for too."""
     order = np.argsort(x, kind="stable")
     x, y = x[order], y[order]
     if np.ptp(x) == 0:
         return Clues()
-    detrended = y - np.polynomial.Polynomial.fit(x, y, 1)(x)
+    # The most precise rows don't count for all, since the model misses something too.
+    weights = None if own_noise is None else 1 / (own_noise[order] + np.quantile(own_noise, 0.3) + 1e-6)
+    detrended = y - np.polynomial.Polynomial.fit(x, y, 1, w=None if weights is None else np.sqrt(weights))(x)
     # A wandering level buries cycles under slow waves, so look also with most of each last value taken out.
     memory = detrended[1:] @ detrended[:-1] / (detrended @ detrended or 1.0)
-    whitened = error_clues(x[1:], detrended[1:] - memory * detrended[:-1])
-    plain = [period for period, _ in _peaks(*periodogram(x, detrended))]
+    whitened = error_clues(x[1:], detrended[1:] - memory * detrended[:-1], irregular)
+    if irregular:
+        spectrum = lomb_scargle(x, detrended, weights)
+    else:
+        spectrum = binned(x, detrended if weights is None else weights * detrended)
+    plain = [period for period, _ in _peaks(*spectrum)]
     periods: list[float] = []
     for period in (p for pair in zip(plain, whitened.periods, strict=False) for p in pair):
         if all(abs(1 / period - 1 / other) * np.ptp(x) > 0.5 for other in periods):
@@ -70,16 +56,17 @@ def data_clues(x: Floats, y: Floats) -> Clues:
     return Clues(tuple(periods), whitened.period_strength, locations)
 
 
-def error_clues(x: Floats, errors: Floats) -> Clues:
+def error_clues(x: Floats, errors: Floats, irregular: bool = False) -> Clues:
     """From errors that would be white noise if the model were right."""
     order = np.argsort(x, kind="stable")
     x, errors = x[order], errors[order]
-    peaks = _peaks(*periodogram(x, errors))
-    if not peaks:
+    frequency, power = (lomb_scargle if irregular else binned)(x, errors)
+    if not (peaks := _peaks(frequency, power)):
         return Clues()
     jump = 1 + int(np.argmax(np.abs(errors[1:])))
     locations = (float(x[jump - 1 : jump + 1].mean()), _best_split(x, np.abs(errors)))
-    return Clues(tuple(period for period, _ in peaks), peaks[0][1] / float(np.log(len(x))), locations)
+    chances = frequency[-1] * np.ptp(x) if irregular else len(x)
+    return Clues(tuple(period for period, _ in peaks), peaks[0][1] / float(np.log(chances)), locations)
 
 
 def _best_split(x: Floats, y: Floats) -> float:

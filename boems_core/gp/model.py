@@ -4,11 +4,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from boems_core.arrays import Floats, Indices
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.scaling import Scaling
 from boems_core.gp.fitting.task import Fit
-from boems_core.gp.observations.observations import Observations
+from boems_core.gp.observations.counts import dispersion_of
+from boems_core.gp.observations.members import Dispersion
+from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.solvers.choice import solver_for
 from boems_core.gp.solvers.posterior import Posterior
@@ -84,24 +88,37 @@ class Model:
         rows = self.observations.rows(self.dataset.take(self.rows))
         return solver_for(rows).posterior(self.fit.tree, self.fit.noise)
 
-    def predictive(self, x: Floats) -> Predictive:
-        """New observations at these (m, d) coordinates, noise included."""
+    def predictive(self, x: Floats, errors: Floats | None = None) -> Predictive:
+        """New observations at these (m, d) coordinates, noise included: with these error bars, or the usual one."""
         if self.dataset.is_series or len(self.rows) == len(self.dataset):
-            return self.predictive_from_rows(x)
+            return self.predictive_from_rows(x, errors)
         from boems_core.gp.solvers.nearby import predict_nearby
 
         rows = self.observations.rows(self.dataset)
-        return self.observations.predictive(
-            *predict_nearby(self.fit.tree, self.fit.noise, rows, self.scaling.inputs(x))
-        )
+        return self._observed(x, *predict_nearby(self.fit.tree, self.fit.noise, rows, self.scaling.inputs(x)), errors)
 
-    def predictive_from_rows(self, x: Floats) -> Predictive:
+    def predictive_from_rows(self, x: Floats, errors: Floats | None = None) -> Predictive:
         """The same from `rows` alone, which on a large table is quicker and has no seams."""
-        return self.observations.predictive(*self.posterior.predict(self.scaling.inputs(x)))
+        return self._observed(x, *self.posterior.predict(self.scaling.inputs(x)), errors)
+
+    def _observed(self, x: Floats, mean: Floats, variance: Floats, errors: Floats | None) -> Predictive:
+        if self.dataset.errors is not None:
+            errors = np.median(self.dataset.errors, keepdims=True) if errors is None else errors
+            variance = variance + self.observations.own_noise(
+                errors, self.observations.bell(mean, variance).quantile(0.5)
+            )
+        return self.observations.predictive(x, mean, variance, self.dispersion)
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""
-        return self.observations.predictive(*self.posterior.leave_one_out)
+        return self.observations.predictive(self.dataset.x[self.rows], *self.posterior.leave_one_out, self.dispersion)
+
+    @cached_property
+    def dispersion(self) -> Dispersion | None:
+        """If the target is a count."""
+        if not self.observations.target.is_count:
+            return None
+        return dispersion_of(self.dataset.y[self.rows], self.observations.bell(*self.posterior.leave_one_out))
 
     def predict(self, x_new: Any) -> tuple[Floats, Floats]:
         """The mean and the standard deviation, noise included, at inputs given like the training ones."""
@@ -110,13 +127,19 @@ class Model:
         predictive = self.predictive(encode_rows(self.dataset.inputs, x_new))
         return predictive.mean, predictive.std
 
-    def conditioned_on(self, dataset: Dataset) -> "Model":
-        """The same hyperparameters and scaling, with other rows."""
-        return self if dataset is self.dataset else replace(self, dataset=dataset)
+    def conditioned_on(self, dataset: Dataset, target: Target | None = None) -> "Model":
+        """The same hyperparameters and scaling, with other rows and what is known of the target from those."""
+        if dataset is self.dataset:
+            return self
+        observations = replace(self.observations, target=target) if target else self.observations
+        return replace(self, dataset=dataset, observations=observations)
 
     def to_gpy(self) -> Any:
-        """A `GPy.models.GPRegression` on the standardized data, with the same likelihood."""
-        from boems_core.gp.gpy.bridge import gpy_regression
+        """A `GPy.models.GPRegression` on the standardized data, with the same likelihood.
+
+        The columns of holidays, events and days of the month follow its inputs.
+        """
+        from boems_core.gp.gpy.bridge import gpy_model
 
         rows = self.observations.rows(self.dataset.take(self.rows))
-        return gpy_regression(self.fit.tree, self.fit.noise, rows.x, rows.y)
+        return gpy_model(self.fit.tree, self.fit.noise, rows)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from boems_core.errors import InputError
-from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, CHANGEPOINT_PARAMETERS, Parameter
+from boems_core.kernels.definitions import BASE_KERNELS, CALENDAR_TERMS, CHANGEPOINT, CHANGEPOINT_PARAMETERS, Parameter
 
 NOISE = Parameter("noise", "variance", "The variance of what the kernel does not explain.")
 
@@ -24,6 +24,12 @@ _WIDE: PriorTable = {
     "contrast": (0.5, 1.5),
     "location": (0.0, 1.0),
     "width": (0.02, 1.2),
+    "HOL.variance": (0.1, 2.5),
+    "EVT.variance": (0.3, 2.5),
+    "DOM.variance": (0.001, 2.5),
+    "shared": (1.0, 1.5),
+    "around": (0.1, 1.5),
+    "ends": (5.0, 2.5),
 }
 PRIOR_SETS: dict[str, PriorTable] = {
     "wide": _WIDE,
@@ -89,7 +95,7 @@ def reaching_down_to(priors: Priors, step: float) -> Priors:
 
 
 def _checked(key: str, pair: Sequence[float]) -> tuple[float, float]:
-    owners = {name: definition.parameters for name, definition in BASE_KERNELS.items()}
+    owners = {name: definition.parameters for name, definition in (BASE_KERNELS | CALENDAR_TERMS).items()}
     owners |= {CHANGEPOINT: CHANGEPOINT_PARAMETERS}
     known = {"noise": NOISE}
     known |= {name: p for owner, group in owners.items() for p in group for name in (p.name, f"{owner}.{p.name}")}

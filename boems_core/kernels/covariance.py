@@ -9,7 +9,7 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.kernels.formulas import SAME_ROW, gate
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, Sum, is_a, terms
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, Sum, calendar_terms
 
 
 class Effects(Protocol):
@@ -46,10 +46,6 @@ def variance(tree: Kernel, x: Floats, white_noise: bool = True, effects: Effects
         if effects:
             diagonal += effects.columns(term.name, x) ** 2 @ column_variances(term, effects)
     return diagonal
-
-
-def calendar_terms(tree: Kernel) -> list[Base]:
-    return [term for term in terms(tree) if is_a(term, lambda kernel: kernel.is_calendar)]
 
 
 def column_variances(term: Base, effects: Effects) -> Floats:

@@ -8,9 +8,16 @@ from typing import NoReturn
 
 from boems_core.dataset.columns import Column
 from boems_core.errors import InputError
-from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, Parameter, first_that
+from boems_core.kernels.definitions import (
+    BASE_KERNELS,
+    CALENDAR_TERMS,
+    CHANGEPOINT,
+    Parameter,
+    definition_of,
+    first_that,
+)
 from boems_core.kernels.expand import check_limits
-from boems_core.kernels.tree import ChangePoint, Kernel, Parametrized, add, base, multiply
+from boems_core.kernels.tree import ChangePoint, Kernel, Parametrized, add, base, calendar_terms, leaves, multiply
 from boems_core.limits import MAX_BASE_KERNELS, MAX_INPUTS, MAX_KERNEL_DEPTH
 
 _NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*)(?:_(\d{1,9}))?", re.ASCII)
@@ -39,6 +46,9 @@ def parse_kernel(text: str, inputs: Sequence[Column] | None = None) -> Kernel:
     if not parser.at_end():
         parser.fail("This ')' closes nothing." if parser.sees(")") else "Expected + or * here.")
     check_limits(tree)
+    placed = [leaf.name for leaf in leaves(tree) if leaf.definition.is_calendar]
+    if len(placed) > len({term.name for term in calendar_terms(tree)}):
+        raise KernelSyntaxError(f"{placed[-1]} can only be added to a kernel, and only once, as in SE + {placed[-1]}.")
     return tree
 
 
@@ -93,7 +103,7 @@ class _Parser:
         if not match:
             self.fail("Expected a kernel such as SE here.")
         name = match[1].upper()
-        if name != CHANGEPOINT and name not in BASE_KERNELS:
+        if name != CHANGEPOINT and name not in BASE_KERNELS and name not in CALENDAR_TERMS:
             self.fail(_unknown("kernel", match[1][:_CONTEXT], [*BASE_KERNELS, CHANGEPOINT]))
         dim = self.input_of(name, match[2])
         if name == CHANGEPOINT:
@@ -115,12 +125,12 @@ class _Parser:
         return self.rest_of_values(ChangePoint((before, self.sum(depth + 1)), dim))
 
     def input_of(self, name: str, number: str | None) -> int:
-        takes = "number" if name == CHANGEPOINT else BASE_KERNELS[name].takes
+        takes = "number" if name == CHANGEPOINT else definition_of(name).takes
         count = MAX_INPUTS if self.inputs is None else len(self.inputs)
         if number is not None and not 1 <= int(number) <= count:
             self.fail(f"There is no input {number}: inputs are counted from 1 to {count}.")
         dim = int(number or 1) - 1
-        if self.inputs is None or takes == "nothing":
+        if self.inputs is None or takes in ("nothing", "calendar"):
             return dim
         if number is None and count > 1:
             self.fail(f"The data has {count} inputs, so say which one: {name}_1 to {name}_{count}.")

@@ -123,6 +123,10 @@ def terms(tree: Kernel) -> tuple[Kernel, ...]:
     return tree.children if isinstance(tree, Sum) else (tree,)
 
 
+def calendar_terms(tree: Kernel) -> list[Base]:
+    return [term for term in terms(tree) if is_a(term, lambda kernel: kernel.is_calendar)]
+
+
 def factors(tree: Kernel) -> tuple[Kernel, ...]:
     """The top-level factors."""
     return tree.children if isinstance(tree, Product) else (tree,)

@@ -12,6 +12,7 @@ from boems_core.kernels.tree import (
     Product,
     add,
     base,
+    calendar_terms,
     factors,
     has,
     is_a,
@@ -68,6 +69,12 @@ def _is_plain(node: Kernel) -> TypeGuard[Base]:
     return is_a(node, lambda kernel: kernel.is_drift or kernel.is_line)
 
 
+def _own_terms(tree: Kernel) -> list[tuple[int, Kernel]]:
+    """Each term with its position, the calendar's aside. A lone term is the whole, which has edits of its own."""
+    own = [(i, term) for i, term in enumerate(terms(tree)) if not is_a(term, lambda kernel: kernel.is_calendar)]
+    return own if len(own) > 1 else []
+
+
 def _has_cycle(tree: Kernel) -> bool:
     return has(tree, lambda kernel: kernel.is_cycle)
 
@@ -112,18 +119,20 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
             for new in (one for one in own.rough + own.lines if one.name != node.name):
                 is_unlikely = 2 < new.definition.smoothness < math.inf or (new.definition.is_line and role == "term")
                 yield f"make a {role} {new.name}", 0.4 if is_unlikely else 1.2, replace(tree, path, _swapped(node, new))
-    several = list(enumerate(terms(tree))) if len(terms(tree)) > 1 else []
+    several = _own_terms(tree)
     # The target is centred, so a model of lines and their products needs a level. Other terms may stand in.
     for level in offered.levels[:1]:
         for position, term in several:
             if is_a(term, lambda kernel: not kernel.is_level):
                 yield f"make a term {level.name}", 1.0, replace(tree, (position,), level)
-        if all(has(term, lambda kernel: kernel.is_line) for term in terms(tree)):
+        if all(has(term, lambda kernel: kernel.is_line or kernel.is_calendar) for term in terms(tree)):
             yield f"add {level.name}", 3.0, tree + level
     step = brief.problem.finest_step
     if step < _BUNCHED * _EVEN_SPAN / brief.problem.size:
         for detail in sorted(offered.rough, key=lambda one: not one.definition.many_scales)[:1]:
             yield "add detail between close rows", 4.0, tree + detail.with_values({"lengthscale": 2 * step})
+    for term in grammar.calendar:
+        yield f"add {term.name}", 1.0, add([term, tree])
     for new in grammar.bases:
         kind = new.definition
         if new.dim is not None and not kind.is_cycle:
@@ -154,8 +163,8 @@ def _changes(tree: Kernel, grammar: Grammar, time: int) -> Iterator[Suggestion]:
     for level in offered.levels[:1]:
         yield "shift the level", 1.4, tree + change(level)
         if cycles := [term for term in terms(tree) if _has_cycle(term)]:
-            yield "keep only cycles and a shift", 0.7, add([*cycles, change(level)])
-    for position, term in enumerate(terms(tree) if len(terms(tree)) > 1 else ()):
+            yield "keep only cycles and a shift", 0.7, add([*cycles, change(level), *calendar_terms(tree)])
+    for position, term in _own_terms(tree):
         yield "change a term", 0.5, replace(tree, (position,), change(term))
 
 

@@ -95,7 +95,9 @@ def novel(proposals: Sequence[Proposal], grammar: Grammar, *known: Container[str
     for proposal in proposals:
         if (tree := grammar.admitted(proposal.tree)) is None:
             continue
-        if tree is not proposal.tree and size(tree) < size(proposal.tree):
+        if tree is not proposal.tree and (
+            size(tree) < size(proposal.tree) or (grammar.calendar and tree != proposal.tree)
+        ):
             origin = dataclasses.replace(proposal.origin, span=None)
             proposal = dataclasses.replace(proposal, tree=tree, origin=origin)
         if not any(proposal.key in keys for keys in known):

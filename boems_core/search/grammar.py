@@ -9,7 +9,7 @@ import numpy as np
 
 from boems_core.kernels.expand import exceeded_limit, identity
 from boems_core.kernels.simplify import simplify
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, replace, size, walk
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, leaves, replace, size, walk, with_children
 from boems_core.search.palette import Palette
 
 _STOP_PROBABILITY = 1 / 3
@@ -24,11 +24,20 @@ class Grammar:
     changepoint_inputs: tuple[int, ...]
     max_size: int
     simplifies: bool = False
+    calendar: tuple[Base, ...] = ()
+    """The calendar's terms that a model may have. They don't count towards `max_size`."""
+    keeps: tuple[Base, ...] = ()
+    """Those that every model gets."""
 
     def admitted(self, tree: Kernel) -> Kernel | None:
         """The form in which the tree would be evaluated, or None if it is too large."""
-        tree = simplify(tree) if self.simplifies else tree
-        return tree if size(tree) <= self.max_size and not exceeded_limit(tree) else None
+        if (rest := _without_calendar(tree) if self.calendar else tree) is None:
+            return None
+        rest = simplify(rest) if self.simplifies else rest
+        # Wherever a mutation or an edit has put them, they go back to being summands.
+        found = {leaf.name: leaf for leaf in (*self.keeps, *leaves(tree)) if leaf.definition.is_calendar}
+        whole = add([rest, *(found[term.name] for term in self.calendar if term.name in found)]) if found else rest
+        return whole if size(rest) <= self.max_size and not exceeded_limit(whole) else None
 
     def on(self, dim: int) -> Palette:
         return Palette(self.bases, dim)
@@ -84,6 +93,13 @@ class Grammar:
                     listed.add(key)
                     by_size[count].append(tree)
         return None
+
+
+def _without_calendar(tree: Kernel) -> Kernel | None:
+    if isinstance(tree, Base):
+        return None if tree.definition.is_calendar else tree
+    kept = [child for child in map(_without_calendar, tree.children) if child]
+    return with_children(tree, kept) if len(kept) > 1 else next(iter(kept), None)
 
 
 def pick(options: Sequence[T], rng: np.random.Generator) -> T:

@@ -23,17 +23,23 @@ def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:
     further = [grammar.on(dim) for dim in range(brief.inputs) if dim != time]
     others = [kernel for one in further for kernel in (one.categories + one.lines + one.smooth)[:1]]
     plain: list[Kernel] = [*offered.rough[:1], *offered.lines[:1], *others]
-    starts = []
+    starts: list[list[Kernel]] = []
     for cycle in offered.cycles[:1]:
         starts.append([*(multiply([season(cycle, period), *smooth]) for period in brief.seasons), *plain])
-    if not brief.seasons or _has_other_cycle(brief, time):
+    if brief.problem.is_irregular:
+        starts += [[cycle, *offered.lines[:1], *offered.levels[:1], *others] for cycle in offered.free_cycles]
+    if not brief.seasons or brief.problem.is_irregular or _has_other_cycle(brief, time):
         starts += [[multiply([cycle, *smooth]), *plain] for cycle in offered.free_cycles]
     starts += [plain, [*smooth, *others]]
     for level in offered.levels[:1]:
+        if brief.shifts and time in grammar.changepoint_inputs:
+            sharp = {"width": brief.problem.finest_step / 8}
+            shifts = [ChangePoint((level, level), time).with_values(sharp | {"location": at}) for at in brief.shifts]
+            starts.insert(1, [*starts[0], *shifts])
         starts.append([level, *others])
         if time in grammar.changepoint_inputs:
             starts.append([ChangePoint((level, level), time), *others])
-    return starts
+    return [[*start, *grammar.calendar] for start in starts if start]
 
 
 def _has_other_cycle(brief: Brief, time: int) -> bool:

@@ -14,6 +14,7 @@ from boems_core.gp.solvers.subsets import conditioning_note, scoring_note
 from boems_core.kernels.tree import Kernel, size
 from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.records import Evaluation
+from boems_core.search.screening.notes import notes_on_rows, notes_on_target
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM
@@ -82,6 +83,11 @@ class SearchResult:
         notes = list(filter(None, (note(self.setup.training) for note in (scoring_note, conditioning_note))))
         if left_out := len(self.settings.left_out):
             notes.append(f"{left_out:,} of the rows were left out, as you asked.")
+        if self.settings.exclude:
+            excluded = len(self.setup.split.excluded)
+            notes.append(f"{excluded:,} of the rows lie in {' or '.join(self.settings.exclude)}, and were left out.")
+        notes += notes_on_rows(self.setup.seen, self.setup.screening, self.setup.target)
+        notes += notes_on_target(self.setup.seen, self.settings, self.setup.target)
         if held_out := len(self.setup.split.held_out):
             which = "the last" if self.dataset.is_series else "a random"
             notes.append(f"The search never saw {which} {held_out:,} of the rows.")
@@ -128,7 +134,17 @@ def run_search(dataset: Dataset, settings: SearchSettings, map_fits: MapFits = m
 
 def fit_model(dataset: Dataset, kernel: str, settings: SearchSettings | None = None) -> SearchResult:
     """Fits just this kernel: once, or with the transform `auto`, once under each transform."""
+    given = settings or SearchSettings()
+    # The user chose the model, so nothing is guessed that would change it. Only its periods are looked for with care.
+    literal = {
+        "outliers": given.outliers or "keep",
+        "counts": bool(given.counts),
+        "bounds": given.bounds or (None, None),
+    }
     settings = replace(
-        settings or SearchSettings(), strategy="random", start=kernel, max_size=MAX_BASE_KERNELS, seconds=None
+        given, strategy="random", start=kernel, max_size=MAX_BASE_KERNELS, seconds=None, everyday=True, **literal
     )
-    return run_search(dataset, replace(settings, budget=len(Setup(dataset, settings).transforms)))
+    setup = Setup(dataset, settings)
+    settings = replace(settings, budget=len(setup.transforms))
+    setup = Setup(dataset, settings, setup.measured)
+    return SearchResult(dataset, settings, list(Study(setup).run()), setup)

@@ -2,14 +2,18 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from typing import Any
 
-from boems_core.declared import check_declared, one_of, setting
+from boems_core.dataset.calendar import Event, checked_events
+from boems_core.dataset.holidays import checked_region
+from boems_core.declared import check_declared, check_keywords, declarations, one_of, setting
 from boems_core.errors import InputError
 from boems_core.gp.fitting.task import ENGINES, SCORES
+from boems_core.gp.observations.bounds import checked_bounds
 from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
-from boems_core.search.strategies import CUSTOM, STRATEGIES
+from boems_core.search.strategies import CUSTOM, STRATEGIES, strategy_class
 from boems_core.search.strategies.auto import INGREDIENTS
 
 DEFAULT_BUDGET = 50
@@ -124,11 +128,78 @@ class SearchSettings:
     without: tuple[str, ...] = setting(
         (), str, "Ingredients of auto to switch off, to measure their worth.", choices=INGREDIENTS, repeatable=True
     )
+    holidays: str | None = setting(
+        None,
+        str,
+        "Learn the effect of each public holiday of a country, or of a country and a region: US, DE, AU-VIC.",
+        label="Holidays",
+        metavar="COUNTRY",
+        convert=checked_region,
+    )
+    events: tuple[Event, ...] | None = setting(
+        None,
+        str,
+        "Your own promotions and closures, past and future: columns date, name and, optionally, end.",
+        label="Events",
+        metavar="FILE",
+        convert=checked_events,
+    )
+    counts: bool | None = setting(
+        None,
+        bool,
+        "Whether the target is a count. auto guesses so for small whole numbers.",
+        label="Counts",
+        flags="--counts/--no-counts",
+    )
+    bounds: tuple[float | None, float | None] | None = setting(
+        None,
+        str,
+        'Limits of the target, such as "0,100" or "0,". A lone comma lets a forecast go negative.',
+        label="Bounds",
+        metavar="LOW,HIGH",
+        convert=checked_bounds,
+    )
+    outliers: str | None = setting(
+        None,
+        str,
+        "auto sets rows that don't belong aside, and is the strategy auto's default. keep fits every row.",
+        label="Outliers",
+        choices=("auto", "keep"),
+    )
+    exclude: tuple[str, ...] = setting(
+        (),
+        str,
+        "Leave out the rows of a range, both ends included, or of one date: 2020-03..2021-03.",
+        label="Leave out",
+        metavar="FROM..TO",
+        repeatable=True,
+    )
+    everyday: bool | None = setting(
+        None, bool, "Whether to guess at outliers, counts, a floor of zero, days of the month and irregular times."
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)
 
     @property
+    def is_everyday(self) -> bool:
+        return strategy_class(self.strategy).defaults.everyday if self.everyday is None else self.everyday
+
+    @property
+    def screens_rows(self) -> bool:
+        return self.is_everyday if self.outliers is None else self.outliers == "auto"
+
+    @property
     def evaluations(self) -> int:
         """How many evaluations the search may make."""
         return self.budget or (DEFAULT_BUDGET if self.seconds is None else MAX_BUDGET)
+
+
+def settings_from(**given: Any) -> SearchSettings:
+    """For the command line and Python, where `events` may be a path or a DataFrame. A page or a run names no file."""
+    check_keywords(given, declarations(SearchSettings))
+    if not isinstance(given.get("events"), list | tuple | None):
+        from boems_core.reading.events import read_events  # pandas is slow to import
+
+        given["events"] = read_events(given["events"])
+    return SearchSettings(**given)

@@ -12,11 +12,21 @@ from boems_core.search.settings import SearchSettings
 
 class Split(NamedTuple):
     kept: Dataset
-    """All but the rows that the user left out: `training` and `held_out` together."""
+    """All but the rows that `left_out` names. A forecast begins after its last row."""
     training: Dataset
     held_out: Dataset
+    excluded: Dataset
+    """The rest of `kept`: the rows in the ranges to `exclude`."""
     training_rows: np.ndarray
     """Where each row of `training` is in the dataset."""
+
+
+def excluded_rows(dataset: Dataset, settings: SearchSettings) -> np.ndarray:
+    if not settings.exclude:
+        return np.zeros(len(dataset), dtype=bool)
+    from boems_core.reading.ranges import rows_within  # pandas is slow to import
+
+    return rows_within(dataset, settings.exclude)
 
 
 def split(dataset: Dataset, settings: SearchSettings) -> Split:
@@ -24,7 +34,7 @@ def split(dataset: Dataset, settings: SearchSettings) -> Split:
         raise InputError(f"The rows to leave out must be among the data's {len(dataset):,}.")
     rows = np.delete(np.arange(len(dataset)), list(settings.left_out))
     kept = dataset.take(rows) if settings.left_out else dataset
-    held = np.zeros(len(kept), dtype=bool)
+    held, excluded = np.zeros(len(kept), dtype=bool), excluded_rows(kept, settings)
     if settings.holdout and len(kept):
         count = max(1, round(settings.holdout * len(kept)))
         if kept.time_input is None:
@@ -32,6 +42,9 @@ def split(dataset: Dataset, settings: SearchSettings) -> Split:
         else:
             times = kept.x[:, kept.time_input]
             held = times >= times[-count]
-    if (left := int((~held).sum())) < MIN_ROWS:
-        raise InputError(f"Only {left} rows are left to search on, and {MIN_ROWS} are needed. Hold out fewer.")
-    return Split(kept, kept.take(~held) if held.any() else kept, kept.take(held), rows[~held])
+    seen = ~held & ~excluded
+    if (left := int(seen.sum())) < MIN_ROWS:
+        cure = "Leave out fewer" if excluded.any() else "Hold out fewer"
+        raise InputError(f"Only {left} rows are left to search on, and {MIN_ROWS} are needed. {cure}.")
+    training = kept if seen.all() else kept.take(seen)
+    return Split(kept, training, kept.take(held & ~excluded), kept.take(excluded), rows[seen])

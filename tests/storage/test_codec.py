@@ -70,7 +70,7 @@ SPOILT = {
     "noise": lambda one: replace(one, fit=replace(one.fit, noise=0.0)),
     "clue": lambda one: replace(one, fit=replace(one.fit, information=(math.inf,))),
     "values": lambda one: replace(one, tree=structure(one.tree)),
-    "transform": lambda one: replace(one, transform="root"),
+    "transform": lambda one: replace(one, transform="cube"),
 }
 
 

@@ -49,7 +49,9 @@ def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats) 
         laplace=(log_likelihood + occam) / rows,
         bic=(log_likelihood - 0.5 * layout.size * math.log(rows)) / rows,
         loglik=log_likelihood / rows,
-        clues=Clues() if problem.time_input is None else error_clues(x[:, problem.time_input], errors),
+        clues=Clues()
+        if problem.time_input is None
+        else error_clues(x[:, problem.time_input], errors, problem.is_irregular),
         information=_information(layout, np.diag(curvature)),
     )
 

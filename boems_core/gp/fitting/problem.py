@@ -27,20 +27,25 @@ class Problem:
     log_jacobian: float = field(default=0.0, compare=False)
     finest_step: float = 1.0
     """Along time: the shortest gap between rows that is not a rarity."""
+    is_irregular: bool = False
 
     @classmethod
     @one_thread()
     def of(cls, dataset: Dataset, observations: Observations) -> "Problem":
         every, chosen, time = observations.rows(dataset), scoring_rows(dataset), dataset.time_input
+        is_irregular = observations.target.is_irregular
         return cls(
-            (dataset.fingerprint, time, observations.transform, observations.scaling.y_scale),
+            (dataset.fingerprint, time, observations.transform, observations.target, observations.scaling.y_scale),
             every.take(chosen),
             tuple(
-                data_clues(column, every.y) if dim == time else data_clues(column[chosen], every.y[chosen])
+                data_clues(column, every.y, is_irregular, every.own_noise)
+                if dim == time
+                else data_clues(column[chosen], every.y[chosen])
                 for dim, column in enumerate(every.x.T)
             ),
             float(observations.log_jacobian(dataset)[chosen].sum()),
             1.0 if time is None else _finest_step(every.x[:, time]),
+            is_irregular,
         )
 
     @property

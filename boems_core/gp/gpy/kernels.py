@@ -78,3 +78,21 @@ class Gate(Kern):
         by_location = by_step * step * (step - 1) * self.sign / self.width[0]
         self.location.gradient = by_location.sum()
         self.width.gradient = by_location @ (np.vstack([X, X2])[:, 0] - self.location[0]) / self.width[0]
+
+
+class ErrorBars(Kern):
+    """The known variance of each row of the data. New points have none."""
+
+    def __init__(self, input_dim: int, variances: list[float], active_dims: list[int]) -> None:
+        super().__init__(input_dim, active_dims, "error_bars")
+        self.variances = np.array(variances)
+
+    def K(self, X: Any, X2: Any = None) -> Any:
+        is_data = X2 is None and len(X) == len(self.variances)
+        return np.diag(self.variances) if is_data else np.zeros((len(X), len(X if X2 is None else X2)))
+
+    def Kdiag(self, X: Any) -> Any:
+        return np.zeros(len(X))
+
+    def update_gradients_full(self, dL_dK: Any, X: Any, X2: Any = None) -> None:
+        """It has no parameters."""

@@ -1,54 +1,30 @@
-"""Predictive distributions in the user's units: a normal one seen through a transform, or a mixture of those."""
+"""A predictive distribution in the user's units: a weighted mixture, kept within the target's limits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp, ndtr, ndtri
+from scipy.special import logsumexp
 
 from boems_core.arrays import Floats
 from boems_core.errors import InputError
-from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED, Transform
+from boems_core.gp.observations.members import Bell, Member, Tally
+from boems_core.gp.observations.transforms import UNCHANGED, Transform
 
 _BISECTIONS = 50
 
 
-class Bell(NamedTuple):
-    """At each of m points, the transformed target is normal with this centre and spread."""
-
-    centre: Floats
-    spread: Floats
-    transform: Transform
-
-    def _inside(self, y: Floats) -> tuple[np.ndarray, Floats]:
-        """Where the transform admits y, and y with a stand-in elsewhere."""
-        admitted = self.transform.admits(y)
-        return admitted, np.where(admitted, y, self.transform.inverse(np.zeros(1)))
-
-    def standardized(self, y: Floats) -> Floats:
-        admitted, inside = self._inside(y)
-        outside = np.where(y < inside, -np.inf, np.inf)
-        return np.where(admitted, (self.transform.forward(inside) - self.centre) / self.spread, outside)
-
-    def log_density(self, y: Floats) -> Floats:
-        normal = -0.5 * (self.standardized(y) ** 2 + np.log(2 * np.pi)) - np.log(self.spread)
-        return normal + self.transform.log_slope(self._inside(y)[1])
-
-    def kept_positive(self) -> "Bell":
-        """A normal one becomes the log-normal one of the same mean and variance, as far as it can."""
-        if self.transform != UNCHANGED:
-            return self
-        mean = np.maximum(self.centre, 0.5 * self.spread)
-        square = np.log1p((self.spread / mean) ** 2)
-        return Bell(np.log(mean) - 0.5 * square, np.sqrt(square), LOGARITHM)
-
-
 @dataclass(frozen=True, eq=False)
 class Predictive:
-    members: tuple[Bell, ...]
+    """At m points. Whatever would pass `low` or `high` stays at it; where they are equal, the value is certain."""
+
+    members: tuple[Member, ...]
     weights: Floats
+    low: Floats | float = -np.inf
+    high: Floats | float = np.inf
+    strays: tuple[tuple[float, Bell], ...] = ()
+    """Outliers, each with its probability. They widen the band, but `mean` and `std` are an ordinary row's."""
 
     @classmethod
     def single(cls, centre: Floats, spread: Floats, transform: Transform = UNCHANGED) -> "Predictive":
@@ -56,19 +32,32 @@ class Predictive:
 
     @classmethod
     def mixture(cls, parts: Sequence["Predictive"], weights: Sequence[float]) -> "Predictive":
+        """Of parts that have the same limits."""
         shares = np.concatenate([weight * part.weights for part, weight in zip(parts, weights, strict=True)])
-        return cls(tuple(member for part in parts for member in part.members), shares / shares.sum())
+        members = tuple(member for part in parts for member in part.members)
+        return replace(parts[0], members=members, weights=shares / shares.sum())
+
+    @property
+    def is_whole(self) -> bool:
+        return isinstance(self.members[0], Tally)
 
     def kept_positive(self) -> "Predictive":
         return replace(self, members=tuple(member.kept_positive() for member in self.members))
 
     def widened(self, factors: Floats) -> "Predictive":
-        return replace(self, members=tuple(one._replace(spread=one.spread * factors) for one in self.members))
+        return replace(self, members=tuple(member.widened(factors) for member in self.members))
 
     @cached_property
     def _moments(self) -> Floats:
         """(2, members, m): means and variances."""
-        return np.stack([one.transform.moments(one.centre, one.spread) for one in self.members], axis=1)
+        return np.stack([member.moments(self.low, self.high) for member in self.members], axis=1)
+
+    @cached_property
+    def _everything(self) -> tuple[tuple[Member, ...], Floats]:
+        chances = [chance for chance, _ in self.strays]
+        return (*self.members, *(bell for _, bell in self.strays)), np.append(
+            (1 - sum(chances)) * self.weights, chances
+        )
 
     @property
     def mean(self) -> Floats:
@@ -84,21 +73,34 @@ class Predictive:
         return self.quantile(0.5)
 
     def cdf(self, y: Floats) -> Floats:
-        return self.weights @ ndtr([member.standardized(y) for member in self.members])
+        members, weights = self._everything
+        within = weights @ np.array([member.cdf(y) for member in members])
+        return np.where(y < self.low, 0.0, np.where(y >= self.high, 1.0, within))
 
     def log_density(self, y: Floats) -> Floats:
-        return logsumexp([member.log_density(y) for member in self.members], axis=0, b=self.weights[:, None])
+        """For a count, or a value that is certain, the log of its probability."""
+        members, weights = self._everything
+        density = logsumexp([member.log_density(y) for member in members], axis=0, b=weights[:, None])
+        return np.where((self.low == self.high) & (y == self.low), 0.0, density)
 
     def quantile(self, probability: float) -> Floats:
         # A mixture's quantile lies between its members'.
-        own = np.array([one.transform.inverse(one.centre + ndtri(probability) * one.spread) for one in self.members])
+        own = np.clip([member.quantile(probability) for member in self._everything[0]], self.low, self.high)
         low, high = own.min(axis=0), own.max(axis=0)
+        if self.is_whole:
+            low, high = np.ceil(low) - 1, np.minimum(np.ceil(high), np.floor(self.high))
         for _ in range(_BISECTIONS if len(own) > 1 else 0):
             # Halving the ratio copes with ends that are many powers of ten apart.
             middle = np.where(low > 0, np.sqrt(np.abs(low)) * np.sqrt(np.abs(high)), 0.5 * (low + high))
+            if self.is_whole:
+                if (high - low <= 1).all():
+                    break
+                middle = np.clip(np.rint(middle), low + 1, high)
             below = self.cdf(middle) < probability
             low, high = np.where(below, middle, low), np.where(below, high, middle)
-        return 0.5 * (low + high)
+        if self.is_whole:
+            return high + 0.0  # not −0
+        return np.where(low == self.low, low, np.where(high == self.high, high, 0.5 * (low + high)))
 
     def interval(self, level: float = 95.0) -> tuple[Floats, Floats]:
         """The central band that holds `level` percent."""

@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from numpy.polynomial.hermite_e import hermegauss
+from scipy.special import expit
 
 from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 
 _LARGEST_EXPONENT = 300.0
+_NODES, _NODE_WEIGHTS = hermegauss(31)
 
 
 @dataclass(frozen=True)
@@ -24,6 +27,11 @@ class Transform:
     """The same after a kernel's text."""
     multiplies: ClassVar[bool] = False
     """Whether a model's components are factors of the target, not summands."""
+
+    @property
+    def code(self) -> tuple[str, str]:
+        """`forward` and `inverse` as NumPy expressions, for an exported script."""
+        return "y", "z"
 
     def forward(self, y: Floats) -> Floats:
         return y
@@ -42,8 +50,8 @@ class Transform:
         """The target's mean and variance, where its transform is normal with this centre and spread."""
         return centre, spread**2
 
-    def amount(self, difference: float) -> str:
-        """The size of a rise or a fall on the model's scale, as the user would feel it."""
+    def amount(self, difference: float, centre: float = 0.0) -> str:
+        """The size of a rise or a fall about `centre` on the model's scale, as the user would feel it."""
         return rounded(abs(difference))
 
     def of_component(self, values: Floats) -> Floats:
@@ -68,6 +76,7 @@ class Logarithm(Transform):
     phrase = "the logarithm of "
     tag = " (of logs)"
     multiplies = True
+    code = ("np.log(y)", "np.exp(z)")
 
     def forward(self, y: Floats) -> Floats:
         return np.log(y)
@@ -85,7 +94,7 @@ class Logarithm(Transform):
         mean = self.inverse(centre + 0.5 * spread**2)
         return mean, mean**2 * np.expm1(np.minimum(spread**2, 100.0))
 
-    def amount(self, difference: float) -> str:
+    def amount(self, difference: float, centre: float = 0.0) -> str:
         return f"{rounded(abs(100 * math.expm1(min(difference, 20.0))))}%"
 
     def of_component(self, values: Floats) -> Floats:
@@ -101,8 +110,93 @@ class Logarithm(Transform):
         )
 
 
-UNCHANGED, LOGARITHM = Transform(), Logarithm()
-TRANSFORMS = {transform.name: transform for transform in (UNCHANGED, LOGARITHM)}
+@dataclass(frozen=True)
+class _Curved(Transform):
+    """One with no closed form for its moments, and no natural unit for a difference."""
+
+    def moments(self, centre: Floats, spread: Floats) -> tuple[Floats, Floats]:
+        values, weights = self.inverse(centre + _NODES[:, None] * spread), _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
+        mean = weights @ values
+        return mean, weights @ (values - mean) ** 2
+
+    def amount(self, difference: float, centre: float = 0.0) -> str:
+        return rounded(float(np.ptp(self.inverse(centre + np.array([-0.5, 0.5]) * difference))))
+
+
+@dataclass(frozen=True)
+class Root(_Curved):
+    """Anscombe's, for counts with zeros. It evens out a Poisson variance."""
+
+    name = "root"
+    phrase = "the square root of "
+    tag = " (of square roots)"
+    code = ("np.sqrt(y + 3 / 8)", "np.maximum(z, 0) ** 2 - 3 / 8")
+
+    def forward(self, y: Floats) -> Floats:
+        return np.sqrt(y + 3 / 8)
+
+    def inverse(self, z: Floats) -> Floats:
+        return np.maximum(z, 0.0) ** 2 - 3 / 8
+
+    def log_slope(self, y: Floats) -> Floats:
+        return -np.log(2 * self.forward(y))
+
+    def admits(self, y: Floats) -> np.ndarray:
+        return y > -3 / 8
+
+    def refusal(self, dataset: Dataset) -> str:
+        return f"'{dataset.target}' is negative in a row, so it has no square root. Choose the transform 'none'."
+
+
+@dataclass(frozen=True)
+class Bounded(_Curved):
+    """The logit between two limits, or the log of the distance from one. A straight line then bends before them."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    name = "bounded"
+    phrase = "the logit of "
+    tag = " (within bounds)"
+
+    @property
+    def code(self) -> tuple[str, str]:
+        if math.isinf(self.high):
+            return f"np.log(y - {self.low})", f"{self.low} + np.exp(z)"
+        if math.isinf(self.low):
+            return f"-np.log({self.high} - y)", f"{self.high} - np.exp(-z)"
+        return (
+            f"np.log((y - {self.low}) / ({self.high} - y))",
+            f"{self.low} + {self.high - self.low} / (1 + np.exp(-z))",
+        )
+
+    def _distances(self, y: Floats) -> list[tuple[float, Floats]]:
+        return [
+            (sign, sign * (y - limit)) for sign, limit in ((1.0, self.low), (-1.0, self.high)) if math.isfinite(limit)
+        ]
+
+    def forward(self, y: Floats) -> Floats:
+        return np.sum([sign * np.log(distance) for sign, distance in self._distances(y)], axis=0)
+
+    def inverse(self, z: Floats) -> Floats:
+        if math.isinf(self.high):
+            return self.low + np.exp(np.minimum(z, _LARGEST_EXPONENT))
+        if math.isinf(self.low):
+            return self.high - np.exp(np.minimum(-z, _LARGEST_EXPONENT))
+        return self.low + (self.high - self.low) * expit(z)
+
+    def log_slope(self, y: Floats) -> Floats:
+        return np.log(np.sum([1 / distance for _, distance in self._distances(y)], axis=0))
+
+    def admits(self, y: Floats) -> np.ndarray:
+        return (self.low < y) & (y < self.high)
+
+    def refusal(self, dataset: Dataset) -> str:
+        return f"'{dataset.target}' lies outside its bounds in a row. Mend the row, or widen the bounds."
+
+
+UNCHANGED, LOGARITHM, ROOT = Transform(), Logarithm(), Root()
+TRANSFORMS = {transform.name: transform for transform in (UNCHANGED, LOGARITHM, ROOT, Bounded())}
+"""By name. A search puts its own limits into the bounded one."""
 
 
 def rounded(value: float) -> str:

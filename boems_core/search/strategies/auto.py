@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.kernels.tree import Kernel, is_a, leaves, size
+from boems_core.kernels.tree import Kernel, calendar_terms, is_a, leaves, size
 from boems_core.search.brief import Brief
 from boems_core.search.edits import Edit, edits_of
 from boems_core.search.evolution import Evolution
@@ -40,11 +40,12 @@ class Auto(Boems):
         transform="auto",
         series_priors="forecasting",
         max_size=10,
+        everyday=True,
         size_per_input=3,
     )
 
     def __init__(self, brief: Brief) -> None:
-        grammar = replace(brief.grammar, simplifies="simplification" not in brief.without)
+        grammar = replace(brief.grammar, simplifies="simplification" not in brief.without, keeps=())
         super().__init__(replace(brief, grammar=grammar))
         self._starts = informed_starts(self.brief) if self._uses("starts") else []
         self._failures: Counter[str] = Counter()
@@ -88,8 +89,9 @@ class Auto(Boems):
         if len(batch) < _BATCH:
             # The surrogate knows little about far models, so each evolution starts from the best, and stays short.
             leaders = [evaluation.as_parent for evaluation in self.ranked(_FOUNDERS)]
-            cap = min(self.grammar.max_size, size(leaders[0].tree) + _GROWTH)
-            grammar = replace(self.grammar, max_size=cap)
+            kept = tuple(calendar_terms(leaders[0].tree))
+            cap = min(self.grammar.max_size, size(leaders[0].tree) - len(kept) + _GROWTH)
+            grammar = replace(self.grammar, max_size=cap, keeps=kept)
             self._evolution = Evolution(grammar, self.brief.rates, self.brief.inner_budget, leaders)
             batch += self.evolved(rng, _BATCH - len(batch), {proposal.key for proposal in batch})
         return batch

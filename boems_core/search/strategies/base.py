@@ -24,6 +24,7 @@ class Defaults:
     transform: str = "none"
     series_priors: str = "wide"
     max_size: int = 10
+    everyday: bool = False
     size_per_input: int = 0
     """What each input after the first adds to `max_size`."""
 
@@ -75,7 +76,7 @@ class Strategy:
 
     def _first_batch(self) -> list[Proposal]:
         start = self.brief.start
-        first = Proposal(start, Origin(YOUR_START)) if start else self.opening()[0]
+        first = Proposal(start, Origin(YOUR_START)) if start else novel(self.opening(), self.grammar)[0]
         return [replace(first, transform=transform) for transform in self.brief.transforms]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:

@@ -1,22 +1,37 @@
 """What a search measured of its rows, without which its standardized trees would mean nothing."""
 
+from typing import get_args
+
 import numpy as np
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.scaling import Scaling
 from boems_core.gp.observations.transforms import TRANSFORMS
+from boems_core.search.screening.findings import Aside, Reason, Screening
 from boems_core.search.setting_up import Measured
 from boems_core.storage.codec.values import Stored, finite, numbers
 
 
 def write_measured(measured: Measured) -> Stored:
-    return {"scalings": {transform: _write_scaling(scaling) for transform, scaling in measured.scalings.items()}}
+    screening = measured.screening
+    return {
+        "scalings": {transform: _write_scaling(scaling) for transform, scaling in measured.scalings.items()},
+        "margin": measured.margin,
+        "set_aside": [[aside.row, aside.reason, aside.expected] for aside in screening.asides],
+        "shifts": screening.shifts,
+        "country": screening.country,
+    }
 
 
 def read_measured(stored: Stored, dataset: Dataset) -> Measured:
     if not set(stored["scalings"]) <= set(TRANSFORMS):
         raise ValueError("it has a scaling for an unknown transform")
-    return Measured({transform: _read_scaling(one, dataset) for transform, one in stored["scalings"].items()})
+    scalings = {transform: _read_scaling(one, dataset) for transform, one in stored["scalings"].items()}
+    asides = tuple(Aside(int(row), reason, finite(expected)) for row, reason, expected in stored["set_aside"])
+    if any(aside.reason not in get_args(Reason) or not 0 <= aside.row < len(dataset) for aside in asides):
+        raise ValueError("a row that it set aside is not one of its rows")
+    screening = Screening(asides, numbers(stored["shifts"]), stored["country"] and str(stored["country"]))
+    return Measured(scalings, screening, finite(stored["margin"]))
 
 
 def _write_scaling(scaling: Scaling) -> Stored:

@@ -1,0 +1,79 @@
+"""What puts a result in doubt. Every place that shows a result shows these too."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from boems_core.explain.residuals import Residuals
+from boems_core.forecast.strays import chance_of_new_level
+from boems_core.gp.model import Model
+from boems_core.numerals import numeral
+from boems_core.search.result import SearchResult
+from boems_core.search.screening.notes import place_of
+from boems_core.search.setting_up import Setup
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_FEW_ROWS_AFTER_A_JUMP = 5
+
+
+def warnings_of(result: SearchResult, model: Model | None = None) -> list[str]:
+    """With the checks on the errors of the best model, or of `model`."""
+    residuals = Residuals(model or result.best)
+    return [
+        *result.dataset.warnings,
+        *_on_the_end(result.setup.without_holdout),
+        *_on_the_calendar(result.setup),
+        *residuals.notes_on_outliers,
+        *residuals.findings,
+    ]
+
+
+def _on_the_end(setup: Setup) -> list[str]:
+    seen, found = setup.seen, []
+    for end in (aside for aside in setup.screening.asides if aside.reason == "odd end"):
+        cause = "an error or a period that isn't over yet" if seen.y[end.row] < end.expected else "an error"
+        allowed = " The band allows for a new level." * bool(chance_of_new_level(setup))
+        found.append(
+            f"The last row, {numeral(seen.y[end.row], 6)} at {place_of(seen, end.row)}, is far from the "
+            f"{numeral(end.expected)} expected. It was set aside as {cause}.{allowed} "
+            "If it is real, use --outliers keep."
+        )
+    for shift in setup.screening.shifts:
+        after = np.flatnonzero(seen.x[:, seen.time_input] > shift)
+        if len(after) <= _FEW_ROWS_AFTER_A_JUMP:
+            found.append(
+                f"The level jumps at {place_of(seen, after[0])}, only {len(after)} rows before the end. The forecast "
+                "takes that as a new level. If those rows are errors, leave them out with --exclude."
+            )
+    return found
+
+
+def _on_the_calendar(setup: Setup) -> list[str]:
+    if (country := setup.screening.country) is None:
+        return []
+    return [
+        f"The largest errors fall on the public holidays of {country}, which the forecast knows nothing of. "
+        f"Search again with --holidays {country}."
+    ]
+
+
+def set_aside_table(result: SearchResult) -> "pd.DataFrame":
+    """A row for each that no model was fitted to: its inputs, its target, what was `expected` and the `reason`."""
+    import pandas as pd
+
+    setup = result.setup
+    seen, closed, asides = setup.seen, setup.target.closed_at(setup.seen.x), setup.screening.asides
+    parts = [
+        (
+            seen.take([aside.row for aside in asides]),
+            [aside.expected for aside in asides],
+            [aside.reason for aside in asides],
+        ),
+        (seen.take(closed), 0.0, "always zero"),
+        (setup.split.excluded, np.nan, "left out"),
+    ]
+    frames = [rows.to_frame().assign(expected=expected, reason=reason) for rows, expected, reason in parts]
+    table = pd.concat([frame for frame in frames if len(frame)] or frames[:1])
+    return table.sort_values(table.columns[seen.time_input or 0], kind="stable", ignore_index=True)

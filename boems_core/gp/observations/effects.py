@@ -1,0 +1,36 @@
+"""A calendar's columns as a solver asks for them: by the term's name, at standardized inputs."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from boems_core.arrays import Floats
+from boems_core.dataset.calendar import Calendar, Group, Role
+from boems_core.kernels.definitions import EVENTS, HOLIDAYS, MONTH_DAYS
+
+GROUPS: dict[str, Group] = {HOLIDAYS.name: "holidays", EVENTS.name: "events", MONTH_DAYS.name: "month"}
+NEEDS: dict[Group, str] = {
+    "holidays": "a country whose holidays fall within the data",
+    "events": "a file of events",
+    "month": "four months of daily or finer rows",
+}
+_KINDS: dict[Group, dict[Role, int]] = {
+    "holidays": {"shared": 1, "before": 2, "after": 2},
+    "events": {"before": 1, "after": 1},
+    "month": {"end": 1},
+}
+
+
+@dataclass(frozen=True)
+class CalendarEffects:
+    calendar: Calendar
+    time_input: int
+    time_mean: float
+    time_scale: float
+
+    def kinds(self, name: str) -> Floats:
+        group = GROUPS[name]
+        return np.array([_KINDS[group].get(mark.role, 0) for mark in self.calendar.marks(group)], dtype=float)
+
+    def columns(self, name: str, x: Floats) -> Floats:
+        return self.calendar.columns(GROUPS[name], x[:, self.time_input] * self.time_scale + self.time_mean)

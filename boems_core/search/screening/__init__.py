@@ -1,0 +1,1 @@
+"""Finds the rows that don't belong, before a search begins."""
