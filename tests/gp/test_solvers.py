@@ -14,7 +14,7 @@ from boems_core.gp.fitting.gpy_engine import GPyLikelihood
 from boems_core.gp.gpy.bridge import gpy_regression
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.grid.lattice import find_lattice
+from boems_core.gp.solvers.grid.lattice import find_lattice, with_pattern
 from boems_core.gp.solvers.grid.solver import GridSolver
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import covariance
@@ -25,11 +25,12 @@ NOISE = 0.2
 SCATTERED = Rows(*points())
 
 
-def on_grid(ticks, **more):
+def on_grid(ticks, cycle=None, **more):
     """The first input is time."""
     x, y = points(len(ticks))
     x[:, 0] = np.array(ticks) / 3 - 2
-    return GridSolver(Rows(x, y, 0, **more), find_lattice(x[:, 0]))
+    lattice = find_lattice(x[:, 0])
+    return GridSolver(Rows(x, y, 0, **more), with_pattern(lattice, cycle) if cycle else lattice)
 
 
 SMOOTH = trees([name for name, kernel in BASE_KERNELS.items() if kernel.smoothness == np.inf], most=4)
@@ -38,9 +39,11 @@ STATIONARY = trees([name for name, kernel in BASE_KERNELS.items() if kernel.stat
 )
 FOR_GRID = SMOOTH | STATIONARY | st.builds(lambda first, second: first + second, STATIONARY, SMOOTH)
 GAPPY = [0, 1, 2, 4, 5, 6, 7, 11, 12, 13, 14, 15, 17, 18]
+WORKING_DAYS = [day for day in range(33) if day % 7 not in (3, 4) and day != 15]
 CASES = {
     "grid": (on_grid(range(14)), FOR_GRID),
     "grid, with gaps and a calendar": (on_grid(GAPPY, effects=Stripes()), with_calendar(FOR_GRID)),
+    "grid, of working days": (on_grid(WORKING_DAYS, cycle=7, effects=Stripes()), with_calendar(FOR_GRID)),
     "grid, with repeated times": (on_grid([0, 0, 1, 1, 2, 3, 3, 3, 5, 5, 6, 6, 7, 7, 7, 7]), FOR_GRID),
     "dense": (DenseSolver(SCATTERED), trees()),
     "dense, with error bars": (DenseSolver(replace(SCATTERED, own_noise=np.linspace(0.01, 1, 14))), trees()),

@@ -9,8 +9,8 @@ from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.grid.low_rank import RankTooHigh
+from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.solver import GridSolver
-from boems_core.gp.solvers.grid.toeplitz import LostAccuracy
 from boems_core.gp.solvers.interface import Point, Solver
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows
@@ -37,7 +37,7 @@ def lattice_for(times: Floats) -> Lattice | None:
     lattice = find_lattice(times) if len(times) >= _FEWEST_GRID_ROWS else None
     if lattice is None or (lattice.jitter and len(times) <= SHORT_ROWS):
         return None
-    odd = len(lattice.odd_slots)
+    odd = lattice.columns
     is_quick = odd <= 0.6 * len(times) - 100 and odd * lattice.size <= _MOST_ODD_ENTRIES
     return lattice if is_quick and lattice.size <= MOST_SLOTS else None
 

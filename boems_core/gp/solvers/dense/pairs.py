@@ -8,6 +8,7 @@ from scipy.linalg.blas import dspmv, dspr
 from scipy.linalg.lapack import dtpttr, dtrttp
 
 from boems_core.arrays import Floats, Indices
+from boems_core.gp.solvers.memory import keep_freed_memory
 from boems_core.kernels.covariance import Effects
 from boems_core.kernels.formulas import SAME_ROW
 
@@ -23,9 +24,7 @@ class Distances(NamedTuple):
 
 @lru_cache(maxsize=4)
 def _triangle(n: int) -> tuple[Indices, Indices]:
-    # glibc returns big arrays to the system when they are freed, and page faults then cost as much as the
-    # arithmetic. Freeing one larger array raises its threshold for good.
-    np.empty(4_000_000)
+    keep_freed_memory()
     columns, rows = np.tril_indices(n)
     return rows, columns
 

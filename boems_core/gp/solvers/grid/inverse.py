@@ -5,25 +5,21 @@ a unit vector in U: of infinite variance for a gap, and of negative variance for
 """
 
 import math
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
 from scipy.linalg.blas import dtrmm
 
 from boems_core.arrays import Floats
-from boems_core.gp.solvers.grid.matrix import Grid, Matrix
-from boems_core.gp.solvers.grid.sparse import Sparse
-from boems_core.gp.solvers.grid.toeplitz import LostAccuracy, Toeplitz
+from boems_core.gp.solvers.grid.block_toeplitz import BlockToeplitz
+from boems_core.gp.solvers.grid.matrix import Matrix
+from boems_core.gp.solvers.grid.schur import LostAccuracy
+from boems_core.gp.solvers.grid.toeplitz import Toeplitz
 
 # How far K·K⁻¹y may be from y, for the noise's deviation.
 _CLOSE = 1e-9
 _TOO_FAR = 1e-5
-
-
-@lru_cache(maxsize=4)
-def _sparse_part(grid: Grid, calendar: tuple[Sparse, ...]) -> Sparse:
-    return Sparse.joined([Sparse.units(grid.lattice.odd_slots, grid.lattice.size), *calendar])
 
 
 class Inverse:
@@ -35,8 +31,9 @@ class Inverse:
         self._size, lattice = grid.lattice.size, grid.lattice
         self._curve = matrix.curve.copy()
         self._curve[0] += self.noise / lattice.usual_count
-        self._core = Toeplitz(self._curve)
-        self._sparse = _sparse_part(grid, tuple(effect.vectors for effect in matrix.effects))
+        self._core = Toeplitz(self._curve) if lattice.block == 1 else BlockToeplitz(self._curve, lattice)
+        self._parts = (grid.odd_vectors, *(effect.vectors for effect in matrix.effects))
+        self._sparse = grid.joined(self._parts)
         self._dense = grid.coordinates.of(matrix.factor)
         counts = lattice.counts[lattice.odd_slots]
         odd = counts * lattice.usual_count / (lattice.usual_count - counts) / self.noise
@@ -53,10 +50,16 @@ class Inverse:
         y = grid.coordinates.of(grid.rows.y[None])
         solved = np.zeros((len(self._prior) + 1, grid.coordinates.length))
         solved[count:] = self._core_solve(np.vstack([self._dense, y]))
-        if count:
-            by_slot = self._slots_solve(sparse.dense()) if self._is_careful else self._core.solve_sparse(sparse)
-            solved[:count, : self._size] = by_slot
-        seen = np.hstack([sparse.dot(solved), solved @ self._dense.T])
+        if count and self._is_careful:
+            solved[:count, : self._size] = self._slots_solve(sparse.dense())
+        elif count:
+            self._core.solve_sparse(sparse, solved[:count, : self._size])
+        # Only the lower triangle of M is read.
+        seen, start = np.zeros((len(solved), len(self._prior))), 0
+        for part in self._parts:
+            seen[start:, start : start + len(part)] = part.dot(solved[start:])
+            start += len(part)
+        seen[count:, count:] = solved[count:] @ self._dense.T
         self._solved, self._signs = solved[:-1], np.where(self._prior < 0, -1.0, 1.0)
         self._whitener, log_determinant = _signed_whitener(seen[:-1] + np.diag(self._prior), self._signs)
         self.weights = self._inner_solve(seen[-1])
@@ -147,6 +150,7 @@ def _signed_whitener(inner: Floats, signs: Floats) -> tuple[Floats, float]:
     """R, such that M⁻¹ = Rᵀ·diag(signs)·R, and log |det M|. With no negative sign, R is lower triangular."""
     if (signs > 0).all():
         return _whitener(inner)
+    inner = np.tril(inner) + np.tril(inner, -1).T
     plus, minus = np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)
     first, first_volume = _whitener(inner[np.ix_(plus, plus)])
     link = inner[np.ix_(minus, plus)] @ first.T

@@ -1,6 +1,6 @@
 """The even grid of times on which a series lies, if there is one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,9 +11,11 @@ from boems_core.arrays import Floats, Indices
 _MOST_JITTER = 0.08
 _ROUNDING = 1e-6
 _MOST_TICKS_FOR_A_TIME = 8
-# A week of hours.
-_LONGEST_CYCLE = 168
-_LARGEST_BLOCK = 64
+_TICKS_IN_A_DAY = (1, 4, 6, 8, 12, 24, 48, 96)
+_CYCLES = sorted({days * ticks for days in (1, 7) for ticks in _TICKS_IN_A_DAY})
+_SMALLEST_BLOCK, _LARGEST_BLOCK = 10, 128
+# A recursion over blocks takes as long as this many gaps, and more for each slot in a block.
+_GAPS_FOR_BLOCKS, _GAPS_FOR_A_SLOT = 100, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,15 @@ class Lattice:
     def span(self) -> int:
         """The number of lags between slots."""
         return int(self.ticks[-1]) + 1
+
+    @property
+    def lags(self) -> Floats:
+        return np.arange(self.span, dtype=float) * self.step
+
+    @property
+    def columns(self) -> int:
+        """What its irregularities cost, as a number of columns."""
+        return len(self.odd_slots) + _cost_of(self.block)
 
     @cached_property
     def row_ticks(self) -> Indices:
@@ -87,4 +98,21 @@ def find_lattice(times: Floats) -> Lattice | None:
         jitter = float(np.abs(times - origin - step * ticks).max()) / step
     if jitter > _MOST_JITTER:
         return None
-    return Lattice(origin, step, np.arange(ticks[-1] + 1), 1, ticks, jitter)
+    every = Lattice(origin, step, np.arange(ticks[-1] + 1), 1, ticks, jitter)
+    patterns = (with_pattern(every, cycle) for cycle in _CYCLES if every.columns > _GAPS_FOR_BLOCKS)
+    return min([every, *filter(None, patterns)], key=lambda lattice: lattice.columns)
+
+
+def with_pattern(every: Lattice, cycle: int) -> Lattice | None:
+    """Without the places in the cycle at which no row ever falls."""
+    kept = np.flatnonzero(np.bincount(every.slots % cycle))
+    if len(kept) == cycle or len(kept) > _LARGEST_BLOCK:
+        return None
+    cycles_in_block = -(-_SMALLEST_BLOCK // len(kept))
+    cycles = -(-every.size // (cycle * cycles_in_block)) * cycles_in_block
+    ticks = (cycle * np.arange(cycles)[:, None] + kept).ravel()
+    return replace(every, ticks=ticks, block=cycles_in_block * len(kept), slots=np.searchsorted(ticks, every.slots))
+
+
+def _cost_of(block: int) -> int:
+    return 0 if block == 1 else _GAPS_FOR_BLOCKS + _GAPS_FOR_A_SLOT * block

@@ -34,7 +34,7 @@ class RankTooHigh(NumericalError):
 
 
 def compile_terms(layout: Layout, placed: list[Placed], x: Floats, time: int, lattice: Lattice) -> Builder:
-    lags, ticks = lattice.step * np.arange(lattice.span), lattice.row_ticks
+    lags, ticks = lattice.lags, lattice.row_ticks
 
     def compiled(path: Path, node: Kernel) -> Builder:
         if is_stationary(node, time):

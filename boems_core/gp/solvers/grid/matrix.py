@@ -1,7 +1,7 @@
 """A tree's covariance over the rows, kept as its parts: a curve over the lags, and columns."""
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from boems_core.gp.solvers.grid.lattice import Lattice
 from boems_core.gp.solvers.grid.low_rank import LowRank, compile_terms
 from boems_core.gp.solvers.grid.sparse import Sparse
 from boems_core.gp.solvers.grid.terms import terms_of
+from boems_core.gp.solvers.memory import keep_freed_memory
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.formulas import SAME_ROW
 
@@ -27,10 +28,13 @@ class Grid:
     """What all models of a set of rows share."""
 
     def __init__(self, rows: Rows, lattice: Lattice) -> None:
+        keep_freed_memory()
         self.rows, self.lattice, self.time = rows, lattice, rows.time_input or 0
         self.coordinates, self.lags = Coordinates(lattice), Lags(lattice)
-        self.distances = np.append(SAME_ROW, lattice.step * np.arange(lattice.span))
+        self.distances = np.append(SAME_ROW, lattice.lags)
         self._calendar: dict[str, tuple[Sparse, Floats]] = {}
+        self.odd_vectors = Sparse.units(lattice.odd_slots, lattice.size)
+        self.joined = cache(Sparse.joined)
 
     def calendar(self, name: str) -> tuple[Sparse, Floats]:
         """The term's columns that touch a row, and their kinds."""

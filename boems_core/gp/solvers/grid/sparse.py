@@ -22,7 +22,7 @@ class Sparse:
         return cls(np.arange(len(places)), places, np.ones(len(places)), length)
 
     @classmethod
-    def joined(cls, parts: list["Sparse"]) -> "Sparse":
+    def joined(cls, parts: tuple["Sparse", ...]) -> "Sparse":
         before = np.cumsum([0, *map(len, parts)])
         return cls(
             np.concatenate([part.owners + count for part, count in zip(parts, before, strict=False)]),
@@ -43,11 +43,11 @@ class Sparse:
         return entries if len(self) == len(self.places) else np.add.reduceat(entries, self._firsts, axis=-1)
 
     def combined(self, weights: Floats) -> Floats:
-        return np.bincount(self.places, weights[self.owners] * self.values, self.length)
+        return np.bincount(self.places, weights[self.owners] * self.values, self.length).astype(float)
 
     @cached_property
-    def folded(self) -> list[tuple[int, int, float, bool]]:
-        """Sorted: an entry's distance from the nearer end, its owner, its value, and whether that end is the last."""
+    def folded(self) -> list[tuple[int, int, float, int]]:
+        """Sorted: an entry's distance from the nearer end, its owner, its value, and −1 if that end is the last."""
         nearer = np.minimum(self.places, self.length - 1 - self.places)
-        fields = (nearer, self.owners, self.values, nearer != self.places)
+        fields = (nearer, self.owners, self.values, np.where(nearer == self.places, 1, -1))
         return sorted(zip(*(field.tolist() for field in fields), strict=True))

@@ -11,20 +11,16 @@ from scipy.fft import irfft, next_fast_len, rfft
 from scipy.linalg.blas import daxpy, ddot
 
 from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
 from boems_core.gp.solvers.grid.lags import batches
+from boems_core.gp.solvers.grid.schur import LostAccuracy, Prediction, by_doubling
 from boems_core.gp.solvers.grid.sparse import Sparse
 
-# One solve by FFT takes as long as this many rows of the recursion in `_swept`.
+# One solve by FFT takes as long as this many rows of the recursion in `_sweep`.
 _ROWS_FOR_A_SOLVE = 100
+_MOST_FOR_DURBIN = 3_500
 
 
-class LostAccuracy(NumericalError):
-    """The values may be valid, but the recursion can't be trusted there."""
-
-
-def durbin(curve: Floats, vector: Floats | None = None) -> tuple[Floats, Floats, Floats]:
-    """The last filter, each slot's error variance when it is predicted from those before, and the vector's errors."""
+def _durbin(curve: Floats, vector: Floats | None) -> Prediction:
     n = len(curve)
     correlations = curve / curve[0]
     forward, backward = np.zeros(n), np.zeros(n)
@@ -42,13 +38,14 @@ def durbin(curve: Floats, vector: Floats | None = None) -> tuple[Floats, Floats,
         shares.append(left)
         if vector is not None:
             errors.append(left * ddot(backward, vector, count, start))
-    return forward, curve[0] * np.array(shares), np.array(errors)
+    return Prediction(forward, curve[0] * np.array(shares), np.array(errors))
 
 
 class Toeplitz:
     def __init__(self, curve: Floats) -> None:
         self._curve, self._size = curve, len(curve)
-        predictor, variances, _ = durbin(curve)
+        self._predict = _durbin if len(curve) <= _MOST_FOR_DURBIN else by_doubling
+        predictor, variances, _ = self._predict(curve, None)
         self.log_determinant = float(np.log(variances).sum())
         self._filters = np.array([predictor, np.roll(predictor[::-1], 1)]) / math.sqrt(variances[-1])
         self._filters[1, 0] = 0.0
@@ -64,25 +61,24 @@ class Toeplitz:
             solved[batch] = irfft(again[0] * first - again[1] * second, self._length)[:, : self._size]
         return solved
 
-    def solve_sparse(self, vectors: Sparse) -> Floats:
+    def solve_sparse(self, vectors: Sparse, out: Floats) -> None:
+        """`out` holds zeros."""
         if self._size // 2 + len(vectors.places) // 2 < _ROWS_FOR_A_SOLVE * len(vectors):
-            return self._swept(vectors)
-        return self.solve(vectors.dense())
+            self._sweep(vectors, out)
+        else:
+            out[:] = self.solve(vectors.dense())
 
-    def _swept(self, vectors: Sparse) -> Floats:
+    def _sweep(self, vectors: Sparse, out: Floats) -> None:
         """Each row of T⁻¹ is the one before, shifted, plus a multiple of each filter. The last mirror the first."""
         n, (first, second) = self._size, self._filters
-        early, late = np.zeros((2, len(vectors), n))
-        row, done = np.zeros(2 * n), 0
+        targets, row, done = list(out), np.zeros(2 * n), 0
         up, down = first.tolist(), (-second).tolist()
-        for place, owner, value, is_late in vectors.folded:
+        for place, owner, value, direction in vectors.folded:
             for i in range(done, place + 1):
                 daxpy(first, row, n, up[i], 0, 1, n - i)
                 daxpy(second, row, n, down[i], 0, 1, n - i)
             done = place + 1
-            daxpy(row, (late if is_late else early)[owner], n, value, n - place)
-        early += late[:, ::-1]
-        return early
+            daxpy(row, targets[owner], n, value, n - place, direction)
 
     def diagonal(self) -> Floats:
         return np.cumsum(self._filters[0] ** 2 - self._filters[1] ** 2)
@@ -93,5 +89,5 @@ class Toeplitz:
         return irfft(tapered[0] - tapered[1], self._length)[: self._size]
 
     def whiten(self, vector: Floats) -> Floats:
-        _, variances, errors = durbin(self._curve, vector)
+        _, variances, errors = self._predict(self._curve, vector)
         return errors / np.sqrt(variances)
