@@ -30,11 +30,20 @@ def synthetic() -> pd.DataFrame:
     return pd.DataFrame({"x": x, "y": y.round(4)})
 
 
+def riders() -> pd.DataFrame:
+    """The table gives each station's riders in thousands, beside the date two weeks later."""
+    table = from_r("modeldata", "Chicago")
+    dates = pd.to_datetime(table["date"]) - pd.Timedelta(days=14)
+    frame = pd.DataFrame({"date": dates, "riders": (1000 * table["Western"]).round()})
+    return frame[dates.between("2012-11-01", "2015-10-31")]
+
+
 def samples() -> dict[str, pd.DataFrame]:
     monthly_co2 = co2.load_pandas().data["co2"].resample("MS").mean().dropna().round(2)
     diabetes = load_diabetes(as_frame=True, scaled=False).frame
     return {
         "airline": dated(from_r("datasets", "AirPassengers")["value"], "passengers", "month", "1949-01", "MS"),
+        "riders": riders(),
         "mauna": monthly_co2.rename_axis("month").reset_index(),
         "sunspots": sunspots.load_pandas().data.set_axis(["year", "sunspots"], axis=1),
         "nile": from_r("datasets", "Nile").set_axis(["year", "flow"], axis=1),

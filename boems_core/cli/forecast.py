@@ -9,12 +9,12 @@ import pandas as pd
 import typer
 
 from boems_core.cli.data_options import load_noting, print_notes, with_data_options
+from boems_core.cli.printing import print_warnings
 from boems_core.cli.progress import read_noting, tracked
 from boems_core.cli.search_options import Scheduler, WorkerCount, with_search_options
 from boems_core.dataset.export import to_csv
 from boems_core.errors import InputError
 from boems_core.execution.workers import Workers, open_workers
-from boems_core.explain.residuals import Residuals
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.groups import Group, forecast_group, groups_of, joined_table
 from boems_core.forecast.holdout import holdout_outcomes, verdict
@@ -88,7 +88,8 @@ def _of_one(
         result = SearchResult(dataset, settings, list(evaluations), setup)
     forecaster, outcomes = Forecaster(result), holdout_outcomes(result)
     table = planned_table(forecaster, rows if other_columns else rows.without_other_columns(), band)
-    print_notes([*result.notes, *Residuals(result.best).notes_on_outliers, forecaster.note])
+    print_notes([*result.notes, forecaster.note])
+    print_warnings(result)
     print_notes([*cautions(forecaster.dataset, table), *([verdict(outcomes)] if outcomes else [])])
     return table
 

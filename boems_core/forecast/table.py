@@ -49,7 +49,7 @@ def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFram
 
 def planned_table(forecaster: Forecaster, rows: NewRows, band: Band) -> pd.DataFrame:
     """The same for the rows of a plan: the inputs that they give, their other columns, and then the forecast."""
-    rows.require(range(rows.x.shape[1]))
+    rows.require(forecaster.inputs_used)
     values = forecast_table(forecaster, rows.x, band).iloc[:, rows.x.shape[1] :]
     return pd.concat([rows.frame, values], axis=1)
 
