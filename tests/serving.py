@@ -13,6 +13,10 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+_IS_DRAWN = """() => document.querySelector("[data-testid=stApp][data-test-script-state=notRunning]")
+    && !document.querySelector("[data-testid*=Skeleton]")
+    && [...document.querySelectorAll("[data-testid^=stBidiComponent]")]
+        .every((chart) => !chart.clientWidth || chart.querySelector(".main-svg"))"""
 
 
 @dataclass(frozen=True)
@@ -23,11 +27,15 @@ class Server:
     process: subprocess.Popen
 
 
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def running_server(folder, *options, command=(sys.executable, "-m", "boems_core")):
     """`boems app` on a free port, with its runs and its log in `folder`."""
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     home, log = Path(folder) / "home", Path(folder) / "server.log"
     environment = os.environ | {"BOEMS_HOME": str(home), "STREAMLIT_SERVER_HEADLESS": "true"}
     with log.open("w") as output:
@@ -48,17 +56,17 @@ def running_server(folder, *options, command=(sys.executable, "-m", "boems_core"
 
 
 @contextmanager
-def running_browser():
+def running_browser(*flags):
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic"])
+        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=["--disable-gpu", "--disable-quic", *flags])
         yield browser
         browser.close()
 
 
 def wait_until_drawn(page):
-    """Wait for the page's script to have run to its end."""
+    """Wait for the page's script to have run to its end, and for its controls and charts to have loaded."""
     page.locator("[data-testid=stMain] [data-testid=stElementContainer]:visible").first.wait_for()
-    page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+    page.wait_for_function(_IS_DRAWN, polling=50)
 
 
 def press(page, label):

@@ -1,7 +1,6 @@
 """A page's data: a sample or a file, read with the options that the visitor has chosen."""
 
 from dataclasses import dataclass
-from types import SimpleNamespace
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.reading.files.source import Upload
@@ -35,7 +34,3 @@ class DataChoice:
         used = (*self.reading.x, self.reading.y)
         labels = (name for name in self.table.labels if name not in used)
         return tuple(dict.fromkeys((*self.reading.series_labels, *labels)))
-
-
-def data_state() -> SimpleNamespace:
-    return SimpleNamespace(last_read=None)

@@ -27,7 +27,6 @@ _made_with: WeakKeyDictionary[Job, Settings] = WeakKeyDictionary()
 def poll(draw: Callable[[], bool], active: bool) -> None:
     """Redraws a part of the page while `draw` says that its job is active, and then the whole page once."""
 
-    @st.fragment(run_every=(1.0 if is_shared_server() else 0.4) if active else None)
     def part() -> None:
         show_refusal()
         with shown_errors():
@@ -36,7 +35,12 @@ def poll(draw: Callable[[], bool], active: bool) -> None:
         if (context := get_script_run_ctx()) and context.fragment_ids_this_run:
             write_address()
 
-    part()
+    if active:
+        st.fragment(part, run_every=1.0 if is_shared_server() else 0.4)()
+    else:
+        # No fragment, or a control in this part would leave the rest of the page as it was.
+        with st.container():
+            part()
 
 
 def follow_run(view: RunView, draw: Callable[[RunView], None]) -> None:
@@ -104,24 +108,6 @@ class Background:
             return status.active
 
         poll(redraw, job.active)
-
-
-def follow_job(key: str, unit: str, draw: Callable[[Job], None]) -> None:
-    """For a job that is kept in memory only, whose id is in the session under `key`."""
-    if (job := runtime().jobs.find(st.session_state.get(key, ""))) is None:
-        return
-
-    def redraw() -> bool:
-        status = job.status
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if status.active:
-                st.button("Stop", key=f"stop_{key}", on_click=job.stop, icon=":material/stop:")
-            show_progress(status, unit)
-        if job.records:
-            draw(job)
-        return status.active
-
-    poll(redraw, job.active)
 
 
 def show_progress(status: Status, unit: str, is_timed: bool = False) -> None:

@@ -53,7 +53,7 @@ class Chart {
     layout.paper_bgcolor = layout.plot_bgcolor = getComputedStyle(element).backgroundColor;
     layout.uirevision = `${data.view}/${this.resets}`;
     layout.legend = { ...layout.legend, uirevision: `/${data.view}` };
-    if (width < NARROW) {
+    if (width < NARROW && layout.showlegend !== false && figure.data.some((trace) => trace.showlegend)) {
       // The toolbar gets a margin of its own, since the legend needs all of the top.
       layout.modebar = { orientation: "v" };
       layout.margin = { ...layout.margin, r: 32 };

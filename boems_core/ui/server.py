@@ -15,6 +15,7 @@ from starlette.middleware import Middleware
 from starlette.middleware.base import BaseHTTPMiddleware, RequestResponseEndpoint
 from starlette.requests import Request
 from starlette.responses import Response
+from streamlit import net_util
 
 from boems_core.errors import InputError
 from boems_core.paths import APP_FOLDER
@@ -30,7 +31,8 @@ def serve(host: str | None, port: int | None) -> None:
     """Serve until Ctrl-C or SIGTERM. Giving a `host`, even loopback behind a proxy, keeps visitors apart."""
     address = host or "127.0.0.1"
     port = _free_port(address, port)
-    # Streamlit's own welcome asks a web service for this computer's public address.
+    # Streamlit would ask a web service for this computer's address whenever a page of another origin connects.
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
     config: dict[str, Any] = {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": True}
     if host:
         os.environ[SHARED_VARIABLE] = "1"

@@ -9,7 +9,7 @@ from boems_core.ui.text import guarded
 
 
 def bound(widget: Callable[..., Any], key: str, value: Any, store: Callable[[Any], None], **rest: Any) -> None:
-    """Draw a widget that shows `value` and hands each change to `store`."""
+    """For a view of part of a choice, such as one value of a kernel. `store` gets each change, and sets the choice."""
     st.session_state[key] = value
     widget(key=key, on_change=lambda: store(st.session_state[key]), **rest)
 
@@ -19,8 +19,3 @@ def action_button(label: str, action: Callable[[], object], disabled: bool = Fal
     if st.button(label, disabled=disabled, **rest) and not disabled:
         guarded(action)()
         st.rerun()
-
-
-def kept(page: str, name: str, tip: str) -> dict[str, Any]:
-    """Arguments for a widget whose value outlasts a change of page."""
-    return {"key": f"{page}_{name}", "persist_state": "session", "help": tip}

@@ -1,46 +1,13 @@
 """Every page and tab, run without a browser."""
 
 import pytest
+from apptests import after_jobs, charts, charts_by_tab, control, on_tab, stored
 from examples import seasonal, table
 
-from boems_core.execution.workers import open_workers
 from boems_core.run_log import LOCAL_OWNER
-from boems_core.runtime.recording import run_to_end
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.run_file import to_bytes
 from boems_core.storage.searches import search_log
 from boems_core.ui.runtime import runtime
-from boems_core.ui.state.desk import Key
-
-
-def stored(log):
-    with open_workers(1) as workers:
-        return runtime().import_run(to_bytes(run_to_end(log, workers)), LOCAL_OWNER)
-
-
-def control(elements, label):
-    return next(element for element in elements if element.label == label)
-
-
-def charts(app):
-    assert not app.exception and not app.error, [item.value for item in (*app.exception, *app.error)]
-    return len(app.get("bidi_component"))
-
-
-def after_jobs(app):
-    for job in runtime().jobs.listed():
-        job.join()
-    return app.run()
-
-
-def on_tab(app, label):
-    """AppTest can't click a tab."""
-    app.session_state["memory"].write(Key("tab"), label)
-    return app.run()
-
-
-def charts_by_tab(app):
-    return {label: charts(on_tab(app, label)) for label in [tab.label for tab in app.tabs]}
 
 
 @pytest.mark.parametrize("data", [seasonal(), table()], ids=["series", "table"])

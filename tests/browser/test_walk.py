@@ -1,0 +1,131 @@
+"""Every control of every page, found from the page itself. And every page's address in a second browser."""
+
+import re
+
+import pytest
+import walking
+from playwright.sync_api import expect
+from serving import press, running_server, wait_until_drawn
+
+from boems_core.ui.navigation import PAGES
+
+pytestmark = pytest.mark.slow
+
+SMALL = {
+    "explore": "budget=4&holdout=20&origins=2",
+    "compare": "budget=3&seeds=2",
+    "tune": "budget=3&model=svr",
+    "optimize": "seeds=2&trials=5",
+}
+SHOPS = "month,shop,sales\n" + "\n".join(
+    f"{2020 + i // 12}-{i % 12 + 1:02},{shop},{level * (9 + i + i * 7 % 5)}"
+    for shop, level in (("North", 400), ("South", 9))
+    for i in range(24)
+)
+# Another way to read a file matters only if the file can be read in two ways.
+MAY_CHANGE_NOTHING = {"Order of dates", "Decimal mark", "Periods run across the columns", "Encoding", "Error bars"}
+
+
+def forecast_each_shop(page):
+    page.locator("input[type=file]").set_input_files({"name": "shops.csv", "mimeType": "", "buffer": SHOPS.encode()})
+    press(page, "Forecast each")
+    page.get_by_role("button", name="Download all forecasts").wait_for(timeout=300_000)
+
+
+def faults_of(page, name, control, tab, within):
+    """Change it, and then change tab, change page and reload."""
+    before = walking.values(page, within), walking.settled(page, walking.picture), walking.downloads(page)
+    walking.change(page, control, within)
+    picture, files = walking.settled(page, walking.picture), walking.downloads(page)
+    values = walking.values(page)
+    if walking.values(page, within).get(control) == before[0][control]:
+        yield "springs back"
+    if (picture, files) == before[1:] and control.label not in MAY_CHANGE_NOTHING:
+        yield "is neither followed nor said to put a result out of date"
+
+    def lost(where):
+        if (now := walking.settled(page, walking.values, values)) != values:
+            yield f"after {where}, these differ: {set(now.items()) ^ set(values.items())}"
+        elif (shown := walking.settled(page, walking.picture, picture)) != picture:
+            yield f"after {where}, the picture differs: {set(shown[1]) ^ set(picture[1])}"
+
+    if others := [label for label in walking.tabs(page).all_inner_texts() if label != tab]:
+        walking.open_tab(page, others[-1])
+        walking.open_tab(page, tab)
+        yield from lost("another tab")
+    walking.open_page(page, "optimize" if name == "runs" else "runs")
+    walking.open_page(page, name)
+    yield from lost("another page")
+    page.reload()
+    wait_until_drawn(page)
+    yield from lost("a reload")
+    if walking.downloads(page) != files:
+        yield "after a reload, a download differs"
+
+
+def walk(page, name, places, within="body", prepare=lambda page: None):
+    """`places` are tabs with their addresses. Each control is tried once, on a fresh page, by a new visitor."""
+
+    def arrive(address):
+        page.context.clear_cookies()
+        page.goto(address)
+        wait_until_drawn(page)
+        prepare(page)
+        walking.unfold(page)
+        walking.settled(page, walking.values)
+
+    tried, faults = set(), []
+    for tab, address in places:
+        arrive(address)
+        for control in [one for one in walking.usable_controls(page, within) if one not in tried]:
+            tried.add(control)
+            arrive(address)
+            found = [f"{tab}, {control}: {fault}" for fault in faults_of(page, name, control, tab, within)]
+            print(name, tab, control, *found)
+            faults += found
+    assert tried and not faults, "\n".join(faults)
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_each_control_holds_and_is_followed(visit, name):
+    for seed in range(2 * (name == "runs")):
+        walking.make_results(visit(f"explore?budget=3&seed={seed}"), set())
+    page = visit(f"{name}?{SMALL.get(name, '')}")
+    walk(page, name, [(tab, page.url) for tab in walking.views(page)])
+
+
+def test_each_control_of_the_forecasts_by_group_holds_and_is_followed(visit):
+    page = visit("explore?source=Upload&budget=2")
+    walk(page, "explore", [("Forecast", page.url)], "[data-testid=stMain]", forecast_each_shop)
+
+
+def test_a_second_browser_sees_each_pages_picture_and_nothing_else(visit, tmp_path):
+    with running_server(tmp_path, "--host", "127.0.0.1") as server:
+        first, shared = visit("explore?source=Upload&budget=2", server=server), {}
+        forecast_each_shop(first)
+        shared["explore"] = [(first.url, walking.settled(first, walking.charts))]
+        for name in PAGES[1:]:
+            first.goto(f"{server.url}/{name}?{SMALL.get(name, '')}")
+            wait_until_drawn(first)
+            shared[name] = [(first.url, walking.settled(first, walking.charts)) for _ in walking.views(first)]
+        ids = {name: set(re.findall("[0-9a-f]{24}", str(dict(views).keys()))) for name, views in shared.items()}
+        assert sum(map(len, ids.values())) == len(set().union(*ids.values())) >= 6 and not ids["runs"]
+
+        for name, views in shared.items():
+            second = visit("runs", server=server)
+            for address, charts in views:
+                second.goto(address)
+                wait_until_drawn(second)
+                assert walking.settled(second, walking.charts, charts) == charts, address
+                if re.search("[0-9a-f]{24}", address) and name != "optimize":
+                    expect(second.get_by_text("Whoever has this page's address").first).to_be_visible()
+            for other in (one for one in PAGES if one != name):
+                walking.open_page(second, other)
+                assert walking.settled(second, lambda page: page.url) == f"{server.url}/{other}?v=1"
+                assert "shops" not in second.content()
+            second.goto(f"{server.url}/runs")
+            expect(second.get_by_text("There are no runs yet")).to_be_visible()
+            second.goto(f"{server.url}/explore?source=Upload")
+            expect(second.get_by_text("There are no data to show yet")).to_be_visible()
+            expect(second.get_by_text("In use")).to_have_count(0)
+            second.context.close()
