@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection, Hashable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -28,7 +28,8 @@ class Cluster(Executor):
         # Dask logs a traceback for each failure that it also raises.
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL + 1)
         try:
-            asyncio.run(_knock(address))
+            with ThreadPoolExecutor(1) as aside:  # this thread may have an event loop running, as in Jupyter
+                aside.submit(asyncio.run, _knock(address)).result()
             self._client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, OverflowError) as error:
             raise InputError(

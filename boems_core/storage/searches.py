@@ -38,7 +38,7 @@ class SearchLog(RunLog):
         super().__post_init__()
         known = self.beginning
         if known is None or known.dataset is not self.dataset or known.settings is not self.settings:
-            measured = known and (known.setup.measured if self.records else known.measured)
+            measured = None if known is None else self.measured
             object.__setattr__(self, "beginning", Beginning(self.dataset, self.settings, measured))
 
     @cached_property

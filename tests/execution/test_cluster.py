@@ -1,5 +1,6 @@
 """A real Dask scheduler with two workers, on loopback."""
 
+import asyncio
 import json
 import os
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -81,6 +83,18 @@ def test_stop_ends_a_task_that_has_begun(cluster, tmp_path):
             workers.wait([future])
         toy.eventually(has_ended, seconds=10)
         assert list(Workers(executor).map(abs, [-1, -2])) == [1, 2]
+
+
+def test_it_connects_from_a_thread_whose_event_loop_runs(cluster):
+    def as_in_jupyter():
+        async def cell():
+            with closing(Cluster(cluster[0].scheduler.address)) as executor:
+                return executor.size
+
+        return asyncio.run(cell())
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(as_in_jupyter).result() == 2
 
 
 def test_a_task_that_the_cluster_cannot_import_is_explained(cluster, tmp_path, monkeypatch):
