@@ -14,6 +14,8 @@ from boems_core.explain.summary import evaluations_table
 from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes
+from boems_core.forecast.paths import sample_paths
+from boems_core.forecast.periods import Total
 from boems_core.forecast.table import Band, forecast_table, future_inputs
 from boems_core.gp.model import Model
 from boems_core.reading.arrays import dataset_from_arrays
@@ -80,15 +82,35 @@ class Run:
         outcomes = holdout_outcomes(result_of(self._log))
         return outcomes[OURS].summary() if outcomes else None
 
-    def predict(self, x_new: Any) -> tuple[Floats, Floats]:
-        """The mean and standard deviation, noise included, averaged over models and given all rows."""
-        predictive = Forecaster(result_of(self._log)).predictive(encode_rows(self._log.dataset.inputs, x_new))
+    def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
+        """The mean and standard deviation, averaged over models and given all rows."""
+        x = encode_rows(self._log.dataset.inputs, x_new)
+        predictive = Forecaster(result_of(self._log)).predictive(x, noise=noise)
         return predictive.mean, predictive.std
 
-    def forecast(self, horizon: int, level: float = 95, median: bool = False) -> pd.DataFrame:
-        """The next steps of a series: its inputs, `mean` (or `median`), `lower` and `upper`."""
-        forecaster = Forecaster(result_of(self._log))
-        return forecast_table(forecaster, future_inputs(forecaster.dataset, horizon), Band(level, median))
+    def sample(self, x_new: Any, count: int = 1000, seed: int = 0, noise: bool = True) -> Floats:
+        """Joint paths of the same prediction: (count, len(x_new))."""
+        x = encode_rows(self._log.dataset.inputs, x_new)
+        return sample_paths(Forecaster(result_of(self._log)), x, count, seed, noise)
+
+    def forecast(
+        self,
+        horizon: int,
+        level: float = 95,
+        median: bool = False,
+        *,
+        total: Total | None = None,
+        noise: bool = True,
+        above: float | None = None,
+        paths: int = 0,
+    ) -> pd.DataFrame:
+        """The next steps of a series: its inputs, `mean` (or `median`), `lower` and `upper`.
+
+        `total` adds them up by "week", "month", "quarter", "year" or "all". `above` adds each row's chance of
+        passing a value, and `paths` that many possible futures.
+        """
+        forecaster, band = Forecaster(result_of(self._log)), Band(level, median, noise, total, above, paths)
+        return forecast_table(forecaster, future_inputs(forecaster.dataset, horizon), band)
 
     def resume(self, budget: int, workers: int | None = None) -> "Run":
         """The same search carried on to `budget` evaluations in all. This one stays as it is."""

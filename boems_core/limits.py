@@ -15,3 +15,7 @@ MAX_FORECAST_ROWS = 1_000_000  # over all groups
 # Variances of values within these bounds neither overflow nor vanish, with room for a forecast to grow.
 MAX_MAGNITUDE = 1e100
 MIN_SPREAD = 1e-100
+MAX_FORECAST_MAGNITUDE = 1e120
+MAX_PATH_POINTS = 10_000  # for totals too
+MAX_PATH_VALUES = 20_000_000
+MAX_PATH_COLUMNS = 1_000

@@ -8,6 +8,7 @@ from boems_core.arrays import Floats
 from boems_core.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
 from boems_core.forecast.calibration import spread_factor
+from boems_core.forecast.noise import without_noise
 from boems_core.forecast.strays import with_strays
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
@@ -50,11 +51,14 @@ class Forecaster:
         more = f", and {len(parts) - 3} more" if len(parts) > 3 else ""
         return f"The forecast is a weighted average: {', '.join(parts[:3])}{more}."
 
-    def predictive(self, x: Floats, errors: Floats | None = None) -> Predictive:
-        """New observations at these (m, d) coordinates, with these error bars or else the usual one."""
+    def predictive(self, x: Floats, errors: Floats | None = None, noise: bool = True) -> Predictive:
+        """New observations at these (m, d) coordinates, with these error bars or else the usual one.
+
+        Without `noise`, the values to be expected there.
+        """
         time, best = self.dataset.time_input, self._result.best_evaluation
         is_ahead = np.zeros(len(x), dtype=bool) if time is None else x[:, time] > self.setup.training.x[-1, time]
-        parts = [model.predictive(x, errors) for model in self.models]
+        parts = [model.predictive(x, errors) if noise else without_noise(model, x) for model in self.models]
         if time is not None:
             parts = [
                 part.widened(np.where(is_ahead, factor, 1.0))
@@ -62,7 +66,8 @@ class Forecaster:
             ]
         mixture = Predictive.mixture(parts, [member.weight for member in self.members])
         multiplies = self._result.best.observations.transform.multiplies and self._admits(best)
-        return with_strays(mixture.kept_positive() if multiplies else mixture, self.setup, is_ahead, multiplies)
+        usual = mixture.kept_positive() if multiplies else mixture
+        return with_strays(usual, self.setup, is_ahead, multiplies) if noise else usual
 
     @cached_property
     def models(self) -> list[Model]:

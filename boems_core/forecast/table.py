@@ -1,27 +1,22 @@
 """A forecast as a table in the user's values."""
 
-from dataclasses import dataclass
-
+import numpy as np
 import pandas as pd
 
 from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.forecast.band import Band, first_value, values_of
+from boems_core.forecast.draws import OwnDraws
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.gp.observations.predictive import check_level
+from boems_core.forecast.paths import check_paths, enough_paths, paths_of
+from boems_core.forecast.periods import Periods, check_total
+from boems_core.gp.observations.predictive import Predictive
+from boems_core.limits import MAX_FORECAST_MAGNITUDE
 from boems_core.reading.plans import NewRows
 from boems_core.reading.values.cells import listing
 
-
-@dataclass(frozen=True)
-class Band:
-    """What is reported of each predictive distribution."""
-
-    level: float = 95.0
-    median: bool = False
-
-    def __post_init__(self) -> None:
-        check_level(self.level)
+__all__ = ["Band", "cautions", "check_band", "forecast_table", "future_inputs", "planned_table", "values_of"]
 
 
 def future_inputs(dataset: Dataset, horizon: int) -> Floats:
@@ -38,31 +33,82 @@ def future_inputs(dataset: Dataset, horizon: int) -> Floats:
     return dataset.future_x[:horizon]
 
 
+def check_band(dataset: Dataset, x: Floats, band: Band) -> None:
+    """Raises InputError if these rows can't give what is asked. It needs no model."""
+    if band.total:
+        check_total(dataset, band.total)
+    if band.total or band.paths:
+        check_paths(len(x))
+
+
 def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFrame:
-    """The inputs, then `mean` (or `median`), `lower` and `upper`."""
-    predictive = forecaster.predictive(x)
-    centre = predictive.median if band.median else predictive.mean
-    lower, upper = predictive.interval(band.level)
-    values = pd.DataFrame({"median" if band.median else "mean": centre, "lower": lower, "upper": upper})
-    return pd.concat([forecaster.dataset.inputs_frame(x), values], axis=1)
+    """The inputs, then `mean` (or `median`), `lower` and `upper`, then whatever else the band asks for.
+
+    With a total, a row for each period: its first time, those three, `steps` and `partial`, then the rest.
+    """
+    dataset = forecaster.dataset
+    check_band(dataset, x, band)
+    predictive, values = checked_values(forecaster, x, band)
+    if not band.total and not band.paths:
+        return pd.concat([dataset.inputs_frame(x), values], axis=1)
+    draws = OwnDraws(enough_paths(len(x)) if band.total else band.paths, np.random.default_rng(0))
+    paths = paths_of(forecaster, x, predictive, draws, band.noise)
+    if not band.total:
+        return pd.concat([dataset.inputs_frame(x), values, band.path_columns(paths)], axis=1)
+    periods = Periods.of(dataset, x, band.total)
+    totals = band.of_paths(periods.sums(predictive.mean), paths := periods.sums(paths))
+    totals.loc[periods.steps == 1] = values.iloc[periods.first_rows[periods.steps == 1]].to_numpy()
+    totals.insert(3, "steps", periods.steps)
+    totals.insert(4, "partial", periods.is_partial)
+    time = [] if dataset.time_input is None else [dataset.time_input]
+    return pd.concat(
+        [dataset.inputs_frame(x[periods.first_rows]).iloc[:, time], totals, band.path_columns(paths)], axis=1
+    )
 
 
 def planned_table(forecaster: Forecaster, rows: NewRows, band: Band) -> pd.DataFrame:
     """The same for the rows of a plan: the inputs that they give, their other columns, and then the forecast."""
     rows.require(forecaster.inputs_used)
-    values = forecast_table(forecaster, rows.x, band).iloc[:, rows.x.shape[1] :]
-    return pd.concat([rows.frame, values], axis=1)
+    table = forecast_table(forecaster, rows.x, band)
+    return table if band.total else pd.concat([rows.frame, table.iloc[:, first_value(table) :]], axis=1)
+
+
+def checked_values(forecaster: Forecaster, x: Floats, band: Band) -> tuple[Predictive, pd.DataFrame]:
+    """Each row's distribution and what the band reports of it. Raises InputError where the arithmetic gives out."""
+    with np.errstate(all="ignore"):
+        predictive = forecaster.predictive(x, noise=band.noise)
+        values = band.of_distribution(predictive)
+    is_sound = (values.abs() <= MAX_FORECAST_MAGNITUDE).all(axis=1) & (values["lower"] <= values["upper"])
+    if is_sound.all():
+        return predictive, values
+    dataset, row = forecaster.dataset, int(is_sound.argmin())
+    time = dataset.time_input
+    place = "" if time is None else f" ({dataset.inputs[time].format_value(x[row, time])})"
+    is_horizon = time is not None and row and not is_sound[row:].any()
+    cure = f"Forecast at most {row:,} steps" if is_horizon else "Check that row's inputs"
+    raise InputError(
+        f"The forecast of '{dataset.target}' grows past {MAX_FORECAST_MAGNITUDE:g} at its row {row + 1:,}{place}, "
+        f"too far from the data to be computed. {cure}."
+    )
 
 
 def cautions(dataset: Dataset, table: pd.DataFrame) -> list[str]:
     """What a reader of this forecast table could be misled by."""
-    centre, lower, upper = table.iloc[:, -3:].to_numpy().T
+    centre, lower, upper = values_of(table).to_numpy(float).T
+    after = table.iloc[:, first_value(table) :]
     found = []
     if (centre > upper).any():
         found.append(
             "A mean lies above its own band, which under logs happens far from the data. Check the inputs, "
             "or ask for the median."
         )
+    if (centre < lower).any():
+        found.append("A mean lies below its own band, because the forecast is skewed. Ask for the median.")
     if dataset.y.min() >= 0 > lower.min():
         found.append(f"'{dataset.target}' was never negative, but the model allows it. Read negative values as 0.")
+    if "partial" in after and after["partial"].any():
+        found.append(
+            "A total marked partial covers only the forecast's steps in its period. It leaves out rows that the data "
+            "has already, and those past the forecast's end."
+        )
     return found

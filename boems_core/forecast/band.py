@@ -1,0 +1,76 @@
+"""What is asked of a forecast, and the columns that answer it."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from boems_core.arrays import Floats
+from boems_core.errors import InputError
+from boems_core.forecast.periods import TOTALS, Total
+from boems_core.gp.observations.predictive import Predictive, check_level
+from boems_core.limits import MAX_PATH_COLUMNS
+
+CHANCE = "chance_above"
+
+
+@dataclass(frozen=True)
+class Band:
+    """What is reported of each predictive distribution."""
+
+    level: float = 95.0
+    median: bool = False
+    noise: bool = True
+    """Without it, the band is of the value to be expected at each row, not of a new observation."""
+    total: Total | None = None
+    above: float | None = None
+    """A value, whose chance of being passed is given."""
+    paths: int = 0
+
+    def __post_init__(self) -> None:
+        check_level(self.level)
+        if self.total is not None and self.total not in TOTALS:
+            raise InputError(f"There is no total by '{self.total}'. Choose from {', '.join(TOTALS)}.")
+        if self.above is not None and not (isinstance(self.above, Real) and math.isfinite(self.above)):
+            raise InputError(f"The value to pass must be a finite number, not '{self.above}'.")
+        if not (isinstance(self.paths, Integral) and 0 <= self.paths <= MAX_PATH_COLUMNS):
+            raise InputError(f"The number of paths must be from 0 to {MAX_PATH_COLUMNS:,}, not {self.paths}.")
+
+    @property
+    def centre(self) -> str:
+        return "median" if self.median else "mean"
+
+    @property
+    def name(self) -> str:
+        return f"{self.level:g}% band, {'noise included' if self.noise else 'without noise'}"
+
+    def of_distribution(self, predictive: Predictive) -> pd.DataFrame:
+        lower, upper = predictive.interval(self.level)
+        found = {self.centre: predictive.median if self.median else predictive.mean, "lower": lower, "upper": upper}
+        if self.above is not None:
+            found[CHANCE] = np.clip(1 - predictive.cdf(np.full(len(lower), float(self.above))), 0, 1)
+        return pd.DataFrame(found)
+
+    def of_paths(self, mean: Floats, paths: Floats) -> pd.DataFrame:
+        """The mean is known exactly, so that a total's is the sum of its rows'."""
+        levels = [0.5, 0.5 - self.level / 200, 0.5 + self.level / 200]
+        median, lower, upper = np.quantile(paths, levels, axis=0, method="inverted_cdf")
+        found = {self.centre: median if self.median else mean, "lower": lower, "upper": upper}
+        if self.above is not None:
+            found[CHANCE] = np.mean(paths > self.above, axis=0)
+        return pd.DataFrame(found)
+
+    def path_columns(self, paths: Floats) -> pd.DataFrame:
+        return pd.DataFrame(paths[: self.paths].T, columns=[f"path_{place + 1}" for place in range(self.paths)])
+
+
+def first_value(table: pd.DataFrame) -> int:
+    """The place of `mean` or `median` in a forecast table. The user's own columns, before it, may have any name."""
+    return len(table.columns) - list(table.columns)[::-1].index("upper") - 3
+
+
+def values_of(table: pd.DataFrame) -> pd.DataFrame:
+    """`mean` or `median`, `lower` and `upper`."""
+    return table.iloc[:, first_value(table) : first_value(table) + 3]

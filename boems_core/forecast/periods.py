@@ -1,0 +1,101 @@
+"""Which rows of a forecast are added up into one total."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from boems_core.arrays import Floats, Indices
+from boems_core.dataset.calendar_periods import period_numbers
+from boems_core.dataset.columns import DAYS_IN_YEAR, Column
+from boems_core.dataset.dataset import Dataset
+from boems_core.errors import InputError
+from boems_core.limits import MAX_HORIZON
+
+Total = Literal["all", "week", "month", "quarter", "year"]
+TOTALS: tuple[Total, ...] = get_args(Total)
+_IN_A_YEAR = {"week": DAYS_IN_YEAR / 7, "month": 12, "quarter": 4, "year": 1}
+_ROUNDING = 0.1  # of a step, for years written as decimals
+
+
+@dataclass(frozen=True, eq=False)
+class Periods:
+    """In the order of time. A row counts in the period that its time falls in."""
+
+    numbers: np.ndarray
+    """The same for the same period in any series."""
+    of_row: Indices
+    first_rows: Indices
+    is_partial: np.ndarray
+    """Whether the series has times in the period, past or future, that the rows leave out."""
+
+    @classmethod
+    def of(cls, dataset: Dataset, x: Floats, total: Total) -> "Periods":
+        check_total(dataset, total)
+        times = x[:, dataset.time_input or 0]
+        order = np.argsort(times, kind="stable")
+        labels = _numbers(dataset, times, total)
+        numbers, firsts = np.unique(labels[order], return_index=True)
+        is_partial = np.zeros(1, dtype=bool) if total == "all" else np.isin(numbers, _left_out(dataset, times, total))
+        return cls(numbers, np.searchsorted(numbers, labels), order[firsts], is_partial)
+
+    @property
+    def steps(self) -> Indices:
+        return np.bincount(self.of_row)
+
+    def sums(self, values: Floats) -> Floats:
+        """Along the last axis, which has an entry for each row."""
+        return sums_by(self.of_row, values)
+
+
+def sums_by(labels: Indices, values: Floats) -> Floats:
+    order = np.argsort(labels, kind="stable")
+    return np.add.reduceat(values[..., order], np.unique(labels[order], return_index=True)[1], axis=-1)
+
+
+def totals_for(dataset: Dataset) -> list[Total]:
+    """Those that the data's times can be added up by."""
+    return [total for total in TOTALS if not _obstacle(dataset, total)]
+
+
+def check_total(dataset: Dataset, total: Total) -> None:
+    if obstacle := _obstacle(dataset, total):
+        raise InputError(f"{obstacle}, so there is no total by {total}. Choose from {', '.join(totals_for(dataset))}.")
+
+
+def _obstacle(dataset: Dataset, total: Total) -> str:
+    if total == "all":
+        return ""
+    if dataset.time_input is None:
+        return f"'{dataset.name}' is a table without a time"
+    column = dataset.inputs[dataset.time_input]
+    if column.kind != "time" and (column.unit != "years" or total == "week"):
+        return f"'{column.name}' holds no dates"
+    if dataset.step > 1.1 * _length(column, total):
+        return f"The rows are {column.format_length(dataset.step)} apart"
+    return ""
+
+
+def _length(column: Column, total: Total) -> float:
+    return (DAYS_IN_YEAR if column.unit == "days" else 1.0) / _IN_A_YEAR[total]
+
+
+def _numbers(dataset: Dataset, times: Floats, total: Total) -> np.ndarray:
+    if total == "all":
+        return np.zeros(len(times), dtype=np.int64)
+    column = dataset.inputs[dataset.time_input or 0]
+    if column.kind == "time":
+        return period_numbers(column.decode(times), total)
+    slack = _ROUNDING * min(dataset.step, 1 / 12)
+    return np.floor((times + slack) * _IN_A_YEAR[total]).astype(np.int64)
+
+
+def _left_out(dataset: Dataset, times: Floats, total: Total) -> np.ndarray:
+    """The periods that have fewer distinct times among these than on the series' own calendar."""
+    past = np.unique(dataset.x[:, dataset.time_input or 0])
+    reach = times.max() + 1.1 * _length(dataset.inputs[dataset.time_input or 0], total) - past[-1]
+    future = dataset.future_times(min(max(math.ceil(reach / dataset.step) + 1, 1), MAX_HORIZON))
+    usual, usual_counts = np.unique(_numbers(dataset, np.append(past, future), total), return_counts=True)
+    given = np.sort(_numbers(dataset, np.unique(times), total))
+    return usual[np.searchsorted(given, usual, side="right") - np.searchsorted(given, usual) < usual_counts]
