@@ -22,7 +22,7 @@ class Migration:
 _NEW_IN_DATASET: Stored = {"errors": None, "warnings": [], "partial_times": []}
 _NEW_IN_SETTINGS: dict[str, Stored] = {
     "search": dict.fromkeys(("holidays", "events", "counts", "bounds", "outliers"))
-    | {"exclude": [], "everyday": False},
+    | {"exclude": [], "everyday": False, "solver": "dense"},
     "comparison": {"seconds": None},
     "tuning": {"absolute_gamma": True},
 }
