@@ -23,7 +23,7 @@ from boems_core.numerals import numeral
 from boems_core.plots import race
 from boems_core.plots.theme import template
 from boems_core.reading.arrays import dataset_from_arrays
-from boems_core.search.settings import SearchSettings
+from boems_core.search.settings import SearchSettings, settings_from
 from boems_core.storage.run_file import read_log
 from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
@@ -149,7 +149,7 @@ def compare(
     texts = strategies.split(",") if isinstance(strategies, str) else list(strategies)
     if not all(isinstance(text, str) for text in texts):
         raise InputError("Give each strategy by its name. One of your own gets a name from register_strategy.")
-    common = SearchSettings(budget=budget, seconds=seconds, score=score, holdout=holdout, **settings)
+    common = settings_from(budget=budget, seconds=seconds, score=score, holdout=holdout, **settings)
     read = [dataset_from_arrays(x, y, str(name)) for name, (x, y) in datasets.items()]
     return _finished(comparison_log(read, comparison_settings(texts, common, seeds, len(read))), workers)
 

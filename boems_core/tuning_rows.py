@@ -14,9 +14,12 @@ from boems_core.tune.tuning import TuningLog
 def load_tuning_rows(run: str | os.PathLike[str]) -> pd.DataFrame:
     """The inputs and the target of a tuning run, as they were read, by the path of its run file or by its id.
 
-    >>> load_tuning_rows("no-such-run.jsonl")  # doctest: +IGNORE_EXCEPTION_DETAIL
-    Traceback (most recent call last):
-    InputError: There is no such run.
+    >>> import subprocess, sys, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     command = f"tune sample:diabetes --model svr --budget 1 --out {folder}/run.jsonl"
+    ...     _ = subprocess.run([sys.executable, "-m", "boems_core", *command.split()], capture_output=True)
+    ...     load_tuning_rows(f"{folder}/run.jsonl").shape
+    (442, 11)
     """
     log = read_log(Store().locate(run))
     if not isinstance(log, TuningLog):

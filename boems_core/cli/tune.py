@@ -10,13 +10,14 @@ from boems_core.cli.search_options import Json, Out, WorkerCount, with_search_op
 from boems_core.execution.workers import check_workers
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
+from boems_core.search.split import excluded_rows
 from boems_core.tune.tuning import TuningSettings, tuning_log
 
 _FLAGS = [flag for flag in declared_flags("The tuning", TuningSettings) if flag.name != "log_target"]
 
 
 @with_data_options
-@with_search_options(only=("transform",))
+@with_search_options(only=("transform", "exclude"))
 @with_group("tuning", TuningSettings, _FLAGS)
 def tune(
     data: DataArgument,
@@ -29,7 +30,9 @@ def tune(
 ) -> None:
     """Tune a regressor's parameters, and print the best as a script that repeats its errors."""
     check_workers(workers)
-    log = tuning_log(load_noting(data, options), replace(tuning, log_target=settings.transform == "log"))
+    dataset = load_noting(data, options)
+    kept = dataset.take(~excluded_rows(dataset, settings))
+    log = tuning_log(kept, replace(tuning, log_target=settings.transform == "log"))
     print_notes([tuning.note_on(log.dataset)])
     writer = new_writer(log, out)
     print_run(carry_out(writer, workers), as_json, writer.path)

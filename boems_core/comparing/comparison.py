@@ -18,7 +18,7 @@ MAX_SEARCHES = 600
 MAX_EVALUATIONS = 100_000
 DEFAULT_STRATEGIES = ("auto", "boems", "cks", "random")
 # Entrants that differed in these would not be measured alike.
-_SAME_FOR_ALL = ("strategy", "seed", "budget", "seconds", "score", "holdout", "exclude", "outliers", "bounds")
+_SAME_FOR_ALL = ("strategy", "seed", "budget", "seconds", "score", "holdout", "exclude", "outliers", "bounds", "events")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,9 @@ class ComparisonSettings:
         return [label for label, _ in self.entrants]
 
     def of(self, lane: "Lane") -> SearchSettings:
-        return replace(self.entrants[lane.entrant][1], seed=lane.seed, budget=self.budget, seconds=self.seconds)
+        """No entrant sets rows aside by default, or its scores would be of other rows than its rivals'."""
+        own = self.entrants[lane.entrant][1]
+        return replace(own, seed=lane.seed, budget=self.budget, seconds=self.seconds, outliers=own.outliers or "keep")
 
 
 def comparison_settings(texts: Sequence[str], shared: SearchSettings, seeds: int, datasets: int) -> ComparisonSettings:

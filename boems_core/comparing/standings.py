@@ -90,7 +90,8 @@ class Standings:
     @property
     def headline(self) -> str:
         settings, names = self.log.settings, ", ".join(self.dataset_names)
-        budget = f"{numeral(settings.seconds)} seconds" if self.is_timed else f"{settings.budget:,} evaluations"
+        amount, unit = (settings.seconds, "second") if self.is_timed else (settings.budget, "evaluation")
+        budget = f"{numeral(amount)} {unit}{'s' * (amount != 1)}"
         return f"{', '.join(self.labels)} on {names}: {settings.seeds} seed{'s' * (settings.seeds > 1)} of {budget}."
 
     @property
@@ -119,7 +120,9 @@ class Standings:
         if runs and by_seconds and self.is_timed:
             axis = np.union1d(axis, [self.log.settings.seconds])
         axis = axis[axis <= self._reach(runs, by_seconds)]
-        return axis, np.reshape([_along(axis, r.evaluations, by_seconds) for r in runs], (len(runs), len(axis)))
+        scores = np.reshape([_along(axis, r.evaluations, by_seconds) for r in runs], (len(runs), len(axis)))
+        is_whole = np.isfinite(scores).all(axis=0)  # a median would dip as the slower seeds came in
+        return axis[is_whole], scores[:, is_whole]
 
     def by_search(self, held_out: bool = False) -> pd.DataFrame:
         """A row for each search. `held_out` adds its error on the held-out rows, which takes a moment."""

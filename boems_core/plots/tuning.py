@@ -34,7 +34,8 @@ def tuning_race(result: TuningResult) -> go.Figure:
         traces.append(line(steps, best_so_far(losses, "minimize"), color, name, 2.5, shape="hv", legendgroup=name))
         traces.append(points(steps, losses, color, name, 6, opacity=0.5, legendgroup=name, showlegend=False))
     default = [] if result.default_loss is None else [rule(y=result.default_loss, label="default settings")]
-    xaxis = {"range": [0.5, max([result.log.settings.budget, *map(len, result.by_method.values())]) + 0.5]}
+    most = max([result.log.settings.budget, *map(len, result.by_method.values())])
+    xaxis = {"range": [0.5, most + 0.5]} | ({"dtick": 1} if most < 12 else {})
     return figure(traces, "trials", _LOSS, xaxis=xaxis, yaxis=_loss_axis(result), shapes=default)
 
 

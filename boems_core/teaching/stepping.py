@@ -110,14 +110,16 @@ class Walk:
     def true_value(self, trial: Trial | None) -> float:
         return float(self.objective.function(trial.point)) if trial else np.nan
 
-    def outcome(self, truth: bool) -> str:
+    def outcome(self, truth: bool, whose: str = "The") -> str:
         """The best trial in words. Without `truth`, it tells only what the method could know."""
         failures, best = sum(value is None for _, value in self.trials), self.best
         if best is None:
             said = ["No sample has a value yet."]
         else:
             place = ", ".join(f"{name} = {numeral(value)}" for name, value in best.point.items())
-            said = [f"The best {'reading' if self.objective.noise else 'value'} is {numeral(best.value)}, at {place}."]
+            said = [
+                f"{whose} best {'reading' if self.objective.noise else 'value'} is {numeral(best.value)}, at {place}."
+            ]
             if self.objective.noise:
                 said.append(
                     f"Readings have noise of ±{numeral(self.objective.noise)}, so the best one tends to flatter."

@@ -22,6 +22,8 @@ class Regressor:
     most_rows: int
     """Past this many, one trial would take minutes."""
     fixed: Point = field(default_factory=dict)
+    leaf_size: str | None = None
+    """The parameter that is the fewest rows in a leaf."""
     scales_inputs: bool = False
     scales_target: bool = False
     """Whether it sees the target standardized, so that one set of ranges suits targets of any size."""
@@ -66,6 +68,7 @@ REGRESSORS = {
         },
         most_rows=50_000,
         fixed={"random_state": 0, "n_jobs": 1},
+        leaf_size="min_child_weight",
         scales_target=True,
     ),
     "forest": Regressor(
@@ -81,6 +84,7 @@ REGRESSORS = {
         {"n_estimators": (1, 5_000), "max_depth": (1, 1_000), "min_samples_leaf": (1, 1e6), "max_features": (0.001, 1)},
         most_rows=20_000,
         fixed={"random_state": 0},
+        leaf_size="min_samples_leaf",
     ),
     "svr": Regressor(
         "Support vector regressor",

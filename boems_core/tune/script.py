@@ -5,8 +5,10 @@ import pandas as pd
 
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
+from boems_core.reading.options import ReadOptions
 from boems_core.tune.regressors import model_code
 from boems_core.tune.result import TuningResult
+from boems_core.wording import without_flags
 
 MOST_CELLS_WRITTEN_OUT = 60_000
 CROSS_VALIDATED, UNSEEN = "Cross-validated error", "Error on unseen rows"
@@ -105,7 +107,8 @@ def _target_name(dataset: Dataset) -> str:
 def _notes_on(dataset: Dataset) -> list[str]:
     counted = {"years": "in years", "days": "in days since 1970"}
     times = [f"'{c.name}' is {counted[c.unit]}." for c in dataset.inputs if c.kind == "time" and c.unit]
-    return [f"The {len(dataset):,} rows of '{dataset.name}', as they were read.", *dataset.notes, *times]
+    notes = [without_flags(note, ReadOptions) for note in dataset.notes]
+    return [f"The {len(dataset):,} rows of '{dataset.name}', as they were read.", *notes, *times]
 
 
 def _comment(text: str) -> str:

@@ -22,6 +22,7 @@ from boems_core.tune.validation import Split, features, split_rows, squared_erro
 
 DEFAULTS, MANUAL = "defaults", "manual"
 AUTOMATIC_METHODS = tuple(method for method in METHODS if method != MANUAL)
+_FEWEST_LEAVES = 8
 
 
 def _method_names(given: str | Collection[str]) -> tuple[str, ...]:
@@ -56,7 +57,7 @@ class TuningSettings:
     """Those that differ from the model's own. One whose ends are equal fixes its parameter."""
     manual: tuple[Point, ...] = ()
     absolute_gamma: bool = False
-    """Only in runs of format version 1."""
+    """Whether XGBoost sees the target unscaled, as in runs of format version 1."""
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -83,6 +84,13 @@ class TuningSettings:
             except InputError as error:
                 raise InputError(f"The range of {name}: {error}") from None
         return Space.of(parameters)
+
+    def suited_to(self, dataset: Dataset) -> "TuningSettings":
+        """Leaves so large that a tree on these few rows could not split are left out, unless they are asked for."""
+        name, most = self.regressor.leaf_size, max(len(dataset) // _FEWEST_LEAVES, 2)
+        if name and isinstance(usual := self.regressor.ranges[name], Range) and most < usual.high:
+            return replace(self, ranges={name: (usual.low, most)} | self.ranges)
+        return self
 
     def split(self, dataset: Dataset) -> Split:
         return split_rows(dataset, self.folds, self.holdout, self.regressor.most_rows, self.seed)
@@ -122,7 +130,7 @@ def tuning_log(dataset: Dataset, settings: TuningSettings, owner: str = LOCAL_OW
     settings.split(dataset)
     if settings.log_target:
         LOGARITHM.applied(dataset)
-    return TuningLog((dataset,), settings, name=f"{dataset.name}, {settings.model}", owner=owner)
+    return TuningLog((dataset,), settings.suited_to(dataset), name=f"{dataset.name}, {settings.model}", owner=owner)
 
 
 class Scoring(NamedTuple):

@@ -7,6 +7,7 @@ from scipy import stats
 
 from boems_core.comparing.comparison import (
     ComparisonSettings,
+    Lane,
     comparison_log,
     comparison_settings,
     entrant_from,
@@ -114,3 +115,10 @@ def test_a_budget_in_seconds_ends_each_search_and_counts_only_what_was_in_time()
     longest = max(map(len, histories(log).values()))
     assert {len(own) for own in histories(finished(log.continued(budget=longest + 1))).values()} == {longest + 1}
     assert min(own[-1].seconds for own in histories(finished(log.continued(seconds=0.25))).values()) >= 0.25
+
+
+def test_no_entrant_sets_rows_aside_that_its_rivals_are_scored_on():
+    settings = comparison_settings(["auto", "cks"], SearchSettings(), 1, 1)
+    assert not any(settings.of(Lane(0, 0, entrant)).screens_rows for entrant in range(2))
+    with pytest.raises(InputError, match="not a setting of one strategy"):
+        entrant_from("auto:outliers=auto", SearchSettings())

@@ -21,7 +21,7 @@ def race():
 
 
 def test_the_table_is_tidy_and_agrees_with_single_searches(race):
-    table = race.table().set_index(["dataset", "strategy", "seed"])
+    table = race.table().set_index(["dataset", "strategy", "seed"]).sort_index()
     alone = boems_core.search_kernels(*DATA["line"], "boems", seed=1, budget=4, holdout=0.2, workers=1)
     assert len(table) == 8 and table.index.is_unique and callable(boems_core.compare)
     assert table.loc["line", "boems", 1]["final score"] == alone.history["score"].max()

@@ -72,3 +72,13 @@ def test_a_range_of_one_value_fixes_it_and_one_from_zero_is_even():
     result = TuningResult(finished(tuning_log(table(), TuningSettings("svr", budget=9, ranges=ranges))))
     assert {trial.parameters["C"] for trial in result.trials} == {2.0}
     assert set(result.importances) == {"gamma", "epsilon", "kernel"}
+
+
+def test_on_few_rows_no_trial_has_leaves_too_large_to_split():
+    data = table(40)
+    log = finished(tuning_log(data, TuningSettings(methods=("grid",), budget=4, ranges={"n_estimators": (20, 20)})))
+    assert log.settings.ranges["min_child_weight"] == (1, 5)
+    assert tuning_log(data, TuningSettings(ranges={"min_child_weight": (1, 30)})).settings.ranges == {
+        "min_child_weight": (1, 30)
+    }
+    assert max(trial.parameters.get("min_child_weight", 1) for trial in log.records) == 5

@@ -42,7 +42,7 @@ def show_results(view: RunView) -> None:
     show_table(table)
     if len(differences):
         st.caption(ON_DIFFERENCES)
-        show_table(differences)
+        show_table(differences[["dataset", "first", "second", "verdict", *differences.columns[3:-1]]])
     with st.container(horizontal=True):
         download("Report", lambda: comparison_html(standings), f"{name}.html", "One page that works offline.")
         download_table("Medians", lambda: table, f"{name} medians")

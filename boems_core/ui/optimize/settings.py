@@ -45,7 +45,8 @@ def pick_function() -> Preset:
     st.subheader("1. Function")
     name = _FUNCTION.draw()
     preset = PRESETS.get(name) or _typed()
-    st.caption(f"{preset.direction.capitalize()} `{parse_formula(preset.formula).text}`. {preset.lesson}")
+    st.code(f"{preset.direction} {parse_formula(preset.formula).text}", language=None, wrap_lines=True)
+    st.caption(preset.lesson or "That is how the formula was read.")
     tip = "The standard deviation of the error in each sample."
     return replace(
         preset, noise=Number("noise", preset.noise, "Noise", tip, low=0, high=1e6, scope=name).draw(step=0.05)

@@ -109,7 +109,7 @@ def show_steps(course: Course) -> None:
 
 def _draw(course: Course, truth: bool) -> None:
     (walk, rival), view = course.walks(), repr(course)
-    st.markdown(f"**{who_leads(walk, rival)}** {walk.outcome(truth)}" if rival else walk.outcome(truth))
+    st.markdown(f"**{who_leads(walk, rival)}** {walk.outcome(truth, 'Your')}" if rival else walk.outcome(truth))
     left, right = st.columns(2)
     with left:
         samples = f"{len(walk.points)} sample{'s' * (len(walk.points) != 1)}"

@@ -1,6 +1,7 @@
 """The Tune page: optimizers race at tuning a regressor."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import streamlit as st
 
@@ -22,7 +23,10 @@ from boems_core.ui.visitor import visitor_id
 
 def show_tune() -> None:
     choice, view = pick_data_for("tuning", "diabetes")
-    settings = pick_settings(view.log.settings if view else usual_settings())
+    usual, dataset = view.log.settings if view else usual_settings(), choice.dataset if choice else None
+    if view and dataset and dataset.fingerprint != view.log.dataset.fingerprint:
+        usual = replace(usual, ranges={}, manual=())  # they suited the run's data
+    settings = pick_settings(usual, dataset)
 
     def begin() -> None:
         assert choice

@@ -38,6 +38,7 @@ def show_best(view: RunView) -> None:
         with shown_errors():  # it fits the model, which this computer may not be able to load
             _show_error(UNSEEN, *result.final_losses)
         flatters = "The cross-validated error chose the winner, so it flatters."
+        flatters += " Trust the one on unseen rows." * bool(view.log.settings.holdout)
         st.caption(f"Found by: {METHODS[result.best.method].title}. {flatters}")
         needs = "It holds the rows, so it runs" if holds_rows else "With the run file beside it, it runs"
         st.caption(

@@ -1,11 +1,13 @@
 """The Tune page's sidebar. What the visitor has not chosen is as in the run on screen."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from boems_core.bayesopt.methods import METHODS
 from boems_core.bayesopt.space import Range
+from boems_core.dataset.dataset import Dataset
 from boems_core.declared import declarations
 from boems_core.numerals import numeral
 from boems_core.tune.regressors import REGRESSORS
@@ -23,7 +25,7 @@ def usual_settings() -> TuningSettings:
     return TuningSettings(model, AUTOMATIC_METHODS)
 
 
-def pick_settings(usual: TuningSettings) -> dict[str, Any]:
+def pick_settings(usual: TuningSettings, dataset: Dataset | None) -> dict[str, Any]:
     """Arguments for TuningSettings, which has yet to check them."""
 
     def choice(name: str, **changes: Any) -> Choice[Any]:
@@ -35,10 +37,9 @@ def pick_settings(usual: TuningSettings) -> dict[str, Any]:
         with st.container():
             for problem in filter(None, (regressor.problem for regressor in REGRESSORS.values())):
                 st.warning(literal(problem), icon=":material/warning:")
-        picked = {
-            "model": model,
-            "ranges": _pick_ranges(model, _ranges_of(model, usual.ranges if model == usual.model else {})),
-        }
+        own = usual if model == usual.model else replace(usual, model=model, ranges={}, manual=())
+        ranges = _ranges_of(model, (own.suited_to(dataset) if dataset else own).ranges)
+        picked = {"model": model, "ranges": _pick_ranges(model, ranges)}
         st.subheader("3. Methods and budget")
         label, tip = _DECLARED["methods"].label, _DECLARED["methods"].help
         picked["methods"] = Several(
