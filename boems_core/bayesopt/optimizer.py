@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, overload
+from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from boems_core.kernels.parse import parse_kernel
 if TYPE_CHECKING:
     import pandas as pd
 
-    Points = Iterable[Mapping[str, Any]] | pd.DataFrame
+    Points: TypeAlias = Iterable[Mapping[str, Any]] | pd.DataFrame
 
 MAX_BATCH = 200
 _SMALLEST_BATCH_WITH_A_LEAD = 3  # a smaller one has too few points left to explore with
