@@ -7,6 +7,7 @@ from plotly.subplots import make_subplots
 from boems_core.dataset.dataset import Dataset
 from boems_core.plots.reduce import MOST_POINTS, reduced_rows
 from boems_core.plots.theme import DATA, escape
+from boems_core.plots.traces import error_bars
 
 _MOST_PANELS = 6
 
@@ -22,10 +23,11 @@ def data_preview(dataset: Dataset) -> go.Figure:
         trace = go.Scatter(
             x=[escape(label) for label in values] if column.levels else values,
             y=dataset.y[rows],
-            mode="lines" if is_line else "markers",
+            mode="lines" if is_line and dataset.errors is None else "markers",
             line={"color": DATA, "width": 1.5},
             marker={"color": DATA, "size": 4, "opacity": 0.6},
             hovertemplate="%{x}<br>%{y}<extra></extra>",
+            **error_bars(dataset, rows),
         )
         figure.add_trace(trace, 1, panel)
         figure.update_xaxes(title=escape(column.name), type="category" if column.levels else "-", col=panel)

@@ -7,16 +7,19 @@ import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
+from boems_core.explain.calendar_effects import NamedEffect, calendar_effects, effects_of_labels
 from boems_core.explain.components import Component
 from boems_core.explain.effects import effect_of, grid_along, importances
 from boems_core.explain.residuals import Residuals
 from boems_core.gp.model import Model
+from boems_core.kernels.tree import calendar_terms
 from boems_core.plots.fit import curve_with_band, drawing_inputs
 from boems_core.plots.reduce import reduced_rows
-from boems_core.plots.theme import BAD, DATA, MODEL, MUTED, escape
+from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
 from boems_core.plots.traces import Z95, Trace, axis_of, bars, figure, line, points, rule, shown, with_labels
 
 MOST_EFFECTS = 6
+_MOST_NAMED = 15
 _TIGHT: dict[str, Any] = {"showlegend": False, "margin": {"t": 8}}
 
 
@@ -25,21 +28,49 @@ def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> lis
     return curve_with_band(kind, x, centre, lower, upper)
 
 
-def component_figure(part: Component, horizon: int = 0, held_out: Dataset | None = None) -> go.Figure | None:
+def component_figure(part: Component, horizon: int = 0, kept: Dataset | None = None) -> go.Figure | None:
     """Along time or along its only input. A joint effect in a table has no one axis, and gets no figure."""
     model, time = part.model, part.model.dataset.time_input
+    for term in calendar_terms(part.tree):
+        return _named_effects_figure(calendar_effects(model, term), model)
+    if len(part.dims) == 1 and model.dataset.inputs[part.dims[0]].has_blank:
+        return _named_effects_figure(effects_of_labels(model, part.tree, part.dims[0]), model)
     if len(part.dims) == 1 and part.dims[0] != time:
         dim, grid = part.dims[0], grid_along(model, part.dims[0], 80)
         x = np.where(np.arange(len(model.dataset.inputs)) == dim, grid[:, None], model.dataset.x[0])
     elif time is not None:
-        dim, x = time, drawing_inputs(model, held_out, horizon)
+        dim, x = time, drawing_inputs(model, kept, horizon)
     else:
         return None
     column = model.dataset.inputs[dim]
     traces = _curve(model, column.kind, shown(column, x[:, dim]), *part.at(x))
-    end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if dim == time and (horizon or held_out) else []
+    end = (
+        [rule(x=shown(column, model.dataset.x[-1:, dim])[0])]
+        if dim == time and x[-1, dim] > model.dataset.x[-1, dim]
+        else []
+    )
     title = model.observations.transform.component_title(model.dataset.target)
     return figure(traces, "" if dim == time else column.name, title, xaxis=axis_of(column), shapes=end, **_TIGHT)
+
+
+def _named_effects_figure(effects: list[NamedEffect], model: Model) -> go.Figure | None:
+    """The largest, with their 95% intervals. The figure says how high it needs to be."""
+    if not (largest := effects[:_MOST_NAMED]):
+        return None
+    names = [
+        escape(
+            f"{one.name}, seen {one.occasions}×: {'−' if one.size < 0 else '+'}{model.observations.amount(one.size)}"
+        )
+        for one in largest
+    ]
+    sizes, doubts = np.array([(one.size, Z95 * one.doubt) for one in largest]).T
+    error = {"array": doubts, "color": MUTED, "thickness": 1.2, "width": 3}
+    colors = [ACCENT if size < 0 else MODEL for size in sizes]
+    trace = bars(sizes, names, colors, orientation="h", error_x=error, **with_labels(names))
+    title = f"the {len(largest)} largest of {len(effects):,}" * (len(largest) < len(effects))
+    xaxis = {"showticklabels": False, "showgrid": False, "zeroline": True}
+    yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
+    return figure([trace], title, xaxis=xaxis, yaxis=yaxis, height=60 + 22 * len(largest), **_TIGHT)
 
 
 def importance_figure(shares: dict[str, float], title: str) -> go.Figure:
@@ -53,7 +84,7 @@ def input_importance_figure(model: Model) -> go.Figure:
     """In the target's units, since a second kind of share would seem to contradict those of the components."""
     data, unit = model.dataset, model.scaling.y_scale * model.posterior.rows.y.std()
     spreads = {escape(data.inputs[dim].name): unit * share**0.5 for dim, share in importances(model).items()}
-    amounts = [f"±{model.observations.transform.amount(spread)}" for spread in spreads.values()]
+    amounts = [f"±{model.observations.amount(spread)}" for spread in spreads.values()]
     labels = {"text": amounts, "textposition": "outside", "cliponaxis": False, **with_labels(amounts)}
     trace = bars(list(spreads.values()), list(spreads), MODEL, orientation="h", **labels)
     xaxis = {"showticklabels": False, "showgrid": False, "range": [0, 1.2 * max(spreads.values(), default=1.0)]}

@@ -14,9 +14,9 @@ from boems_core.explain.residuals import Residuals
 from boems_core.gp.model import Model
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED
-from boems_core.plots.traces import Trace, axis_of, band, clipped, figure, line, padded, points, rule, shown
-from boems_core.reading.coordinates import encode_values
+from boems_core.plots.traces import Trace, axis_of, band, clipped, error_bars, figure, line, padded, points, rule, shown
 from boems_core.search.result import SearchResult
+from boems_core.search.setting_up import Setup
 
 BAND = "95% band, noise included"
 _CURVE_POINTS = 600
@@ -29,9 +29,11 @@ def default_horizon(dataset: Dataset) -> int:
     return min(max(len(np.unique(dataset.x)) // 5, 1), 672)
 
 
-def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int = 0) -> Floats:
-    """Where a series' curves are computed: along its rows, then the held-out ones, then `horizon` more steps."""
-    data = model.dataset
+def drawing_inputs(model: Model, kept: Dataset | None = None, horizon: int = 0) -> Floats:
+    """Where a series' curves are computed: along the rows `kept`, fitted or not, and then `horizon` more steps."""
+    whole, time = kept or model.dataset, model.dataset.time_input or 0
+    is_past = whole.x[:, time] <= model.dataset.x[-1, time]
+    data = whole if is_past.all() else whole.take(is_past)
     past = data.x
     # Between regular rows the data says nothing. Between others, a curve through the rows alone hides its shape.
     is_regular = np.isclose(np.diff(np.unique(past[:, data.time_input or 0])), data.step, rtol=0.05).mean() > 0.5
@@ -43,11 +45,10 @@ def drawing_inputs(model: Model, held_out: Dataset | None = None, horizon: int =
         grid = np.linspace(past[0, 0], past[-1, 0], _CURVE_POINTS // 2)
         nearest = np.abs(grid[:, None] - past[:, 0]).min(axis=1)
         past = np.union1d(past, grid[nearest > 0.75 * data.step * is_regular])[:, None]
-    later = [held_out.x] if held_out else []
+    later = [] if is_past.all() else [whole.x[~is_past]]
     if horizon and len(data.inputs) > 1:
         later.append(data.future_x[:horizon])
     elif horizon:
-        whole = replace(data, x=np.vstack([data.x, *later]))
         later.append(whole.future_times(horizon)[:, None])
     if later and len(data.inputs) == 1 and not is_regular:
         ahead = np.vstack(later)
@@ -65,7 +66,33 @@ def _thinned(x: Floats, most: int) -> Floats:
 def data_points(data: Dataset, color: str = DATA, name: str = "data") -> Trace:
     rows, time = reduced_rows(data.y), data.time_input or 0
     size = 5 if len(rows) < 300 else 3.5 if len(rows) < 1500 else 2.5
-    return points(shown(data.inputs[time], data.x[rows, time]), data.y[rows], color, name, size)
+    return points(
+        shown(data.inputs[time], data.x[rows, time]), data.y[rows], color, name, size, **error_bars(data, rows)
+    )
+
+
+def _fitted_and_aside(rows: Dataset, setup: Setup | None) -> tuple[Dataset, Dataset]:
+    """Of some of a search's rows. Those that are always zero count as fitted, since the curve follows them."""
+    if setup is None:
+        return rows, rows.take(slice(0))
+    aside = [setup.seen.take(setup.screening.mask(len(setup.seen))), setup.split.excluded]
+    known = {(*x, y) for part in aside for x, y in zip(part.x.tolist(), part.y.tolist(), strict=True)}
+    is_aside = np.isin(rows.y, [row[-1] for row in known])
+    is_aside[is_aside] = [(*rows.x[row], rows.y[row]) in known for row in np.flatnonzero(is_aside)]
+    return rows.take(~is_aside), rows.take(is_aside)
+
+
+def _aside_points(aside: Dataset, limits: list[float]) -> list[Trace]:
+    """One beyond the axis sits on its edge as a triangle, and tells its value on hover."""
+    if not len(aside):
+        return []
+    aside, time = aside.take(reduced_rows(aside.y)), aside.time_input or 0
+    low, high = padded(limits[0], limits[1], -0.02)
+    heights = np.clip(aside.y, low, high)
+    symbols = np.select([heights < aside.y, heights > aside.y], ["triangle-up", "triangle-down"], "x").tolist()
+    hover = {"customdata": aside.y, "hovertemplate": "%{x}<br>%{customdata:.5~r}<extra>set aside</extra>"}
+    where, size = shown(aside.inputs[time], aside.x[:, time]), 8 if len(aside) < 50 else 5
+    return [points(where, heights, BAD, "set aside", size, symbols, **hover)]
 
 
 def _y_range(observed: Floats, *drawn: Floats) -> list[float]:
@@ -80,21 +107,26 @@ def fit_figure(result: SearchResult) -> go.Figure:
     split = result.setup.split
     if not result.dataset.is_series:
         return predicted_against_actual(result.best)
-    return series_fit(result.best, split.held_out, default_horizon(split.kept))
+    return series_fit(result.best, split.held_out, default_horizon(split.kept), result.setup)
 
 
 @lru_cache(maxsize=16)
-def series_fit(model: Model, held_out: Dataset, horizon: int) -> go.Figure:
+def series_fit(model: Model, held_out: Dataset, horizon: int, setup: Setup | None = None) -> go.Figure:
+    """With its search's `setup`, the rows that were set aside are marked."""
     data, time = model.dataset, model.dataset.time_input or 0
-    column, x = data.inputs[time], drawing_inputs(model, held_out, horizon)
+    rows = replace(data, x=np.vstack([data.x, held_out.x]), y=np.append(data.y, held_out.y), errors=None)
+    kept = setup.split.kept if setup else rows
+    seen, aside = _fitted_and_aside(setup.seen, setup)[0] if setup else data, _fitted_and_aside(kept, setup)[1]
+    column, x = data.inputs[time], drawing_inputs(model, kept, horizon)
     predictive, times = model.predictive(x), shown(column, x[:, time])
     lower, upper = predictive.interval()
-    limits = _y_range(np.append(data.y, held_out.y), lower, upper)
+    limits = _y_range(np.append(seen.y, held_out.y), lower, upper, aside.y)
     traces = [
         *band(times, clipped(lower, limits), clipped(upper, limits), MODEL, BAND),
-        data_points(data),
+        data_points(seen),
         line(times, clipped(predictive.mean, limits), MODEL, "mean", width=1.8 if len(x) < 700 else 1),
         *([data_points(held_out, ACCENT, "held out")] if held_out else []),
+        *_aside_points(aside, limits),
     ]
     if len(unlikely := model.rows[Residuals(model).unlikely]):
         where = shown(column, data.x[unlikely, time])
@@ -103,21 +135,25 @@ def series_fit(model: Model, held_out: Dataset, horizon: int) -> go.Figure:
     return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits}, shapes=[end])
 
 
-def forecast_figure(data: Dataset, table: pd.DataFrame, level: float) -> go.Figure:
-    """A forecast table after the latest rows. A table's predictions are drawn in the order of their rows."""
+def forecast_figure(
+    data: Dataset, x: Floats, table: pd.DataFrame, level: float, setup: Setup | None = None
+) -> go.Figure:
+    """A forecast at the coordinates `x`, after the latest rows. For a table, in the order of its rows."""
     centre, lower, upper = (table.iloc[:, place].to_numpy() for place in (-3, -2, -1))
     name = f"{level:g}% band, noise included"
     if data.time_input is None:
         error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1}
         return figure([points(1 + np.arange(len(table)), centre, MODEL, name, 7, error_y=error)], "row", data.target)
     column = data.inputs[data.time_input]
-    coords = encode_values(column, table.iloc[:, data.time_input])
+    coords = x[:, data.time_input]
     order = np.argsort(coords, kind="stable")
     rows = order[reduced_rows(lower[order], upper[order])]
-    recent, times = (data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(table)), None)), shown(column, coords[rows]))
-    limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper)
+    recent, aside = _fitted_and_aside(data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(table)), None)), setup)
+    times = shown(column, coords[rows])
+    limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper, aside.y)
     mean = line(times, centre[rows], MODEL, str(table.columns[-3]), mode="lines" if len(rows) > 12 else "lines+markers")
     traces = [*band(times, lower[rows], clipped(upper[rows], limits), MODEL, name), data_points(recent), mean]
+    traces += _aside_points(aside, limits)
     return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
 
 

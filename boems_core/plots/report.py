@@ -8,6 +8,7 @@ from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe, how_they_add_up
+from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.backtest import Tested, pooled
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, verdict
@@ -35,14 +36,15 @@ def report_html(
     name: str = "",
     remarks: Sequence[str] = (),
 ) -> str:
-    """Of the best model, or of the evaluation at `index`. `remarks` stand at the top, with the data's warnings."""
+    """Of the best model, or of the evaluation at `index`. `remarks` stand at the top, with the warnings."""
     index, band = result.best_evaluation.index if index is None else index, band or Band()
     model, split, whole = result.model(index), result.setup.split, result.dataset
     data, residuals, outcomes = model.dataset, Residuals(model), holdout_outcomes(result)
     horizon = (fit.default_horizon(split.kept) if horizon is None else horizon) if data.is_series else 0
     forecaster = Forecaster(result)
-    ahead = forecast_table(forecaster, future_inputs(split.kept, horizon), band) if horizon else None
-    parts = [explanation.component_figure(part, horizon, split.held_out) for part in decompose(model).components]
+    x = future_inputs(split.kept, horizon) if horizon else split.kept.x[:0]
+    ahead = forecast_table(forecaster, x, band) if horizon else None
+    parts = [explanation.component_figure(part, horizon, split.kept) for part in decompose(model).components]
     inputs = [] if data.is_series else list(importances(model))[: explanation.MOST_EFFECTS]
     return offline_page(
         "report.html",
@@ -51,20 +53,23 @@ def report_html(
         model=model,
         headline=headline(whole),
         score=SCORES[result.settings.score],
-        warnings=_in_words([*remarks, *whole.warnings]),
+        warnings=_in_words([*remarks, *warnings_of(result, model)]),
         notes=_in_words([*(note for note in whole.notes if note not in whole.warnings), *result.notes]),
-        fit=fit.series_fit(model, split.held_out, horizon) if data.is_series else fit.predicted_against_actual(model),
+        fit=fit.series_fit(model, split.held_out, horizon, result.setup)
+        if data.is_series
+        else fit.predicted_against_actual(model),
         tree=tree_figure(model.tree, data.inputs),
         components=list(zip(describe(model), [*parts, None, None], strict=False)),
         adding_up=how_they_add_up(model),
         importance=explanation.input_importance_figure(model) if inputs else None,
         effects=[explanation.effect_figure(model, dim) for dim in inputs],
-        forecast=None if ahead is None else fit.forecast_figure(split.kept, ahead, band.level),
+        forecast=None if ahead is None else fit.forecast_figure(split.kept, x, ahead, band.level, forecaster.setup),
         forecast_note=forecaster.note,
         cautions=[] if ahead is None else _in_words(cautions(split.kept, ahead)),
         holdout=_test(outcomes) if outcomes else None,
         backtest=_backtest(backtest, whole) if backtest else None,
-        findings=residuals.findings,
+        has_findings=bool(residuals.findings),
+        aside=set_aside_table(result),
         checks=explanation.residual_figures(residuals),
         evidence=evidence_figure(result, index),
         sizes=size_figure(result, index),

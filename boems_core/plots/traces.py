@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 
 from boems_core.arrays import Floats
 from boems_core.dataset.columns import Column
+from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.export import iso_times
-from boems_core.plots.theme import MUTED, band_color, escape
+from boems_core.plots.theme import MUTED, band_color, escape, translucent
 
 Z95 = 1.96  # standard deviations on each side of a 95% band
 Trace = dict[str, Any]
@@ -48,6 +49,13 @@ def line(x: Any, y: Any, color: str, name: str = "", width: float = 2, dash: str
 def points(x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: Any = "circle", **rest: Any) -> Trace:
     marker = {"color": color, "size": size, "symbol": symbol} | rest.pop("marker", {})
     return _scatter(x, y, name, {"mode": "markers", "marker": marker} | rest)
+
+
+def error_bars(data: Dataset, rows: Any) -> Trace:
+    """For `points` of these rows: one standard deviation each way, if the data have them."""
+    if data.errors is None:
+        return {}
+    return {"error_y": {"array": data.errors[rows], "thickness": 1, "width": 0, "color": translucent(MUTED, 0.6)}}
 
 
 def band(x: Any, lower: Floats, upper: Floats, color: str, name: str = "", **rest: Any) -> list[Trace]:

@@ -16,6 +16,7 @@ from boems_core.kernels.tree import (
     Product,
     Sum,
     base,
+    calendar_terms,
     is_a,
     map_nodes,
     node_at,
@@ -103,6 +104,8 @@ def halves(tree: Kernel, path: Path) -> tuple[Kernel, Kernel, Kernel] | None:
 
 
 def _checked(tree: Kernel) -> Kernel:
+    for term in calendar_terms(tree):
+        raise InputError(f"{term.name} needs a calendar, and the builder has none. Use it on Explore.")
     if size(tree) > MOST_BASE_KERNELS:
         raise InputError(f"The builder takes at most {MOST_BASE_KERNELS} base kernels. Remove some first.")
     return tree

@@ -11,7 +11,7 @@ from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
 from boems_core.teaching.sketch import Sketch
 
-RULES = SearchSettings(budget=30, transform="none", priors="wide")
+RULES = SearchSettings(budget=30, transform="none", priors="wide", everyday=False)
 DRAW = 1.0
 """The difference in log evidence below which nobody wins."""
 

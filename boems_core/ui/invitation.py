@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from boems_core.dataset.dataset import Dataset
 from boems_core.plots.data_preview import data_preview
 from boems_core.runtime.runtime import RunView
 from boems_core.ui.current_run import put_away
@@ -13,6 +14,7 @@ from boems_core.ui.job_controls import start_button
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import say_if_outdated
 from boems_core.ui.state.outdated import Settings
+from boems_core.ui.text import literal
 
 NO_DATA = "There are no data to show yet. In the sidebar, choose a sample, upload a file or paste cells."
 
@@ -34,6 +36,8 @@ def say_if_run_is_outdated(view: RunView, choice: DataChoice | None, made_with: 
     data_then, data_now = data_as_compared(view, choice)
     cure = "The run below goes on as it began." if view.status.active else "Press **Start** for a new run."
     with st.container():
+        if choice is None:
+            st.caption(f"The sidebar has no data to start on. The run below is of {literal(_named(view.log.dataset))}.")
         say_if_outdated({**data_then, **made_with}, {**data_now, **now}, cure)
         if choice and data_now:
             show_understood(choice)
@@ -45,5 +49,9 @@ def data_as_compared(view: RunView, choice: DataChoice | None) -> tuple[Settings
     """For `say_if_outdated`. Both are empty unless the sidebar has other data than the run."""
     if choice is None or choice.dataset.fingerprint == view.log.dataset.fingerprint:
         return {}, {}
-    then, now = (f"{one.target} in {one.name}, {len(one):,} rows" for one in (view.log.dataset, choice.dataset))
+    then, now = _named(view.log.dataset), _named(choice.dataset)
     return {"Data": then}, {"Data": "read otherwise" if now == then else now}
+
+
+def _named(dataset: Dataset) -> str:
+    return f"{dataset.target} in {dataset.name}, {len(dataset):,} rows"

@@ -58,6 +58,7 @@ class Chart {
       layout.modebar = { orientation: "v" };
       layout.margin = { ...layout.margin, r: 32 };
     }
+    if (data.clicks === "range") Object.assign(layout, { dragmode: "select", selectdirection: "h" });
     layout.clickanywhere = data.clicks === "anywhere";
     // uirevision alone gives the zoom up as soon as the figure's own range changes.
     for (const [axis, range] of Object.entries(this.zoom)) {
@@ -92,6 +93,12 @@ class Chart {
       }
     });
     element.on("plotly_doubleclick", () => setTimeout(() => this.reset()));
+    element.on("plotly_selected", (selection) => {
+      if (!selection?.range) return;
+      this.report({ x: selection.range.x });
+      this.resets += 1; // which takes the selection's outline away, and leaves the zoom
+      setTimeout(() => this.draw());
+    });
     element.on("plotly_click", (event) => this.clicked(event));
   }
 

@@ -36,13 +36,13 @@ def live_chart(
     key: str,
     height: int = 320,
     view: str = "",
-    clicks: Literal["point", "anywhere"] | None = None,
+    clicks: Literal["point", "anywhere", "range"] | None = None,
     on_click: Callable[[Click], None] | None = None,
 ) -> None:
     """Draw `figure`, or update in place the chart that has this `key`.
 
     The user's zoom is kept for as long as `view` stays the same. With `clicks`, a click is passed to
-    `on_click` before the rerun that it causes.
+    `on_click` before the rerun that it causes. With "range" it is a drag, whose `x` holds both ends.
     """
 
     def call_back() -> None:

@@ -32,7 +32,7 @@ def serve(host: str | None, port: int | None) -> None:
     address = host or "127.0.0.1"
     port = _free_port(address, port)
     # Streamlit would ask a web service for this computer's address whenever a page of another origin connects.
-    net_util.get_external_ip = net_util.get_internal_ip = lambda: None
+    net_util.get_external_ip = net_util.get_internal_ip = lambda: None  # type: ignore[assignment]
     config: dict[str, Any] = {"server.address": address, "server.port": port, "logger.hideWelcomeMessage": True}
     if host:
         os.environ[SHARED_VARIABLE] = "1"

@@ -76,12 +76,13 @@ def test_two_shops_are_asked_about_and_forecast_each(open_app, downloads, plain)
     app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops())
     assert "2 series" in plain(app.warning) and "--" not in plain(app.warning)
     after_jobs(control(app.button, "Forecast each").click().run())
-    assert not app.warning
+    assert "Out of date" not in plain(app.warning) and "2 series" not in plain(app.warning)
     assert set(read_csv(downloads["Download all forecasts"][1]())["shop"]) == {"North", "South"}
     for label, value in (("Band (%)", 80.0), ("Steps ahead", 2)):
         assert f"{label}: " in plain(control(app.number_input, label).set_value(value).run().warning)
     after_jobs(control(app.button, "Forecast each group").click().run())
-    assert not app.warning and list(read_csv(downloads["Download all forecasts"][1]())["band (%)"]) == [80] * 4
+    assert "Out of date" not in plain(app.warning)
+    assert list(read_csv(downloads["Download all forecasts"][1]())["band (%)"]) == [80] * 4
 
 
 def test_a_search_of_mixed_shops_carries_its_warning(open_app, downloads, plain):

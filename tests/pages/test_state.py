@@ -60,10 +60,11 @@ def test_no_address_holds_another_pages_run_or_choices(open_app, new_browser):
     assert on_page(app, "explore").query_params == {"run": run_id, "seed": "7"}
 
 
-def test_addresses_of_the_first_release_open_and_shed_other_pages_runs(open_app):
+def test_addresses_of_the_first_release_open_and_shed_other_pages_runs(open_app, plain):
     run_id = stored(search_log(seasonal(), SearchSettings("cks", budget=2)))
     explore = open_app("explore", run=run_id, tuning="0" * 24)
-    assert charts(explore) > 3 and not explore.warning and explore.query_params == {"run": run_id}
+    assert charts(explore) > 3 and "Out of date" not in plain(explore.warning)
+    assert explore.query_params == {"run": run_id}
     assert control(explore.selectbox, "Strategy").value == "cks"
     lesson = open_app("learn", lesson="3", kernel="SE", run=run_id)
     assert control(lesson.radio, "Lesson").value == 3 and "run" not in lesson.query_params
@@ -114,7 +115,7 @@ def test_a_strategy_leaves_the_chosen_kernels_alone(open_app):
 
 def test_a_run_stays_when_the_sidebar_moves_on_and_says_so(open_app, plain):
     app = after_jobs(control(open_app("explore", budget="2").button, "Start").click().run())
-    assert not app.warning
+    assert "Out of date" not in plain(app.warning)
     control(app.selectbox, "Sample").set_value("nile")
     control(app.number_input, "Seed").set_value(3).run()
     assert "144 rows, now" in plain(app.warning) and "Seed: 0, now 3" in plain(app.warning)
@@ -122,10 +123,10 @@ def test_a_run_stays_when_the_sidebar_moves_on_and_says_so(open_app, plain):
     assert "Best model" in plain(app.markdown) and control(app.button, "Start").disabled
 
 
-def test_a_continued_run_is_not_out_of_date(open_app):
+def test_a_continued_run_is_not_out_of_date(open_app, plain):
     app = after_jobs(control(open_app("explore", budget="2").button, "Start").click().run())
     after_jobs(control(app.button, "Go on").click().run())
-    assert control(app.number_input, "Evaluations").value == 4 and not app.warning
+    assert control(app.number_input, "Evaluations").value == 4 and "Out of date" not in plain(app.warning)
 
 
 def test_a_learn_address_holds_the_input_the_rows_the_node_and_the_sliders(open_app):

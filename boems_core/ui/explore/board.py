@@ -9,13 +9,15 @@ from boems_core.plots.evidence import evidence_figure, size_figure
 from boems_core.plots.fit import predicted_against_actual, series_fit, table_slice
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import tree_figure
+from boems_core.ui.explore.doubts import doubts, leave_out
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.state import OneOf
+from boems_core.ui.state import Flag, OneOf
 from boems_core.ui.text import literal
 
 FIT_HEIGHT, LOWER_HEIGHT = 320, 260
 SCORE_TITLES = {"laplace": "Evidence", "bic": "BIC score", "loglik": "Log likelihood"}
+_DRAGGING = Flag("dragging", False, "Drag to leave out", "Then drag across the rows that don't belong.", private=True)
 _LEADERS = 30
 
 
@@ -27,13 +29,22 @@ def show_pictures(focus: Focus) -> None:
         after = f" after {len(result.evaluations):,} evaluations" * (result is not focus.whole)
         label = literal(shortened(model.kernel, 90) + model.observations.transform.tag)
         st.markdown(f"**{which}**{after}: {label}", width="stretch")
+        if not focus.view.status.active and (count := len(doubts(focus))):
+            st.badge(f"{count} warning{'s' * (count > 1)} below", icon=":material/warning:", color="orange")
         if not is_best:
             st.button("Back to the best", on_click=focus.choose, args=(None,), type="tertiary")
+        is_dragging = model.dataset.is_series and not focus.view.status.active and _DRAGGING.draw()
         with st.container(horizontal=True, vertical_alignment="center", width="content"):
             dim = _pick_axis(focus)
     if model.dataset.is_series:
-        figure = series_fit(model, result.setup.split.held_out, focus.horizon)
-        live_chart(figure, key="fit", height=FIT_HEIGHT, view=view)
+        live_chart(
+            series_fit(model, result.setup.split.held_out, focus.horizon, result.setup),
+            key="fit",
+            height=FIT_HEIGHT,
+            view=view,
+            clicks="range" if is_dragging else None,
+            on_click=lambda drag: leave_out(focus, drag.x),
+        )
     else:
         left, right = st.columns(2)
         with left:

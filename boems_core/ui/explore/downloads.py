@@ -4,6 +4,7 @@ import streamlit as st
 
 from boems_core.explain.gpy_script import gpy_script
 from boems_core.explain.summary import evaluations_table
+from boems_core.explain.warnings import set_aside_table
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import forecast_table, future_inputs
 from boems_core.kernels.printing import kernel_latex
@@ -36,6 +37,8 @@ def show_downloads(focus: Focus) -> None:
                 "Forecast", lambda: with_band(forecast_table(Forecaster(result), x, band), band), f"{name}-forecast"
             )
         download_holdout(focus)
+        if len(aside := set_aside_table(result)):
+            download_table("Rows set aside", lambda: aside, f"{log.name}-set-aside")
         if job and tested:
             download_backtest(focus, job)
         download_table("Evaluations", lambda: evaluations_table(result), f"{name}-evaluations")

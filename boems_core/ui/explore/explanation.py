@@ -1,29 +1,28 @@
 """The tabs that explain the chosen model and check it."""
 
-from dataclasses import replace
-
 import streamlit as st
 
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe, how_they_add_up
+from boems_core.explain.warnings import set_aside_table
 from boems_core.plots import explanation
-from boems_core.storage.searches import search_log
-from boems_core.ui.current_run import start
+from boems_core.ui.downloads import download_table
+from boems_core.ui.explore.doubts import offer_search
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.text import guarded, literal
-from boems_core.ui.visitor import visitor_id
+from boems_core.ui.tables import show_table
+from boems_core.ui.text import literal
 
 
 def show_components(focus: Focus) -> None:
     model, view = focus.model, focus.key(str(focus.index))
-    parts, held_out = decompose(model).components, focus.whole.setup.split.held_out
+    parts, kept = decompose(model).components, focus.whole.setup.split.kept
     for place, sentence in enumerate(describe(model)):
         st.markdown(literal(sentence))
-        if place < len(parts) and (figure := explanation.component_figure(parts[place], focus.horizon, held_out)):
-            live_chart(figure, key=f"component_{place}", height=160, view=view)
+        if place < len(parts) and (figure := explanation.component_figure(parts[place], focus.horizon, kept)):
+            live_chart(figure, key=f"component_{place}", height=figure.layout.height or 160, view=view)
     st.caption(how_they_add_up(model))
     if model.dataset.is_series or not (shares := importances(model)):
         return
@@ -40,9 +39,9 @@ def show_components(focus: Focus) -> None:
 
 def show_checks(focus: Focus) -> None:
     residuals = Residuals(focus.model)
-    for finding in residuals.findings:
-        st.warning(literal(finding))
-    if not residuals.findings:
+    if residuals.findings:
+        st.markdown("What these checks find is among the warnings above the tabs.")
+    else:
         st.success("The checks find no structure left in the errors.")
     columns = st.columns(2)
     for place, (title, figure) in enumerate(explanation.residual_figures(residuals).items()):
@@ -53,11 +52,12 @@ def show_checks(focus: Focus) -> None:
         result = focus.whole
         st.markdown(f"**{len(rows)} very unlikely row{'s' * (len(rows) > 1)}**, ringed in the plots")
         st.dataframe(focus.model.dataset.take(rows).to_frame(), hide_index=True)
-        left_out = (*result.settings.left_out, *result.setup.split.training_rows[rows])
-        st.button(
-            "Search again without them",
-            help="A new search with the same settings. This one stays on the Runs page.",
-            on_click=guarded(
-                lambda: start(search_log(result.dataset, replace(result.settings, left_out=left_out), visitor_id()))
-            ),
-        )
+        fitted = result.setup.split.training_rows[~result.setup.aside]
+        offer_search("Search again without them", focus, left_out=(*result.settings.left_out, *fitted[rows]))
+    if len(aside := set_aside_table(focus.whole)):
+        st.markdown(f"**{len(aside):,} row{'s' * (len(aside) > 1)} set aside**, to which no model was fitted")
+        show_table(aside, as_given=aside.columns[:-2])
+        with st.container(horizontal=True):
+            download_table("Rows set aside", lambda: aside, f"{focus.view.log.name}-set-aside")
+            if focus.whole.setup.screening.asides:
+                offer_search("Search again and keep the outliers", focus, outliers="keep")

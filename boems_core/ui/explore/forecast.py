@@ -1,13 +1,11 @@
 """The Forecast tab: by a horizon, at uploaded inputs, or for each group of the file."""
 
-import pandas as pd
 import streamlit as st
 
-from boems_core.explain.effects import inputs_used
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.forecast.table import Band, future_inputs, planned_table
 from boems_core.reading.options import ReadOptions
-from boems_core.reading.plans import open_plan
+from boems_core.reading.plans import NewRows, open_plan
 from boems_core.reading.values.cells import listing
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.downloads import download_table
@@ -33,15 +31,12 @@ def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
         _at_inputs(focus, choice.options if choice else None, band)
     else:
         forecaster = Forecaster(focus.result)
-        table = forecast_table(forecaster, future_inputs(forecaster.dataset, focus.horizon), band)
-        _show(focus, forecaster, table, table, band)
+        _show(focus, forecaster, NewRows.at(forecaster.dataset, future_inputs(forecaster.dataset, focus.horizon)), band)
 
 
 def _at_inputs(focus: Focus, options: ReadOptions | None, band: Band) -> None:
     forecaster = Forecaster(focus.result)
-    data, models = forecaster.dataset, [focus.whole.model(member.evaluation.index) for member in forecaster.members]
-    used = {dim for model in models for dim in inputs_used(model)}
-    needed = [dim for dim in range(len(data.inputs)) if dim in used or dim == data.time_input]
+    data, needed = forecaster.dataset, forecaster.inputs_used
     names = literal(listing((data.inputs[dim].name for dim in needed), 20)) or "any columns"
     st.markdown(f"Upload a row for each prediction, with {names}. Other columns, such as an id, are carried along.")
     if (upload := PLAN.draw()) is None:
@@ -49,11 +44,11 @@ def _at_inputs(focus: Focus, options: ReadOptions | None, band: Band) -> None:
     rows = session_cached(("plan", upload, options), lambda: open_plan(upload, options)).rows_for(data, needed=needed)
     for note in rows.notes:
         st.caption(in_page_words(note))
-    table = forecast_table(forecaster, rows.x, band)
-    _show(focus, forecaster, table, pd.concat([rows.frame, table.iloc[:, -3:]], axis=1), band)
+    _show(focus, forecaster, rows, band)
 
 
-def _show(focus: Focus, forecaster: Forecaster, table: pd.DataFrame, shown: pd.DataFrame, band: Band) -> None:
-    st.caption(literal(f"{forecaster.note} It uses all rows, and is safer than the one model drawn above."))
-    show_forecast_table(forecaster.dataset, table, shown, band, focus.view.id)
-    download_table("Download the forecast", lambda: with_band(shown, band), f"{focus.name}-forecast")
+def _show(focus: Focus, forecaster: Forecaster, rows: NewRows, band: Band) -> None:
+    table = planned_table(forecaster, rows, band)
+    st.caption(literal(f"{forecaster.note} It is safer than the one model drawn above."))
+    show_forecast_table(forecaster.dataset, rows.x, table, band, focus.view.id, forecaster.setup)
+    download_table("Download the forecast", lambda: with_band(table, band), f"{focus.name}-forecast")

@@ -121,7 +121,7 @@ def _draw(focus: Focus, job: Job, background: Background) -> None:
     st.caption(f"Best kernel: {literal(group.kernel)}")
     for warning in group.dataset.warnings:
         st.warning(in_page_words(warning))
-    show_forecast_table(group.dataset, group.table, group.table, group.band, f"{job.id}/{group.name}")
+    show_forecast_table(group.dataset, group.rows.x, group.table, group.band, f"{job.id}/{group.name}")
     label = "Download all forecasts" if job.status.state == "done" else f"Download these {len(done):,} forecasts"
     name = f"{focus.view.log.name}-by-{by}"
     download_table(label, lambda: with_band(joined_table(by, groups), group.band), name)

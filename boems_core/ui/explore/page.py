@@ -14,12 +14,13 @@ from boems_core.ui.data_panel import show_dataset
 from boems_core.ui.data_picker import pick_data_for
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.explore import board
+from boems_core.ui.explore.doubts import show_doubts
 from boems_core.ui.explore.downloads import show_downloads
 from boems_core.ui.explore.explanation import show_checks, show_components
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast import show_forecast
 from boems_core.ui.explore.groups import ask_about_series
-from boems_core.ui.explore.settings import as_compared, pick_settings
+from boems_core.ui.explore.settings import as_compared, checked, pick_settings
 from boems_core.ui.explore.validation import show_validation
 from boems_core.ui.invitation import say_if_run_is_outdated, show_invitation
 from boems_core.ui.job_controls import follow_run, run_controls, start_button
@@ -34,10 +35,11 @@ _PROMISE = "Search for the trends, cycles and shifts in these data, and watch th
 def show_explore() -> None:
     choice, view = pick_data_for("search", "airline")
     usual = view.log.settings if view else SearchSettings()
-    settings = pick_settings(choice.dataset if choice else view.log.dataset if view else None, usual)
+    dataset = choice.dataset if choice else view.log.dataset if view else None
+    settings = pick_settings(dataset, choice.options if choice else None, usual)
 
     def begin_on(dataset: Dataset) -> RunView:
-        return start(search_log(dataset, SearchSettings(**settings), visitor_id()))
+        return start(search_log(dataset, checked(settings), visitor_id()))
 
     def begin() -> None:
         assert choice
@@ -75,6 +77,7 @@ def _show_live(view: RunView, choice: DataChoice | None, begin: Callable[[], Non
 
 def _show_tabs(focus: Focus, choice: DataChoice | None) -> None:
     with st.container():
+        show_doubts(focus)
         if remarks := focus.remarks:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.info(literal(" ".join(remarks)), icon=":material/history:")

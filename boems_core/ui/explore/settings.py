@@ -9,9 +9,11 @@ from boems_core.dataset.dataset import Dataset
 from boems_core.declared import declarations
 from boems_core.errors import InputError
 from boems_core.kernels.definitions import BASE_KERNELS
-from boems_core.search.setting_up import default_kernels
+from boems_core.reading.options import ReadOptions
+from boems_core.search.basis import default_kernels
 from boems_core.search.settings import DEFAULT_BUDGET, SearchSettings
 from boems_core.search.strategies import STRATEGIES
+from boems_core.ui.explore.knowledge import pick_knowledge
 from boems_core.ui.state import Choice, Flag, Number, OneOf, Several, declared, labelled
 
 _KERNELS_TIP = "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. C: a level. WN: changing noise. CP: changepoints."
@@ -20,13 +22,15 @@ _FOR_CATEGORIES = [name for name, one in BASE_KERNELS.items() if one.is_category
 _FIRST = ("start", "period")
 
 
-def pick_settings(dataset: Dataset | None, usual: SearchSettings) -> dict[str, Any]:
-    """Arguments for SearchSettings, which has yet to check them. What is not chosen is as in `usual`."""
-    choices = {name: _choice(name, usual) for name, one in declarations(SearchSettings).items() if one.label}
+def pick_settings(dataset: Dataset | None, options: ReadOptions | None, usual: SearchSettings) -> dict[str, Any]:
+    """Arguments for `checked`, which has yet to check them. What is not chosen is as in `usual`."""
+    choices = {name: choice_for(name, usual) for name, one in declarations(SearchSettings).items() if one.label}
     with st.sidebar:
-        st.subheader("2. Base kernels")
-        picked = {"kernels": _pick_kernels(choices["kernels"], dataset, choices["strategy"].value, usual)}
-        st.subheader("3. Strategy and budget")
+        st.subheader("2. What you know")
+        picked = pick_knowledge(choices, dataset is None or dataset.is_series, options, usual)
+        st.subheader("3. Base kernels")
+        picked["kernels"] = _pick_kernels(choices["kernels"], dataset, choices["strategy"].value, usual)
+        st.subheader("4. Strategy and budget")
         picked["strategy"] = strategy = choices["strategy"].draw()
         st.caption(STRATEGIES[strategy].summary)
         left, right = st.columns(2)
@@ -43,13 +47,19 @@ def pick_settings(dataset: Dataset | None, usual: SearchSettings) -> dict[str, A
     return picked
 
 
+def checked(picked: dict[str, Any]) -> SearchSettings:
+    for error in (value for value in picked.values() if isinstance(value, InputError)):
+        raise error
+    return SearchSettings(**picked)
+
+
 def as_compared(run: SearchSettings, picked: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """A run's settings and the sidebar's, by their labels and in one form."""
     labels = {name: one.label for name, one in declarations(SearchSettings).items() if one.label}
     try:
-        now = labelled(_with_budget(SearchSettings(**picked)))
+        now = labelled(_with_budget(checked(picked)))
     except InputError:  # Start will say why
-        now = {labels[name]: value for name, value in picked.items()}
+        now = {labels[name]: value for name, value in picked.items() if name not in ("events", "bounds")}
     return labelled(_with_budget(run)), now
 
 
@@ -57,7 +67,7 @@ def _with_budget(settings: SearchSettings) -> SearchSettings:
     return settings if settings.seconds else replace(settings, budget=settings.evaluations)
 
 
-def _choice(name: str, usual: SearchSettings) -> Choice[Any]:
+def choice_for(name: str, usual: SearchSettings) -> Choice[Any]:
     choice, default = declared(name, declarations(SearchSettings)[name]), getattr(_with_budget(usual), name)
     is_foreign = isinstance(choice, OneOf) and default not in choice.options  # such as a strategy written in Python
     return choice if default is None or is_foreign else replace(choice, default=default)
@@ -66,12 +76,13 @@ def _choice(name: str, usual: SearchSettings) -> Choice[Any]:
 def _draw(choice: Choice[Any]) -> Any:
     if isinstance(choice, Flag):
         return choice.draw()
-    return choice.draw(placeholder=_PLACEHOLDERS.get(choice.name, "Automatic"))
+    value = choice.draw(placeholder=_PLACEHOLDERS.get(choice.name, "Automatic"))
+    return value.strip() or None if isinstance(value, str) else value
 
 
 def _pick_kernels(choice: Any, dataset: Dataset | None, strategy: str, usual: SearchSettings) -> Any:
     """None while the choice is the strategy's own, which treats a series' further inputs differently."""
-    own = default_kernels(dataset, strategy) if dataset else ()
+    own = default_kernels(dataset, strategy) if dataset else STRATEGIES[strategy].defaults.series_kernels
     offered = [name for name in choice.options if name not in _FOR_CATEGORIES]
     pills = Several("kernels", usual.kernels or tuple(own), choice.label, _KERNELS_TIP, options=offered, style="pills")
     chosen = pills.draw()

@@ -60,6 +60,10 @@ class File(_Uploads):
     def value(self) -> Upload | None:
         return self._kept().get(self._choice.value)
 
+    @property
+    def is_cleared(self) -> bool:
+        return Text(self.name, "none").value == ""
+
     def draw(self) -> Upload | None:
         self._draw_uploader(False, lambda tokens: self._choice.set(tokens[0]))
         if self._kept():

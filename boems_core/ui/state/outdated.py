@@ -12,6 +12,7 @@ from boems_core.ui.text import literal
 
 Settings = Mapping[str, Any]
 """Values by the labels of their controls."""
+_MOST_LISTED = 12
 
 
 def labelled(settings: Any) -> dict[str, Any]:
@@ -44,5 +45,6 @@ def _spoken(value: Any) -> str:
     if isinstance(value, float):
         return numeral(value, 6)
     if isinstance(value, tuple | list):
-        return " ".join(map(_spoken, value)) or "none"
+        is_long = len(value) > _MOST_LISTED or any(isinstance(one, tuple) for one in value)
+        return f"{len(value):,} of them" if is_long else " ".join(map(_spoken, value)) or "none"
     return "not set" if value in (None, "") else str(value)
