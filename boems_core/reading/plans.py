@@ -85,7 +85,9 @@ class Plan:
         by = self._find(group[0]) if group else None
         rows = self._rows_of(by, group[1]) if by and group else np.arange(len(table.cells))
         if not 1 <= len(rows) <= MAX_HORIZON:
-            raise InputError(f"{table.name} must have from 1 to {MAX_HORIZON:,} rows to predict at.")
+            raise InputError(
+                f"{quote(table.name)} has {len(rows):,} rows to predict at, and the limit is 1 to {MAX_HORIZON:,}."
+            )
         x = np.tile(np.quantile(dataset.x, 0.5, axis=0, method="lower"), (len(rows), 1))
         shown, used, notes, problems = {}, {by}, list(table.notes), {}
         for place, column in enumerate(dataset.inputs):

@@ -25,6 +25,7 @@ _PHRASES = re.compile(r"\S+(?: \S+)*")
 _MARKUP = re.compile(r'\s*(?:<(?:[!?]|html|head|body|meta|table|div)|(?:\[\s*)?\{\s*"|\[\s*\[|%PDF)', re.I)
 _QUOTED_LINE = re.compile(r'"(?:[^"]|"")*"')
 _SAMPLE_LINES = 40
+_LONGEST_ROW = 20  # lines
 
 
 def text_grid(text: str, filename: str, most_rows: int) -> Grid:
@@ -52,6 +53,7 @@ def _line_by_line(text: str, filename: str, most_rows: int) -> Grid:
         raise InputError(f"{filename} is empty. Give a file with a row for each observation.")
     separator, split = _best_splitter(filled)
     try:
+        check_grid_size(1, len(next(split([filled[len(filled) // 2]]))[1]))
         cells = build_grid(split(lines), most_rows)
     except csv.Error as error:
         raise InputError(f"{filename} has a quotation mark that is never closed ({error}). Remove it.") from error
@@ -64,11 +66,11 @@ def _refuse_too_many(text: str, most_rows: int) -> None:
     """Before any line is split or copied. A line is a row unless it is empty or a quotation mark is open."""
     if (text.count("\n") or text.count("\r")) <= most_rows + ROOM_FOR_TITLES:
         return
-    rows = 0
-    for line in re.finditer(r"[^\r\n]*[^\s,;|\"][^\r\n]*|[^\r\n]+()", text):
-        if line[0].count('"') % 2:
-            return
-        rows += line[1] is None and not line[0].startswith("# ")
+    rows = quoted_lines = 0
+    for line in re.finditer(r"[^\r\n]+", text):
+        is_open = (quoted_lines > 0) != bool(line[0].count('"') % 2)
+        quoted_lines = (quoted_lines + 1) % _LONGEST_ROW if is_open else 0
+        rows += not is_open and bool(line[0].strip(' \t,;|"')) and not line[0].startswith("# ")
         if rows > most_rows + ROOM_FOR_TITLES:
             check_grid_size(rows, 1, most_rows)
 
@@ -137,7 +139,7 @@ def _delimited(separator: str) -> Splitter:
         reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
         start = 1
         for row in reader:
-            if reader.line_num - start > 20:
+            if reader.line_num - start > _LONGEST_ROW:
                 raise csv.Error(f"it opens on line {start}")
             yield start, row
             start = reader.line_num + 1
