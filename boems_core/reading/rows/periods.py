@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from boems_core.dataset.calendar_periods import period_numbers, period_starts
 from boems_core.dataset.export import iso_times
 from boems_core.dataset.month_grid import Times, distinct_times
 from boems_core.errors import InputError
@@ -12,16 +13,6 @@ from boems_core.reading.values.cells import Doubt, count_rows, quote
 
 _VERBS = {"mean": "averaged", "sum": "summed", "count": "counted"}
 _WEEK_MS = 7 * 86_400_000
-# numpy's unit, how many make a period, and how far 1 January 1970 (a Thursday) lies into its own.
-_PERIODS = {
-    "minute": ("m", 1, 0),
-    "hour": ("h", 1, 0),
-    "day": ("D", 1, 0),
-    "week": ("D", 7, 3),
-    "month": ("M", 1, 0),
-    "quarter": ("M", 3, 0),
-    "year": ("Y", 1, 0),
-}
 
 
 def aggregate_rows(rows: Rows, every: Every, how: Aggregate, notes: list[str]) -> Rows:
@@ -35,7 +26,7 @@ def aggregate_rows(rows: Rows, every: Every, how: Aggregate, notes: list[str]) -
             f"{quote(labels[0])} cannot be averaged by {every}. Leave it out, or pick one value with --where."
         )
     dated, known = inputs[time].notna(), inputs[time].notna() & target.notna()
-    periods = _period_numbers(inputs[time][dated].to_numpy(), every)
+    periods = period_numbers(inputs[time][dated].to_numpy(), every)
     groups = target[dated].groupby(periods)
     y = groups.mean() if how == "mean" else groups.sum(min_count=1)
     notes.append(f"{known.sum():,} rows were {_VERBS[how]} by {every}.")
@@ -53,27 +44,17 @@ def aggregate_rows(rows: Rows, every: Every, how: Aggregate, notes: list[str]) -
             notes.append(f"Each {every} without a row counts as 0 ({count - len(y):,} of {count:,}).")
             y = y.reindex(range(periods.min(), periods.max() + 1), fill_value=0.0)
     x = inputs[dated].drop(columns=time).groupby(periods).mean().reindex(y.index)
-    x[time] = _starts(y.index.to_numpy(), every)
+    x[time] = period_starts(y.index.to_numpy(), every)
     partial = _partial_ends(distinct_times(inputs[time][known].to_numpy("datetime64[ms]")), every, how, notes)
     return Rows(x[inputs.columns], y, None if errors is None else errors.reindex(y.index), partial)
 
 
-def _period_numbers(times: Times, every: Every) -> np.ndarray:
-    unit, length, shift = _PERIODS[every]
-    return (times.astype(f"datetime64[{unit}]").astype(np.int64) + shift) // length
-
-
-def _starts(periods: np.ndarray, every: Every) -> Times:
-    unit, length, shift = _PERIODS[every]
-    return (periods * length - shift).astype(f"datetime64[{unit}]").astype("datetime64[ms]")
-
-
 def _partial_ends(times: Times, every: Every, how: Aggregate, notes: list[str]) -> tuple[np.datetime64, ...]:
     """The starts of the end periods whose sum is short. That looks like a collapse, which a forecast would carry on."""
-    periods, firsts, counts = np.unique(_period_numbers(times, every), return_index=True, return_counts=True)
+    periods, firsts, counts = np.unique(period_numbers(times, every), return_index=True, return_counts=True)
     if len(periods) < 3:
         return ()
-    starts, stops, lasts = _starts(periods, every), _starts(periods + 1, every), firsts + counts - 1
+    starts, stops, lasts = period_starts(periods, every), period_starts(periods + 1, every), firsts + counts - 1
     # A stretch of time is measured by how many of the file's times fall on the same part of a week, or of a
     # shorter period. So a weekend, or a night, at which nothing ever happens is no lack.
     fold = min(_WEEK_MS, int((stops[0] - starts[0]).astype(np.int64)))
