@@ -9,7 +9,7 @@ run: .venv/.run
 	$(BIN)/boems app $(ARGS)
 
 test: .venv/.dev
-	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile $(ARGS)
+	$(BIN)/python -m pytest --numprocesses 2 --no-loadscope-reorder $(ARGS)
 
 slow: .venv/.dev
 	$(BIN)/python -m pytest -m slow $(ARGS)

@@ -21,6 +21,9 @@ from boems_core.storage.codec.kinds import CODECS, Codec
 from boems_core.storage.store import Store
 from boems_core.ui.runtime import hold
 
+BROWSER_TESTS = "tests/browser/"
+LONGEST_FIRST = (BROWSER_TESTS, "tests/interfaces/", "tests/pages/")
+
 settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 settings.load_profile("repeatable")
 
@@ -83,6 +86,23 @@ def open_app(runtime):
 def plain():
     """The text that a reader sees in elements such as `app.error`, whose Markdown has been made literal."""
     return lambda elements: re.sub(r"\\(.)|:red\[\]", r"\1", "\n".join(item.value for item in elements))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    """A file's tests share their searches, and all the browser's share a server, so each lot goes to one process."""
+    from xdist.scheduler import LoadScopeScheduling
+
+    class ByFile(LoadScopeScheduling):
+        def _split_scope(self, nodeid):
+            return BROWSER_TESTS if nodeid.startswith(BROWSER_TESTS) else nodeid.partition("::")[0]
+
+    return ByFile(config, log)
+
+
+def pytest_collection_modifyitems(items):
+    """The long lots first, so that both processes end together."""
+    items.sort(key=lambda item: [not item.nodeid.startswith(folder) for folder in LONGEST_FIRST])
 
 
 @pytest.hookimpl(wrapper=True)

@@ -45,6 +45,8 @@ def readers_folder(tmp_path, monkeypatch):
 def test_commands_run(boems, page):
     for command in commands(page):
         # Servers and clusters have tests of their own, so here only their options are checked.
+        if "--by" in command or command[0] == "compare":
+            command += ["--workers", "1"]  # other processes would start slowly, and not know the short budget
         result = boems(*command, *["--help"] * (command[0] == "app" or "--scheduler" in command))
         assert result.exit_code == 0, (command, result.stderr)
 
