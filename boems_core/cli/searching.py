@@ -19,7 +19,7 @@ from boems_core.storage.writer import RunWriter
 
 
 @with_data_options
-@with_search_options(only=("score", "engine", "seed", "holdout", "priors", "transform"))
+@with_search_options(only=("score", "engine", "solver", "seed", "holdout", "priors", "transform"))
 def fit(
     data: DataArgument,
     kernel: Annotated[str, typer.Option(metavar="TEXT", help='Such as "LIN*PER + SE".', show_default=False)],

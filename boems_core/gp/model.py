@@ -14,9 +14,9 @@ from boems_core.gp.observations.counts import dispersion_of
 from boems_core.gp.observations.members import Dispersion
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.gp.solvers.choice import solver_for
+from boems_core.gp.solvers.choice import AUTO, solver_for
+from boems_core.gp.solvers.plan import conditioning_rows
 from boems_core.gp.solvers.posterior import Posterior
-from boems_core.gp.solvers.subsets import conditioning_rows
 from boems_core.kernels.printing import kernel_text, node_label
 from boems_core.kernels.tree import Kernel, Parametrized, walk
 from boems_core.kernels.units import to_user_units
@@ -30,6 +30,7 @@ class Model:
     observations: Observations
     fit: Fit
     score: float
+    solver: str = AUTO
 
     def __repr__(self) -> str:
         return f"Model(kernel={self.kernel!r}, score={self.score:.4f}, transform={self.transform!r})"
@@ -80,13 +81,13 @@ class Model:
     @cached_property
     def rows(self) -> Indices:
         """The rows that `posterior` is conditioned on: all of them, unless the data is long."""
-        return conditioning_rows(self.dataset)
+        return conditioning_rows(self.dataset, self.fit.tree, self.solver)
 
     @cached_property
     def posterior(self) -> Posterior:
         """In standardized units."""
         rows = self.observations.rows(self.dataset.take(self.rows))
-        return solver_for(rows).posterior(self.fit.tree, self.fit.noise)
+        return solver_for(rows, self.solver).posterior(self.fit.tree, self.fit.noise)
 
     def predictive(self, x: Floats, errors: Floats | None = None) -> Predictive:
         """New observations at these (m, d) coordinates, noise included: with these error bars, or the usual one."""

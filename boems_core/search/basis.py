@@ -17,6 +17,8 @@ from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.transforms import LOGARITHM, ROOT, TRANSFORMS, UNCHANGED, Bounded, Transform
 from boems_core.gp.periodogram import is_regular
 from boems_core.gp.priors import Priors, priors_from, reaching_down_to
+from boems_core.gp.solvers.choice import DENSE
+from boems_core.gp.solvers.plan import Plan, plan_for
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, first_that
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
@@ -122,9 +124,16 @@ class Basis:
     def _scaling_under(self, transform: Transform) -> Scaling:
         return Scaling.of(transform.applied(self.training))
 
+    @cached_property
+    def plan(self) -> Plan:
+        settings = self.settings
+        start = None if settings.start is None else parse_kernel(settings.start, self.seen.inputs)
+        solver = DENSE if settings.engine == "gpy" else settings.solver
+        return plan_for(self.training, solver, start, in_haste=settings.is_everyday)
+
     def problem(self, transform: str) -> Problem:
         if transform not in self._problems:
-            self._problems[transform] = Problem.of(self.training, self.observations(transform))
+            self._problems[transform] = Problem.of(self.training, self.observations(transform), self.plan)
         return self._problems[transform]
 
     @property
@@ -228,6 +237,7 @@ class Basis:
             max_size,
             calendar=self._calendar_terms(month_days=guesses_days or "month" in named),
             keeps=self._calendar_terms(month_days=False),
+            grid_time=self.training.time_input if self.plan.is_brisk else None,
         )
 
     def _bases(self, names: tuple[str, ...]) -> tuple[Base, ...]:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from boems_core.gp.solvers.grid.terms import is_served
 from boems_core.kernels.expand import exceeded_limit, identity
 from boems_core.kernels.simplify import simplify
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, leaves, replace, size, walk, with_children
@@ -28,12 +29,16 @@ class Grammar:
     """The calendar's terms that a model may have. They don't count towards `max_size`."""
     keeps: tuple[Base, ...] = ()
     """Those that every model gets."""
+    grid_time: int | None = None
+    """The input that is time, if trees that the grid solver does not serve are left out."""
 
     def admitted(self, tree: Kernel) -> Kernel | None:
-        """The form in which the tree would be evaluated, or None if it is too large."""
+        """The form in which the tree would be evaluated, or None if it is too large or too slow."""
         if (rest := _without_calendar(tree) if self.calendar else tree) is None:
             return None
         rest = simplify(rest) if self.simplifies else rest
+        if self.grid_time is not None and not is_served(rest, self.grid_time):
+            return None
         # Wherever a mutation or an edit has put them, they go back to being summands.
         found = {leaf.name: leaf for leaf in (*self.keeps, *leaves(tree)) if leaf.definition.is_calendar}
         whole = add([rest, *(found[term.name] for term in self.calendar if term.name in found)]) if found else rest

@@ -10,7 +10,8 @@ from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.gp.model import Model
-from boems_core.gp.solvers.subsets import conditioning_note, scoring_note
+from boems_core.gp.solvers.plan import left_out_note
+from boems_core.gp.solvers.subsets import conditioning_note
 from boems_core.kernels.tree import Kernel, size
 from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.records import Evaluation
@@ -75,12 +76,16 @@ class SearchResult:
 
     @property
     def is_approximate(self) -> bool:
-        return scoring_note(self.setup.training) is not None
+        return len(self.setup.plan.scored) < len(self.setup.training)
 
     @property
     def notes(self) -> list[str]:
         """What a reader of the scores should know."""
-        notes = list(filter(None, (note(self.setup.training) for note in (scoring_note, conditioning_note))))
+        notes = list(self.setup.plan.notes)
+        if self.ranked and len(self.best.rows) < len(self.setup.training):
+            notes.append(conditioning_note(self.setup.training))
+        if len(self.evaluations) > len(self.setup.transforms) and (note := left_out_note(self.setup.plan)):
+            notes.append(note)
         if left_out := len(self.settings.left_out):
             notes.append(f"{left_out:,} of the rows were left out, as you asked.")
         if self.settings.exclude:
@@ -110,7 +115,8 @@ class SearchResult:
 def _model(setup: Setup, evaluation: Evaluation) -> Model:
     if evaluation.fit is None or evaluation.score is None:
         raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
-    return Model(setup.training, setup.observations(evaluation.transform), evaluation.fit, evaluation.score)
+    observations = setup.observations(evaluation.transform)
+    return Model(setup.training, observations, evaluation.fit, evaluation.score, setup.plan.solver)
 
 
 def best_scores(evaluations: Sequence[Evaluation]) -> Floats:

@@ -11,6 +11,7 @@ from boems_core.errors import InputError
 from boems_core.gp.fitting.task import ENGINES, SCORES
 from boems_core.gp.observations.bounds import checked_bounds
 from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
+from boems_core.gp.solvers.choice import AUTO, SOLVERS
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.search.strategies import CUSTOM, STRATEGIES, strategy_class
@@ -80,6 +81,7 @@ class SearchSettings:
     )
     score: str = setting("laplace", str, _explained(SCORES), label="Score", choices=SCORES)
     engine: str = setting("fast", str, _explained(ENGINES), label="Engine", choices=ENGINES)
+    solver: str = setting(AUTO, str, _explained(SOLVERS), label="Solver", choices=SOLVERS)
     seed: int = setting(0, int, "The same seed gives the same run.", label="Seed", limits=(0, 2**63 - 1))
     holdout: float = setting(
         0.0,

@@ -72,11 +72,11 @@ def test_long_data_is_scored_on_a_bounded_number_of_distinct_rows(rows):
     assert np.array_equal(conditioning_rows(seasonal(rows))[-1000:], np.arange(rows - 1000, rows))
 
 
-def test_a_long_series_shows_a_short_and_a_long_cycle_and_says_that_it_is_approximate():
+def test_the_dense_solver_shows_a_short_and_a_long_cycle_and_says_that_it_is_approximate():
     steps = np.arange(20_000)
     y = np.sin(steps * 2 * np.pi / 7) + np.sin(steps * 2 * np.pi / 3_100)
     data = series(y + np.random.default_rng(0).normal(0, 0.3, len(y)), step=1, unit=None)
-    result = fit_model(data, "PER + PER")
+    result = fit_model(data, "PER + PER", SearchSettings(solver="dense"))
     periods = sorted(value for name, value in result.best.parameters.items() if name.endswith("period"))
     assert periods == pytest.approx([7, 3_100], rel=0.01)
     assert result.is_approximate and "approximate" in result.notes[0]

@@ -9,10 +9,9 @@ from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.gp.clues import Clues, data_clues
 from boems_core.gp.observations.observations import Observations
-from boems_core.gp.solvers.choice import solver_for
-from boems_core.gp.solvers.interface import Solver
+from boems_core.gp.solvers.interface import Scorer
+from boems_core.gp.solvers.plan import Plan, plan_for
 from boems_core.gp.solvers.rows import Rows
-from boems_core.gp.solvers.subsets import scoring_rows
 from boems_core.gp.threads import one_thread
 
 
@@ -28,11 +27,13 @@ class Problem:
     finest_step: float = 1.0
     """Along time: the shortest gap between rows that is not a rarity."""
     is_irregular: bool = False
+    plan: Plan = Plan(np.empty(0, dtype=int))
 
     @classmethod
     @one_thread()
-    def of(cls, dataset: Dataset, observations: Observations) -> "Problem":
-        every, chosen, time = observations.rows(dataset), scoring_rows(dataset), dataset.time_input
+    def of(cls, dataset: Dataset, observations: Observations, plan: Plan | None = None) -> "Problem":
+        plan = plan or plan_for(dataset)
+        every, chosen, time = observations.rows(dataset), plan.scored, dataset.time_input
         is_irregular = observations.target.is_irregular
         return cls(
             (dataset.fingerprint, time, observations.transform, observations.target, observations.scaling.y_scale),
@@ -46,6 +47,7 @@ class Problem:
             float(observations.log_jacobian(dataset)[chosen].sum()),
             1.0 if time is None else _finest_step(every.x[:, time]),
             is_irregular,
+            plan,
         )
 
     @property
@@ -64,6 +66,6 @@ def _finest_step(times: Floats) -> float:
 
 
 @lru_cache(maxsize=6)
-def solver_of(problem: Problem) -> Solver:
+def solver_of(problem: Problem) -> Scorer:
     """Cached, because preparing the rows costs as much as several Newton steps."""
-    return solver_for(problem.rows)
+    return problem.plan.solver_for(problem.rows)

@@ -8,7 +8,7 @@ from boems_core.arrays import Floats
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.layout import Layout, NormalPrior, Slot
-from boems_core.kernels.tree import Product, node_at
+from boems_core.kernels.tree import Product, is_a, node_at
 
 _DEFAULT_NOISE = 0.05
 _LEAP = 2.5  # in logs
@@ -88,6 +88,8 @@ class Starts:
 
     def _value(self, place: int, slot: Slot, attempt: int) -> float:
         role, jitter = slot.parameter.role, self._rng.normal() if attempt else 0.0
+        if role == "variance" and is_a(slot.node, lambda kernel: kernel.is_calendar):
+            return self._prior.mean[place] + jitter
         if role == "variance":
             alone = self._layout.scale_direction[place] and self._is_new[place]
             return math.log(self._new_variance if alone else 0.3) + 1.5 * jitter

@@ -33,6 +33,8 @@ class FitTask:
     """The log likelihood to beat, so that a hopeless fit can stop early."""
     thorough: bool = False
     """Whether to look for higher peaks too. A user's own kernel has no parents to lead it to them."""
+    quick: bool = False
+    """Whether rough values will do."""
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 
+import numpy as np
+
 from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
@@ -32,13 +34,14 @@ _SEARCH_RANK = 128
 _PATIENT_RANK = 1_000
 
 
-def lattice_for(times: Floats) -> Lattice | None:
+def lattice_for(times: Floats, most_odd_entries: int = _MOST_ODD_ENTRIES) -> Lattice | None:
     """The grid of these times, if solving on it is affordable and quicker than the dense way."""
-    lattice = find_lattice(times) if len(times) >= _FEWEST_GRID_ROWS else None
+    has_room = len(times) >= _FEWEST_GRID_ROWS and np.count_nonzero(np.diff(times)) < MOST_SLOTS
+    lattice = find_lattice(times) if has_room else None
     if lattice is None or (lattice.jitter and len(times) <= SHORT_ROWS):
         return None
     odd = lattice.columns
-    is_quick = odd <= 0.6 * len(times) - 100 and odd * lattice.size <= _MOST_ODD_ENTRIES
+    is_quick = odd <= 0.6 * len(times) - 100 and odd * lattice.size <= most_odd_entries
     return lattice if is_quick and lattice.size <= MOST_SLOTS else None
 
 
@@ -48,15 +51,18 @@ def solver_for(rows: Rows, choice: str = AUTO, patient: bool = True) -> Solver:
     lattice = lattice_for(rows.x[:, rows.time_input]) if may_use_grid else None
     if lattice is None:
         return DenseSolver(rows)
-    if len(rows) <= (MOST_DENSE_ROWS if patient else SHORT_ROWS):
-        return GridOrDense(GridSolver(rows, lattice, most_rank=len(rows) // 8))
-    return GridSolver(rows, lattice, _PATIENT_RANK if patient else _SEARCH_RANK)
+    if len(rows) > MOST_DENSE_ROWS:
+        return GridSolver(rows, lattice, _PATIENT_RANK if patient else _SEARCH_RANK)
+    if patient:
+        return GridOrDense(GridSolver(rows, lattice, len(rows) // 8), (RankTooHigh, LostAccuracy))
+    return GridOrDense(GridSolver(rows, lattice, _SEARCH_RANK), (LostAccuracy,))
 
 
 class GridOrDense:
     """The grid solver, and on the same rows the dense one wherever that is slow or inexact."""
 
-    def __init__(self, grid: GridSolver) -> None:
+    def __init__(self, grid: GridSolver, falls_back_on: tuple[type[Exception], ...]) -> None:
+        self._falls_back_on = falls_back_on
         self.rows, self._grid, self._dense = grid.rows, grid, DenseSolver(grid.rows)
 
     def serves(self, tree: Kernel) -> bool:
@@ -70,7 +76,7 @@ class GridOrDense:
         def likelihood(theta: Floats) -> Point:
             try:
                 return on_grid(theta)
-            except (RankTooHigh, LostAccuracy):
+            except self._falls_back_on:
                 return dense()(theta)
 
         return likelihood

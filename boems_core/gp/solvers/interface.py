@@ -27,19 +27,24 @@ class Point(Protocol):
         """A positive semi-definite stand-in for minus the Hessian."""
 
     def innovations(self) -> tuple[Floats, Floats]:
-        """Inputs, and each row's standardized error when it is predicted from the rows before it."""
+        """Inputs, and each row's standardized error when it is predicted from the rows before it.
+
+        They only give clues, so a solver may treat what few parameters decide, such as a line, as known.
+        """
 
 
-class Solver(Protocol):
+class Scorer(Protocol):
+    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
+        """The likelihood as a function of theta, which raises NumericalError where it is not defined."""
+
+
+class Solver(Scorer, Protocol):
     """For one set of rows. tests/gp/test_solvers.py holds every solver to the same checks."""
 
     @property
     def rows(self) -> Rows: ...
 
     def serves(self, tree: Kernel) -> bool: ...
-
-    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
-        """The likelihood as a function of theta, which raises NumericalError where it is not defined."""
 
     def posterior(self, tree: Kernel, noise: float) -> Posterior:
         """Raises NumericalError if it is not defined."""

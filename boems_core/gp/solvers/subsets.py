@@ -1,4 +1,4 @@
-"""Which rows of a long dataset are used, so that the cost of a model does not grow with the data."""
+"""Which rows of a long dataset the dense solver uses, so that the cost of a model does not grow with the data."""
 
 import numpy as np
 
@@ -29,11 +29,11 @@ def _scales_of_time(n: int, rng: np.random.Generator) -> list[Indices]:
     size = (SCORED_ROWS - _LATEST_SCORED) // 2
     # The closer look reaches back as many times further than the latest rows as the overview does than it.
     reach = int(np.sqrt(_LATEST_SCORED * len(earlier)))
-    closer = _spread(earlier[-reach:], size, rng)
-    return [_spread(np.setdiff1d(earlier, closer), size, rng), closer, latest]
+    closer = spread(earlier[-reach:], size, rng)
+    return [spread(np.setdiff1d(earlier, closer), size, rng), closer, latest]
 
 
-def _spread(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
+def spread(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
     """Short runs, one at a random place in each equal stretch. A fixed stride would alias cycles."""
     runs = count // _RUN_LENGTH
     edges = np.arange(runs + 1) * len(rows) // runs
@@ -61,7 +61,7 @@ def conditioning_rows(dataset: Dataset) -> Indices:
     if not dataset.is_series:
         return np.sort(rng.choice(n, CONDITIONING_ROWS, replace=False))
     earlier, latest = np.split(np.arange(n), [n - _LATEST_ROWS])
-    return np.concatenate([_spread(earlier, CONDITIONING_ROWS - _LATEST_ROWS, rng), latest])
+    return np.concatenate([spread(earlier, CONDITIONING_ROWS - _LATEST_ROWS, rng), latest])
 
 
 def scoring_note(dataset: Dataset) -> str | None:
@@ -75,9 +75,7 @@ def scoring_note(dataset: Dataset) -> str | None:
     return f"Scores are approximate. They rest on {SCORED_ROWS} of the {len(dataset):,} rows: {which}."
 
 
-def conditioning_note(dataset: Dataset) -> str | None:
-    if len(dataset) <= CONDITIONING_ROWS:
-        return None
+def conditioning_note(dataset: Dataset) -> str:
     if dataset.is_series:
         return (
             f"The fit, its components, its checks and the GPy export rest on the latest {_LATEST_ROWS:,} rows "

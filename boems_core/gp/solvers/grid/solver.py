@@ -7,6 +7,7 @@ from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.grid.lattice import Lattice
 from boems_core.gp.solvers.grid.likelihood import GridPoint
+from boems_core.gp.solvers.grid.low_rank import RankTooHigh
 from boems_core.gp.solvers.grid.matrix import Grid, compile_tree
 from boems_core.gp.solvers.grid.posterior import GridPosterior
 from boems_core.gp.solvers.grid.terms import is_served
@@ -29,6 +30,8 @@ class GridSolver:
         return is_served(tree, self._grid.time)
 
     def bind(self, layout: Layout) -> Callable[[Floats], GridPoint]:
+        if not self.serves(layout.tree):
+            raise RankTooHigh("the kernel is too slow on so many rows")
         build = compile_tree(layout, self._grid, self._most_rank)
         return lambda theta: GridPoint(build(theta), layout.noise(theta), layout)
 

@@ -1,0 +1,122 @@
+"""How all the models of one search are scored: on which rows, by which solver, and which trees are left out."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from boems_core.arrays import Indices
+from boems_core.dataset.dataset import Dataset
+from boems_core.gp.solvers import subsets
+from boems_core.gp.solvers.choice import AUTO, DENSE, SHORT_ROWS, lattice_for, solver_for
+from boems_core.gp.solvers.grid.lattice import find_lattice
+from boems_core.gp.solvers.grid.terms import has_fixed_rank, is_served
+from boems_core.gp.solvers.interface import Scorer
+from boems_core.gp.solvers.parts import TwoParts
+from boems_core.gp.solvers.rows import Rows
+from boems_core.kernels.tree import Kernel
+
+_LATEST_ROWS = (8_000, 4_000, 2_000)
+_OVERVIEW_ROWS = (4_000, 2_000, 1_000)
+_ODD_ENTRIES_IN_A_PART = 1_000_000
+_UNSERVED = "a rough part or noise that grows, differs by category or changes at a changepoint"
+
+
+@dataclass(frozen=True)
+class Plan:
+    scored: Indices = field(compare=False)
+    solver: str = DENSE
+    overview: int = 0
+    """How many of the scored rows, the earliest, are scored apart from the others."""
+    is_brisk: bool = False
+    """Whether trees that the grid does not serve are left out, and fits are economical."""
+    is_patient: bool = True
+    """Whether a model may take any values, however slow they are."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+
+    def solver_for(self, rows: Rows) -> Scorer:
+        """For the scored rows."""
+        if not self.overview:
+            return solver_for(rows, self.solver, self.is_patient)
+        parts = np.split(np.arange(len(rows)), [self.overview])
+        return TwoParts(*(solver_for(rows.take(part), self.solver, self.is_patient) for part in parts))
+
+
+def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, in_haste: bool = False) -> Plan:
+    """`in_haste` leaves slow trees out even where the dense solver could take all the rows."""
+    time, is_long = dataset.time_input, len(dataset) > subsets.EXACT_ROWS
+    if solver == DENSE or time is None or dataset.errors is not None:
+        return _dense(dataset)
+    times, is_usable = dataset.x[:, time], start is None or is_served(start, time)
+    if lattice := lattice_for(times):
+        scored, overview = np.arange(len(dataset)), 0
+        notes = [_rounding_note(dataset, lattice.jitter * lattice.step)] if lattice.jitter else []
+    elif is_long and (parts := _two_parts(dataset, time)):
+        scored, overview = np.concatenate(parts), len(parts[0])
+        notes = [
+            f"Scores are approximate. They rest on {len(scored):,} of the {len(dataset):,} rows: the latest "
+            f"{len(parts[1]):,} in full, and {overview:,} spread over the earlier ones."
+        ]
+    else:
+        return _dense(dataset)
+    if is_long and not is_usable:
+        return _dense(dataset, f"Every row could be used if the kernel did not have {_UNSERVED}.")
+    is_brisk = is_usable and (is_long or (in_haste and len(dataset) > SHORT_ROWS))
+    is_patient = not is_brisk or (start is not None and not has_fixed_rank(start, time))
+    return Plan(scored, AUTO, overview, is_brisk, is_patient, tuple(notes))
+
+
+def left_out_note(plan: Plan) -> str | None:
+    if not plan.is_brisk:
+        return None
+    return (
+        f"Kernels that are slow on so many rows were left out: those with {_UNSERVED}, or with fine detail that does."
+    )
+
+
+def conditioning_rows(dataset: Dataset, tree: Kernel, solver: str) -> Indices:
+    """Those on which a model's posterior rests."""
+    time = dataset.time_input
+    is_whole = len(dataset) <= subsets.CONDITIONING_ROWS or (
+        solver == AUTO
+        and time is not None
+        and dataset.errors is None
+        and is_served(tree, time)
+        and lattice_for(dataset.x[:, time])
+    )
+    return np.arange(len(dataset)) if is_whole else subsets.conditioning_rows(dataset)
+
+
+def _dense(dataset: Dataset, *notes: str) -> Plan:
+    return Plan(subsets.scoring_rows(dataset), notes=tuple(filter(None, [subsets.scoring_note(dataset), *notes])))
+
+
+def _rounding_note(dataset: Dataset, shift: float) -> str:
+    length = dataset.inputs[dataset.time_input or 0].format_length(shift)
+    return f"The times were taken as evenly spaced, which moves none by more than {length}."
+
+
+def _two_parts(dataset: Dataset, time: int) -> tuple[Indices, Indices] | None:
+    """An overview and the latest rows, each on a grid of its own."""
+    times, rows = dataset.x[:, time], np.arange(len(dataset))
+
+    def is_quick(part: Indices) -> bool:
+        return lattice_for(times[part], _ODD_ENTRIES_IN_A_PART) is not None
+
+    latest = next((rows[-size:] for size in _LATEST_ROWS if size < 0.8 * len(rows) and is_quick(rows[-size:])), None)
+    if latest is None:
+        return None
+    earlier = rows[: latest[0]]
+    if lattice := find_lattice(times[earlier]):
+        strides = (_prime_from(len(earlier) / size) for size in _OVERVIEW_ROWS)
+        thinned = (earlier[lattice.row_ticks % stride == 0] for stride in strides)
+        if (overview := next(filter(is_quick, thinned), None)) is not None:
+            return overview, latest
+    return subsets.spread(earlier, min(len(earlier), subsets.SCORED_ROWS // 2), np.random.default_rng(0)), latest
+
+
+def _prime_from(least: float) -> int:
+    """A stride that shares no factor with a day, a week or a year, and so visits every part of each."""
+    candidates = count(max(11, math.ceil(least)))
+    return next(n for n in candidates if 365 % n and all(n % factor for factor in range(2, math.isqrt(n) + 1)))
