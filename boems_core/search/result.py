@@ -84,6 +84,8 @@ class SearchResult:
         notes = list(self.setup.plan.notes)
         if self.ranked and len(self.best.rows) < len(self.setup.training):
             notes.append(conditioning_note(self.setup.training))
+            if (rows := self.best.mean_rows) is not None:
+                notes.append(f"A forecast's centre rests on {len(rows):,} rows, and only its band on those fewer.")
         if len(self.evaluations) > len(self.setup.transforms) and (note := left_out_note(self.setup.plan)):
             notes.append(note)
         if left_out := len(self.settings.left_out):

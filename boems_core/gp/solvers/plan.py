@@ -20,6 +20,9 @@ from boems_core.kernels.tree import Kernel
 _LATEST_ROWS = (8_000, 4_000, 2_000)
 _OVERVIEW_ROWS = (4_000, 2_000, 1_000)
 _ODD_ENTRIES_IN_A_PART = 1_000_000
+_DISTINCT_TIMES = 0.99
+_ROWS_UNDER_MANY_COLUMNS = 150_000
+_MOST_TICKS = 1_500_000
 _UNSERVED = "a rough part or noise that grows, differs by category or changes at a changepoint"
 
 
@@ -86,6 +89,19 @@ def conditioning_rows(dataset: Dataset, tree: Kernel, solver: str) -> Indices:
         and lattice_for(dataset.x[:, time])
     )
     return np.arange(len(dataset)) if is_whole else subsets.conditioning_rows(dataset)
+
+
+def rows_for_the_mean(dataset: Dataset, tree: Kernel, solver: str) -> Indices | None:
+    """Where `conditioning_rows` are few: those on which the mean of a prediction can rest, if they are more."""
+    time = dataset.time_input
+    if solver != AUTO or time is None or dataset.errors is not None or not is_served(tree, time):
+        return None
+    rows = np.flatnonzero(np.diff(dataset.x[:, time], append=np.inf))
+    if len(rows) < _DISTINCT_TIMES * len(dataset):
+        return None
+    rows = rows if has_fixed_rank(tree, time) else rows[-_ROWS_UNDER_MANY_COLUMNS:]
+    lattice = find_lattice(dataset.x[rows, time])
+    return rows if lattice and lattice.span <= _MOST_TICKS else None
 
 
 def _dense(dataset: Dataset, *notes: str) -> Plan:

@@ -21,6 +21,8 @@ from boems_core.gp.solvers.memory import keep_freed_memory
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.formulas import SAME_ROW
 
+_SLOTS_AT_ONCE = 20_000
+
 Evaluated = tuple[Floats, Callable[[], Derivatives]]
 
 
@@ -42,10 +44,15 @@ class Grid:
             raise NumericalError(f"{name} needs a calendar")
         if name not in self._calendar:
             filled, firsts = np.unique(self.lattice.slots, return_index=True)
-            columns = self.rows.effects.columns(name, self.rows.x[firsts]).T
-            owners, places = np.nonzero(columns)
-            used, renumbered = np.unique(owners, return_inverse=True)
-            vectors = Sparse(renumbered, filled[places], columns[owners, places].astype(float), self.lattice.size)
+            found = []
+            for start in range(0, len(firsts), _SLOTS_AT_ONCE):
+                columns = self.rows.effects.columns(name, self.rows.x[firsts[start : start + _SLOTS_AT_ONCE]])
+                places, owners = np.nonzero(columns)
+                found.append((owners, filled[start + places], columns[places, owners].astype(float)))
+            owners, places, values = map(np.concatenate, zip(*found, strict=True))
+            order = np.argsort(owners, kind="stable")
+            used, renumbered = np.unique(owners[order], return_inverse=True)
+            vectors = Sparse(renumbered, places[order], values[order], self.lattice.size)
             self._calendar[name] = vectors, self.rows.effects.kinds(name)[used]
         return self._calendar[name]
 
