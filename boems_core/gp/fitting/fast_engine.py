@@ -31,6 +31,8 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
     starts = Starts(layout, prior, task.problem, task.noise, task.clues, rng)
     rows = task.problem.size
     nearest = _rescaled(likelihood, layout, prior, starts.nearest(), rows)
+    if task.polishes and (alone := list(_climbers(likelihood, prior, [nearest]))):
+        return _race(alone, -math.inf).theta
     others = [
         _rescaled(likelihood, layout, prior, (starts.varied if i <= _SCREENED * 2 // 3 else starts.fresh)(i), rows)
         for i in range(1, _SCREENED + 1)
