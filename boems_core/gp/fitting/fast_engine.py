@@ -26,13 +26,14 @@ _HOPELESS = 0.03
 _SAME_PEAK = 1.0  # in logs
 
 
-def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> Floats:
+def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> tuple[Floats, Point]:
     likelihood = solver_of(task.problem).bind(layout)
     starts = Starts(layout, prior, task.problem, task.noise, task.clues, rng)
     rows = task.problem.size
     nearest = _rescaled(likelihood, layout, prior, starts.nearest(), rows)
     if task.polishes and (alone := list(_climbers(likelihood, prior, [nearest]))):
-        return _race(alone, -math.inf).theta
+        best = _race(alone, -math.inf)
+        return best.theta, best.point
     others = [
         _rescaled(likelihood, layout, prior, (starts.varied if i <= _SCREENED * 2 // 3 else starts.fresh)(i), rows)
         for i in range(1, _SCREENED + 1)
@@ -44,7 +45,7 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
     if task.thorough:
         further = [_rescaled(likelihood, layout, prior, theta, rows) for theta in starts.other_peaks(best.theta)]
         best = _race([best, *_climbers(likelihood, prior, further)], task.leader, known_peak=best.theta)
-    return best.theta
+    return best.theta, best.point
 
 
 def _climbers(

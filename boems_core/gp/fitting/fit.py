@@ -7,10 +7,11 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
 from boems_core.gp.clues import Clues, error_clues
-from boems_core.gp.fitting import fast_engine
+from boems_core.gp.fitting import brisk_engine, fast_engine
 from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.fitting.task import Fit, FitTask
 from boems_core.gp.layout import Layout, NormalPrior
+from boems_core.gp.solvers.interface import Point
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.tree import Base, Product, node_at, walk
 
@@ -23,18 +24,20 @@ def fit(task: FitTask) -> Fit:
     prior = layout.prior(task.priors)
     if task.engine == "gpy":
         from boems_core.gp.fitting.gpy_engine import find_mode
+    elif task.quick or (task.problem.plan.is_brisk and not task.thorough):
+        find_mode = brisk_engine.find_mode
     else:
         find_mode = fast_engine.find_mode
     with one_thread(), np.errstate(all="ignore"):
         try:
-            theta = find_mode(task, layout, prior, np.random.default_rng(task.seed))
-            return scored(task.problem, layout, prior, theta)
+            theta, point = find_mode(task, layout, prior, np.random.default_rng(task.seed))
+            return scored(task.problem, layout, prior, theta, point)
         except (np.linalg.LinAlgError, OverflowError, ZeroDivisionError) as error:
             raise NumericalError(str(error)) from error
 
 
-def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats) -> Fit:
-    point = solver_of(problem).bind(layout)(theta)
+def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats, point: Point | None = None) -> Fit:
+    point = point or solver_of(problem).bind(layout)(theta)
     rows = problem.size
     log_likelihood = point.value + problem.log_jacobian
     curvature = point.curvature()

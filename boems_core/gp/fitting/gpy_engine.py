@@ -8,10 +8,12 @@ from scipy.optimize import minimize
 
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
+from boems_core.gp.fitting.problem import solver_of
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.gpy.bridge import gpy_regression
 from boems_core.gp.gpy.recipe import GPY_JITTER, fold
 from boems_core.gp.layout import NOISE_FLOOR, Layout, NormalPrior
+from boems_core.gp.solvers.interface import Point
 
 _RESTARTS = 3
 _MOST_CALLS = 1_000  # GPy's default
@@ -53,7 +55,7 @@ class GPyLikelihood:
         return float(self.model.log_likelihood()), gradient
 
 
-def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> Floats:
+def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> tuple[Floats, Point]:
     likelihood = GPyLikelihood(layout, task.problem.rows.x, task.problem.rows.y)
 
     def loss(theta: Floats) -> tuple[float, Floats]:
@@ -74,4 +76,4 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
     best = min(ends, key=lambda end: end.fun)
     if best.fun == np.finfo(float).max:
         raise NumericalError("every restart failed")
-    return best.x
+    return best.x, solver_of(task.problem).bind(layout)(best.x)

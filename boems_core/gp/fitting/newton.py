@@ -1,6 +1,7 @@
 """Trust-region Newton steps up the log posterior."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,29 +16,53 @@ _ATTEMPTS = 6
 _DAMPINGS = np.concatenate([[0.0], np.logspace(-2, 9, 56)])[:, None]
 
 
+class _Shape(NamedTuple):
+    """Of the log posterior, along the axes of its curvature."""
+
+    slope: Floats
+    stiffness: Floats
+    axes: Floats
+
+
 class Climber:
     """One start on its way to a posterior mode. `value` is the log posterior, up to its constant."""
 
-    def __init__(self, likelihood: Callable[[Floats], Point], prior: NormalPrior, theta: Floats) -> None:
+    def __init__(
+        self, likelihood: Callable[[Floats], Point], prior: NormalPrior, theta: Floats, point: Point | None = None
+    ) -> None:
         self._likelihood, self._prior = likelihood, prior
         self._radius = _FIRST_RADIUS
-        self._arrive(theta, likelihood(theta))
+        self._arrive(theta, point or likelihood(theta))
         self.promise = np.inf
-        """The gain that is still expected."""
+        """The gain that is still expected, judging by the last step."""
 
     def _arrive(self, theta: Floats, point: Point) -> None:
         self.theta, self.point = theta, point
         self.value = point.value + self._prior.log_density(theta)
+        self._shape: _Shape | None = None
+
+    def _look(self) -> _Shape:
+        if self._shape is None:
+            gradient = self.point.gradient() + self._prior.gradient(self.theta)
+            curvature = self.point.curvature() + self._prior.curvature
+            if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
+                gradient, curvature = np.zeros(len(gradient)), np.eye(len(gradient))
+            stiffness, axes = np.linalg.eigh(curvature)
+            self._shape = _Shape(gradient @ axes, stiffness, axes)
+        return self._shape
+
+    @property
+    def outlook(self) -> float:
+        """The gain that a full step from here would bring, if the log posterior were a parabola."""
+        slope, stiffness, _ = self._look()
+        return 0.5 * float(slope @ (slope / np.maximum(stiffness, 1e-6))) if self.promise else 0.0
 
     def step(self) -> None:
         """Moves uphill if it can; if not, `promise` becomes zero."""
-        gradient = self.point.gradient() + self._prior.gradient(self.theta)
-        curvature = self.point.curvature() + self._prior.curvature
+        slope, stiffness, axes = self._look()
         self.promise = 0.0
-        if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
+        if not slope.any():
             return
-        stiffness, axes = np.linalg.eigh(curvature)
-        slope = gradient @ axes
         # The step for each damping at once; the least damped one that fits the region is taken.
         steps = slope / (np.maximum(stiffness, 1e-6) + _DAMPINGS)
         moves = steps @ axes.T

@@ -1,6 +1,7 @@
 """Where a fit starts. The likelihood has many peaks, so this decides which one it finds."""
 
 import math
+from itertools import compress
 
 import numpy as np
 
@@ -34,6 +35,11 @@ class Starts:
         self.inherits = not self._is_new_in_tree.all()
         # A new term starts about as large as what is left to explain.
         self._new_variance = max(noise or _DEFAULT_NOISE, 1e-3) if self.inherits else 0.5
+
+    @property
+    def new_names(self) -> set[str]:
+        """Of the parameters that have no value."""
+        return {slot.parameter.name for slot in compress(self._layout.slots, self._is_new_in_tree)}
 
     def nearest(self) -> Floats:
         """The inherited values, with new parts that disturb them little."""

@@ -1,6 +1,7 @@
 """The exact likelihood on a grid."""
 
 import math
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,10 @@ class GridPoint:
         return gradient
 
     def curvature(self) -> Floats:
+        return self._curvature
+
+    @cached_property
+    def _curvature(self) -> Floats:
         """The average information ½UK⁻¹Uᵀ, where vector i of U is (∂K/∂θᵢ)α."""
         alpha = self._inverse.alpha
         vectors = np.zeros((self._layout.size, len(alpha)))
