@@ -11,11 +11,13 @@ from boems_core.arrays import Floats, Indices
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.scaling import Scaling
 from boems_core.errors import NumericalError
+from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import Fit
 from boems_core.gp.observations.counts import dispersion_of
 from boems_core.gp.observations.members import Dispersion
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.gp.priors import Priors
 from boems_core.gp.solvers.choice import AUTO, solver_for
 from boems_core.gp.solvers.grid.long_mean import LongMean
 from boems_core.gp.solvers.plan import conditioning_rows, rows_for_the_mean
@@ -34,6 +36,9 @@ class Model:
     fit: Fit
     score: float
     solver: str = AUTO
+    problem: Problem | None = None
+    """What the fit rested on, with `priors`, for its intervals."""
+    priors: Priors | None = None
 
     def __repr__(self) -> str:
         return f"Model(kernel={self.kernel!r}, score={self.score:.4f}, transform={self.transform!r})"

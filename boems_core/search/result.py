@@ -117,8 +117,10 @@ class SearchResult:
 def _model(setup: Setup, evaluation: Evaluation) -> Model:
     if evaluation.fit is None or evaluation.score is None:
         raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
-    observations = setup.observations(evaluation.transform)
-    return Model(setup.training, observations, evaluation.fit, evaluation.score, setup.plan.solver)
+    observations, problem = setup.observations(evaluation.transform), setup.problem(evaluation.transform)
+    return Model(
+        setup.training, observations, evaluation.fit, evaluation.score, setup.plan.solver, problem, setup.priors
+    )
 
 
 def best_scores(evaluations: Sequence[Evaluation]) -> Floats:

@@ -32,6 +32,8 @@ _FEWEST_GRID_ROWS = 250
 _MOST_ODD_ENTRIES = 8_000_000
 _SEARCH_RANK = 128
 _PATIENT_RANK = 1_000
+# A first solution that is no further off gives, once improved, the dense solver's results to seven digits.
+_EXACT = 2e-7
 
 
 def lattice_for(times: Floats, most_odd_entries: int = _MOST_ODD_ENTRIES) -> Lattice | None:
@@ -54,7 +56,7 @@ def solver_for(rows: Rows, choice: str = AUTO, patient: bool = True) -> Solver:
     if len(rows) > MOST_DENSE_ROWS:
         return GridSolver(rows, lattice, _PATIENT_RANK if patient else _SEARCH_RANK)
     if patient:
-        return GridOrDense(GridSolver(rows, lattice, len(rows) // 8), (RankTooHigh, LostAccuracy))
+        return GridOrDense(GridSolver(rows, lattice, len(rows) // 8, _EXACT), (RankTooHigh, LostAccuracy))
     return GridOrDense(GridSolver(rows, lattice, _SEARCH_RANK), (LostAccuracy,))
 
 

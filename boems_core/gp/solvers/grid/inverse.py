@@ -17,15 +17,17 @@ from boems_core.gp.solvers.grid.matrix import Matrix
 from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.toeplitz import Toeplitz
 
-# How far K·K⁻¹y may be from y, for the noise's deviation.
-_CLOSE = 1e-9
-_TOO_FAR = 1e-5
+# A solution is improved if K times it is further than this from its target, whose entries are near 1.
+_CLOSE = 1e-10
 
 
 class Inverse:
-    """The vectors of U are those of the odd slots, of each term of the calendar, and of the low-rank factor."""
+    """The vectors of U are those of the odd slots, of each term of the calendar, and of the low-rank factor.
 
-    def __init__(self, matrix: Matrix, noise: float) -> None:
+    It raises LostAccuracy if its first solution for y is off by more than `tolerance`, in the norm that K gives.
+    """
+
+    def __init__(self, matrix: Matrix, noise: float, tolerance: float) -> None:
         self.matrix, self.noise = matrix, noise + matrix.white
         self._grid = grid = matrix.grid
         self._size, lattice = grid.lattice.size, grid.lattice
@@ -38,21 +40,24 @@ class Inverse:
         counts = lattice.counts[lattice.odd_slots]
         odd = counts * lattice.usual_count / (lattice.usual_count - counts) / self.noise
         self._prior = np.concatenate([odd, *(1.0 / e.variances for e in matrix.effects), np.ones(len(self._dense))])
-        self._is_careful = False
-        if self._factorize() > _CLOSE:
-            self._is_careful = True
-            if not self._factorize() <= _TOO_FAR:
-                raise LostAccuracy("the covariance matrix is too close to singular")
+        first = self._factorize()
+        residual = self._residual(grid.rows.y, first)
+        self._improves = bool(np.abs(residual).max() > _CLOSE)
+        correction = self.first_solve(residual[None])[0] if self._improves else np.zeros(len(first))
+        self.alpha = first + correction
+        """K⁻¹y."""
+        self.misfit = float(self.alpha @ grid.rows.y)
+        self.error = math.sqrt(abs(correction @ residual) / max(self.misfit, len(first)))
+        if not self.error <= tolerance:
+            raise LostAccuracy("the covariance matrix is too close to singular")
 
-    def _factorize(self) -> float:
-        """Returns how far the solution for y is off."""
+    def _factorize(self) -> Floats:
+        """Returns a first K⁻¹y."""
         grid, sparse, count = self._grid, self._sparse, len(self._sparse)
         y = grid.coordinates.of(grid.rows.y[None])
         solved = np.zeros((len(self._prior) + 1, grid.coordinates.length))
         solved[count:] = self._core_solve(np.vstack([self._dense, y]))
-        if count and self._is_careful:
-            solved[:count, : self._size] = self._slots_solve(sparse.dense())
-        elif count:
+        if count:
             self._core.solve_sparse(sparse, solved[:count, : self._size])
         # Only the lower triangle of M is read.
         seen, start = np.zeros((len(solved), len(self._prior))), 0
@@ -62,12 +67,6 @@ class Inverse:
         seen[count:, count:] = solved[count:] @ self._dense.T
         self._solved, self._signs = solved[:-1], np.where(self._prior < 0, -1.0, 1.0)
         self._whitener, log_determinant = _signed_whitener(seen[:-1] + np.diag(self._prior), self._signs)
-        self.weights = self._inner_solve(seen[-1])
-        """The posterior mean of the weight of each vector of U."""
-        self.alpha = grid.coordinates.to_rows(solved[-1] - self.weights @ self._solved)
-        """K⁻¹y."""
-        residual = self._residual(grid.rows.y, self.alpha)
-        self.misfit = float(self.alpha @ (grid.rows.y + residual))
         self.log_determinant = (
             self._core.log_determinant
             + log_determinant
@@ -75,20 +74,13 @@ class Inverse:
             + grid.coordinates.repeats * math.log(self.noise)
             + grid.coordinates.log_jacobian
         )
-        return math.sqrt(float(residual @ residual) / (self.noise * max(self.misfit, len(residual))))
+        return grid.coordinates.to_rows(solved[-1] - self._inner_solve(seen[-1]) @ self._solved)
 
     def _residual(self, vector: Floats, solved: Floats) -> Floats:
         return vector - self.matrix.times(solved) - self.noise * solved
 
-    def _slots_solve(self, vectors: Floats) -> Floats:
-        solved = self._core.solve(vectors)
-        if self._is_careful:
-            lags = self._grid.lags
-            solved += self._core.solve(vectors - lags.times(lags.spectrum(self._curve), solved))
-        return solved
-
     def _core_solve(self, vectors: Floats) -> Floats:
-        solved = self._slots_solve(vectors[:, : self._size])
+        solved = self._core.solve(vectors[:, : self._size])
         return np.hstack([solved, vectors[:, self._size :] / self.noise]) if self._grid.coordinates.repeats else solved
 
     def _inner_solve(self, vectors: Floats) -> Floats:
@@ -96,6 +88,10 @@ class Inverse:
 
     def solve(self, vectors: Floats) -> Floats:
         """For (m, n) vectors over the rows."""
+        solved = self.first_solve(vectors)
+        return solved + self.first_solve(self._residual(vectors, solved)) if self._improves else solved
+
+    def first_solve(self, vectors: Floats) -> Floats:
         coordinates = self._grid.coordinates.of(vectors)
         solved = self._core_solve(coordinates)
         solved -= self._inner_solve(coordinates @ self._solved.T) @ self._solved
@@ -127,8 +123,9 @@ class Inverse:
 
     def variance_slopes(self) -> list[Floats]:
         """For each term of the calendar: the log likelihood's slope by the variance of each of its vectors."""
-        second_moments = self.weights**2 + self._signs @ self._whitener**2
-        slopes = 0.5 * (second_moments * self._prior - 1.0) * self._prior
+        count = len(self._sparse)
+        seen, prior = self._sparse.dot(self._grid.coordinates.sums(self.alpha)), self._prior[:count]
+        slopes = 0.5 * (seen**2 + (self._signs @ self._whitener[:, :count] ** 2 * prior - 1.0) * prior)
         ends = np.cumsum([len(self._grid.lattice.odd_slots), *(len(e.vectors) for e in self.matrix.effects)])
         return np.split(slopes, ends)[1:-1]
 

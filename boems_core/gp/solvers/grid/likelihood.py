@@ -13,9 +13,9 @@ from boems_core.gp.solvers.grid.matrix import Matrix
 
 
 class GridPoint:
-    def __init__(self, matrix: Matrix, noise: float, layout: Layout) -> None:
+    def __init__(self, matrix: Matrix, noise: float, layout: Layout, tolerance: float) -> None:
         self._matrix, self._free_noise, self._layout = matrix, noise - NOISE_FLOOR, layout
-        self._inverse = inverse = Inverse(matrix, noise)
+        self._inverse = inverse = Inverse(matrix, noise, tolerance)
         self.misfit = inverse.misfit
         self.value = -0.5 * (self.misfit + inverse.log_determinant + len(inverse.alpha) * math.log(math.tau))
         if not math.isfinite(self.value):
@@ -48,7 +48,7 @@ class GridPoint:
         for place, vector in self._matrix.products(alpha):
             vectors[place] += vector
         vectors[self._layout.noise_place] = self._free_noise * alpha
-        curvature = vectors @ self._inverse.solve(vectors).T
+        curvature = vectors @ self._inverse.first_solve(vectors).T
         return 0.25 * (curvature + curvature.T)
 
     def innovations(self) -> tuple[Floats, Floats]:

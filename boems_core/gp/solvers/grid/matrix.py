@@ -86,13 +86,14 @@ class Matrix:
     def _spectrum(self) -> Floats:
         return self.grid.lags.spectrum(self.curve)
 
-    def times(self, vector: Floats) -> Floats:
+    def times(self, vectors: Floats) -> Floats:
         """Without white noise."""
-        sums = self.grid.coordinates.sums(vector)
+        sums = self.grid.coordinates.sums(vectors)
         by_slot = self.grid.lags.times(self._spectrum, sums)
-        for vectors, variances, _ in self.effects:
-            by_slot += vectors.combined(variances * vectors.dot(sums))
-        return self.grid.coordinates.spread(by_slot) + (self.factor @ vector) @ self.factor
+        for own, variances, _ in self.effects:
+            weights = variances * own.dot(sums)
+            by_slot += own.combined(weights) if weights.ndim == 1 else weights @ own.dense()
+        return self.grid.coordinates.spread(by_slot) + (vectors @ self.factor.T) @ self.factor
 
     def products(self, vector: Floats) -> Derivatives:
         """Each ∂K/∂θᵢ times the vector."""

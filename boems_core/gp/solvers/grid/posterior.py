@@ -21,10 +21,10 @@ _ORDERED_ROWS = 2_200
 
 
 class GridPosterior(Posterior):
-    def __init__(self, tree: Kernel, noise: float, grid: Grid) -> None:
+    def __init__(self, tree: Kernel, noise: float, grid: Grid, tolerance: float) -> None:
         super().__init__(tree, noise, grid.rows)
         self._grid = grid
-        self._inverse = Inverse(self._matrix(tree), noise)
+        self._inverse = Inverse(self._matrix(tree), noise, tolerance)
         self._weights = self._inverse.alpha
 
     def _matrix(self, tree: Kernel) -> Matrix:

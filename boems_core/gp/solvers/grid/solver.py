@@ -18,12 +18,12 @@ from boems_core.kernels.tree import Kernel
 class GridSolver:
     """Its likelihood raises RankTooHigh where the terms that are not stationary need more than `most_rank` columns."""
 
-    def __init__(self, rows: Rows, lattice: Lattice, most_rank: int = 1_000) -> None:
+    def __init__(self, rows: Rows, lattice: Lattice, most_rank: int = 1_000, tolerance: float = 1e-3) -> None:
         if lattice.jitter:
             x = rows.x.copy()
             x[:, rows.time_input] = lattice.origin + lattice.step * lattice.row_ticks
             rows = replace(rows, x=x)
-        self.rows, self._most_rank = rows, most_rank
+        self.rows, self._most_rank, self._tolerance = rows, most_rank, tolerance
         self._grid = Grid(rows, lattice)
 
     def serves(self, tree: Kernel) -> bool:
@@ -33,7 +33,7 @@ class GridSolver:
         if not self.serves(layout.tree):
             raise RankTooHigh("the kernel is too slow on so many rows")
         build = compile_tree(layout, self._grid, self._most_rank)
-        return lambda theta: GridPoint(build(theta), layout.noise(theta), layout)
+        return lambda theta: GridPoint(build(theta), layout.noise(theta), layout, self._tolerance)
 
     def posterior(self, tree: Kernel, noise: float) -> GridPosterior:
-        return GridPosterior(tree, noise, self._grid)
+        return GridPosterior(tree, noise, self._grid, self._tolerance)
