@@ -17,7 +17,7 @@ from boems_core.reading.values.numbers import is_number
 _ROWS_AT_ONCE = 20_000
 ROOM_FOR_TITLES = 1_000
 _MAX_COLUMNS = 16_384  # as in Excel
-_TIDY_ASCII = bytes(range(33, 127)).translate(None, b"='")
+_TIDY_ASCII = bytes(range(32, 127)).translate(None, b"='")
 _OTHER_DIGITS = "".join(
     filter(str.isdecimal, map(chr, [*range(0x660, 0x1C5A), *range(0xA620, 0xABFA), *range(0xFF10, 0xFF1A)]))
 )
@@ -59,9 +59,7 @@ def build_grid(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -
 def tidy(cells: pd.Series) -> pd.Series:
     """Without padding, odd spaces, or the ="…" and leading apostrophe that keep a cell as text in Excel."""
     if holds_only(cells, _TIDY_ASCII):
-        return cells
-    if holds_only(cells, _TIDY_ASCII + b" "):
-        return cells.str.strip()
+        return cells.str.strip() if cells.str.startswith(" ").any() or cells.str.endswith(" ").any() else cells
     if cells.str.contains("^[='\ufeff]|[\u00a0\u202f\u2009\u200b\n]").any():
         cells = cells.str.replace("[\u00a0\u202f\u2009\n]", " ", regex=True).str.replace(
             "[\ufeff\u200b]", "", regex=True

@@ -1,6 +1,7 @@
 """Giving each column its type: number, time, clock or text."""
 
 import re
+import string
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,7 +11,7 @@ import pandas as pd
 from boems_core.reading.layout.table import Table
 from boems_core.reading.options import AmbiguousError, DecimalMark, ReadOptions
 from boems_core.reading.values.cells import (
-    WORDS_AND_FIGURES,
+    FIGURES,
     Field,
     count_rows,
     holds_only,
@@ -26,6 +27,7 @@ from boems_core.reading.values.numbers import evident_decimal_mark, is_number, p
 from boems_core.reading.values.numeric_times import as_time
 
 _MOST_LABELS_TO_MERGE = 20_000  # more are free text
+_WORDS = (string.ascii_letters + string.digits + "_ ").encode()
 _LIMIT = "[<>≤≥]=? ?"
 
 
@@ -53,19 +55,20 @@ class Fields:
         if codes:
             coded = cells.str.lower().isin([code.lower() for code in codes]).to_numpy()
             cells = cells.mask(coded, "")
-        field = self._with_limits(cells) or self._parse(with_accounting_zeros(cells))
+        if holds_only(cells, FIGURES + b"TZ") or holds_only(cells, _WORDS):
+            field = self._parse(cells)
+        else:
+            field = self._with_limits(cells) or self._parse(with_accounting_zeros(cells))
         if field.kind == "number":
             numeric = pd.to_numeric(
                 pd.Series(codes, dtype=str).str.replace(",", ".").str.replace("−", "-"), errors="coerce"
             )
-            coded = coded | field.values.isin(numeric.dropna()).to_numpy()
-            field = replace(field, values=field.values.mask(coded))
+            if codes:
+                coded = coded | field.values.isin(numeric.dropna()).to_numpy()
+                field, cells = replace(field, values=field.values.mask(coded)), cells.mask(coded, "")
             name = str(cells.name)
             opens_file = name == self.table.columns[0] and (name in self.table.unnamed)
-            field = (
-                as_time(field, cells.mask(coded, ""), opens_file, self._options.dayfirst, self.table.counts_from_1904)
-                or field
-            )
+            field = as_time(field, cells, opens_file, self._options.dayfirst, self.table.counts_from_1904) or field
         if coded.any():
             note = f"In {quote(cells.name)}, {listing(codes)} counts as missing, as you asked."
             field = replace(field, notes=(*field.notes, note))
@@ -73,7 +76,7 @@ class Fields:
 
     def _with_limits(self, cells: pd.Series) -> Field | None:
         """A laboratory's <1 and >100 among measured numbers. Without those, they are the labels of bands."""
-        if holds_only(cells, WORDS_AND_FIGURES) or not (is_limit := cells.str.match(_LIMIT + r"[\d.,]")).any():
+        if not (is_limit := cells.str.match(_LIMIT + r"[\d.,]")).any():
             return None
         measured = spread(cells[~is_limit & ~missing_marks(cells)])
         field = self._parse(cells.str.replace(f"^{_LIMIT}", "", regex=True))

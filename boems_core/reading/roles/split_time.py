@@ -9,7 +9,7 @@ import pandas as pd
 
 from boems_core.dataset.columns import MONTH_NAMES
 from boems_core.reading.roles.fields import Fields
-from boems_core.reading.values.cells import Field, listing, quote
+from boems_core.reading.values.cells import Field, listing, quote, spread
 from boems_core.reading.values.date_spellings import ROMAN_QUARTERS, month_number
 from boems_core.reading.values.dates import add_hours
 from boems_core.reading.values.durations import past_midnight
@@ -78,7 +78,7 @@ def find_time_parts(fields: Fields, names: Sequence[str]) -> dict[str, str]:
     if not (first := dated or yearly):
         return {}
     part = "date" if dated else "year"
-    if dated and (fields[dated].values.dropna().dt.normalize() != fields[dated].values.dropna()).any():
+    if dated and (_has_clocks(spread(fields[dated].values)) or _has_clocks(fields[dated].values)):
         return {}
     parts = {part: first}
     while True:
@@ -110,6 +110,10 @@ def join_time_parts(fields: Fields, parts: dict[str, str]) -> Field:
     )
     problem = next((field.problem for field in used if field.problem), None)
     return Field("time", times.rename(parts.get("date", "date")), notes, problem)
+
+
+def _has_clocks(times: pd.Series) -> bool:
+    return bool((times.dt.normalize() < times).any())
 
 
 def _first_month(year: pd.Series, month: pd.Series) -> int:

@@ -79,10 +79,11 @@ def assemble(rows: Rows, name: str, notes: Sequence[str] = ()) -> tuple[Dataset,
         future = complete & (inputs.iloc[:, time] > inputs.iloc[:, time][usable].max())
     notes += _notes_on_gaps(inputs, target, future)
 
-    kept = inputs[usable | future]
+    kept = inputs if usable.all() else inputs[usable | future]
     if time is not None:
         notes += _notes_on_order(kept.iloc[:, time], alone=inputs.shape[1] == 1)
-        kept = kept.sort_values(kept.columns[time], kind="stable")
+        if not kept.iloc[:, time].is_monotonic_increasing:
+            kept = kept.sort_values(kept.columns[time], kind="stable")
     columns = tuple(_describe(kept[label]) for label in kept)
     coords = np.column_stack([encode_values(column, kept[column.name]) for column in columns])
     labels = kept.index[: usable.sum()]
@@ -174,8 +175,9 @@ def _notes_on_order(times: pd.Series, alone: bool) -> list[str]:
     if not times.is_monotonic_increasing:
         order = "ran backwards" if times.is_monotonic_decreasing else "were out of order"
         notes.append(f"The rows {order} and were sorted by '{times.name}'.")
-    ordered = times.sort_values(kind="stable")
-    ordered = ordered[ordered != ordered.shift()]
+    ordered = times.sort_values() if notes else times
+    if (repeats := ordered == ordered.shift()).any():
+        ordered = ordered[~repeats]
     if times.dtype.kind == "M":
         for stray, neighbour, far_end in (ordered.iloc[[0, 1, -1]], ordered.iloc[[-1, -2, 0]]):
             if len(ordered) >= MIN_ROWS and abs(stray - neighbour) > abs(neighbour - far_end):

@@ -1,5 +1,6 @@
 """A file that holds several series, such as two shops, is never taken for one without a warning."""
 
+import numpy as np
 import pandas as pd
 
 from boems_core.limits import MIN_ROWS
@@ -12,6 +13,8 @@ _MOST_COLUMNS = 100
 
 def series_labels(fields: Fields, keys: pd.DataFrame, names: list[str]) -> list[str]:
     """Those of the columns `names` that tell apart rows with the same `keys`: the time, and any labels in use."""
+    if (np.diff(keys.iloc[:, 0].to_numpy()).astype(float) > 0).all():
+        return []
     if (repeats := int(keys.duplicated().sum())) < min(MIN_ROWS, 0.3 * len(keys)) or not repeats:
         return []
     cells, keys = (

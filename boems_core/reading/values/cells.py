@@ -1,6 +1,5 @@
 """What every reader of text cells shares: marks for a missing value, and fast matching of whole columns."""
 
-import string
 import unicodedata
 from dataclasses import dataclass
 from typing import Literal
@@ -16,9 +15,9 @@ _SIGNS = ("", ".", "..", "...", "…", ":", "?", "-", "--", "---", "–", "—",
 _WORDS = ("na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "missing", "not available", "no data")
 _SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!")
 _MISSING = frozenset(_SIGNS + _WORDS + _SPREADSHEET_ERRORS)
+_BYTES_AT_ONCE = 2**16  # stays in the processor's cache
 _MOST_UNREADABLE = 0.1
 FIGURES = b"0123456789+-.,:/ "
-WORDS_AND_FIGURES = FIGURES + string.ascii_letters.encode() + b"_"
 LONGEST_VALUE = 80  # no number or date takes more characters
 
 
@@ -52,8 +51,9 @@ def holds_only(cells: pd.Series, characters: bytes) -> bool:
     for chunk in filter(len, getattr(array, "chunks", [array])):
         _, offsets, text = chunk.buffers()
         start, stop = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]].tolist()
-        if start < stop and text[start:stop].to_pybytes().translate(None, characters):
-            return False
+        for at in range(start, stop, _BYTES_AT_ONCE):
+            if text[at : min(stop, at + _BYTES_AT_ONCE)].to_pybytes().translate(None, characters):
+                return False
     return True
 
 

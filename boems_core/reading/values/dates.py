@@ -1,6 +1,7 @@
 """Columns of dates, with or without a clock and a UTC offset."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -48,13 +49,16 @@ _REWRITES = (
     (r"^(\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?),? (\d.{5,})$", r"\2 \1"),
     (r"^([^: ]+\d{4}):(\d\d:\d\d)", r"\1 \2"),
 )
+_COMPILED_REWRITES = [(re.compile(pattern), plainer) for pattern, plainer in _REWRITES]
+_ONLY_A_NUMBER = re.compile(r"-?\d+[.,]\d+|-?\d{0,3}")
 _COMMON_SHAPE = r"[\d./-]{9}\d[t ]\d\d?:\d\d.*"
 _SPLIT, _IS_CLOCK = re.compile(_DATE_AND_CLOCK), re.compile(_CLOCK)
 _FINEST_FIRST: tuple[Grain, ...] = ("day", "week", "month", "quarter", "half", "year")
 
 
+@lru_cache(maxsize=4096)
 def is_date(cell: str) -> bool:
-    if len(cell) > LONGEST_VALUE:
+    if len(cell) > LONGEST_VALUE or _ONLY_A_NUMBER.fullmatch(cell):
         return False
     text = _rewritten(cell)
     if split := _SPLIT.fullmatch(text):
@@ -65,7 +69,7 @@ def is_date(cell: str) -> bool:
 
 def is_clock(cell: str) -> bool:
     """A time of day, or a time that has elapsed."""
-    if len(cell) > LONGEST_VALUE:
+    if len(cell) > LONGEST_VALUE or _ONLY_A_NUMBER.fullmatch(cell):
         return False
     clock = _IS_CLOCK.fullmatch(_rewritten(cell))
     is_of_day = clock and int(clock["hour"]) <= 24 and (":" in cell or clock["second"] or clock["half"])
@@ -74,8 +78,8 @@ def is_clock(cell: str) -> bool:
 
 def _rewritten(cell: str) -> str:
     text = cell.lower()
-    for pattern, plainer in _REWRITES:
-        text = re.sub(pattern, plainer, text)
+    for pattern, plainer in _COMPILED_REWRITES:
+        text = pattern.sub(plainer, text)
     return text
 
 

@@ -9,7 +9,6 @@ import pyarrow as pa
 from boems_core.errors import InputError
 from boems_core.reading.options import AmbiguousError, DecimalMark
 from boems_core.reading.values.cells import (
-    FIGURES,
     LONGEST_VALUE,
     Field,
     account_for_unread,
@@ -46,8 +45,6 @@ def is_number(cell: str) -> bool:
 
 def with_accounting_zeros(cells: pd.Series) -> pd.Series:
     """The accounting format shows zero as a dash beside the currency."""
-    if holds_only(cells, FIGURES):
-        return cells
     return cells.mask(cells.str.fullmatch(rf"{_CURRENCY} *[-–]|[-–] *{_CURRENCY}"), "0")
 
 
