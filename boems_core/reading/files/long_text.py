@@ -38,14 +38,15 @@ class Cut:
         """The cells of the head and the tail with the middle's between them, if its lines are all rows of one width."""
         from pyarrow import csv  # slow to import, and short files need none
 
-        above, count = self.head.count("\n"), self.middle.count("\n")
+        content = self.middle.encode()
+        above, count = self.head.count("\n"), int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
         head, tail = ends[ends.index <= above], ends[ends.index > above]
         if head.empty or separator == " ":
             return None
         names = [str(place) for place in range(head.iloc[-1].count())]
         try:
             table = csv.read_csv(
-                pa.BufferReader(self.middle.encode()),
+                pa.BufferReader(content),
                 csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
                 csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),

@@ -220,7 +220,7 @@ def _without_repeated_headers(body: pd.DataFrame, header: list[str], shape: _Sha
     repeats = np.logical_and.reduce([body[place] == header[place] for place in shape.filled])
     if repeats.any():
         notes.append(f"The header stands again on line {body.index[repeats][0]}. Its repeats were skipped.")
-    return body[~repeats]
+    return body[~repeats] if repeats.any() else body
 
 
 def distinct_names(names: list[str], notes: list[str]) -> list[str]:
