@@ -43,8 +43,10 @@ def rerun(page):
 
 
 def unfold(page):
-    for details in page.locator("details").all():
-        details.evaluate("(details) => details.open || details.querySelector('summary').click()")
+    folded = page.locator("details:not([open]) > summary")
+    if folded.evaluate_all("(all) => all.map((summary) => summary.click()).length"):
+        expect(folded).to_have_count(0)
+        page.wait_for_timeout(600)  # they slide open
 
 
 def _found(page, within):

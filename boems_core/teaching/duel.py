@@ -1,6 +1,6 @@
 """A hand-built kernel against a search's best, on the same rows and by the same score."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from boems_core.errors import InputError, NumericalError
 from boems_core.gp.fitting.fit import fit
@@ -38,7 +38,7 @@ class Duel:
             found = fit(task)
         except NumericalError as error:
             raise InputError(f"Your kernel could not be fitted: {error}. Try other values to start from.") from None
-        return cls(Model(rival.dataset, rival.observations, found, found.score(result.settings.score)), rival)
+        return cls(replace(rival, fit=found, score=found.score(result.settings.score)), rival)
 
     @property
     def lead(self) -> float:

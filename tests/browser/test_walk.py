@@ -22,8 +22,11 @@ SHOPS = "month,shop,sales\n" + "\n".join(
     for shop, level in (("North", 400), ("South", 9))
     for i in range(24)
 )
-# Another way to read a file matters only if the file can be read in two ways.
-MAY_CHANGE_NOTHING = {"Order of dates", "Decimal mark", "Periods run across the columns", "Encoding", "Error bars"}
+MAY_CHANGE_NOTHING = {
+    # Another way to read a file matters only if the file can be read in two ways.
+    *("Order of dates", "Decimal mark", "Periods run across the columns", "Encoding", "Error bars", "Missing codes"),
+    "Drag to leave out",  # is about the next drag
+}
 
 
 def forecast_each_shop(page):
@@ -32,22 +35,41 @@ def forecast_each_shop(page):
     page.get_by_role("button", name="Download all forecasts").wait_for(timeout=300_000)
 
 
-def faults_of(page, name, control, tab, within):
-    """Change it, and then change tab, change page and reload."""
-    before = walking.values(page, within), walking.settled(page, walking.picture), walking.downloads(page)
-    walking.change(page, control, within)
-    picture, files = walking.settled(page, walking.picture), walking.downloads(page)
-    values = walking.values(page)
-    if walking.values(page, within).get(control) == before[0][control]:
-        yield "springs back"
-    if (picture, files) == before[1:] and control.label not in MAY_CHANGE_NOTHING:
-        yield "is neither followed nor said to put a result out of date"
+def shown(page):
+    return walking.settled(page, walking.picture), walking.downloads(page)
+
+
+def change_all(page, controls, within):
+    """From the last to the first, since a control mostly depends on those before it.
+
+    Returns the new value of each that was followed, and the fault of the first if it was not. A later one may
+    have been masked by an earlier change, and gets another turn.
+    """
+    changed, faults, before = {}, {}, shown(page)
+    for control in reversed(controls):
+        walking.unfold(page)
+        if control not in walking.usable_controls(page, within):
+            continue
+        old = walking.values(page, within)[control]
+        walking.change(page, control, within)
+        after, new = shown(page), walking.values(page, within).get(control)
+        if new != old and (after != before or control.label in MAY_CHANGE_NOTHING):
+            changed[control] = new
+        elif not changed:
+            faults[control] = "springs back" if new == old else "is not followed, and nothing is said to be out of date"
+        before = after
+    return changed, faults
+
+
+def losses(page, name, tab):
+    """Change tab, change page and reload."""
+    (picture, files), values = shown(page), walking.values(page)
 
     def lost(where):
         if (now := walking.settled(page, walking.values, values)) != values:
             yield f"after {where}, these differ: {set(now.items()) ^ set(values.items())}"
-        elif (shown := walking.settled(page, walking.picture, picture)) != picture:
-            yield f"after {where}, the picture differs: {set(shown[1]) ^ set(picture[1])}"
+        elif (drawn := walking.settled(page, walking.picture, picture)) != picture:
+            yield f"after {where}, the picture differs: {set(drawn[1]) ^ set(picture[1])}"
 
     if others := [label for label in walking.tabs(page).all_inner_texts() if label != tab]:
         walking.open_tab(page, others[-1])
@@ -64,7 +86,7 @@ def faults_of(page, name, control, tab, within):
 
 
 def walk(page, name, places, within="body", prepare=lambda page: None):
-    """`places` are tabs with their addresses. Each control is tried once, on a fresh page, by a new visitor."""
+    """`places` are tabs with their addresses. A control is done once a change of it has been through a reload."""
 
     def arrive(address):
         page.context.clear_cookies()
@@ -73,17 +95,24 @@ def walk(page, name, places, within="body", prepare=lambda page: None):
         prepare(page)
         walking.unfold(page)
         walking.settled(page, walking.values)
+        return [control for control in walking.usable_controls(page, within) if control not in done]
 
-    tried, faults = set(), []
+    done, faults = set(), []
     for tab, address in places:
-        arrive(address)
-        for control in [one for one in walking.usable_controls(page, within) if one not in tried]:
-            tried.add(control)
-            arrive(address)
-            found = [f"{tab}, {control}: {fault}" for fault in faults_of(page, name, control, tab, within)]
-            print(name, tab, control, *found)
-            faults += found
-    assert tried and not faults, "\n".join(faults)
+        waiting = arrive(address)
+        while waiting:
+            changed, ignored = change_all(page, waiting, within)
+            held = {control for control, value in walking.values(page, within).items() if changed.get(control) == value}
+            # One that its own change takes off the page has nothing left to hold.
+            settled = held | set(ignored) | set(list(changed)[-1:])
+            found = [f"{control} {fault}" for control, fault in ignored.items()]
+            found += [f"With {[control.label for control in changed]}, {loss}" for loss in losses(page, name, tab)]
+            print(name, tab, sorted(control.label for control in settled), *found, sep="\n  ")
+            assert settled, waiting
+            done |= settled
+            faults += [f"{tab}: {fault}" for fault in found]
+            waiting = arrive(address) if set(waiting) - done else []
+    assert done and not faults, "\n".join(faults)
 
 
 @pytest.mark.parametrize("name", PAGES)
