@@ -103,6 +103,9 @@ class Study:
     def _task(self, index: int, proposal: Proposal) -> FitTask:
         problem, best = self._setup.problem(self._transform_of(proposal)), self._strategy.best
         leader = best.fit.loglik * problem.size - problem.log_jacobian if best and best.fit else -np.inf
+        to_beat = None
+        if best and self._settings.score == "laplace":
+            to_beat = (best.merit - self._strategy.structure_prior(proposal.tree)) * problem.size - problem.log_jacobian
         return FitTask(
             problem,
             proposal.tree,
@@ -113,6 +116,7 @@ class Study:
             proposal.clues,
             leader,
             thorough=proposal.origin.operator == YOUR_START,
+            evidence_to_beat=to_beat,
         )
 
     def _record(

@@ -20,6 +20,7 @@ _MOST_STEPS = 30
 _TOLERANCE, _ROUGH_TOLERANCE = 0.15, 1.0  # in log likelihood
 # A fit stops when it expects to gain less than this share of its distance to the leader.
 _HOPELESS = 0.2
+_FAR_BEHIND = 0.5  # for each row. Only a period is worth looking for then.
 _OPTIMISM = 1.5
 _WRONG_SCALE = 0.4  # in logs
 _SMOOTHINGS = (1.0, 2.0, 4.0)  # in logs
@@ -36,12 +37,14 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
     nearest, is_length = starts.nearest(), [slot.parameter.name == "lengthscale" for slot in layout.slots]
     smoother = (started(nearest + np.append(is_length, False) * more) for more in (0.0, *_SMOOTHINGS))
     climbers = [first] if (first := next(filter(None, smoother), None)) else []
-    count = 0 if task.polishes else max((_SCREENED.get(name, 0) for name in starts.new_names), default=0)
+    is_far_behind = first is not None and task.leader - first.point.value > _FAR_BEHIND * task.problem.size
+    names = set() if task.polishes else starts.new_names & ({"period"} if is_far_behind else set(_SCREENED))
+    count = max((_SCREENED[name] for name in names), default=0)
     if others := list(filter(None, (started(starts.varied(attempt + 1)) for attempt in range(count)))):
         climbers.append(max(others, key=lambda climber: climber.value))
     if not climbers:
         raise NumericalError("the covariance matrix is not positive definite at any start")
-    best = _best_first(climbers, task.leader, _ROUGH_TOLERANCE if task.quick else _TOLERANCE)
+    best = _best_first(climbers, task)
     return best.theta, best.point
 
 
@@ -52,17 +55,19 @@ def _started(
         point = likelihood(theta)
         log_scale = math.log(max(point.misfit / rows, 1e-6)) if layout.scale_direction.any() else 0.0
         if abs(log_scale) < _WRONG_SCALE:
-            return Climber(likelihood, prior, theta, point)
-        return Climber(likelihood, prior, theta + log_scale * layout.scale_direction)
+            return Climber(likelihood, prior, theta, point, roughly=True)
+        return Climber(likelihood, prior, theta + log_scale * layout.scale_direction, roughly=True)
     except (NumericalError, OverflowError, ZeroDivisionError):
         return None
 
 
-def _best_first(climbers: list[Climber], leader: float, tolerance: float) -> Climber:
+def _best_first(climbers: list[Climber], task: FitTask) -> Climber:
     """Each step goes to the climber that may end highest."""
+    tolerance, needed = _ROUGH_TOLERANCE if task.quick else _TOLERANCE, task.evidence_to_beat
     for _ in range(_MOST_STEPS):
         hopeful = max(climbers, key=lambda climber: climber.value + _OPTIMISM * climber.outlook)
-        if hopeful.outlook < max(tolerance, _HOPELESS * (leader - hopeful.point.value)):
+        behind = task.leader - hopeful.point.value if needed is None else needed - hopeful.evidence
+        if hopeful.outlook < max(tolerance, _HOPELESS * behind):
             break
         hopeful.step()
     return max(climbers, key=lambda climber: climber.value)

@@ -1,5 +1,6 @@
 """Trust-region Newton steps up the log posterior."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -28,9 +29,14 @@ class Climber:
     """One start on its way to a posterior mode. `value` is the log posterior, up to its constant."""
 
     def __init__(
-        self, likelihood: Callable[[Floats], Point], prior: NormalPrior, theta: Floats, point: Point | None = None
+        self,
+        likelihood: Callable[[Floats], Point],
+        prior: NormalPrior,
+        theta: Floats,
+        point: Point | None = None,
+        roughly: bool = False,
     ) -> None:
-        self._likelihood, self._prior = likelihood, prior
+        self._likelihood, self._prior, self._roughly = likelihood, prior, roughly
         self._radius = _FIRST_RADIUS
         self._arrive(theta, point or likelihood(theta))
         self.promise = np.inf
@@ -43,7 +49,7 @@ class Climber:
 
     def _look(self) -> _Shape:
         if self._shape is None:
-            gradient = self.point.gradient() + self._prior.gradient(self.theta)
+            gradient = self.point.gradient(self._roughly) + self._prior.gradient(self.theta)
             curvature = self.point.curvature() + self._prior.curvature
             if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
                 gradient, curvature = np.zeros(len(gradient)), np.eye(len(gradient))
@@ -56,6 +62,11 @@ class Climber:
         """The gain that a full step from here would bring, if the log posterior were a parabola."""
         slope, stiffness, _ = self._look()
         return 0.5 * float(slope @ (slope / np.maximum(stiffness, 1e-6))) if self.promise else 0.0
+
+    @property
+    def evidence(self) -> float:
+        """Laplace's approximation, as if this were the mode."""
+        return self.value + 0.5 * float(np.log(math.tau / np.maximum(self._look().stiffness, 1e-6)).sum())
 
     def step(self) -> None:
         """Moves uphill if it can; if not, `promise` becomes zero."""

@@ -37,6 +37,8 @@ class FitTask:
     """Whether rough values will do."""
     polishes: bool = False
     """Whether the tree's own values are near the peak that is wanted, so that no other start is tried."""
+    evidence_to_beat: float | None = None
+    """In a search by evidence: what this tree needs to take the lead, on the scale of `leader`."""
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,8 @@ class Point(Protocol):
     def misfit(self) -> float:
         """yᵀK⁻¹y, which is near the number of rows when the covariance has the right scale."""
 
-    def gradient(self) -> Floats: ...
+    def gradient(self, roughly: bool = False) -> Floats:
+        """`roughly`, it may be off by a small part of its own uncertainty, if that saves time."""
 
     def curvature(self) -> Floats:
         """A positive semi-definite stand-in for minus the Hessian."""

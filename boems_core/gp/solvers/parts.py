@@ -12,8 +12,8 @@ class _Both:
         self._overview, self._latest = overview, latest
         self.value, self.misfit = overview.value + latest.value, overview.misfit + latest.misfit
 
-    def gradient(self) -> Floats:
-        return self._overview.gradient() + self._latest.gradient()
+    def gradient(self, roughly: bool = False) -> Floats:
+        return self._overview.gradient(roughly) + self._latest.gradient(roughly)
 
     def curvature(self) -> Floats:
         return self._overview.curvature() + self._latest.curvature()

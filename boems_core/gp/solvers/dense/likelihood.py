@@ -52,7 +52,7 @@ class DensePoint:
     def _alpha(self) -> Floats:
         return lapack.dtfsm(1.0, self._factor, self._whitened[:, None])[:, 0]
 
-    def gradient(self) -> Floats:
+    def gradient(self, roughly: bool = False) -> Floats:
         groups, noise, pairs = self._groups, self._noise, self._groups.pairs
         inverse = lapack.dtfttp(pairs.n, lapack.dpftri(pairs.n, self._factor)[0])[0]
         # ½(K⁻¹ − ααᵀ), where a pair off the diagonal stands for two entries.

@@ -61,6 +61,9 @@ class BlockToeplitz:
         solved = irfft(self._spectra @ again, self._length, axis=0)[: self._count]
         return np.ascontiguousarray(solved.reshape(vectors.shape[::-1]).T)
 
+    def gram(self, vectors: Floats) -> Floats:
+        return vectors @ self.solve(vectors).T
+
     def solve_sparse(self, vectors: Sparse, out: Floats) -> None:
         out[:] = self.solve(vectors.dense())
 

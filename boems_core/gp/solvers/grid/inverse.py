@@ -18,7 +18,8 @@ from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.toeplitz import Toeplitz
 
 # A solution is improved if K times it is further than this from its target, whose entries are near 1.
-_CLOSE = 1e-10
+_CLOSE = 1e-9
+_PROBES = 12
 
 
 class Inverse:
@@ -97,6 +98,13 @@ class Inverse:
         solved -= self._inner_solve(coordinates @ self._solved.T) @ self._solved
         return self._grid.coordinates.to_rows(solved)
 
+    def gram(self, vectors: Floats) -> Floats:
+        """The (m, m) products of vectors over the rows, through K⁻¹."""
+        coordinates = self._grid.coordinates.of(vectors)
+        deviations, seen = coordinates[:, self._size :], coordinates @ self._solved.T @ self._whitener.T
+        within = deviations @ deviations.T / self.noise
+        return self._core.gram(coordinates[:, : self._size]) + within - seen * self._signs @ seen.T
+
     @cached_property
     def _whitened(self) -> Floats:
         """V, such that WᵀM⁻¹W = Vᵀ·diag(signs)·V."""
@@ -112,14 +120,19 @@ class Inverse:
             return own - coordinates.spread(np.einsum("ij,ij->j", whitened, whitened))
         return own - self._signs @ coordinates.to_rows(whitened) ** 2
 
-    def lag_weights(self) -> Floats:
-        """At each lag, the sum of ααᵀ − K⁻¹ over the pairs of rows that are so far apart, each pair once."""
-        lags, alpha = self._grid.lags, self._grid.coordinates.sums(self.alpha[None])
-        return (
-            lags.sums(alpha, np.ones(1))
-            + lags.sums(self._whitened[:, : self._size], self._signs)
-            - self._core.lag_sums()
-        )
+    def lag_weights(self, roughly: bool) -> Floats:
+        """At each lag, the sum of ααᵀ − K⁻¹ over the pairs of rows that are so far apart, each pair once.
+
+        `roughly`, the sparse vectors of V are added up into a few, with random signs. Their cross terms then average
+        out, and are small anyway beside the information in all the other rows.
+        """
+        lags, alpha, count = self._grid.lags, self._grid.coordinates.sums(self.alpha[None]), len(self._sparse)
+        if roughly and count > 2 * _PROBES:
+            mixing, signs = _mixing(self._signs, count)
+            vectors = (mixing @ self._whitener) @ self._solved
+        else:
+            vectors, signs = self._whitened, self._signs
+        return lags.sums(np.vstack([alpha, vectors[:, : self._size]]), np.append(1.0, signs)) - self._core.lag_sums()
 
     def variance_slopes(self) -> list[Floats]:
         """For each term of the calendar: the log likelihood's slope by the variance of each of its vectors."""
@@ -132,7 +145,7 @@ class Inverse:
     def solved_factor(self) -> Floats:
         """K⁻¹ times the low-rank factor."""
         own = self._whitener[:, len(self._sparse) :].T * self._signs
-        return self._grid.coordinates.to_rows(own @ self._whitened)
+        return self._grid.coordinates.to_rows((own @ self._whitener) @ self._solved)
 
     def errors(self) -> Floats:
         """Standardized errors from the slots before, as if the weights of U were known. One for each row."""
@@ -141,6 +154,16 @@ class Inverse:
         of_means = coordinates.spread(self._core.whiten(stationary))
         deviations = self.alpha - coordinates.spread(coordinates.sums(self.alpha)) * coordinates.shares
         return of_means * np.sqrt(coordinates.shares) + deviations * math.sqrt(self.noise)
+
+
+def _mixing(signs: Floats, count: int) -> tuple[Floats, Floats]:
+    """Adds up the positive ones of the first `count` vectors into a few, and keeps the rest. With the new signs."""
+    is_mixed = (np.arange(len(signs)) < count) & (signs > 0)
+    mixed, kept = np.flatnonzero(is_mixed), np.flatnonzero(~is_mixed)
+    mixing = np.zeros((_PROBES + len(kept), len(signs)))
+    mixing[np.arange(len(mixed)) % _PROBES, mixed] = np.random.default_rng(0).choice([-1.0, 1.0], len(mixed))
+    mixing[_PROBES + np.arange(len(kept)), kept] = 1.0
+    return mixing, np.append(np.ones(_PROBES), signs[kept])
 
 
 def _signed_whitener(inner: Floats, signs: Floats) -> tuple[Floats, float]:

@@ -21,9 +21,9 @@ class GridPoint:
         if not math.isfinite(self.value):
             raise NumericalError("the likelihood is not finite")
 
-    def gradient(self) -> Floats:
+    def gradient(self, roughly: bool = False) -> Floats:
         matrix, inverse, alpha = self._matrix, self._inverse, self._inverse.alpha
-        by_lag = inverse.lag_weights()
+        by_lag = inverse.lag_weights(roughly)
         by_lag[0] *= 0.5
         by_noise = 0.5 * (alpha @ alpha - inverse.precisions().sum()) if matrix.grid.coordinates.repeats else by_lag[0]
         gradient = np.zeros(self._layout.size)
@@ -48,7 +48,7 @@ class GridPoint:
         for place, vector in self._matrix.products(alpha):
             vectors[place] += vector
         vectors[self._layout.noise_place] = self._free_noise * alpha
-        curvature = vectors @ self._inverse.first_solve(vectors).T
+        curvature = self._inverse.gram(vectors)
         return 0.25 * (curvature + curvature.T)
 
     def innovations(self) -> tuple[Floats, Floats]:

@@ -6,6 +6,8 @@ import numpy as np
 
 from boems_core.arrays import Floats, Indices
 
+_CROWD = 12
+
 
 class Sparse:
     """Vector `owners[i]` holds `values[i]` at `places[i]`. Owners ascend, and each has an entry at least."""
@@ -46,8 +48,18 @@ class Sparse:
         return np.bincount(self.places, weights[self.owners] * self.values, self.length).astype(float)
 
     @cached_property
+    def crowded(self) -> Indices:
+        return np.flatnonzero(np.bincount(self.owners) > _CROWD)
+
+    @cached_property
     def folded(self) -> list[tuple[int, int, float, int]]:
-        """Sorted: an entry's distance from the nearer end, its owner, its value, and −1 if that end is the last."""
+        """Each entry, sorted: its distance from the nearer end, its owner, its value, and −1 if that end is the last.
+
+        The late entries of the i-th `crowded` vector count as early ones of a further vector, len(self) + i.
+        """
         nearer = np.minimum(self.places, self.length - 1 - self.places)
-        fields = (nearer, self.owners, self.values, np.where(nearer == self.places, 1, -1))
+        is_late = nearer != self.places
+        is_apart = is_late & np.isin(self.owners, self.crowded)
+        owners = np.where(is_apart, len(self) + np.searchsorted(self.crowded, self.owners), self.owners)
+        fields = (nearer, owners, self.values, np.where(is_late & ~is_apart, -1, 1))
         return sorted(zip(*(field.tolist() for field in fields), strict=True))

@@ -52,14 +52,22 @@ class Toeplitz:
         self._length = next_fast_len(2 * self._size - 1, real=True)
         self._spectra = rfft(self._filters, self._length)
 
+    def _halfway(self, vectors: Floats) -> Floats:
+        """L(a)ᵀ and L(z)ᵀ times each vector, followed by what is of no use."""
+        return irfft(rfft(vectors, self._length) * self._spectra.conj()[:, None], self._length)
+
     def solve(self, vectors: Floats) -> Floats:
         solved, (first, second) = np.empty(vectors.shape), self._spectra
         for batch in batches(len(vectors), 2 * self._length):
-            halfway = irfft(rfft(vectors[batch], self._length) * self._spectra.conj()[:, None], self._length)
+            halfway = self._halfway(vectors[batch])
             halfway[..., self._size :] = 0.0
             again = rfft(halfway)
             solved[batch] = irfft(again[0] * first - again[1] * second, self._length)[:, : self._size]
         return solved
+
+    def gram(self, vectors: Floats) -> Floats:
+        first, second = self._halfway(vectors)[..., : self._size]
+        return first @ first.T - second @ second.T
 
     def solve_sparse(self, vectors: Sparse, out: Floats) -> None:
         """`out` holds zeros."""
@@ -71,14 +79,17 @@ class Toeplitz:
     def _sweep(self, vectors: Sparse, out: Floats) -> None:
         """Each row of T⁻¹ is the one before, shifted, plus a multiple of each filter. The last mirror the first."""
         n, (first, second) = self._size, self._filters
-        targets, row, done = list(out), np.zeros(2 * n), 0
-        up, down = first.tolist(), (-second).tolist()
-        for place, owner, value, direction in vectors.folded:
-            for i in range(done, place + 1):
-                daxpy(first, row, n, up[i], 0, 1, n - i)
-                daxpy(second, row, n, down[i], 0, 1, n - i)
-            done = place + 1
-            daxpy(row, targets[owner], n, value, n - place, direction)
+        row, done, up, down = np.zeros(2 * n), 0, first.tolist(), (-second).tolist()
+        # Adding backwards is slow, so a vector with many entries gathers its late ones apart.
+        late = np.zeros((len(vectors.crowded), n))
+        targets = [*out, *late]
+        for place, target, value, direction in vectors.folded:
+            while done <= place:
+                daxpy(first, row, n, up[done], 0, 1, n - done)
+                daxpy(second, row, n, down[done], 0, 1, n - done)
+                done += 1
+            daxpy(row, targets[target], n, value, n - place, direction)
+        out[vectors.crowded] += late[:, ::-1]
 
     def diagonal(self) -> Floats:
         return np.cumsum(self._filters[0] ** 2 - self._filters[1] ** 2)
