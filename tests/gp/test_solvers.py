@@ -117,6 +117,7 @@ def test_the_posterior_is_the_conditional_normal_distribution(case, data):
     mean, joint = cross @ inverse @ rows.y, between(tree, new, new) - cross @ inverse @ cross.T
     assert sum(posterior.likelihood_terms) == pytest.approx(solver.bind(layout)(theta).value, abs=1e-7)
     assert np.allclose(posterior.solve(cross.T), inverse @ cross.T, atol=1e-7)
+    assert np.allclose(posterior.gram(cross.T), cross @ inverse @ cross.T, atol=1e-7)
     assert np.allclose(np.vstack(posterior.joint(new)), np.vstack([mean, joint]), atol=1e-7)
     assert np.allclose(posterior.latent(new), [mean, np.diag(joint)], atol=1e-7)
     assert np.allclose(posterior.averages([new]), [[mean.mean()], [joint.mean()]], atol=1e-7)

@@ -44,6 +44,10 @@ class Posterior(ABC):
         Each array ends at the last row. It reaches back as far as the solver can afford.
         """
 
+    def gram(self, columns: Floats) -> Floats:
+        """The (m, m) products of (n, m) columns through K⁻¹."""
+        return columns.T @ self.solve(columns)
+
     def _explained(self, cross: Floats) -> Floats:
         """The diagonal of cross·K⁻¹·crossᵀ."""
         return np.einsum("ij,ji->i", cross, self.solve(cross.T))

@@ -43,8 +43,8 @@ class Inverse:
         self._prior = np.concatenate([odd, *(1.0 / e.variances for e in matrix.effects), np.ones(len(self._dense))])
         first = self._factorize()
         residual = self._residual(grid.rows.y, first)
-        self._improves = bool(np.abs(residual).max() > _CLOSE)
-        correction = self.first_solve(residual[None])[0] if self._improves else np.zeros(len(first))
+        self.improves = bool(np.abs(residual).max() > _CLOSE)
+        correction = self.first_solve(residual[None])[0] if self.improves else np.zeros(len(first))
         self.alpha = first + correction
         """K⁻¹y."""
         self.misfit = float(self.alpha @ grid.rows.y)
@@ -90,7 +90,7 @@ class Inverse:
     def solve(self, vectors: Floats) -> Floats:
         """For (m, n) vectors over the rows."""
         solved = self.first_solve(vectors)
-        return solved + self.first_solve(self._residual(vectors, solved)) if self._improves else solved
+        return solved + self.first_solve(self._residual(vectors, solved)) if self.improves else solved
 
     def first_solve(self, vectors: Floats) -> Floats:
         coordinates = self._grid.coordinates.of(vectors)

@@ -34,6 +34,9 @@ class GridPosterior(Posterior):
     def solve(self, columns: Floats) -> Floats:
         return self._inverse.solve(np.atleast_2d(columns.T)).T.reshape(columns.shape)
 
+    def gram(self, columns: Floats) -> Floats:
+        return super().gram(columns) if self._inverse.improves else self._inverse.gram(columns.T)
+
     def _log_determinant(self) -> float:
         return self._inverse.log_determinant
 
