@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from boems_core.arrays import Floats, Indices
+from boems_core.explain.quantities import length
 from boems_core.gp.model import Model
 from boems_core.gp.periodogram import binned, is_regular, lomb_scargle
 from boems_core.numerals import numeral
@@ -100,7 +101,7 @@ class Residuals:
         if not len(power) or power.max() <= self.power_limit:
             return None
         column = self.model.dataset.inputs[self.model.dataset.time_input or 0]
-        return f"A cycle of about {column.format_length(1 / frequency[power.argmax()])} is left in the errors."
+        return f"A cycle of about {length(column, 1 / frequency[power.argmax()])} is left in the errors."
 
     def _changing_size(self) -> str | None:
         ranks = [np.argsort(np.argsort(values)) for values in (self.along, np.abs(self.errors))]

@@ -4,6 +4,8 @@ import json
 import math
 from typing import TYPE_CHECKING, Any
 
+from boems_core.explain.intervals import effect_estimates, parameter_estimates
+from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.holdout import OURS, holdout_outcomes
@@ -24,7 +26,10 @@ def summary(result: SearchResult) -> dict[str, Any]:
         "log_likelihood": model.log_likelihood,
         "approximate": result.is_approximate,
         "parameters": model.parameters,
+        "intervals": {one.name: [one.interval.lower, one.interval.upper] for one in parameter_estimates(model)},
+        "effects": {one.name: one.interval._asdict() | {"unit": one.unit} for one in effect_estimates(model)},
         "description": describe(model),
+        "rivals": rival_structures(result),
         "notes": [*result.notes, *result.notes_on_ending],
         "warnings": warnings_of(result),
         "set_aside": json.loads(set_aside_table(result).to_json(orient="records", date_format="iso", date_unit="s")),

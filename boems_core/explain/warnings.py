@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from boems_core.explain.residuals import Residuals
+from boems_core.explain.rivals import rival_periods
 from boems_core.forecast.strays import chance_of_new_level
 from boems_core.gp.model import Model
 from boems_core.numerals import numeral
@@ -25,6 +26,7 @@ def warnings_of(result: SearchResult, model: Model | None = None) -> list[str]:
         *result.dataset.warnings,
         *_on_the_end(result.setup.without_holdout),
         *_on_the_calendar(result.setup),
+        *rival_periods(residuals.model),
         *residuals.notes_on_outliers,
         *residuals.findings,
     ]

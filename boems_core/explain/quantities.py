@@ -1,0 +1,123 @@
+"""Numbers in a sentence: each with its unit and, where it was estimated, its 95% interval."""
+
+import math
+import re
+
+import numpy as np
+
+from boems_core.dataset.columns import DAYS_IN_YEAR, Column
+from boems_core.explain.uncertainty import Interval
+from boems_core.gp.model import Model
+from boems_core.gp.observations.transforms import rounded
+from boems_core.numerals import numeral
+
+_BRACKETED = re.compile(r".+[(\[]([^()\[\]]{1,16})[)\]]\s*")
+# A rate is told for the longest of these that the data spans twice. In days.
+_RATES = {"year": DAYS_IN_YEAR, "month": DAYS_IN_YEAR / 12, "week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
+_LOPSIDED = 1.5  # the ratio of an interval's two sides, past which ± would mislead
+_MOST_FIGURES = 7
+
+
+def with_doubt(interval: Interval, unit: str = "") -> str:
+    """As "17.3 ± 0.2 days", or "150% (80 to 260%)". `unit` begins with its space."""
+    value, lower, upper = interval
+    if lower == upper:
+        return rounded(value) + unit
+    if max(upper - value, value - lower) > _LOPSIDED * min(upper - value, value - lower):
+        digits = 3 + max(0, math.floor(math.log10(abs(value) / (upper - lower) + 1e-9)))
+        return f"{numeral(value, digits)}{unit} ({numeral(lower, digits)} to {numeral(upper, digits)})"
+    reach = max(interval.reach, abs(value) * 10.0**-_MOST_FIGURES)
+    last = math.floor(math.log10(reach / 2))  # two figures of 0.14, and one of 0.26
+    if not -9 <= last <= 12:
+        return f"{value:.{max(math.floor(math.log10(abs(value) or reach)) - last, 0)}e} ± {reach:.1e}{unit}"
+    value, reach = (round(one, -last) + 0.0 for one in (value, reach))
+    return f"{value:,.{max(-last, 0)}f} ± {reach:,.{max(-last, 0)}f}{unit}"
+
+
+def unit_in(name: str) -> str | None:
+    """That of a column such as "CO2 (ppm)"."""
+    match = _BRACKETED.fullmatch(name)
+    return match[1].strip() if match else None
+
+
+def length(column: Column, size: float | Interval) -> str:
+    """Along an input: "7.00 days", "17.3 ± 0.2 units of t"."""
+    value = size.value if isinstance(size, Interval) else size
+    text, factor = column.format_length(value), 1.0
+    if column.unit is None:
+        unit = f" {unit_in(column.name) or f'units of {column.name}'}"
+        text += unit
+    else:
+        unit = f" {text.split()[-1].removesuffix('s')}s"
+        factor = 1 / column.parse_length(f"1{unit}")
+    if not isinstance(size, Interval) or size.lower == size.upper:
+        return text
+    return with_doubt(size.times(factor), unit)
+
+
+def place(column: Column, coordinate: float) -> str:
+    """A date speaks for itself, and a bare number needs its input's name."""
+    is_bare = column.kind == "number" and column.unit != "years"
+    return f"{column.name} = " * is_bare + column.format_value(coordinate)
+
+
+def rate_unit(column: Column, span: float) -> tuple[float, str]:
+    """How many coordinates a slope is told for, and the name of that length."""
+    if column.unit is None:
+        return 1.0, unit_in(column.name) or f"unit of {column.name}"
+    days = DAYS_IN_YEAR if column.unit == "years" else 1.0
+    name = next((name for name, size in _RATES.items() if span * days >= 2 * size), "minute")
+    return _RATES[name] / days, name
+
+
+def felt(model: Model, difference: float) -> float:
+    """A difference of the transformed target as the user would feel it: in percent, or at the target's usual level."""
+    transform = model.observations.transform
+    if transform.multiplies:
+        return 100 * math.expm1(min(difference, 20.0))
+    if not transform.phrase:
+        return difference
+    low, high = transform.inverse(model.scaling.y_mean + np.array([-0.5, 0.5]) * difference)
+    return float(high - low)
+
+
+def target_unit(model: Model, is_named: bool = False) -> str:
+    """Of what is `felt`. If the sentence `is_named` for the target already, its name is not repeated."""
+    if model.observations.transform.multiplies:
+        return "%"
+    if unit := unit_in(model.dataset.target):
+        return " percentage points" if unit == "%" else f" {unit}"
+    return "" if is_named else f" in {model.dataset.target}"
+
+
+def amount(model: Model, difference: float | Interval, is_named: bool = False) -> str:
+    """The size of a rise or a fall of the transformed target. The sentence says which it is."""
+    unit = target_unit(model, is_named)
+    if not isinstance(difference, Interval):
+        return rounded(abs(felt(model, difference))) + unit
+    sign = math.copysign(1.0, difference.value)
+    return with_doubt(difference.mapped(lambda one: sign * felt(model, one)), unit)
+
+
+def rate(model: Model, dim: int, slope: Interval, is_named: bool = False) -> str:
+    """The size of a slope: "1.52 ± 0.04 ppm per year"."""
+    per, name = rate_unit(model.dataset.inputs[dim], float(np.ptp(model.dataset.x[:, dim])))
+    return f"{amount(model, slope.times(per), is_named)} per {name}"
+
+
+def share_of_variance(share: float) -> str:
+    """Shares sum to 1, so a part that cancels some of another has a negative one, and that other's may pass 1."""
+    if share <= -0.0005:
+        return f"it cancels {-share:.{1 if share > -0.1 else 0}%} of the variance, which other parts overstate"
+    if share < 0:
+        return "none of the variance"
+    if share < 0.001:
+        return "under 0.1% of the variance"
+    return f"{share:.{1 if share < 0.1 or 0.99 < share < 1.01 else 0}%} of the variance"
+
+
+def odds(ratio: float) -> str:
+    """Of a rival against what was found."""
+    if ratio > 1.5:
+        return f"{numeral(ratio, 2)} times as likely"
+    return "about as likely" if ratio > 1 / 1.5 else f"nearly as likely (odds of 1 to {numeral(1 / ratio, 2)})"
