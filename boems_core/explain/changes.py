@@ -15,6 +15,7 @@ from boems_core.kernels.expand import expand
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, is_a
 
 _CLEAR_RATIO = 1.4  # of two swings
+_LEAST_STEP = 0.1  # of the swing around it
 _OTHER_MEMORY = 3.0  # the ratio of two lengthscales
 
 
@@ -144,7 +145,7 @@ class Story:
 
     def _change(self, node: ChangePoint, step: Interval, before: _Stretch, after: _Stretch) -> str:
         when, jump = time_of(self._line, node), f"{'up' if step.value > 0 else 'down'} by {amount(self._model, step)}"
-        is_clear = not step.lower < 0 < step.upper
+        is_clear = not step.lower < 0 < step.upper and abs(step.value) > _LEAST_STEP * max(before.swing, after.swing)
         others = [*self._of_cycles(before, after), *self._of_trend(before, after), *self._of_scatter(before, after)]
         if others:
             return f"a change around {when}: {_listed([f'the level goes {jump}'] * is_clear + others)}"
@@ -176,7 +177,10 @@ class Story:
         swings = before.swing, after.swing
         if not before.cycles or max(swings) <= _CLEAR_RATIO * min(swings):
             return []
-        way, sizes = "grows" if swings[1] > swings[0] else "shrinks", [amount(self._model, one) for one in swings]
+        way, sizes = (
+            "grows" if swings[1] > swings[0] else "shrinks",
+            [amount(self._model, one, is_named=one is swings[0]) for one in swings],
+        )
         return [f"{self._name(before.cycles[0], 'the')} {way} from {sizes[0]} to {sizes[1]}"]
 
     def _pace(self, side: _Stretch) -> str:

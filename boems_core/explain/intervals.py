@@ -12,7 +12,7 @@ from boems_core.explain import contrasts
 from boems_core.explain.calendar_effects import calendar_effects, effects_of_labels
 from boems_core.explain.changes import Story
 from boems_core.explain.components import Component, decompose
-from boems_core.explain.quantities import felt, length, rate_unit, unit_in
+from boems_core.explain.quantities import felt, length, rate_unit, singular, unit_in
 from boems_core.explain.timeline import TREND_CORRELATION, Timeline, correlation
 from boems_core.explain.uncertainty import Interval, uncertainty_of
 from boems_core.gp.model import Model
@@ -69,7 +69,7 @@ def spoken_estimates(model: Model) -> "pd.DataFrame":
             interval = interval.times(1 / column.parse_length(f"1 {unit}"))
         figures = 3 + int(np.clip(np.log10(abs(interval.value) / (interval.reach or np.inf) + 1), 0, 7))
         value, lower, upper = (numeral(one, figures) for one in interval)
-        if column and parameter and parameter.role == "position" and column.kind == "time":
+        if column and parameter and parameter.role == "position" and column.unit:
             (value, lower, upper), unit = map(column.format_value, interval), ""
         rows.append((name, value, f"{lower} to {upper}" if interval.reach else "fixed", unit))
     return pd.DataFrame(rows, columns=["name", "value", "95% interval", "unit"])
@@ -108,7 +108,7 @@ def _unit(model: Model, node: Parametrized, parameter: Parameter) -> str:
     if parameter.role == "variance":
         is_scale = any(node_at(model.tree, path) is node for path in carriers(model.tree))
         is_line = column and isinstance(node, Base) and node.definition.is_line
-        return f"{_squared(model) * is_scale}{f' per {_input_unit(column)}²' if column and is_line else ''}".strip()
+        return f"{_squared(model) * is_scale}{f' per {singular(_input_unit(column))}²' if column and is_line else ''}".strip()
     if column is None or parameter.role == "plain":
         return ""
     if parameter.role == "position" and column.unit:

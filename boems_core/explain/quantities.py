@@ -12,6 +12,8 @@ from boems_core.gp.observations.transforms import rounded
 from boems_core.numerals import numeral
 
 _BRACKETED = re.compile(r".+[(\[]([^()\[\]]{1,16})[)\]]\s*")
+_NAMED_FOR_A_UNIT = {name: f"{name}s" for name in ("year", "month", "week", "day", "hour", "minute", "second")}
+_NAMED_FOR_A_UNIT |= dict.fromkeys(("jd", "mjd", "hjd", "bjd"), "days")
 # A rate is told for the longest of these that the data spans twice. In days.
 _RATES = {"year": DAYS_IN_YEAR, "month": DAYS_IN_YEAR / 12, "week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
 _LOPSIDED = 1.5  # the ratio of an interval's two sides, past which ± would mislead
@@ -35,9 +37,13 @@ def with_doubt(interval: Interval, unit: str = "") -> str:
 
 
 def unit_in(name: str) -> str | None:
-    """That of a column such as "CO2 (ppm)"."""
+    """That of a column such as "CO2 (ppm)", "hours" or "mjd"."""
     match = _BRACKETED.fullmatch(name)
-    return match[1].strip() if match else None
+    return match[1].strip() if match else _NAMED_FOR_A_UNIT.get(name.lower().removesuffix("s"))
+
+
+def singular(unit: str) -> str:
+    return unit.removesuffix("s") if unit in _NAMED_FOR_A_UNIT.values() else unit
 
 
 def length(column: Column, size: float | Interval) -> str:
@@ -64,7 +70,7 @@ def place(column: Column, coordinate: float) -> str:
 def rate_unit(column: Column, span: float) -> tuple[float, str]:
     """How many coordinates a slope is told for, and the name of that length."""
     if column.unit is None:
-        return 1.0, unit_in(column.name) or f"unit of {column.name}"
+        return 1.0, singular(unit_in(column.name) or f"unit of {column.name}")
     days = DAYS_IN_YEAR if column.unit == "years" else 1.0
     name = next((name for name, size in _RATES.items() if span * days >= 2 * size), "minute")
     return _RATES[name] / days, name

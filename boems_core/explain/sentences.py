@@ -78,8 +78,8 @@ def _named_effects(title: str, effects: list[NamedEffect], model: Model) -> str:
     if not clear:
         return f"{title}: no clear effect"
     told = [
-        f"{effect.name} {'raises' if effect.size > 0 else 'lowers'} {'it' if rank else model.dataset.target} by "
-        f"{amount(model, effect.interval, is_named=True)}, "
+        f"{effect.name} {'raises' if effect.size > 0 else 'lowers'} it by "
+        f"{amount(model, effect.interval, is_named=rank > 0)}, "
         f"seen {_TIMES.get(effect.occasions, f'{effect.occasions:,} times')}"
         for rank, effect in enumerate(clear[:_MOST_NAMED])
     ]
@@ -102,6 +102,8 @@ def _effect(part: Component) -> str:
         return _named_effects(f"An effect of {names}", effects_of_labels(model, part.tree, dim), model)
     title, extent = f"An effect of {names} alone", contrasts.extent(part)
     high, low = x[np.argmax(part.values)], x[np.argmin(part.values)]
+    if extent.lower < 0:
+        return f"No clear effect of {names} alone: at most {amount(model, extent.upper)}"
     if column.levels:
         return f"{title}: {column.format_value(high)} is {amount(model, extent)} above {column.format_value(low)}"
     if abs(strength := correlation(x, part.values)) <= TREND_CORRELATION:

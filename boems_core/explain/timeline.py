@@ -8,12 +8,11 @@ from boems_core.arrays import Floats
 from boems_core.explain import contrasts
 from boems_core.explain.components import Component
 from boems_core.explain.quantities import amount, length, rate
-from boems_core.explain.uncertainty import uncertainty_of
+from boems_core.explain.uncertainty import SAME_PERIOD, uncertainty_of
 from boems_core.kernels.expand import expand
 from boems_core.kernels.tree import Base, ChangePoint, Parametrized
 
 TREND_CORRELATION = 0.85
-_SAME_PERIOD = 0.02
 
 
 def correlation(x: Floats, values: Floats) -> float:
@@ -21,7 +20,7 @@ def correlation(x: Floats, values: Floats) -> float:
 
 
 def same_period(one: Base, other: Base) -> bool:
-    return math.isclose(one["period"], other["period"], rel_tol=_SAME_PERIOD)
+    return math.isclose(one["period"], other["period"], rel_tol=SAME_PERIOD)
 
 
 def distinct_cycles(nodes: list[Base]) -> list[Base]:

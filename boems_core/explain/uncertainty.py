@@ -18,10 +18,12 @@ from boems_core.gp.model import Model
 from boems_core.gp.priors import priors_from
 from boems_core.gp.solvers.interface import Point
 from boems_core.kernels.definitions import Parameter
-from boems_core.kernels.tree import ChangePoint, Parametrized, walk
+from boems_core.kernels.tree import ChangePoint, Parametrized, leaves, walk
 
 Z95 = 1.96
 NEARLY_AS_LIKELY = math.log(10)
+SAME_PERIOD = 0.02
+"""Two cycles of one model whose periods differ by less than this share are told as one."""
 # The fall in log posterior at the ends of a changepoint's interval. It lies between a smooth peak's 1.92, and
 # the 3.68 of a sudden step.
 _FALL = 3.0
@@ -186,11 +188,13 @@ class Uncertainty:
     def _rival(self, place: int, dim: int) -> RivalPeriod | None:
         likelihood, problem, own = self._likelihood(), self._problem, self.mode[place]
         span, apart = np.ptp(problem.rows.x[:, dim]), 3 * math.sqrt(self.covariance[place, place])
-        if math.exp(own) > span / 1.3:
+        cycles = [leaf["period"] for leaf in leaves(self.layout.tree) if leaf.definition.is_cycle and leaf.dim == dim]
+        if math.exp(own) > span / 1.3 or np.isclose(cycles, math.exp(own), rtol=SAME_PERIOD).sum() > 1:
             return None
         peaks = {}
         for start in self._other_periods(place, dim):
-            if abs(start - own) < apart or start > math.log(span / 1.3):
+            is_taken = np.isclose(cycles, math.exp(start), rtol=1e-3).any()
+            if is_taken or abs(start - own) < apart or start > math.log(span / 1.3):
                 continue
             if self._log_posterior(likelihood, place, start) < self._peak[0] - _WORTH_A_CLIMB:
                 continue
@@ -218,8 +222,7 @@ class Uncertainty:
             periods += [1 / abs(1 / period + way * beat) for beat in _beats(problem.rows.x[:, dim]) for way in (-1, 1)]
         else:
             periods = [one for one in periods if one >= 2 * problem.finest_step or dim != problem.time_input]
-        others = [self.layout.values(self.mode)[i] for i in range(self.layout.noise_place) if i != place]
-        return [math.log(one) for one in periods if not np.isclose(one, others, rtol=1e-3).any()]
+        return [math.log(one) for one in periods]
 
 
 def _beats(times: Floats) -> list[float]:
