@@ -9,6 +9,8 @@ import pandas as pd
 
 from boems_core.arrays import Floats
 from boems_core.execution.workers import open_workers
+from boems_core.explain.intervals import ExplainedModel, explained
+from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import evaluations_table
 from boems_core.explain.warnings import set_aside_table, warnings_of
@@ -17,7 +19,6 @@ from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Total
 from boems_core.forecast.table import Band, forecast_table, future_inputs
-from boems_core.gp.model import Model
 from boems_core.reading.arrays import dataset_from_arrays
 from boems_core.reading.coordinates import encode_rows
 from boems_core.run_log import RunLog
@@ -45,13 +46,18 @@ class Run:
         return f"Run({self._log.name!r}, evaluations={len(self._log.records)})"
 
     @property
-    def best(self) -> Model:
-        return result_of(self._log).best
+    def best(self) -> ExplainedModel:
+        return explained(result_of(self._log).best)
 
     @property
     def description(self) -> list[str]:
         """The best model in sentences, its largest component first."""
         return describe(self.best)
+
+    @property
+    def rivals(self) -> list[str]:
+        """Models that do without something that the best one claims, and are nearly as likely."""
+        return rival_structures(result_of(self._log))
 
     @property
     def history(self) -> pd.DataFrame:
@@ -146,9 +152,9 @@ def search_kernels(
     return Run(SearchLog((dataset,), chosen, evaluations))
 
 
-def fit_kernel(x: Any, y: Any, kernel: str, *, error: Any = None, **settings: Any) -> Model:
+def fit_kernel(x: Any, y: Any, kernel: str, *, error: Any = None, **settings: Any) -> ExplainedModel:
     """Fits one kernel, such as "LIN*PER + SE". The settings are score, engine, seed, priors and transform."""
-    return fit_model(dataset_from_arrays(x, y, error=error), kernel, settings_from(**settings)).best
+    return explained(fit_model(dataset_from_arrays(x, y, error=error), kernel, settings_from(**settings)).best)
 
 
 def load_run(run: str | os.PathLike[str]) -> Run:

@@ -3,7 +3,7 @@
 import json
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -16,6 +16,8 @@ from boems_core.comparing.standings import (
     medians,
     paired_differences,
 )
+from boems_core.explain.intervals import spoken_estimates
+from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import summary
 from boems_core.explain.warnings import warnings_of
@@ -27,6 +29,9 @@ from boems_core.search.result import SearchResult
 from boems_core.storage.searches import result_of
 from boems_core.tune.result import TuningResult
 from boems_core.tune.script import error_text, script
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def print_run(log: RunLog, as_json: bool, path: Path) -> None:
@@ -60,8 +65,17 @@ def print_search(result: SearchResult, as_json: bool) -> None:
     typer.echo(f"{SCORES[result.settings.score]}: {model.score:.4f} (higher is better)")
     typer.echo(f"Evaluations: {len(result.evaluations):,} in {result.evaluations[-1].seconds:.1f} seconds\n")
     typer.echo("\n".join(f"- {sentence}" for sentence in describe(model)))
+    if rivals := rival_structures(result):
+        typer.echo("\n".join(["", *rivals]))
+    typer.echo(f"\n{_aligned(spoken_estimates(model, effects=False))}")
     if outcomes := holdout_outcomes(result):
         typer.echo(f"\n{verdict(outcomes)}")
+
+
+def _aligned(texts: "pd.DataFrame") -> str:
+    rows = [list(texts.columns), *texts.to_numpy().tolist()]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def _print_comparison(standings: Standings, as_json: bool) -> None:

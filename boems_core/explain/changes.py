@@ -16,17 +16,21 @@ from boems_core.kernels.tree import Base, ChangePoint, Kernel, is_a
 
 _CLEAR_RATIO = 1.4  # of two swings
 _LEAST_STEP = 0.1  # of the swing around it
+_STEADY_ROWS = 150
 _OTHER_MEMORY = 3.0  # the ratio of two lengthscales
 
 
-def time_of(line: Timeline, node: ChangePoint) -> str:
-    """The first row after the change, with its interval if that holds other rows."""
+def time_of(line: Timeline, node: ChangePoint, what: str = "") -> str:
+    """The first row after the change, then `what` happens, then its interval if that holds other rows."""
+    uncertainty = uncertainty_of(line.model)
     value, lower, upper = (
         place(line.column, line.times[min(int(np.searchsorted(line.times, time)), len(line.times) - 1)])
-        for time in uncertainty_of(line.model).of(node, "location")
+        for time in uncertainty.around_mode[uncertainty.name_of(node, "location")]
     )
     remarks = [f"between {lower} and {upper}"] * (lower != upper)
     remarks += [f"spread over {length(line.column, 4 * node['width'])}"] * (node["width"] > line.span / 15)
+    if what:
+        return ", ".join([value, what, *remarks]).replace(", between ", ", at some time between ")
     return value + (f" ({', '.join(remarks)})" if remarks else "")
 
 
@@ -81,10 +85,13 @@ class _Stretch:
         low, high = np.quantile(values - np.polynomial.Polynomial.fit(times, values, 1)(times), [0.01, 0.99])
         return float(high - low)
 
-    def rows_near(self, time: float, reach: float) -> Indices:
-        rows = np.flatnonzero(self.inside)
+    def rows_near(self, time: float) -> Indices:
+        """Those that show its level there: whole turns of any cycle, and many of them if the level is steady."""
+        rows, step = np.flatnonzero(self.inside), self.line.model.dataset.step
         distances = np.abs(self.line.times[rows] - time)
-        return rows[distances < distances.min() + 0.999 * reach]
+        turn = max([cycle["period"] for cycle in self.cycles] + [step])
+        turns = 1 if self.has_trend or self.memory else max(min(np.ptp(distances), _STEADY_ROWS * step) // turn, 1)
+        return rows[distances < distances.min() + turns * turn - 0.001 * step]
 
 
 def _stretches(
@@ -119,13 +126,12 @@ class Story:
 
     @cached_property
     def steps(self) -> list[tuple[ChangePoint, Interval]]:
-        """The jump of the level at each change, over whole turns of any cycle."""
+        """The jump of the level at each change."""
         found = []
         for node, before, after in zip(self._changes, self._stretches, self._stretches[1:], strict=False):
-            reach = max([cycle["period"] for cycle in before.cycles + after.cycles] + [self._model.dataset.step])
             # Past the change itself, which may be gradual.
             settled = [node["location"] + way * 4 * node["width"] for way in (1, -1)]
-            rows = [side.rows_near(time, reach) for side, time in zip((after, before), settled, strict=True)]
+            rows = [side.rows_near(time) for side, time in zip((after, before), settled, strict=True)]
             step = contrasts.difference(self._line.part, *rows)
             drift = sum(
                 side.slope.value * abs(self._line.times[near].mean() - node["location"])
@@ -148,10 +154,12 @@ class Story:
         is_clear = not step.lower < 0 < step.upper and abs(step.value) > _LEAST_STEP * max(before.swing, after.swing)
         others = [*self._of_cycles(before, after), *self._of_trend(before, after), *self._of_scatter(before, after)]
         if others:
-            return f"a change around {when}: {_listed([f'the level goes {jump}'] * is_clear + others)}"
+            return f"a change around {when}: {_listed([f'the level goes {jump}', *others] if is_clear else others)}"
         is_only_levels = not any(side.cycles or side.has_trend or side.memory for side in (before, after))
         return (
-            f"a level shift around {when}, {jump}" if is_clear or is_only_levels else f"a slight change around {when}"
+            f"a level shift around {time_of(self._line, node, jump)}"
+            if is_clear or is_only_levels
+            else f"a slight change around {when}"
         )
 
     def _name(self, cycle: Base, article: str = "a") -> str:

@@ -23,10 +23,16 @@ class Component:
     """Centred on its mean over the model's rows, because the data can't say how a level is shared out."""
 
     model: Model
-    tree: Kernel
-    """Standardized."""
+    terms: tuple[int, ...]
+    """Places in the expansion of the model's kernel."""
     is_rest: bool = False
     """Whether it gathers the smallest terms of a large kernel."""
+
+    @cached_property
+    def tree(self) -> Kernel:
+        """Standardized."""
+        every = expand(self.model.fit.tree)
+        return add(multiply(every[place]) for place in self.terms)
 
     @cached_property
     def _over_rows(self) -> tuple[Floats, Floats]:
@@ -78,15 +84,15 @@ class Decomposition:
 
 @lru_cache(maxsize=2)
 def decompose(model: Model) -> Decomposition:
-    alike: dict[object, list[Kernel]] = defaultdict(list)
-    for term in expand(model.fit.tree):
-        alike[_kind(term, model)].append(multiply(term))
-    parts = [Component(model, add(terms)) for terms in alike.values()]
+    alike: dict[object, list[int]] = defaultdict(list)
+    for place, term in enumerate(expand(model.fit.tree)):
+        alike[_kind(term, model)].append(place)
+    parts = [Component(model, tuple(terms)) for terms in alike.values()]
     offset = model.scaling.y_mean + sum(part.level for part in parts)
     varying = sorted((part for part in parts if _varies(part)), key=lambda part: -part.share)
     if len(varying) > MOST_COMPONENTS:
         varying, rest = varying[: MOST_COMPONENTS - 1], varying[MOST_COMPONENTS - 1 :]
-        varying.append(Component(model, add(part.tree for part in rest), is_rest=True))
+        varying.append(Component(model, sum((part.terms for part in rest), ()), is_rest=True))
     return Decomposition(offset, tuple(varying))
 
 

@@ -1,39 +1,66 @@
-"""Differences and slopes of a component, with their intervals, given the model's parameters."""
+"""Differences and slopes of a component, with their intervals."""
+
+from dataclasses import replace
 
 import numpy as np
+from scipy.special import stdtrit
 
 from boems_core.arrays import Floats, Indices
 from boems_core.explain.components import Component
-from boems_core.explain.uncertainty import Interval
+from boems_core.explain.uncertainty import Z95, Interval, uncertainty_of
 from boems_core.kernels.covariance import covariance
+from boems_core.kernels.tree import is_a
 
-_MOST_POINTS = 300
+_MOST_POINTS = 200
+_CHUNK_ENTRIES = 1_000_000
+_FEWEST_DEGREES = 3.0
 
 
 def contrast(part: Component, rows: Indices, weights: Floats) -> Interval:
-    """A weighted sum of the component at these of the model's rows, in the units of the transformed target."""
+    """A weighted sum of the component at these of the model's rows, in the units of the transformed target.
+
+    Doubt about the parameters moves its mean, and makes its variance uncertain, as it is for Student's t.
+    """
+    mean, variance = _given_parameters(part, rows, weights)
+    growth, of_mean, of_log_variance = 0.0, 0.0, 1e-9
+    for axis in uncertainty_of(part.model).neighbours:
+        shares = np.array([share for share, _ in axis])
+        others = [_given_parameters(replace(part, model=model), rows, weights) for _, model in axis[1:]]
+        means, variances = np.array([(mean, variance), *others]).T
+        logs = np.log(variances / variance)
+        growth += shares @ logs
+        of_mean += shares @ (means - mean) ** 2
+        of_log_variance += shares @ (logs - shares @ logs) ** 2
+    student = stdtrit(max(2 / of_log_variance, _FEWEST_DEGREES), 0.975) / Z95
+    deviation = np.sqrt(variance * np.exp(growth) * student**2 + of_mean)
+    return Interval.normal(mean, deviation).times(part.model.scaling.y_scale)
+
+
+def _given_parameters(part: Component, rows: Indices, weights: Floats) -> tuple[float, float]:
     posterior = part.model.posterior
     known, x = posterior.rows, posterior.rows.x[rows]
-    cross = weights @ covariance(part.tree, x, known.x, known.effects)
+    chunks = np.array_split(np.arange(len(x)), 1 + len(x) * len(known) // _CHUNK_ENTRIES)
+    cross = sum(weights[chunk] @ covariance(part.tree, x[chunk], known.x, known.effects) for chunk in chunks)
     solved, by_level = posterior.solve(np.column_stack([cross, np.ones(len(known))])).T
     variance = weights @ covariance(part.tree, x, x, known.effects) @ weights - cross @ solved
     # The target's mean was taken off as if it were known.
     variance += solved.sum() ** 2 / by_level.sum()
-    scale = part.model.scaling.y_scale
-    return Interval.normal(scale * solved @ known.y, scale * np.sqrt(max(variance, 0.0)))
+    return float(solved @ known.y), max(float(variance), 1e-300)
 
 
 def slope(part: Component, dim: int, among: np.ndarray | None = None) -> Interval:
     """Of the straight line through it, per coordinate of one input: over all rows, or those of a mask."""
     x = part.model.dataset.x[part.model.rows, dim]
-    rows = _some(np.arange(len(x)) if among is None else np.flatnonzero(among))
+    rows = np.arange(len(x)) if among is None else np.flatnonzero(among)
+    is_straight = is_a(part.tree, lambda kernel: kernel.is_line)
+    rows = rows[[x[rows].argmin(), x[rows].argmax()]] if is_straight else _some(rows)
     centred = x[rows] - x[rows].mean()
     return contrast(part, rows, centred / (centred @ centred or 1.0))
 
 
 def difference(part: Component, high: Indices, low: Indices) -> Interval:
     """Its average over some rows, less that over others."""
-    high, low = high[:_MOST_POINTS], low[-_MOST_POINTS:]
+    high, low = _some(high), _some(low)
     weights = np.concatenate([np.full(len(high), 1 / len(high)), np.full(len(low), -1 / len(low))])
     return contrast(part, np.concatenate([high, low]), weights)
 

@@ -56,12 +56,12 @@ def estimates_table(model: Model) -> "pd.DataFrame":
     return pd.DataFrame(rows, [estimate.name for estimate in found], ["value", "lower", "upper", "unit"])
 
 
-def spoken_estimates(model: Model) -> "pd.DataFrame":
+def spoken_estimates(model: Model, effects: bool = True) -> "pd.DataFrame":
     """The same as text, the effects first, with dates as dates and lengths in the units that a person would say."""
     import pandas as pd
 
     parameters, rows = uncertainty_of(model).parameters, []
-    for name, interval, unit in [*effect_estimates(model), *parameter_estimates(model)]:
+    for name, interval, unit in [*(effect_estimates(model) if effects else []), *parameter_estimates(model)]:
         node, parameter = parameters.get(name, (None, None))
         column = None if node is None or node.dim is None else model.dataset.inputs[node.dim]
         if column and parameter and parameter.role == "length" and column.unit:
@@ -108,7 +108,8 @@ def _unit(model: Model, node: Parametrized, parameter: Parameter) -> str:
     if parameter.role == "variance":
         is_scale = any(node_at(model.tree, path) is node for path in carriers(model.tree))
         is_line = column and isinstance(node, Base) and node.definition.is_line
-        return f"{_squared(model) * is_scale}{f' per {singular(_input_unit(column))}²' if column and is_line else ''}".strip()
+        per = f" per {singular(_input_unit(column))}²" if column and is_line else ""
+        return (_squared(model) * is_scale + per).strip()
     if column is None or parameter.role == "plain":
         return ""
     if parameter.role == "position" and column.unit:

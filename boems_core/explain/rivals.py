@@ -11,13 +11,11 @@ from boems_core.search.result import SearchResult
 
 
 def rival_periods(model: Model) -> list[str]:
-    found = []
-    for dim, period, rival, ratio in uncertainty_of(model).rival_periods:
-        column = model.dataset.inputs[dim]
-        found.append(
-            f"The period is in doubt: the fit has {length(column, period)}, but {length(column, rival)} is "
-            f"{odds(ratio)}. The period's interval does not allow for that."
-        )
+    uncertainty, found = uncertainty_of(model), []
+    for name, rival in uncertainty.rival_periods.items():
+        node = uncertainty.parameters[name][0]
+        own, other = (length(model.dataset.inputs[node.dim or 0], one) for one in (node["period"], rival.period))
+        found.append(f"The period is in doubt: the fit has {own}, but {other} is {odds(rival.odds)}.")
     return found
 
 

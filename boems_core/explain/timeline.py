@@ -57,10 +57,12 @@ class Timeline:
         return distinct_cycles([node for node in bases if node.definition.is_cycle and node["period"] < limit])
 
     def period(self, node: Base) -> str:
+        if "period" in node.held:
+            return length(self.column, node["period"])
         uncertainty = uncertainty_of(self.model)
-        text = length(self.column, node["period"] if "period" in node.held else uncertainty.of(node, "period"))
-        rivals = [one.rival for one in uncertainty.rival_periods if math.isclose(one.period, node["period"])]
-        return text + "".join(f" (or perhaps of {length(self.column, rival)})" for rival in rivals)
+        name = uncertainty.name_of(node, "period")
+        text, rival = length(self.column, uncertainty.around_mode[name]), uncertainty.rival_periods.get(name)
+        return f"{text} (or perhaps of {length(self.column, rival.period)})" if rival else text
 
     @property
     def is_trend(self) -> bool:

@@ -11,6 +11,7 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
+from boems_core.explain.harmonics import harmonics
 from boems_core.gp.fitting.newton import Climber
 from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.layout import Layout, NormalPrior
@@ -18,15 +19,17 @@ from boems_core.gp.model import Model
 from boems_core.gp.priors import priors_from
 from boems_core.gp.solvers.interface import Point
 from boems_core.kernels.definitions import Parameter
-from boems_core.kernels.tree import ChangePoint, Parametrized, leaves, walk
+from boems_core.kernels.tree import Parametrized, leaves, walk
 
 Z95 = 1.96
 NEARLY_AS_LIKELY = math.log(10)
 SAME_PERIOD = 0.02
 """Two cycles of one model whose periods differ by less than this share are told as one."""
-# The fall in log posterior at the ends of a changepoint's interval. It lies between a smooth peak's 1.92, and
-# the 3.68 of a sudden step.
-_FALL = 3.0
+# The fall in log posterior at the ends of an interval: 1.92 for a smooth peak, and 3.68 for the place of a sudden step.
+_FALLS = {"period": 1.92, "location": 3.0}
+_FURTHEST = 4.0  # in standardized units, or in logs
+_WIDEST = 80.0  # in logs
+_SHORT_ROWS, _MOST_AXES = 400, 20
 _BISECTIONS = 4
 _WORTH_A_CLIMB = 15.0  # in log posterior
 _CLIMBING_STEPS = 6
@@ -60,11 +63,8 @@ class Interval(NamedTuple):
 
 
 class RivalPeriod(NamedTuple):
-    """Both in the coordinates of the input `dim`."""
-
-    dim: int
     period: float
-    rival: float
+    """In its input's coordinates."""
     odds: float
     """For the rival."""
 
@@ -89,13 +89,14 @@ class Uncertainty:
     def _prior(self) -> NormalPrior:
         return self.layout.prior(self.model.priors or priors_from("wide"))
 
+    @cached_property
     def _likelihood(self) -> Callable[[Floats], Point]:
         return solver_of(self._problem).bind(self.layout)
 
     @cached_property
     def _peak(self) -> tuple[float, Floats]:
         """The log posterior at the mode, and its curvature."""
-        point = self._likelihood()(self.mode)
+        point = self._likelihood(self.mode)
         return point.value + self._prior.log_density(self.mode), point.curvature() + self._prior.curvature
 
     @cached_property
@@ -116,8 +117,18 @@ class Uncertainty:
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
-        """For each of the model's `parameters`. A positive one is normal in its logarithm."""
-        names, values = list(self.model.parameters), np.array(list(self.model.parameters.values()))
+        """For each of the model's `parameters`. A period's spans its rival's too."""
+        found = dict(self.around_mode)
+        for name, rival in self.rival_periods.items():
+            value, lower, upper = found[name]
+            theirs = found[name].times(rival.period / value)
+            found[name] = Interval(value, min(lower, theirs.lower), max(upper, theirs.upper))
+        return found
+
+    @cached_property
+    def around_mode(self) -> dict[str, Interval]:
+        """The same, as if the posterior had no other peak. A positive value is normal in its logarithm."""
+        values = np.array(list(self.model.parameters.values()))
         is_log = np.array([parameter.role != "position" for _, parameter in self.parameters.values()] + [True])
 
         def levelled(theta: Floats) -> Floats:
@@ -126,50 +137,57 @@ class Uncertainty:
 
         # The user's units are linear in the layout's, so a step of any size gives the exact slopes.
         slopes = np.array([levelled(self.mode + step) for step in np.eye(len(self.mode))]) - levelled(self.mode)
+        slopes[np.abs(slopes) < 1e-9] = 0.0
         reach = Z95 * np.sqrt(np.maximum(np.einsum("ip,ij,jp->p", slopes, self.covariance, slopes), 0.0))
-        reach[np.abs(slopes).max(axis=0) < 1e-9] = 0.0
-        ends = [np.where(is_log, values * np.exp(np.clip(side, -80, 80)), values + side) for side in (-reach, reach)]
-        found = dict(zip(names, map(Interval, values.tolist(), ends[0].tolist(), ends[1].tolist()), strict=True))
-        noise, place = self.model.fit.noise, self.layout.noise_place
-        step = np.eye(len(self.mode))[place] * min(Z95 * math.sqrt(self.covariance[place, place]), 80)
-        ratios = Interval(noise, self.layout.noise(self.mode - step), self.layout.noise(self.mode + step))
-        found[names[-1]] = ratios.times(self.model.scaling.y_scale**2)
-        return found | self._locations()
+        sides = np.array([-reach, reach])
+        for column, (name, (_, parameter)) in enumerate(self.parameters.items()):
+            if (place := self._places.get(name)) is not None and parameter.name in _FALLS:
+                sides[:, column] = [way * slopes[place, column] * self._reach(place, way) for way in (-1, 1)]
+        noise, deviation = self.layout.noise_place, np.sqrt(np.diag(self.covariance))
+        for side, way in zip(sides, (-1, 1), strict=True):
+            moved = self.mode + way * min(Z95 * deviation[noise], _WIDEST)
+            side[-1] = math.log(self.layout.noise(moved) / self.model.fit.noise)
+        lower, upper = np.where(is_log, values * np.exp(np.clip(sides, -_WIDEST, _WIDEST)), values + sides).tolist()
+        return dict(zip(self.model.parameters, map(Interval, values.tolist(), lower, upper), strict=True))
 
-    def of(self, node: Parametrized, name: str) -> Interval:
-        """For a node of the model's tree or of one of its components, in the user's units."""
-        for key, (own, parameter) in self.parameters.items():
-            if (own.name, own.dim, parameter.name) == (node.name, node.dim, name) and own[name] == node[name]:
-                return self.intervals[key]
-        return Interval(*[node[name]] * 3)
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        """In the layout's vector, of the parameters that are free."""
+        nodes = [(path, node) for path, node in walk(self.layout.tree) if isinstance(node, Parametrized)]
+        keys = [(path, parameter.name) for path, node in nodes for parameter in node.parameters]
+        return {
+            name: self.layout.index[key]
+            for name, key in zip(self.parameters, keys, strict=True)
+            if key in self.layout.index
+        }
 
-    def _log_posterior(self, likelihood: Callable[[Floats], Point], place: int, value: float) -> float:
-        theta = np.where(np.arange(len(self.mode)) == place, value, self.mode)
+    def name_of(self, node: Parametrized, parameter: str) -> str:
+        """For a period or a location of the model's tree, or of one of its components, in the user's units."""
+        return next(
+            name
+            for name, (own, its) in self.parameters.items()
+            if (own.name, own.dim, its.name) == (node.name, node.dim, parameter) and own[parameter] == node[parameter]
+        )
+
+    def _log_posterior(self, theta: Floats) -> float:
         with suppress(*_FAILURES), np.errstate(all="ignore"):
-            return likelihood(theta).value + self._prior.log_density(theta)
+            return self._likelihood(theta).value + self._prior.log_density(theta)
         return -math.inf
 
-    def _locations(self) -> dict[str, Interval]:
-        """Between two rows a sudden change can move at no cost, and then at a great one. Curvature misses that."""
-        paths = [path for path, node in walk(self.layout.tree) if isinstance(node, ChangePoint)]
-        names = [name for name, (_, parameter) in self.parameters.items() if parameter.name == "location"]
-        found, scaling = {}, self.model.scaling
-        for path, name in zip(paths, names, strict=False):
-            if (place := self.layout.index.get((path, "location"))) is not None:
-                node = self.parameters[name][0]
-                reaches = [scaling.x_scale[node.dim] * self._reach(place, way) for way in (-1, 1)]
-                found[name] = Interval(node["location"], node["location"] - reaches[0], node["location"] + reaches[1])
-        return found
-
     def _reach(self, place: int, way: int) -> float:
-        """How far one entry can move from the mode before the log posterior has fallen by `_FALL`."""
-        likelihood = self._likelihood()
+        """How far one entry can move before the log posterior has fallen, where curvature is a poor guide."""
+        name, variance = self.layout.slots[place].parameter.name, self.covariance[place, place]
+        if name == "period":
+            # The others follow it, as far as the curvature knows how.
+            direction, outside = self.covariance[place] / variance, Z95 * math.sqrt(variance)
+        else:
+            direction, outside = np.eye(len(self.mode))[place], 4 / self._problem.size
 
         def holds(distance: float) -> bool:
-            return self._log_posterior(likelihood, place, self.mode[place] + way * distance) > self._peak[0] - _FALL
+            return self._log_posterior(self.mode + way * distance * direction) > self._peak[0] - _FALLS[name]
 
-        inside, outside = 0.0, 4 / self._problem.size
-        while outside < 8 and holds(outside):
+        inside = 0.0
+        while outside < _FURTHEST and holds(outside):
             inside, outside = outside, 2 * outside
         for _ in range(_BISECTIONS):
             middle = (inside + outside) / 2
@@ -177,52 +195,70 @@ class Uncertainty:
         return outside
 
     @cached_property
-    def rival_periods(self) -> list[RivalPeriod]:
-        """For each fitted period, the best other peak of the posterior, if it is nearly as likely."""
+    def neighbours(self) -> list[list[tuple[float, Model]]]:
+        """For each axis of the posterior: the mode and a model on each side, with weights that sum to 1.
+
+        They are Gauss and Hermite's three points, weighted again by how far the posterior is from normal. Only short
+        data has any. There they cost little, and matter most.
+        """
+        if len(self.model.rows) > _SHORT_ROWS or len(self.mode) > _MOST_AXES:
+            return []
+        variances, axes = np.linalg.eigh(self.covariance)
         found = []
-        for place, slot in enumerate(self.layout.slots):
-            if slot.parameter.name == "period" and (rival := self._rival(place, slot.node.dim or 0)):
-                found.append(rival)
+        for step in (axes * np.sqrt(3 * np.maximum(variances, 0.0))).T:
+            sides = [self.mode + step, self.mode - step]
+            falls = [self._peak[0] - self._log_posterior(theta) for theta in sides]
+            pairs = [(math.exp(min(1.5 - fall, 1.5)) / 4, theta) for fall, theta in zip(falls, sides, strict=True)]
+            weighted = [(1.0, self.model), *((weight, self.model_at(at)) for weight, at in pairs if weight > 1e-3)]
+            total = sum(weight for weight, _ in weighted)
+            found.append([(weight / total, model) for weight, model in weighted])
         return found
 
-    def _rival(self, place: int, dim: int) -> RivalPeriod | None:
-        likelihood, problem, own = self._likelihood(), self._problem, self.mode[place]
-        span, apart = np.ptp(problem.rows.x[:, dim]), 3 * math.sqrt(self.covariance[place, place])
+    @cached_property
+    def rival_periods(self) -> dict[str, RivalPeriod]:
+        """By the name of a fitted period: the best other peak of the posterior, if it is nearly as likely."""
+        periods = [name for name in self._places if self.parameters[name][1].name == "period"]
+        return {name: rival for name in periods if (rival := self._rival(self._places[name]))}
+
+    def _rival(self, place: int) -> RivalPeriod | None:
+        dim, own = self.layout.slots[place].node.dim or 0, self.mode[place]
+        longest = math.log(np.ptp(self._problem.rows.x[:, dim]) / 1.3)
         cycles = [leaf["period"] for leaf in leaves(self.layout.tree) if leaf.definition.is_cycle and leaf.dim == dim]
-        if math.exp(own) > span / 1.3 or np.isclose(cycles, math.exp(own), rtol=SAME_PERIOD).sum() > 1:
+        if own > longest or np.isclose(cycles, math.exp(own), rtol=SAME_PERIOD).sum() > 1:
             return None
-        peaks = {}
+        apart, peaks = 3 * math.sqrt(self.covariance[place, place]), {}
         for start in self._other_periods(place, dim):
-            is_taken = np.isclose(cycles, math.exp(start), rtol=1e-3).any()
-            if is_taken or abs(start - own) < apart or start > math.log(span / 1.3):
-                continue
-            if self._log_posterior(likelihood, place, start) < self._peak[0] - _WORTH_A_CLIMB:
-                continue
-            with suppress(*_FAILURES), np.errstate(all="ignore"):
-                climber = Climber(
-                    likelihood, self._prior, np.where(np.arange(len(self.mode)) == place, start, self.mode)
-                )
-                for _ in range(_CLIMBING_STEPS):
-                    if climber.promise > 0.05:
-                        climber.step()
-                curvatures = (climber.point.curvature() + self._prior.curvature, self._peak[1])
-                theirs, ours = (np.linalg.slogdet(curvature)[1] for curvature in curvatures)
-                if abs(climber.theta[place] - own) > apart and abs(climber.theta[place] - start) < 0.1:
-                    peaks[climber.theta[place]] = climber.value - self._peak[0] - 0.5 * (theirs - ours)
+            is_new = abs(start[place] - own) > apart and not np.isclose(cycles, math.exp(start[place]), 1e-3).any()
+            if is_new and start[place] < longest and self._log_posterior(start) > self._peak[0] - _WORTH_A_CLIMB:
+                with suppress(*_FAILURES), np.errstate(all="ignore"):
+                    theta, gain = self._climbed(start)
+                    if abs(theta[place] - own) > apart and abs(theta[place] - start[place]) < 0.1:
+                        peaks[float(theta[place])] = gain
         if not peaks or (gain := max(peaks.values())) < -NEARLY_AS_LIKELY:
             return None
-        scale, rival = self.model.scaling.x_scale[dim], max(peaks, key=peaks.__getitem__)
-        return RivalPeriod(dim, scale * math.exp(own), scale * math.exp(rival), math.exp(min(gain, 30)))
+        period = float(self.model.scaling.x_scale[dim] * math.exp(max(peaks, key=peaks.__getitem__)))
+        return RivalPeriod(period, math.exp(min(gain, 30)))
 
-    def _other_periods(self, place: int, dim: int) -> list[float]:
-        """Logs of the periodogram's peaks, of the double and the half, and of what the rows' own rhythm confuses."""
+    def _climbed(self, start: Floats) -> tuple[Floats, float]:
+        """The nearest peak, and the log of its odds against the mode's."""
+        climber = Climber(self._likelihood, self._prior, start)
+        for _ in range(_CLIMBING_STEPS):
+            if climber.promise > 0.05:
+                climber.step()
+        curvatures = (climber.point.curvature() + self._prior.curvature, self._peak[1])
+        theirs, ours = (np.linalg.slogdet(curvature)[1] for curvature in curvatures)
+        return climber.theta, climber.value - self._peak[0] - 0.5 * (theirs - ours)
+
+    def _other_periods(self, place: int, dim: int) -> list[Floats]:
+        """The mode with a harmonic, a peak of the periodogram, or what the rows' own rhythm confuses it with."""
         problem, period = self._problem, math.exp(self.mode[place])
-        periods = [*problem.clues[dim].periods, 2 * period, period / 2]
-        if problem.is_irregular and dim == problem.time_input:
+        periods, shortest = list(problem.clues[dim].periods), 0.0
+        if dim == problem.time_input and problem.is_irregular:
             periods += [1 / abs(1 / period + way * beat) for beat in _beats(problem.rows.x[:, dim]) for way in (-1, 1)]
-        else:
-            periods = [one for one in periods if one >= 2 * problem.finest_step or dim != problem.time_input]
-        return [math.log(one) for one in periods]
+        elif dim == problem.time_input:
+            shortest = 2 * problem.finest_step
+        moved = [np.where(np.arange(len(self.mode)) == place, math.log(one), self.mode) for one in periods]
+        return [one for one in moved + harmonics(self.layout, self.mode, place) if math.exp(one[place]) >= shortest]
 
 
 def _beats(times: Floats) -> list[float]:

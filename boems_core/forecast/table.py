@@ -9,14 +9,24 @@ from boems_core.errors import InputError
 from boems_core.forecast.band import Band, first_value, values_of
 from boems_core.forecast.draws import OwnDraws
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.paths import check_paths, enough_paths, paths_of
+from boems_core.forecast.paths import check_paths, enough_paths, paths_of, sample_paths
 from boems_core.forecast.periods import Periods, check_total
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.limits import MAX_FORECAST_MAGNITUDE
+from boems_core.limits import MAX_FORECAST_MAGNITUDE, MAX_PATH_POINTS
+from boems_core.numerals import numeral
 from boems_core.reading.plans import NewRows
 from boems_core.reading.values.cells import listing
 
-__all__ = ["Band", "cautions", "check_band", "forecast_table", "future_inputs", "planned_table", "values_of"]
+__all__ = [
+    "Band",
+    "cautions",
+    "check_band",
+    "forecast_table",
+    "future_inputs",
+    "note_on_passing",
+    "planned_table",
+    "values_of",
+]
 
 
 def future_inputs(dataset: Dataset, horizon: int) -> Floats:
@@ -112,3 +122,14 @@ def cautions(dataset: Dataset, table: pd.DataFrame) -> list[str]:
             "has already, and those past the forecast's end."
         )
     return found
+
+
+def note_on_passing(forecaster: Forecaster, x: Floats, band: Band) -> list[str]:
+    """The chance that any row passes the band's value, which the rows' own chances don't give."""
+    if band.above is None or band.total or not 1 < len(x) <= MAX_PATH_POINTS:
+        return []
+    paths = sample_paths(forecaster, x, enough_paths(len(x)), noise=band.noise)
+    chance = float(np.mean(paths.max(axis=1) > band.above))
+    told = "under 1%" if chance < 0.005 else "over 99%" if chance > 0.995 else f"{chance:.0%}"
+    what = f"{'the expected ' * (not band.noise)}{forecaster.dataset.target}"
+    return [f"The chance that {what} passes {numeral(band.above, 7)} in any of these {len(x):,} rows is {told}."]
