@@ -15,7 +15,7 @@ slow: .venv/.dev
 	$(BIN)/python -m pytest -m slow $(ARGS)
 
 peers: .venv-peers/.installed
-	.venv-peers/bin/python -m pytest -m peers $(ARGS)
+	.venv-peers/bin/python -m pytest -m peers tests/browser/test_peers.py $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -34,7 +34,7 @@ lint: .venv/.dev
 # Other optimizers get an environment of their own. GPyOpt's pins are too old to install, and it works without them.
 .venv-peers/.installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/python -m pip install --constraint requirements.txt --editable ".[dev]" scikit-optimize optuna
+	.venv-peers/bin/python -m pip install --constraint requirements.txt --editable ".[dev]" scikit-optimize optuna matplotlib
 	.venv-peers/bin/python -m pip install --no-deps GPyOpt
 	touch $@
 

@@ -105,17 +105,17 @@ class _Optuna:
 @dataclass(frozen=True)
 class Peer:
     title: str
-    module: str
+    modules: tuple[str, ...]
     start: Callable[[Space, float | None, int | None, int], Asker]
     """From the space, the noise, how many trials come before the model (None for its default) and a seed."""
 
 
 PEERS = {
-    "skopt": Peer("scikit-optimize", "skopt", _ScikitOptimize),
-    "gpyopt": Peer("GPyOpt", "GPyOpt", _GPyOpt),
-    "optuna": Peer("Optuna's TPE", "optuna", _Optuna),
+    "skopt": Peer("scikit-optimize", ("skopt",), _ScikitOptimize),
+    "gpyopt": Peer("GPyOpt", ("GPyOpt", "matplotlib"), _GPyOpt),  # it imports that, and does not require it
+    "optuna": Peer("Optuna's TPE", ("optuna",), _Optuna),
 }
 
 
 def installed_peers() -> dict[str, Peer]:
-    return {name: peer for name, peer in PEERS.items() if find_spec(peer.module)}
+    return {name: peer for name, peer in PEERS.items() if all(map(find_spec, peer.modules))}

@@ -23,7 +23,7 @@ _SEEDS = Number("seeds", 10, "Seeds", "Runs of each method.", low=1, high=50)
 
 def show_contest(preset: Preset, optimum: float | None) -> None:
     objective, offered = preset.objective(), [*AUTOMATIC_METHODS, *installed_peers()]
-    tip = "scikit-optimize, GPyOpt and Optuna are offered where they are installed."
+    tip = "scikit-optimize, GPyOpt (with matplotlib) and Optuna are offered where they are installed."
     methods = Several(
         "methods", AUTOMATIC_METHODS, "Methods", tip, options=offered, titles=entrant_title, style="pills"
     )

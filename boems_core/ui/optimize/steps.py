@@ -108,7 +108,8 @@ def show_steps(course: Course) -> None:
 
 
 def _draw(course: Course, truth: bool) -> None:
-    (walk, rival), view = course.walks(), repr(course)
+    with st.spinner("Taking the steps"):
+        (walk, rival), view = course.walks(), repr(course)
     st.markdown(f"**{who_leads(walk, rival)}** {walk.outcome(truth, 'Your')}" if rival else walk.outcome(truth))
     left, right = st.columns(2)
     with left:
