@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from contextlib import closing
 
 import pytest
 import toy
+from serving import CHROMIUM, press, running_browser, running_server
 
 from boems_core.errors import InputError
 from boems_core.execution.cluster import Cluster
@@ -118,6 +120,24 @@ def test_a_comparison_started_on_the_page_runs_on_the_cluster(cluster, runtime, 
     log = runtime.view_run(job.id).log
     assert (job.status.state, len(tasks.data)) == ("done", len(log.records) / 2), job.status.message
     assert not app.run().exception and app.get("bidi_component")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not CHROMIUM, reason="It needs chromium on the PATH.")
+def test_in_a_browser_a_comparison_on_the_cluster_is_stopped_and_frees_its_workers(cluster, tmp_path):
+    client = cluster[0]
+    options = ("--scheduler", client.scheduler.address, "--workers", "1")
+    with running_server(tmp_path, *options) as server, running_browser() as browser:
+        page = browser.new_page()
+        page.set_default_timeout(180_000)
+        page.goto(f"{server.url}/compare?budget=500&seeds=1")
+        press(page, "Start")
+        page.get_by_text(re.compile(r"[1-9]\d* of [\d,]+ evaluations")).wait_for()
+        toy.eventually(lambda: any(client.processing().values()))
+        press(page, "Stop")
+        page.get_by_text("Stopped after").wait_for()
+        toy.eventually(lambda: not any(client.run(lambda dask_worker: dask_worker.state.executing_count).values()))
+    assert "Traceback" not in server.log.read_text()
 
 
 def test_forecasts_by_group_equal_the_local_ones(boems, cluster, tmp_path):
