@@ -1,9 +1,10 @@
 """The rows that a model is fitted to, with what is needed to speak of them in the user's terms."""
 
 import hashlib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,7 +26,7 @@ class Dataset:
     A series has a `time_input` and is sorted by it. `future_x` (m, d) holds the inputs of its trailing rows
     that have no target yet. `errors` (n,) holds each row's standard deviation, in the target's units.
     `warnings` are those of the `notes` that put a result in doubt. `partial_times` are the times of sums over a
-    period that the data covers only in part.
+    period that the data covers only in part. `read_with` has the options by which it was read from a file.
     """
 
     x: Floats
@@ -39,6 +40,7 @@ class Dataset:
     errors: Floats | None = None
     warnings: tuple[str, ...] = ()
     partial_times: tuple[float, ...] = ()
+    read_with: Mapping[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "future_x", np.reshape(self.future_x, (-1, len(self.inputs))))

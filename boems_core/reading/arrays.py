@@ -17,6 +17,11 @@ def dataset_from_arrays(x: Any, y: Any, name: str = "data", error: Any = None) -
 
     `error` is each row's standard deviation, or one for all rows.
     """
+    notes: list[str] = []
+    return assemble(rows_from_arrays(x, y, error, notes), name, notes)[0]
+
+
+def rows_from_arrays(x: Any, y: Any, error: Any, notes: list[str]) -> Rows:
     inputs = as_frame(x)
     target = _numbers(y, "y", len(inputs))
     if error is not None and np.ndim(error) == 0:
@@ -28,12 +33,11 @@ def dataset_from_arrays(x: Any, y: Any, name: str = "data", error: Any = None) -
     ]
     if len(set(names)) < len(names):
         raise InputError("Two columns of x have the same name. Rename one.")
-    notes: list[str] = []
     typed = {
         label: with_blanks_filled(_typed(inputs.iloc[:, at].rename(label), label), notes)
         for at, label in enumerate(names)
     }
-    return assemble(Rows(pd.DataFrame(typed), target, errors).cleaned(notes), name, notes)[0]
+    return Rows(pd.DataFrame(typed), target, errors).cleaned(notes)
 
 
 def _numbers(given: Any, what: str, count: int) -> pd.Series:

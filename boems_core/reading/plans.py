@@ -1,6 +1,6 @@
 """A plan: the file of inputs to predict at. It is read once, and serves every group and model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 
@@ -15,6 +15,7 @@ from boems_core.limits import MAX_FORECAST_ROWS, MAX_HORIZON
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
+from boems_core.reading.grouping import LabelIndex, Labels, name_of, rows_by_labels
 from boems_core.reading.layout.table import keep_rows, loosely
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.roles.fields import Fields
@@ -49,7 +50,7 @@ class NewRows:
                 raise InputError(problem)
 
 
-def open_plan(source: Source, options: ReadOptions | None = None, by: str | None = None) -> "Plan":
+def open_plan(source: Source, options: ReadOptions | None = None, by: Sequence[str] = ()) -> "Plan":
     """Of `options`, the spellings apply, and each condition on a column that the plan has. `by` names groups."""
     options = options or ReadOptions()
     most = MAX_FORECAST_ROWS if by or options.where else MAX_HORIZON
@@ -63,33 +64,33 @@ def open_plan(source: Source, options: ReadOptions | None = None, by: str | None
 class Plan:
     _fields: Fields
     _typed: dict[tuple[str, ...], Field] = field(default_factory=dict)
-    _members: dict[str, dict[str, np.ndarray]] = field(default_factory=dict)
+    _members: dict[Labels, tuple[LabelIndex, dict[Labels, np.ndarray]]] = field(default_factory=dict)
 
-    def rows_for_each(self, by: str) -> int:
+    def rows_for_each(self, by: Sequence[str]) -> int:
         """How many rows every group gets if the plan does not name the groups, and otherwise 1."""
-        return 1 if self._find(by) else len(self._fields.table.cells)
+        return 1 if any(map(self._find, by)) else len(self._fields.table.cells)
 
-    def rows_before_search(self, dataset: Dataset, group: tuple[str, str] | None = None) -> NewRows:
+    def rows_before_search(self, dataset: Dataset, group: Mapping[str, str] | None = None) -> NewRows:
         """What the plan gives is checked now. What it lacks, but for the time, can wait for `NewRows.require`."""
         given = {at for at, column in enumerate(dataset.inputs) if at == dataset.time_input or self._find(column.name)}
         return self.rows_for(dataset, group, given or None)
 
     def rows_for(
-        self, dataset: Dataset, group: tuple[str, str] | None = None, needed: Collection[int] | None = None
+        self, dataset: Dataset, group: Mapping[str, str] | None = None, needed: Collection[int] | None = None
     ) -> NewRows:
-        """The rows in file order. Of a plan that has the column of `group` (a column and a value), those with it.
+        """The rows in file order. Of a plan that has columns of `group` (labels by their columns), those with its labels.
 
         Inputs that are not `needed` may be absent or unusable, and then get a typical value.
         """
         table = self._fields.table
-        by = self._find(group[0]) if group else None
-        rows = self._rows_of(by, group[1]) if by and group else np.arange(len(table.cells))
+        by = {found: label for name, label in (group or {}).items() if (found := self._find(name))}
+        rows = self._rows_of(tuple(by), tuple(by.values())) if by else np.arange(len(table.cells))
         if not 1 <= len(rows) <= MAX_HORIZON:
             raise InputError(
                 f"{quote(table.name)} has {len(rows):,} rows to predict at, and the limit is 1 to {MAX_HORIZON:,}."
             )
         x = np.tile(np.quantile(dataset.x, 0.5, axis=0, method="lower"), (len(rows), 1))
-        shown, used, notes, problems = {}, {by}, list(table.notes), {}
+        shown, used, notes, problems = {}, set(by), list(table.notes), {}
         for place, column in enumerate(dataset.inputs):
             try:
                 with table.naming_causes():
@@ -112,14 +113,15 @@ class Plan:
         columns = self._fields.table.columns
         return wanted if wanted in columns else next((n for n in columns if loosely(n) == loosely(wanted)), None)
 
-    def _rows_of(self, by: str, value: str) -> np.ndarray:
+    def _rows_of(self, by: Labels, labels: Labels) -> np.ndarray:
         table = self._fields.table
         if by not in self._members:
-            labels = table.cells[by].map(label_key)
-            self._members[by] = {str(label): np.asarray(rows) for label, rows in labels.groupby(labels).indices.items()}
-        if label_key(value) in self._members[by]:
-            return self._members[by][label_key(value)]
-        return table.cells.index.get_indexer(keep_rows(table, (f"{by}={value}",)).cells.index)
+            rows = rows_by_labels(table.cells[list(by)])
+            self._members[by] = LabelIndex(rows), rows
+        index, rows = self._members[by]
+        if not (found := index.find(labels)):
+            raise InputError(f"No row has {quote(name_of(labels))} in {listing(by)} of {table.name}.")
+        return np.sort(np.concatenate([rows[one] for one in found]))
 
     def _columns_for(self, column: Column, dataset: Dataset) -> list[str]:
         table = self._fields.table

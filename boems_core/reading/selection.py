@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -65,7 +66,7 @@ class Selection:
     rows: Rows
     wide: bool
     notes: list[str]
-    reserved: str | None
+    reserved: tuple[str, ...]
 
 
 def read_table(table: Table, options: ReadOptions) -> Reading:
@@ -87,8 +88,8 @@ def _is_wide(table: Table, options: ReadOptions) -> bool:
     return (options.y == VALUE or not (options.x or options.y)) and VALUE not in table.columns and looks_wide(table)
 
 
-def select_columns(whole: Table, options: ReadOptions, reserved: str | None = None) -> Selection:
-    """The `reserved` column groups the rows, and is not guessed to be anything else."""
+def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...] = ()) -> Selection:
+    """The `reserved` columns group the rows, and are not guessed to be anything else."""
     if whole.cells.empty:
         raise InputError(f"{whole.name} has a header but no rows of data. Give a file with a row for each observation.")
     if options.aggregate and not options.every:
@@ -164,7 +165,7 @@ def read_rows(selection: Selection, members: np.ndarray | None = None) -> Readin
         notes.append(f"Line {fields.table.cells.index[total]} is the sum of the other rows, and was left out.")
         rows = rows.at(rows.target.index.drop(total))
     if options.since or options.until:
-        kept, note = within_range(_time_for_range(selection).loc[rows.target.index], options)
+        kept, note = within_range(time_for_range(selection).loc[rows.target.index], options)
         rows = rows.at(rows.target.index[kept])
         notes.append(note)
     codes = _likely_codes([rows.target, *(values for _, values in rows.inputs.items())], notes)
@@ -172,6 +173,7 @@ def read_rows(selection: Selection, members: np.ndarray | None = None) -> Readin
     if options.every:
         rows = aggregate_rows(rows, options.every, options.aggregate or "mean", notes)
     dataset, kept_rows = assemble(rows, fields.table.name, notes)
+    dataset = replace(dataset, read_with=_read_with(selection))
     offsets = None
     if dataset.time_input is not None and not options.every:
         time = dataset.inputs[dataset.time_input].name
@@ -180,13 +182,22 @@ def read_rows(selection: Selection, members: np.ndarray | None = None) -> Readin
     return Reading(dataset, tuple(roles.x), roles.y, roles.error, selection.wide, codes, tuple(labels), offsets)
 
 
+def _read_with(selection: Selection) -> dict[str, Any]:
+    """The options that were given and the roles that were guessed, by which further rows are read alike."""
+    roles = selection.roles
+    chosen = replace(
+        selection.options, x=tuple(roles.x), y=roles.y, error=roles.error or NO_ERRORS, wide=selection.wide
+    )
+    return {name: value for name, value in vars(chosen).items() if value not in (None, ())}
+
+
 def _check_target(field: Field) -> None:
     if field.kind not in ("number", "clock"):
         what = "dates" if field.kind == "time" else f"text such as {listing(field.values.dropna().unique()[:2])}"
         raise InputError(f"The target {quote(field.values.name)} holds {what}. Choose a column of numbers with --y.")
 
 
-def _time_for_range(selection: Selection) -> pd.Series:
+def time_for_range(selection: Selection) -> pd.Series:
     fields, inputs = selection.fields, selection.inputs
     times = [field for field in inputs if field.kind == "time"]
     if not times and len(inputs) == 1 and inputs[0].kind == "number":
@@ -217,7 +228,9 @@ def _labels_of_series(selection: Selection, rows: Rows, notes: list[str]) -> lis
     first = inputs.iloc[:, 0]
     if not times and first.dtype.kind == "f" and (inputs.shape[1] == 1 or (selection.options.x and holds_years(first))):
         times = [str(first.name)]
-    unused = [name for name in fields.table.columns if name not in (*roles.x, roles.y, roles.error, selection.reserved)]
+    unused = [
+        name for name in fields.table.columns if name not in (*roles.x, roles.y, roles.error, *selection.reserved)
+    ]
     if not times or not unused:
         return []
     keys = inputs[[*times, *(name for name in inputs if inputs[name].dtype.kind not in "fM")]]

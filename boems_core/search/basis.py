@@ -29,6 +29,7 @@ from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
 from boems_core.search.palette import season
+from boems_core.search.records import Proposal
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import strategy_class
 from boems_core.search.target import target_of
@@ -76,6 +77,10 @@ class Basis:
 
     @property
     def shifts(self) -> tuple[float, ...]:
+        return ()
+
+    @property
+    def inherited(self) -> tuple[Proposal, ...]:
         return ()
 
     @cached_property
@@ -179,6 +184,7 @@ class Basis:
             settings.without,
             tuple(float((at - self._scaling.x_mean[time]) / self._scaling.x_scale[time]) for at in self.shifts),
             self.parse,
+            self.inherited,
         )
 
     @property

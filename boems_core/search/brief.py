@@ -7,6 +7,7 @@ from boems_core.gp.fitting.problem import Problem
 from boems_core.kernels.tree import Kernel
 from boems_core.search.genetic import Rates
 from boems_core.search.grammar import Grammar
+from boems_core.search.records import Proposal
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Brief:
     """Times at which the level was seen to jump, the clearest first."""
     parse: Callable[[str], Kernel]
     """From kernel text in the user's units."""
+    inherited: tuple[Proposal, ...] = ()
+    """The leading models of an earlier search on fewer rows, with which this one opens."""
 
     @property
     def inputs(self) -> int:

@@ -10,6 +10,7 @@ from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.scaling import Scaling
 from boems_core.gp.observations.transforms import Transform
 from boems_core.search.basis import Basis, default_kernels
+from boems_core.search.records import Proposal
 from boems_core.search.screening.findings import Screening
 from boems_core.search.screening.screen import screen
 from boems_core.search.settings import SearchSettings
@@ -27,6 +28,8 @@ class Measured:
     screening: Screening = Screening()
     margin: float = 0.0
     """By which the bounded transform reaches past the bounds."""
+    inherited: tuple[Proposal, ...] = ()
+    """The models that an updated search opens with, standardized by these scalings."""
 
 
 class Setup(Basis):
@@ -56,9 +59,12 @@ class Setup(Basis):
 
     @property
     def measured(self) -> Measured:
-        return Measured(
-            {name: self.observations(name).scaling for name in self.transforms}, self.screening, self.margin
-        )
+        scalings = {name: self.observations(name).scaling for name in self.transforms}
+        return Measured(scalings, self.screening, self.margin, self.inherited)
+
+    @property
+    def inherited(self) -> tuple[Proposal, ...]:
+        return self._known.inherited if self._known else ()
 
     @property
     def aside(self) -> np.ndarray:

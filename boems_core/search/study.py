@@ -117,6 +117,7 @@ class Study:
             leader,
             thorough=proposal.origin.operator == YOUR_START,
             evidence_to_beat=to_beat,
+            polishes=index < len(self._setup.inherited) and proposal.noise is not None,
         )
 
     def _record(

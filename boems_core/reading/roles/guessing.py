@@ -1,6 +1,7 @@
 """Guessing which columns are the time, the inputs and the target. An index or an id is never one of them."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,10 +54,10 @@ class Roles:
     notes: tuple[str, ...] = ()
 
 
-def guess_roles(fields: Fields, given: Roles, reserved: str | None = None, counting: bool = False) -> Roles:
-    """Fills in what was not `given`. The `reserved` column groups the rows, and is nothing else."""
+def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), counting: bool = False) -> Roles:
+    """Fills in what was not `given`. The `reserved` columns group the rows, and are nothing else."""
     x, y = given.x, given.y
-    others = [name for name in fields.table.columns if name not in (*x, y, given.error, reserved)]
+    others = [name for name in fields.table.columns if name not in (*x, y, given.error, *reserved)]
     if counting:
         return _roles_for_counting(fields, given, others)
     if len(others) > _MOST_TO_GUESS_AMONG and not (x and y):
@@ -101,14 +102,14 @@ def guess_roles(fields: Fields, given: Roles, reserved: str | None = None, count
 def _roles_for_counting(fields: Fields, given: Roles, others: list[str]) -> Roles:
     if given.x:
         return Roles(given.x, given.y)
-    if not (time := _time_among(fields, others[:_MOST_TO_GUESS_AMONG], True, None)):
+    if not (time := _time_among(fields, others[:_MOST_TO_GUESS_AMONG], True, ())):
         time = list(find_time_parts(fields, others[:_MOST_TO_GUESS_AMONG]).values())
     return Roles(time, given.y, notes=(f"Guessed {listing(time, 6)} as the time. Choose another with --x.",))
 
 
-def _time_among(fields: Fields, names: list[str], years_too: bool, group: str | None) -> list[str]:
+def _time_among(fields: Fields, names: list[str], years_too: bool, groups: Sequence[str]) -> list[str]:
     varied = [name for name in names if _varies(fields[name].values)]
-    if time := guess_time(fields, varied, years_too, group):
+    if time := guess_time(fields, varied, years_too, groups):
         return time
     # In the file of one year or one day, that part of the time is constant.
     parts = list(find_time_parts(fields, names).values())
@@ -120,7 +121,7 @@ def _varies(values: pd.Series) -> bool:
     return bool(len(known) and (known != known.iloc[0]).any())
 
 
-def guess_time(fields: Fields, names: list[str], years_too: bool = True, group: str | None = None) -> list[str]:
+def guess_time(fields: Fields, names: list[str], years_too: bool = True, groups: Sequence[str] = ()) -> list[str]:
     """The column, or the columns, that hold the time."""
     dates = [name for name in names if fields[name].kind == "time"]
     # Beside the time of each row there may be a date of revision or export, which varies less.
@@ -130,7 +131,6 @@ def guess_time(fields: Fields, names: list[str], years_too: bool = True, group: 
     if dates:
         return list(parts.values()) or dates[:1]
     years = [name for name in names if fields[name].kind == "number" and holds_years(fields[name].values)]
-    groups = [group] if group else []
     by_name = not fields.table.unnamed.issuperset(parts.values())
     if parts and (by_name or years_too) and _tells_rows_apart(fields, [*parts.values(), *groups], names):
         return list(parts.values())

@@ -4,9 +4,10 @@ The outcome depends on neither the strategy nor the seed, so searches that scree
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
-from scipy.ndimage import binary_opening
+from scipy.ndimage import binary_dilation, binary_opening
 from scipy.special import ndtr
 
 from boems_core.arrays import Floats, Indices
@@ -38,17 +39,31 @@ _WILD = 5.0  # times the range of the middle nine tenths, beyond it
 _MOST_SHIFTS = 2
 _MOST_SHOCKS = 2
 _LONGEST_RUN = 4  # of outliers, past which they are one shock
+_REOPENED = 7  # rows beside new ones that are judged again
+_ODD = ("outlier", "odd end")
 
 
 @one_thread()
 def screen(seen: Dataset, given: SearchSettings) -> Screening:
+    return _screened(seen, given, _Screen.screening)
+
+
+@one_thread()
+def screen_again(
+    seen: Dataset, given: SearchSettings, earlier: Screening, is_new: np.ndarray, model: Model
+) -> Screening:
+    """After a few rows were added. What was found `earlier` stands, and the earlier best `model` judges the rest."""
+    return _screened(seen, given, lambda rows: rows.screening_again(earlier, is_new, model))
+
+
+def _screened(seen: Dataset, given: SearchSettings, how: Callable[["_Screen"], Screening]) -> Screening:
     settings = SearchSettings(
         period=given.period, holidays=given.holidays, events=given.events, bounds=given.bounds, counts=given.counts
     )
     if len(seen) < FEWEST_ROWS or not (seen.is_series or _wild(seen.y).any()):
         return Screening()
     try:
-        return _Screen(seen, settings).screening()
+        return how(_Screen(seen, settings))
     except (InputError, NumericalError):
         return Screening()  # the search meets the same trouble, and says what it is
 
@@ -88,6 +103,31 @@ class _Screen:
             if not remaining or np.sum(outliers != before) <= 0.3 * before.sum():
                 break
             model = self._fitted(outliers | shock)
+        asides = self._asides(model, outliers, shock)
+        outliers = np.isin(np.arange(len(outliers)), [one.row for one in asides if one.reason in _ODD])
+        return Screening(asides, self._shifts(jumps), self._country(outliers | (np.abs(errors) > _LARGE_ERROR)))
+
+    def screening_again(self, earlier: Screening, is_new: np.ndarray, model: Model) -> Screening:
+        # What seemed odd at the old end may turn out to be the start of a new level.
+        is_open = binary_dilation(is_new, iterations=_REOPENED) if self._seen.is_series else is_new
+        outliers, shock = np.zeros_like(is_new), np.zeros_like(is_new)
+        for aside in earlier.asides:
+            outliers[aside.row], shock[aside.row] = aside.reason in _ODD, aside.reason == "shock"
+        outliers &= ~is_open
+        usable = model.observations.transform.admits(self._seen.y) & ~(
+            self._ignored | outliers | shock | self._is_early
+        )
+        model = model.conditioned_on(self._seen.take(usable), self._target)
+        span = likely_shock(model) if self._seen.is_series else None
+        # A shock is only known for one once the series has been back for a while, and judging it takes fits.
+        if span and is_open.any() and span[1] + (span[1] - span[0]) >= self._times[is_open].min():
+            return self.screening()
+        found, jumps, _ = self._pursued(model, self._ignored | outliers | shock)
+        later = self._shifts([row for row in jumps if is_open[row]])
+        shifts = tuple(dict.fromkeys([*later, *earlier.shifts]))[:_MOST_SHIFTS]
+        return Screening(self._asides(model, outliers | (found & is_open), shock), shifts, earlier.country)
+
+    def _asides(self, model: Model, outliers: np.ndarray, shock: np.ndarray) -> tuple[Aside, ...]:
         long_runs = binary_opening(outliers, np.ones(_LONGEST_RUN + 1)) & self._seen.is_series
         outliers, shock = outliers & ~long_runs, shock | long_runs
         if _recur(self._times[outliers], self._times):
@@ -99,11 +139,12 @@ class _Screen:
         reasons |= dict.fromkeys(np.flatnonzero(self._seen.partial_rows).tolist(), "part period")
         rows = np.array(sorted(reasons), dtype=int)
         expected = self._expected(model, rows, outliers | shock)
-        asides = tuple(
+        return tuple(
             Aside(row, reasons[row], value) for row, value in zip(rows.tolist(), expected.tolist(), strict=True)
         )
-        shifts = tuple(float(self._times[row - 1 : row + 1].mean()) for row in jumps[:_MOST_SHIFTS])
-        return Screening(asides, shifts, self._country(outliers | (np.abs(errors) > _LARGE_ERROR)))
+
+    def _shifts(self, jumps: list[int]) -> tuple[float, ...]:
+        return tuple(float(self._times[row - 1 : row + 1].mean()) for row in jumps[:_MOST_SHIFTS])
 
     def _fitted(self, aside: np.ndarray) -> Model:
         """The best of the first informed starts on the latest rows, under each transform."""

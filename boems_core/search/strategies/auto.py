@@ -59,6 +59,10 @@ class Auto(Boems):
     def opening(self) -> list[Proposal]:
         return self._starts or super().opening()
 
+    def reopening(self) -> list[Proposal]:
+        """The start that has the jumps of the level."""
+        return self._starts[1:2] if self.brief.shifts else []
+
     def structure_prior(self, tree: Kernel) -> float:
         if not self._uses("structure prior"):
             return 0.0

@@ -46,6 +46,10 @@ class Strategy:
         first = next((base for base in self.grammar.bases if base.definition.is_gaussian), self.grammar.bases[0])
         return [Proposal(first, Origin("start"))]
 
+    def reopening(self) -> list[Proposal]:
+        """Those of the first models that are worth another try after an earlier search, now that there are more rows."""
+        return []
+
     def propose(self, rng: np.random.Generator) -> list[Proposal]:
         """Models to fit next, all at once. Those seen before or too large are dropped."""
         raise NotImplementedError
@@ -75,12 +79,15 @@ class Strategy:
         return [Proposal(base, Origin("base kernel")) for base in self.grammar.bases]
 
     def _first_batch(self) -> list[Proposal]:
+        if self.brief.inherited:
+            return list(self.brief.inherited)
         start = self.brief.start
         first = Proposal(start, Origin(YOUR_START)) if start else novel(self.opening(), self.grammar)[0]
         return [replace(first, transform=transform) for transform in self.brief.transforms]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
-        return novel(self.opening(), self.grammar, self.seen) or novel(self.propose(rng), self.grammar, self.seen)
+        opening = self.reopening() if self.brief.inherited else self.opening()
+        return novel(opening, self.grammar, self.seen) or novel(self.propose(rng), self.grammar, self.seen)
 
 
 StrategyMaker = Callable[[Brief], Strategy]
