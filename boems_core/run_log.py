@@ -1,6 +1,7 @@
 """Everything that a run file holds, as one value. Each kind of run is a subclass."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
@@ -16,6 +17,8 @@ class RunLog:
     kind: ClassVar[str]
     """In the run file."""
     spoken_kind: ClassVar[str]
+    unit: ClassVar[str] = "evaluation"
+    """What one record is."""
 
     datasets: tuple[Dataset, ...] = field(repr=False)
     settings: Any
@@ -39,6 +42,11 @@ class RunLog:
         return self.datasets[0]
 
     @property
+    def contents(self) -> list[tuple[str, str]]:
+        """Names and fingerprints, for a list of runs."""
+        return [(dataset.name, dataset.fingerprint) for dataset in self.datasets]
+
+    @property
     def planned(self) -> int:
         """The most records that these datasets and settings allow."""
         raise NotImplementedError
@@ -58,9 +66,14 @@ class RunLog:
         if not self.cut_off:
             return []
         return [
-            f"The run file was cut off in the middle of evaluation {len(self.records) + 1:,}. The "
+            f"The run file was cut off in the middle of {self.unit} {len(self.records) + 1:,}. The "
             f"{len(self.records):,} before it are whole. Continue the run, or use a complete copy of the file."
         ]
+
+    def finished(self, further: Iterable[Any]) -> Self:
+        """With all the records that were to come."""
+        records = (*self.records, *further)
+        return replace(self, records=records, ended_at=len(records) if len(records) < self.total else self.ended_at)
 
     def continued(self, **changes: Any) -> Self:
         """The same run with the settings that it goes on with, such as a larger `budget`."""

@@ -1,23 +1,41 @@
 """A rolling backtest: search again at each of several origins, and forecast what came next."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
+from boems_core.dataset.export import iso_times
+from boems_core.declared import check_declared, setting
 from boems_core.errors import InputError
-from boems_core.forecast.holdout import Outcomes, outcomes_on
-from boems_core.limits import MIN_ROWS
-from boems_core.search.result import SearchResult, run_search
+from boems_core.forecast.holdout import Outcomes, outcomes_on, scores
+from boems_core.limits import MAX_HORIZON, MIN_ROWS
+from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
+from boems_core.search.split import excluded_rows, split
+from boems_core.search.strategies import CUSTOM
+
+DEFAULT_ORIGINS = 4
+
+
+@dataclass(frozen=True)
+class BacktestSettings:
+    horizon: int = setting(1, int, "How far each origin forecasts.", label="Steps from each", limits=(1, MAX_HORIZON))
+    origins: int = setting(
+        DEFAULT_ORIGINS, int, "Each gets a search that sees only its past.", label="Origins", limits=(1, 50)
+    )
+
+    def __post_init__(self) -> None:
+        check_declared(self)
 
 
 class Origin(NamedTuple):
     past: Dataset
     future: Dataset
+    steps: np.ndarray
+    """How far ahead each row of the future is, from 1."""
     settings: SearchSettings
 
 
@@ -26,37 +44,83 @@ class Tested(NamedTuple):
     """Of the last row that the search saw."""
     kernel: str
     steps: np.ndarray
-    """How far ahead each predicted row is, from 1."""
     outcomes: dict[str, Outcomes]
 
 
-def origins_of(result: SearchResult, horizon: int, count: int) -> list[Origin]:
+@dataclass(frozen=True, eq=False)
+class Backtest:
+    settings: BacktestSettings
+    budget: int
+    """The most evaluations of each origin's search."""
+    tested: tuple[Tested, ...] = ()
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.tested) == self.settings.origins
+
+    @property
+    def method(self) -> str:
+        count, wanted = len(self.tested), self.settings.origins
+        return (
+            f"{count} {f'of {wanted} ' * (count < wanted)}origin{'s' * (wanted > 1)}, {self.settings.horizon:,} "
+            f"step{'s' * (self.settings.horizon > 1)} ahead of each. Each had a search of its own, of up to "
+            f"{self.budget:,} models, that saw only its past."
+        )
+
+
+def origins_of(dataset: Dataset, settings: SearchSettings, wanted: BacktestSettings) -> list[Origin]:
     """Oldest first. They are a horizon apart if half the series has room for that, and else closer."""
-    dataset = result.setup.split.kept
     if dataset.time_input is None:
         raise InputError("A backtest needs a series. For a table, hold out a random part.")
+    if settings.strategy == CUSTOM:
+        raise InputError("This run used a strategy of your own, which a backtest can't repeat. Choose a named one.")
+    dataset, horizon, count = split(dataset, settings).kept, wanted.horizon, wanted.origins
     step_of_row = np.unique(dataset.x[:, dataset.time_input], return_inverse=True)[1]
-    last = int(step_of_row[-1]) + 1 - horizon
+    counts = ~excluded_rows(dataset, settings) & ~dataset.partial_rows
+    last = int(step_of_row[counts][-1]) + 1 - horizon
     if last - count + 1 < MIN_ROWS:
         raise InputError(f"The series is too short for {count} origins and {horizon} steps. Choose fewer.")
     room = last - max(MIN_ROWS, (last + horizon) // 2)
     stride = int(np.clip(room // max(count - 1, 1), 1, horizon))
-    settings = replace(result.settings, holdout=0.0, left_out=())
+    # An origin that only rows to leave out would follow gives way to an earlier one.
+    usable = np.unique(step_of_row[counts])
+    cuts = [cut for cut in range(last, MIN_ROWS - 1, -stride) if np.ptp(np.searchsorted(usable, [cut, cut + horizon]))]
+    if len(cuts) < count:
+        raise InputError(f"Too many rows are left out for {count} origins. Choose fewer.")
+    settings = replace(settings, holdout=0.0, left_out=())
+    futures = {cut: counts & (cut <= step_of_row) & (step_of_row < cut + horizon) for cut in cuts[:count][::-1]}
     return [
-        Origin(
-            dataset.take(step_of_row < cut),
-            dataset.take((cut <= step_of_row) & (step_of_row < cut + horizon)),
-            settings,
-        )
-        for cut in range(last - stride * (count - 1), last + 1, stride)
+        Origin(dataset.take(step_of_row < cut), dataset.take(future), step_of_row[future] - cut + 1, settings)
+        for cut, future in futures.items()
     ]
 
 
 def try_origin(origin: Origin) -> Tested:
-    result, time = run_search(origin.past, origin.settings), origin.past.time_input or 0
-    steps = 1 + np.unique(origin.future.x[:, time], return_inverse=True)[1]
-    kernel = result.best_evaluation.kernel
-    return Tested(float(origin.past.x[-1, time]), kernel, steps, outcomes_on(result, origin.future))
+    past, time = origin.past, origin.past.time_input or 0
+    try:
+        result = run_search(past, origin.settings)
+        outcomes = outcomes_on(result, origin.future)
+    except InputError as error:
+        place = past.inputs[time].format_value(past.x[-1, time])
+        raise InputError(
+            f"The backtest's origin at {place} failed, so choose fewer origins or steps. {error}"
+        ) from error
+    return Tested(float(past.x[-1, time]), result.best_evaluation.label, origin.steps, outcomes)
+
+
+def backtesting(
+    dataset: Dataset,
+    settings: SearchSettings,
+    wanted: BacktestSettings,
+    known: Backtest | None = None,
+    map_origins: Callable[[Callable[[Origin], Tested], list[Origin]], Iterable[Tested]] = map,
+) -> Iterator[Backtest]:
+    """The backtest after each further origin. It goes on from a `known` one that had the same settings."""
+    backtest = Backtest(wanted, settings.evaluations)
+    if known and (known.settings, known.budget) == (backtest.settings, backtest.budget):
+        backtest = known
+    for tested in map_origins(try_origin, origins_of(dataset, settings, wanted)[len(backtest.tested) :]):
+        yield (backtest := replace(backtest, tested=(*backtest.tested, tested)))
 
 
 def pooled(tested: Sequence[Tested]) -> dict[str, Outcomes]:
@@ -65,9 +129,30 @@ def pooled(tested: Sequence[Tested]) -> dict[str, Outcomes]:
     return {name: Outcomes.joined([one.outcomes[name] for one in tested]) for name in names}
 
 
-def rmse_by_step(tested: Sequence[Tested]) -> dict[str, Floats]:
-    steps = np.concatenate([one.steps for one in tested]) - 1
+def by_step(tested: Sequence[Tested]) -> dict[int, dict[str, Outcomes]]:
+    """The pooled outcomes for each number of steps ahead."""
+    steps, outcomes = np.concatenate([one.steps for one in tested]), pooled(tested)
+    order = np.argsort(steps, kind="stable")
+    distinct, firsts = np.unique(steps[order], return_index=True)
     return {
-        name: np.sqrt(np.bincount(steps, outcomes.errors**2) / np.bincount(steps))
-        for name, outcomes in pooled(tested).items()
+        int(step): {name: one.at(rows) for name, one in outcomes.items()}
+        for step, rows in zip(distinct, np.split(order, firsts[1:]), strict=True)
+    }
+
+
+def backtest_summary(backtest: Backtest, dataset: Dataset) -> dict[str, Any]:
+    """The object that `--json` prints."""
+    time = dataset.inputs[dataset.time_input or 0]
+
+    def spelled(coordinate: float) -> float | str:
+        return coordinate if time.kind == "number" else str(iso_times(time.decode([coordinate]))[0])
+
+    return {
+        "horizon": backtest.settings.horizon,
+        "budget": backtest.budget,
+        **scores(pooled(backtest.tested)),
+        "by_horizon": [{"step": step, **scores(outcomes)} for step, outcomes in by_step(backtest.tested).items()],
+        "origins": [
+            {"time": spelled(one.time), "kernel": one.kernel, **scores(one.outcomes)} for one in backtest.tested
+        ],
     }

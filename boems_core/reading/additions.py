@@ -1,4 +1,4 @@
-"""Further rows for a dataset: read as its own were, and merged with them. They may be few, or repeat all the old ones."""
+"""Further rows for a dataset, read as its own were. They may be few, or repeat all the old ones."""
 
 from dataclasses import replace
 
@@ -203,5 +203,5 @@ def _check_one_series(dataset: Dataset, x: Floats) -> None:
     if counts.max() > 1:
         raise InputError(
             f"The run has one row for each {quote(column.name)}, but the new rows have {counts.max():,} for "
-            f"{column.format_value(times[counts.argmax()])}. Keep one series with --where, or combine rows with --every."
+            f"{column.format_value(times[counts.argmax()])}. Keep one series with --where, or combine them by --every."
         )

@@ -78,7 +78,7 @@ class Plan:
     def rows_for(
         self, dataset: Dataset, group: Mapping[str, str] | None = None, needed: Collection[int] | None = None
     ) -> NewRows:
-        """The rows in file order. Of a plan that has columns of `group` (labels by their columns), those with its labels.
+        """The rows in file order. Of a plan that has columns of `group`, those with its labels in them.
 
         Inputs that are not `needed` may be absent or unusable, and then get a typical value.
         """

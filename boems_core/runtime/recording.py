@@ -6,8 +6,10 @@ from typing import Any, TypeVar, cast
 
 from boems_core.comparing.turns import further_entries
 from boems_core.execution.workers import Workers
+from boems_core.groups.searching import further_groups
 from boems_core.run_log import RunLog
 from boems_core.search.study import Study
+from boems_core.storage.groups import GroupsLog
 from boems_core.storage.searches import SearchLog, measure, result_of
 from boems_core.storage.writer import RunWriter
 from boems_core.tune.tuning import further_trials
@@ -16,11 +18,12 @@ Log = TypeVar("Log", bound=RunLog)
 
 PRODUCERS: dict[str, Callable[[RunLog, Workers], Iterator[Any]]] = {
     "search": lambda log, workers: Study(result_of(log).setup, log.records).run(workers.map),
+    "groups": further_groups,
     "comparison": further_entries,
     "tuning": lambda log, workers: further_trials(log, workers.map),
 }
 """For each kind of run, what gives the records that follow those in a log."""
-CLUSTER_KINDS = {"comparison"}
+CLUSTER_KINDS = {"comparison", "groups"}
 """Those whose tasks are long enough to be worth sending to a Dask cluster."""
 
 
@@ -34,9 +37,10 @@ def recorded(writer: RunWriter, workers: Workers) -> Iterator[Any]:
         yield record
     if len(writer.log.records) < writer.log.total:
         writer.amend(lambda log: replace(log, ended_at=len(log.records)))
+    if isinstance(groups := writer.log, GroupsLog) and groups.earlier:
+        writer.amend(lambda log: replace(cast(GroupsLog, log), earlier={}))
 
 
 def run_to_end(log: Log, workers: Workers) -> Log:
     """The finished run, in memory only."""
-    records = (*log.records, *PRODUCERS[log.kind](log, workers))
-    return replace(log, records=records, ended_at=len(records) if len(records) < log.total else log.ended_at)
+    return log.finished(PRODUCERS[log.kind](log, workers))

@@ -19,7 +19,7 @@ class Migration:
 
 
 # What version 2 added, with the values under which a run of version 1 was made.
-_NEW_IN_DATASET: Stored = {"errors": None, "warnings": [], "partial_times": []}
+_NEW_IN_DATASET: Stored = {"errors": None, "warnings": [], "partial_times": [], "read_with": {}}
 _NEW_IN_SETTINGS: dict[str, Stored] = {
     "search": dict.fromkeys(("holidays", "events", "counts", "bounds", "outliers"))
     | {"exclude": [], "everyday": False, "solver": "dense"},
@@ -34,7 +34,8 @@ def _header_of_version_2(header: Stored) -> Stored:
     if header["kind"] == "comparison":
         settings["entrants"] = [[label, _NEW_IN_SETTINGS["search"] | own] for label, own in settings["entrants"]]
     datasets = [_NEW_IN_DATASET | dataset for dataset in header["datasets"]]
-    return header | {"cut_off": False, "settings": settings, "setup": None, "datasets": datasets}
+    own: Stored = {"updates": [], "backtest": None} if header["kind"] == "search" else {}
+    return header | own | {"cut_off": False, "settings": settings, "setup": None, "datasets": datasets}
 
 
 MIGRATIONS = {1: Migration(_header_of_version_2)}

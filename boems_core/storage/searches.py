@@ -1,15 +1,25 @@
 """A kernel search as a kind of run."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from typing import Any, Self
 
+from boems_core.dataset.calendar import Event
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
-from boems_core.run_log import LOCAL_OWNER, RunLog
+from boems_core.forecast.backtest import Backtest
+from boems_core.limits import MAX_BUDGET
+from boems_core.run_log import LOCAL_OWNER, MAX_NAME_LENGTH, RunLog
 from boems_core.search.result import SearchResult
+from boems_core.search.screening.notes import place_of
 from boems_core.search.setting_up import Measured, Setup
 from boems_core.search.settings import SearchSettings
+from boems_core.updating.inheriting import DEFAULT_FURTHER, measured_again, settings_for
+from boems_core.updating.record import Update, update_of
+
+_UPDATED = ", updated to "
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +43,9 @@ class SearchLog(RunLog):
     spoken_kind = "a kernel search"
 
     beginning: Beginning | None = field(default=None, repr=False)
+    updates: tuple[Update, ...] = field(default=(), repr=False)
+    """Those that led to this run, the latest last."""
+    backtest: Backtest | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,6 +64,13 @@ class SearchLog(RunLog):
         """None for a search that has yet to begin: measuring takes fits, and is a worker's job."""
         assert self.beginning
         return self.beginning.setup.measured if self.records else self.beginning.measured
+
+    @property
+    def fresh_settings(self) -> SearchSettings:
+        """For a search that inherits nothing, and so needs the budget that the first one had."""
+        if not self.updates:
+            return self.settings
+        return replace(self.settings, budget=self.updates[0].budget_before, seconds=self.updates[0].seconds_before)
 
     def with_measured(self, measured: Measured) -> Self:
         return replace(self, beginning=Beginning(self.dataset, self.settings, measured))
@@ -77,11 +97,43 @@ def search_log(dataset: Dataset, settings: SearchSettings, owner: str = LOCAL_OW
     return log
 
 
+def updated_log(
+    earlier: SearchLog, longer: Dataset, further: int | None = None, events: tuple[Event, ...] | None = None
+) -> SearchLog:
+    """A new search, yet to start, that refits the leading models to `longer` and tries `further` others."""
+    further, result = checked_further(further), earlier.result
+    settings = replace(settings_for(result, longer), events=events or earlier.settings.events)
+    update = update_of(result, longer)
+    if not (update.added or update.revised or settings.events != earlier.settings.events):
+        raise InputError("The run has all of these rows already, with the same values. Give it newer ones.")
+    measured = measured_again(result, longer, settings)
+    settings = replace(settings, budget=min(len(measured.inherited) + further, MAX_BUDGET))
+    log = SearchLog((longer,), settings, name=updated_name(earlier, [longer]), owner=earlier.owner)
+    return replace(log, updates=(*earlier.updates, update)).with_measured(measured)
+
+
+def checked_further(further: int | None) -> int:
+    if further is not None and not (isinstance(further, Integral) and 0 <= further <= MAX_BUDGET):
+        raise InputError(f"An update's budget must be a whole number from 0 to {MAX_BUDGET:,}, not {further}.")
+    return DEFAULT_FURTHER if further is None else int(further)
+
+
+def updated_name(earlier: RunLog, datasets: Sequence[Dataset]) -> str:
+    """So that a list of runs tells one month's from the next."""
+    data = max(datasets, key=lambda one: one.x[-1, one.time_input] if one.is_series else 0)
+    reach = place_of(data, -1) if data.is_series else f"{sum(map(len, datasets)):,} rows"
+    return f"{earlier.name.partition(_UPDATED)[0][: MAX_NAME_LENGTH - 40]}{_UPDATED}{reach}"
+
+
 def measure(task: tuple[Dataset, SearchSettings]) -> Measured:
     return Setup(*task).measured
 
 
-def result_of(log: RunLog) -> SearchResult:
+def as_search(log: RunLog) -> SearchLog:
     if not isinstance(log, SearchLog):
         raise InputError(f"This is {log.spoken_kind}, not a kernel search. Open it on the Runs page.")
-    return log.result
+    return log
+
+
+def result_of(log: RunLog) -> SearchResult:
+    return as_search(log).result

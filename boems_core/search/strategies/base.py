@@ -47,7 +47,7 @@ class Strategy:
         return [Proposal(first, Origin("start"))]
 
     def reopening(self) -> list[Proposal]:
-        """Those of the first models that are worth another try after an earlier search, now that there are more rows."""
+        """Those of the first models that are worth another try when rows were added to an earlier search."""
         return []
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:

@@ -8,6 +8,7 @@ from boems_core.dataset.columns import Column, Precision
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.month_grid import MonthGrid
 from boems_core.limits import MAX_INPUTS, MAX_ROWS
+from boems_core.reading.options import ReadOptions
 from boems_core.storage.codec.arrays import read_array, write_array
 from boems_core.storage.codec.values import Stored, numbers
 
@@ -21,6 +22,7 @@ def write_dataset(dataset: Dataset) -> Stored:
         "notes": dataset.notes,
         "warnings": dataset.warnings,
         "partial_times": dataset.partial_times,
+        "read_with": dict(dataset.read_with),
         "x": write_array(dataset.x),
         "y": write_array(dataset.y),
         "errors": None if dataset.errors is None else write_array(dataset.errors),
@@ -41,9 +43,15 @@ def read_dataset(stored: Stored) -> Dataset:
         errors=None if stored["errors"] is None else read_array(stored["errors"]),
         warnings=tuple(map(str, stored["warnings"])),
         partial_times=numbers(stored["partial_times"]),
+        read_with=_read_options(stored["read_with"]),
     )
     _check(dataset)
     return dataset
+
+
+def _read_options(stored: Stored) -> Stored:
+    checked = ReadOptions(**stored)
+    return {name: getattr(checked, name) for name in stored}
 
 
 def _check(dataset: Dataset) -> None:

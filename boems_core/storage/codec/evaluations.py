@@ -32,7 +32,7 @@ def write_evaluation(evaluation: Evaluation) -> Stored:
 
 
 def read_evaluation(stored: Stored, dataset: Dataset) -> Evaluation:
-    tree = _read_tree(stored["tree"], dataset)
+    tree = read_tree(stored["tree"], dataset)
     fit = None if stored["fit"] is None else read_fit(stored["fit"], tree)
     if stored["transform"] not in TRANSFORMS:
         raise ValueError("its transform is unknown")
@@ -98,7 +98,7 @@ def write_origin(origin: Origin) -> Stored:
 def read_origin(stored: Stored, dataset: Dataset) -> Origin:
     return Origin(
         operator=str(stored["operator"]),
-        parents=tuple(_read_tree(text, dataset) for text in stored["parents"]),
+        parents=tuple(read_tree(text, dataset) for text in stored["parents"]),
         parent_spans=tuple(map(_read_span, stored["parent_spans"])),
         span=None if stored["span"] is None else _read_span(stored["span"]),
         candidates=tuple(_read_candidate(candidate, dataset) for candidate in stored["candidates"]),
@@ -116,7 +116,7 @@ def _write_candidate(candidate: Candidate) -> Stored:
 
 def _read_candidate(stored: Stored, dataset: Dataset) -> Candidate:
     return Candidate(
-        tree=_read_tree(stored["tree"], dataset),
+        tree=read_tree(stored["tree"], dataset),
         mean=finite(stored["mean"]),
         std=finite(stored["std"]),
         expected_improvement=finite(stored["expected_improvement"]),
@@ -128,7 +128,7 @@ def _read_span(pair: Any) -> Span:
     return int(start), int(stop)
 
 
-def _read_tree(text: str, dataset: Dataset) -> Kernel:
+def read_tree(text: str, dataset: Dataset) -> Kernel:
     tree = parse_kernel(text)
     if any((node.dim or 0) >= len(dataset.inputs) for node in _parametrized(tree)):
         raise ValueError("a kernel reads an input that the data lacks")

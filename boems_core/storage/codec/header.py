@@ -18,10 +18,11 @@ def write_header(log: RunLog) -> Stored:
         "name": log.name,
         "created": log.created,
         "total": log.total,
-        "contents": [(dataset.name, dataset.fingerprint) for dataset in log.datasets],
+        "contents": log.contents,
         "cut_off": log.cut_off,
         "settings": CODECS[log.kind].write_settings(log.settings),
         "setup": CODECS[log.kind].write_setup(log),
+        **CODECS[log.kind].write_own(log),
         "datasets": [write_dataset(dataset) for dataset in log.datasets],
     }
 
@@ -39,6 +40,7 @@ def read_header(stored: Stored) -> RunLog:
         created=float(stored["created"]),
         cut_off=bool(stored["cut_off"]),
     )
+    log = codec.read_own(stored, log)
     if stored["setup"] is not None:
         log = codec.read_setup(stored["setup"], log)
     return replace(log, ended_at=int(stored["total"])) if stored["total"] < log.total else log

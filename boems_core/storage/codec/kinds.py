@@ -6,12 +6,14 @@ from typing import Any
 
 from boems_core.comparing.comparison import ComparisonLog, histories
 from boems_core.run_log import RunLog
-from boems_core.storage.codec import settings
+from boems_core.storage.codec import groups, settings
 from boems_core.storage.codec.entries import read_entry, write_entry
 from boems_core.storage.codec.evaluations import check_order, read_evaluation, write_evaluation
 from boems_core.storage.codec.setups import read_measured, write_measured
+from boems_core.storage.codec.track_records import read_track_record, write_track_record
 from boems_core.storage.codec.trials import read_trial, write_trial
 from boems_core.storage.codec.values import Stored
+from boems_core.storage.groups import GroupsLog
 from boems_core.storage.searches import SearchLog
 from boems_core.tune.tuning import TuningLog
 
@@ -29,6 +31,9 @@ class Codec:
     write_setup: Callable[[Any], Stored | None] = lambda log: None
     read_setup: Callable[[Stored, Any], RunLog] = lambda stored, log: log
     """The log with what it had measured of its rows."""
+    write_own: Callable[[Any], Stored] = lambda log: {}
+    read_own: Callable[[Stored, Any], RunLog] = lambda stored, log: log
+    """The log with what only this kind has in its header."""
 
 
 def _check_lanes(log: RunLog) -> None:
@@ -46,6 +51,18 @@ CODECS = {
         lambda log: check_order(log.records),
         lambda log: log.measured and write_measured(log.measured),
         lambda stored, log: log.with_measured(read_measured(stored, log.dataset)),
+        write_track_record,
+        read_track_record,
+    ),
+    GroupsLog.kind: Codec(
+        GroupsLog,
+        groups.write_groups_settings,
+        groups.read_groups_settings,
+        groups.write_searched,
+        groups.read_searched,
+        groups.check_groups,
+        write_own=groups.write_members,
+        read_own=groups.read_members,
     ),
     ComparisonLog.kind: Codec(
         ComparisonLog,

@@ -7,8 +7,11 @@ import numpy as np
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.scaling import Scaling
 from boems_core.gp.observations.transforms import TRANSFORMS
+from boems_core.kernels.printing import kernel_text
+from boems_core.search.records import Origin, Proposal
 from boems_core.search.screening.findings import Aside, Reason, Screening
 from boems_core.search.setting_up import Measured
+from boems_core.storage.codec.evaluations import read_tree
 from boems_core.storage.codec.values import Stored, finite, numbers
 
 
@@ -20,6 +23,7 @@ def write_measured(measured: Measured) -> Stored:
         "set_aside": [[aside.row, aside.reason, aside.expected] for aside in screening.asides],
         "shifts": screening.shifts,
         "country": screening.country,
+        "inherited": [_write_heir(proposal) for proposal in measured.inherited],
     }
 
 
@@ -31,7 +35,24 @@ def read_measured(stored: Stored, dataset: Dataset) -> Measured:
     if any(aside.reason not in get_args(Reason) or not 0 <= aside.row < len(dataset) for aside in asides):
         raise ValueError("a row that it set aside is not one of its rows")
     screening = Screening(asides, numbers(stored["shifts"]), stored["country"] and str(stored["country"]))
-    return Measured(scalings, screening, finite(stored["margin"]))
+    inherited = tuple(_read_heir(one, dataset) for one in stored["inherited"])
+    if any(proposal.transform not in scalings for proposal in inherited):
+        raise ValueError("an inherited model has no scaling")
+    return Measured(scalings, screening, finite(stored["margin"]), inherited)
+
+
+def _write_heir(proposal: Proposal) -> Stored:
+    tree, operator = kernel_text(proposal.tree, values=True), proposal.origin.operator
+    return {"tree": tree, "transform": proposal.transform, "noise": proposal.noise, "operator": operator}
+
+
+def _read_heir(stored: Stored, dataset: Dataset) -> Proposal:
+    noise = None if stored["noise"] is None else finite(stored["noise"])
+    if noise is not None and noise <= 0:
+        raise ValueError("an inherited model has no noise")
+    return Proposal(
+        read_tree(stored["tree"], dataset), Origin(str(stored["operator"])), noise, transform=stored["transform"]
+    )
 
 
 def _write_scaling(scaling: Scaling) -> Stored:
