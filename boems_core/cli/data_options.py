@@ -24,6 +24,11 @@ def print_notes(notes: Iterable[str]) -> None:
         typer.echo(f"Note: {note}", err=True)
 
 
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        typer.echo(f"Warning: {warning}", err=True)
+
+
 def load_noting(data: str, options: ReadOptions) -> Dataset:
     from boems_core.reading.loading import load_dataset
 

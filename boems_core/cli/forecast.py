@@ -8,26 +8,38 @@ from typing import Annotated
 import pandas as pd
 import typer
 
-from boems_core.cli.data_options import load_noting, print_notes, with_data_options
-from boems_core.cli.printing import print_warnings
-from boems_core.cli.progress import read_noting, tracked
-from boems_core.cli.search_options import Scheduler, WorkerCount, with_search_options
+from boems_core.cli.band_options import Above, Noise, Paths, Total
+from boems_core.cli.data_options import load_noting, print_notes, warn, with_data_options
+from boems_core.cli.printing import print_warnings, print_worst_groups
+from boems_core.cli.progress import (
+    carry_out_in_memory,
+    carry_out_on,
+    new_writer,
+    read_noting,
+    tracked,
+    watch_reading,
+)
+from boems_core.cli.search_options import By, Scheduler, WorkerCount, check_nothing_given, with_search_options
 from boems_core.dataset.export import to_csv
 from boems_core.errors import InputError
-from boems_core.execution.workers import Workers, open_workers
+from boems_core.execution.workers import Workers, check_workers, open_workers
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.groups import Group, forecast_group, groups_of, joined_table
 from boems_core.forecast.holdout import holdout_outcomes, verdict
-from boems_core.forecast.table import Band, cautions, future_inputs, planned_table
+from boems_core.forecast.table import Band, cautions, planned_table
+from boems_core.groups.forecasts import Request, joined, others_last, parts_of, searched_among
+from boems_core.groups.standings import places_where, remarks
+from boems_core.groups.starting import groups_log
 from boems_core.limits import MAX_HORIZON
+from boems_core.reading.grouping import open_groups
+from boems_core.reading.layout.table import loosely
 from boems_core.reading.options import ReadOptions
-from boems_core.reading.plans import NewRows, open_plan
-from boems_core.search.result import SearchResult
-from boems_core.search.setting_up import Setup
+from boems_core.reading.plans import open_plan
 from boems_core.search.settings import SearchSettings
-from boems_core.search.study import Study
-from boems_core.storage.searches import result_of
+from boems_core.storage.groups import GroupsLog
+from boems_core.storage.searches import SearchLog, as_search, result_of, search_log
 from boems_core.storage.store import is_run
+
+_FEW_GROUPS = 30  # whose forecasts take less time than starting workers does
 
 
 @with_data_options
@@ -37,67 +49,97 @@ def forecast(
     options: ReadOptions,
     settings: SearchSettings,
     horizon: Annotated[int | None, typer.Option(metavar="H", help="Steps past the end.")] = None,
-    at: Annotated[Path | None, typer.Option(metavar="FILE", help="The inputs to predict at.")] = None,
-    other_columns: Annotated[
-        bool, typer.Option("--other-columns", help="Repeat the other columns of --at, such as an id.")
-    ] = False,
+    at: Annotated[str | None, typer.Option(metavar="FILE", help="The inputs to predict at.")] = None,
+    other_columns: Annotated[bool, typer.Option(help="Repeat the other columns of --at, such as an id.")] = True,
     level: Annotated[float, typer.Option(metavar="PERCENT", help="What the band holds.")] = 95,
     median: Annotated[bool, typer.Option("--median", help="Give the median in place of the mean.")] = False,
-    by: Annotated[str | None, typer.Option(metavar="COLUMN", help="Forecast each group on its own.")] = None,
+    total: Total = None,
+    noise: Noise = True,
+    above: Above = None,
+    paths: Paths = 0,
+    by: By = None,
+    sum_groups: Annotated[bool, typer.Option("--sum-groups", help="Add rows for the group (all).")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="RUN", help="Keep the search, or all the groups', here.")] = None,
     workers: WorkerCount = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Print a forecast as CSV: the group, the inputs, mean, lower and upper. It averages over models."""
-    band, ahead = Band(level, median), at if horizon is None else horizon
-    if ahead is None or (at and horizon is not None):
+    band = Band(level, median, noise, total, above, paths)  # type: ignore[arg-type]
+    if (at is None) == (horizon is None):
         raise InputError("Say where to forecast with either --horizon H or --at FILE.")
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
         raise InputError(f"The horizon must be from 1 to {MAX_HORIZON:,} steps, not {horizon:,}.")
-    if scheduler and not by:
-        raise InputError("--scheduler spreads the groups of --by over a cluster. Give both, or neither.")
-    for_the_plan = replace(options.spellings, where=options.where if at else ())
-    if is_run(source) and (by or options != for_the_plan or settings != SearchSettings()):
-        raise InputError("A run has its data and its settings already. To change them, give the data file.")
-    with open_workers(workers, scheduler, gradual=not by) as pool:
-        if by:
-            table = _by_group(by, groups_of(source, options, by, ahead, settings, band, other_columns), pool)
-        else:
-            table = _of_one(source, options, settings, ahead, band, other_columns, pool)
+    log = read_noting(source) if is_run(source) else None
+    groups = log if isinstance(log, GroupsLog) else None
+    if log:
+        allowed = replace(options.spellings, where=options.where if at or groups else ())
+        check_nothing_given(log, by, out or options != allowed or settings != SearchSettings())
+    if not (by or groups) and (scheduler or sum_groups):
+        use = (
+            "--scheduler spreads the groups of --by over a cluster"
+            if scheduler
+            else "--sum-groups adds up the groups of --by"
+        )
+        raise InputError(f"{use}. Give both, or neither.")
+    check_workers(workers, scheduler)
+    ahead = horizon or open_plan(str(at), options, groups.settings.by if groups else by or ())
+    request = Request(ahead, band, sum_groups, other_columns)
+    if groups:
+        names = set(map(loosely, groups.settings.by))
+        conditions = [one for one in options.where if not at or loosely(one.partition("=")[0]) in names]
+        places = places_where(groups, conditions) if conditions else None
+        is_small = len(places or groups.datasets) <= _FEW_GROUPS
+        with open_workers(workers, scheduler, gradual=is_small) as pool:
+            table = _of_groups(groups, request, pool, places)
+    elif by:
+        rows = open_groups(source, options, by)
+        request.check_size(rows.by, len(rows.members))
+        groups = groups_log(rows, settings, watch=watch_reading)
+        del rows  # the whole file, as text
+        request.check(groups)
+        with open_workers(workers, scheduler) as pool:
+            table = _of_groups(_searched(groups, out, pool), request, pool)
+    else:
+        search = as_search(log) if log else search_log(load_noting(source, options), settings)
+        table = _of_one(search, request, bool(log), out, workers)
     sys.stdout.write(to_csv(table))
 
 
-def _of_one(
-    source: str,
-    options: ReadOptions,
-    settings: SearchSettings,
-    ahead: int | Path,
-    band: Band,
-    other_columns: bool,
-    pool: Workers,
-) -> pd.DataFrame:
-    result = result_of(read_noting(source)) if is_run(source) else None
-    dataset = result.setup.split.kept if result else load_noting(source, options)
-    if isinstance(ahead, int):
-        rows = NewRows.at(dataset, future_inputs(dataset, ahead))
-    else:
-        rows = open_plan(ahead, options).rows_before_search(dataset)
-        print_notes(f"{ahead.name}: {note}" for note in rows.notes)
-    if result is None:
-        setup = Setup(dataset, settings)
-        evaluations = tracked(Study(setup).run(pool.map), "Searching", settings.evaluations)
-        result = SearchResult(dataset, settings, list(evaluations), setup)
+def _of_one(log: SearchLog, request: Request, is_searched: bool, out: Path | None, workers: int | None) -> pd.DataFrame:
+    rows = request.rows_for(log.result.setup.split.kept)
+    print_notes(f"The rows to predict at: {note}" for note in rows.notes)
+    result = log.result
+    if not is_searched:
+        with open_workers(workers, gradual=True) as pool:
+            result = result_of(carry_out_on(pool, new_writer(log, out)) if out else carry_out_in_memory(pool, log))
     forecaster, outcomes = Forecaster(result), holdout_outcomes(result)
-    table = planned_table(forecaster, rows if other_columns else rows.without_other_columns(), band)
+    table = planned_table(forecaster, rows, request.band)
     print_notes([*result.notes, forecaster.note])
     print_warnings(result)
     print_notes([*cautions(forecaster.dataset, table), *([verdict(outcomes)] if outcomes else [])])
-    return table
+    return others_last(table, [column.name for column in log.dataset.inputs])
 
 
-def _by_group(by: str, groups: list[Group], pool: Workers) -> pd.DataFrame:
-    done = list(tracked(pool.map(forecast_group, groups), "Forecasting", len(groups)))
-    print_notes(dict.fromkeys(note for group in done if group.rows for note in group.rows.notes))
-    for group in done:
-        print_notes(f"{group.name}: {note}" for note in (group.dataset.notes if group.dataset else ()))
-    print_notes(f"{group.name} has no forecast. {group.problem}" for group in done if group.problem)
-    return joined_table(by, done)
+def _searched(log: GroupsLog, out: Path | None, pool: Workers) -> GroupsLog:
+    """The run is kept even without `out`, so that Ctrl-C loses no finished group."""
+    try:
+        writer = new_writer(log, out)
+    except InputError as error:
+        if out:
+            raise
+        print_notes([f"The searches will not be kept. {error}"])
+        return carry_out_in_memory(pool, log)
+    finished = carry_out_on(pool, writer)
+    assert isinstance(finished, GroupsLog)
+    return finished
+
+
+def _of_groups(log: GroupsLog, request: Request, pool: Workers, places: list[int] | None = None) -> pd.DataFrame:
+    count = len(searched_among(log, places))
+    request.check_size(log.settings.by, count)
+    found = joined(log, tracked(parts_of(log, request, pool.map, places), "Forecasting groups", count, logs=True))
+    notes, warnings = remarks(log, places)
+    print_notes([*notes, *found.notes])
+    warn([*warnings, *found.warnings])
+    print_worst_groups(log, places)
+    return found.table

@@ -18,6 +18,8 @@ COMMANDS = {
     "search": ("boems_core.cli.searching:search", "Search for the kernel that best explains the data."),
     "resume": ("boems_core.cli.searching:resume", "Continue a run."),
     "forecast": ("boems_core.cli.forecast:forecast", "Print a forecast with its band, as CSV."),
+    "backtest": ("boems_core.cli.backtest:backtest", "Test how good the forecast would have been."),
+    "update": ("boems_core.cli.update:update", "Add new rows to a run, and say how its forecast did."),
     "report": ("boems_core.cli.report:report", "Write a search as one HTML page."),
     "compare": ("boems_core.cli.compare:compare", "Race strategies over datasets and seeds."),
     "tune": ("boems_core.cli.tune:tune", "Tune a regressor's parameters by cross-validation."),

@@ -2,12 +2,14 @@
 
 import json
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pandas as pd
 import typer
 
-from boems_core.cli.data_options import print_notes
+from boems_core.cli.data_options import print_notes, warn
 from boems_core.comparing.standings import (
     ON_DIFFERENCES,
     ON_MEDIANS,
@@ -21,27 +23,41 @@ from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import summary
 from boems_core.explain.warnings import warnings_of
+from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
+from boems_core.groups.standings import (
+    Group,
+    by_horizon,
+    group_summary,
+    groups_table,
+    overview,
+    ranked,
+    remarks,
+    search_of,
+)
 from boems_core.numerals import numeral
 from boems_core.run_log import RunLog
 from boems_core.search.result import SearchResult
-from boems_core.storage.searches import result_of
+from boems_core.storage.groups import GroupsLog
+from boems_core.storage.searches import SearchLog, as_search, result_of
 from boems_core.tune.result import TuningResult
 from boems_core.tune.script import error_text, script
+from boems_core.updating.account import account_of, update_summary
 
-if TYPE_CHECKING:
-    import pandas as pd
+_WORST = 10
 
 
 def print_run(log: RunLog, as_json: bool, path: Path) -> None:
     """`path` is its run file."""
     if log.kind == "comparison":
         _print_comparison(Standings(log), as_json)
+    elif isinstance(log, GroupsLog):
+        print_groups(log, as_json)
     elif log.kind == "tuning":
         _print_tuning(TuningResult(log), as_json, path)
     else:
-        print_search(result_of(log), as_json)
+        print_search(result_of(log), as_json, as_search(log))
 
 
 def _print_json(value: Any) -> None:
@@ -49,17 +65,18 @@ def _print_json(value: Any) -> None:
 
 
 def print_warnings(result: SearchResult) -> None:
-    for warning in warnings_of(result):
-        typer.echo(f"Warning: {warning}", err=True)
+    warn(warnings_of(result))
 
 
-def print_search(result: SearchResult, as_json: bool) -> None:
+def print_search(result: SearchResult, as_json: bool, log: SearchLog | None = None) -> None:
     model = result.best
     print_notes([*result.notes, *result.notes_on_ending])
     print_warnings(result)
     if as_json:
-        _print_json(summary(result))
+        _print_json(summary(result) | (_track_record(log) if log else {}))
         return
+    if log and log.updates:
+        typer.echo("\n".join([*account_of(log.updates[-1], result), ""]))
     phrase = model.observations.transform.phrase
     typer.echo(f"Kernel: {model.kernel}" + f", of {phrase}{model.dataset.target}" * bool(phrase))
     typer.echo(f"{SCORES[result.settings.score]}: {model.score:.4f} (higher is better)")
@@ -67,15 +84,76 @@ def print_search(result: SearchResult, as_json: bool) -> None:
     typer.echo("\n".join(f"- {sentence}" for sentence in describe(model)))
     if rivals := rival_structures(result):
         typer.echo("\n".join(["", *rivals]))
-    typer.echo(f"\n{_aligned(spoken_estimates(model, effects=False))}")
+    typer.echo(f"\n{_as_text(spoken_estimates(model, effects=False))}")
     if outcomes := holdout_outcomes(result):
         typer.echo(f"\n{verdict(outcomes)}")
 
 
-def _aligned(texts: "pd.DataFrame") -> str:
-    rows = [list(texts.columns), *texts.to_numpy().tolist()]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+def _track_record(log: SearchLog) -> dict[str, Any]:
+    found = {"update": update_summary(log.updates[-1], log.result)} if log.updates else {}
+    return found | ({"backtest": backtest_summary(log.backtest, log.dataset)} if log.backtest else {})
+
+
+def print_backtest(backtest: Backtest, result: SearchResult, as_json: bool) -> None:
+    from boems_core.plots.backtest import horizons_table, origins_table, outcomes_table  # Plotly is slow to import
+
+    warnings = warnings_of(result) if result.ranked else list(result.dataset.warnings)
+    warn(warnings)
+    if as_json:
+        _print_json(backtest_summary(backtest, result.dataset) | {"warnings": warnings})
+        return
+    tested = backtest.tested
+    typer.echo(f"{backtest.method}\n{verdict(pooled(tested))}")
+    for table in (outcomes_table(pooled(tested)), horizons_table(tested), origins_table(tested, result.dataset)):
+        typer.echo(f"\n{_as_text(table)}")
+
+
+def print_groups(log: GroupsLog, as_json: bool) -> None:
+    notes, warnings = remarks(log)
+    print_notes(notes)
+    warn(warnings)
+    if as_json:
+        _print_json([_group_object(log, group) for group in ranked(log)])
+        return
+    typer.echo("\n".join([*overview(log), "", _groups_as_text(log)]))
+    if len(steps := by_horizon(log)):
+        typer.echo(f"\n{_as_text(steps)}")
+
+
+def print_worst_groups(log: GroupsLog, places: Sequence[int] | None) -> None:
+    """Beside a forecast, and so on standard error."""
+    groups = [group for group in ranked(log) if places is None or group.place in places]
+    more = [f"These are the worst {_WORST} of {len(groups):,} groups. 'boems report' lists all."] * (
+        len(groups) > _WORST
+    )
+    lines = [*(overview(log) if places is None else ()), _groups_as_text(log, groups[:_WORST]), *more]
+    typer.echo("\n".join(lines), err=True)
+
+
+def _group_object(log: GroupsLog, group: Group) -> dict[str, Any]:
+    found, standing = group_summary(log, group), group.standing
+    if group.place is not None and (standing.update or standing.by_step):
+        found |= _track_record(search_of(log, group.place))
+        if log.members[group.place].remark:
+            found.pop("update", None)
+    return found
+
+
+def _groups_as_text(log: GroupsLog, groups: Sequence[Group] | None = None) -> str:
+    """The warnings are printed in full before it."""
+    groups = ranked(log) if groups is None else groups
+    table = groups_table(log, groups).assign(warnings=[len(group.warnings) for group in groups])
+    return _as_text(table[[*table.columns.drop("kernel"), "kernel"]])
+
+
+def _as_text(table: pd.DataFrame) -> str:
+    """Words stand to the left and numbers to the right."""
+    columns = []
+    for name, values in table.items():
+        cells = [str(name), *(numeral(one) if isinstance(one, float) else str(one) for one in values)]
+        justify, width = str.rjust if values.dtype.kind in "fi" else str.ljust, max(map(len, cells))
+        columns.append([justify(cell, width) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
 
 
 def _print_comparison(standings: Standings, as_json: bool) -> None:

@@ -1,6 +1,6 @@
 """The forecasts of a run's groups as one table, with their sum if it is wanted."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -151,8 +151,15 @@ def joined(log: GroupsLog, parts: Iterable[Part]) -> Forecasts:
         warnings += whole.notes
         if len(done) < (count := len(log.members) + len(log.unread)):
             warnings.append(f"{ALL} is the sum of {len(done):,} of the run's {count:,} groups.")
-    table = pd.concat([pd.DataFrame(labels, columns=list(log.settings.by)), _stacked([*tables, *recent])], axis=1)
-    return Forecasts(table, notes, warnings)
+    inputs = {column.name for dataset in log.datasets for column in dataset.inputs}
+    table = others_last(_stacked([*tables, *recent]), inputs)
+    return Forecasts(pd.concat([pd.DataFrame(labels, columns=list(log.settings.by)), table], axis=1), notes, warnings)
+
+
+def others_last(table: pd.DataFrame, inputs: Collection[str]) -> pd.DataFrame:
+    """A plan's other columns move behind the forecast, which so stands where it would without them."""
+    others = [at for at, name in enumerate(table.columns[: first_value(table)]) if name not in inputs]
+    return table.iloc[:, [*(at for at in range(table.shape[1]) if at not in others), *others]]
 
 
 def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:

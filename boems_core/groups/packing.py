@@ -7,11 +7,13 @@ import pyarrow
 from boems_core.errors import InputError
 from boems_core.limits import MAX_FILE_BYTES
 from boems_core.search.records import Evaluation
-from boems_core.storage.groups import Searched
-from boems_core.storage.run_file import from_bytes, to_bytes
+from boems_core.storage.groups import GroupsLog, Searched
+from boems_core.storage.run_file import SIZE_LIMIT, from_bytes, to_bytes
 from boems_core.storage.searches import SearchLog, as_search
 
 _SIZE_BYTES = 4
+# What each adds to a run file, roughly.
+_BYTES_OF_GROUP, _BYTES_OF_EVALUATION, _BYTES_OF_NUMBER = 3_000, 230, 12
 
 
 def packed(log: SearchLog) -> bytes:
@@ -34,3 +36,18 @@ def opened(searched: Searched) -> SearchLog:
     except OSError:
         raise InputError(f"{name} is damaged. Use another copy of the run file.") from None
     return as_search(from_bytes(content, name))
+
+
+def check_room(log: GroupsLog) -> None:
+    """Refuses a run whose file would fill up part-way. A search that is limited by time can't be foreseen."""
+    numbers, settings = sum(dataset.x.size + len(dataset) for dataset in log.datasets), log.settings
+    evaluations = (
+        0 if settings.search.seconds else settings.budget if settings.further is None else settings.further + 7
+    )
+    size = _BYTES_OF_NUMBER * numbers + len(log.datasets) * (_BYTES_OF_GROUP + _BYTES_OF_EVALUATION * evaluations)
+    size += sum(len(searched.packed) * 4 // 3 for searched in log.earlier.values())
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            f"The searches of {len(log.datasets):,} groups would take about {size // 10**6:,} MB, past {SIZE_LIMIT} "
+            "for a run file. Choose a smaller --budget, or split the groups with --where."
+        )

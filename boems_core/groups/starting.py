@@ -9,11 +9,13 @@ import numpy as np
 from boems_core.dataset.calendar import Event
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.forecast.backtest import BacktestSettings, origins_of
+from boems_core.groups.packing import check_room
 from boems_core.reading.additions import open_additions, with_selected
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import GroupedRows, LabelIndex, Labels, grouped, name_of
 from boems_core.reading.options import ReadOptions
-from boems_core.run_log import LOCAL_OWNER
+from boems_core.run_log import LOCAL_OWNER, RunLog
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.storage.groups import GroupsLog, GroupsSettings, Member
@@ -108,3 +110,11 @@ def updated_groups_log(
         unread=tuple(unread.values()),
         earlier={**earlier.earlier, **{one.group: one for one in earlier.records}},
     )
+
+
+def with_backtests(log: RunLog, wanted: BacktestSettings) -> GroupsLog:
+    """The same run, with the work of a backtest for each group still to do."""
+    assert isinstance(log, GroupsLog)
+    check_some(log.datasets, lambda dataset: origins_of(dataset, log.settings.search, wanted), "backtested")
+    check_room(log := log.continued(backtest=wanted))
+    return log

@@ -112,6 +112,10 @@ def updated_log(
     return replace(log, updates=(*earlier.updates, update)).with_measured(measured)
 
 
+def with_backtest(log: RunLog, backtest: Backtest) -> SearchLog:
+    return replace(as_search(log), backtest=backtest)
+
+
 def checked_further(further: int | None) -> int:
     if further is not None and not (isinstance(further, Integral) and 0 <= further <= MAX_BUDGET):
         raise InputError(f"An update's budget must be a whole number from 0 to {MAX_BUDGET:,}, not {further}.")

@@ -6,7 +6,7 @@ from examples import seasonal, series, table
 from scipy import stats
 
 from boems_core.errors import InputError
-from boems_core.forecast.backtest import origins_of, pooled, rmse_by_step, try_origin
+from boems_core.forecast.backtest import BacktestSettings, by_step, origins_of, pooled, try_origin
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.calibration import spread_factor
 from boems_core.forecast.forecaster import Forecaster
@@ -89,9 +89,11 @@ def test_bands_widen_when_recent_errors_were_large():
 
 def test_each_origin_of_a_backtest_sees_only_its_past():
     result = searched(seasonal(), budget=2)
-    origins = origins_of(result, horizon=6, count=3)
+    origins = origins_of(result.dataset, result.settings, BacktestSettings(horizon=6, origins=3))
     assert [(len(origin.past), len(origin.future)) for origin in origins] == [(42, 6), (48, 6), (54, 6)]
     tested = list(map(try_origin, origins))
-    assert np.mean(rmse_by_step(tested)[OURS] ** 2) == pytest.approx(pooled(tested)[OURS].rmse ** 2)
+    assert np.mean([one[OURS].rmse ** 2 for one in by_step(tested).values()]) == pytest.approx(
+        pooled(tested)[OURS].rmse ** 2
+    )
     with pytest.raises(InputError, match="too short"):
-        origins_of(result, horizon=55, count=3)
+        origins_of(result.dataset, result.settings, BacktestSettings(horizon=55, origins=3))

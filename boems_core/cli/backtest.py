@@ -1,0 +1,85 @@
+"""`boems backtest`: how good the forecast would have been, for one series or for groups."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from boems_core.cli.data_options import load_noting, print_notes, with_data_options
+from boems_core.cli.printing import print_backtest, print_run
+from boems_core.cli.progress import carry_out, carry_out_on, new_writer, read_noting, tracked, watch_reading
+from boems_core.cli.search_options import (
+    By,
+    Json,
+    Out,
+    Scheduler,
+    WorkerCount,
+    check_nothing_given,
+    with_search_options,
+)
+from boems_core.errors import InputError
+from boems_core.execution.workers import Workers, check_workers, open_workers
+from boems_core.forecast.backtest import DEFAULT_ORIGINS, Backtest, BacktestSettings, backtesting, origins_of
+from boems_core.groups.starting import groups_log, with_backtests
+from boems_core.reading.grouping import open_groups
+from boems_core.reading.options import ReadOptions
+from boems_core.search.settings import SearchSettings
+from boems_core.storage.groups import GroupsLog
+from boems_core.storage.searches import SearchLog, as_search, search_log, with_backtest
+from boems_core.storage.store import Store, is_run
+from boems_core.storage.writer import RunWriter
+
+
+@with_data_options
+@with_search_options(but=("holdout",))
+def backtest(
+    source: Annotated[str, typer.Argument(metavar="DATA|RUN", help="Data to search first, or a run.")],
+    options: ReadOptions,
+    settings: SearchSettings,
+    horizon: Annotated[int, typer.Option(metavar="H", help="How far each origin forecasts.", show_default=False)],
+    origins: Annotated[int, typer.Option(metavar="N", help="Each gets a search of its own.")] = DEFAULT_ORIGINS,
+    by: By = None,
+    out: Out = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Search again at earlier times, and compare each forecast with what came. The result is stored with the run."""
+    wanted = BacktestSettings(horizon, origins)
+    check_workers(workers, scheduler)
+    log = read_noting(source) if is_run(source) else None
+    if log:
+        check_nothing_given(log, by, out or options != ReadOptions() or settings != SearchSettings())
+    if isinstance(log, GroupsLog):
+        writer = RunWriter.reopen(Store().locate(source), lambda stored: with_backtests(stored, wanted))
+    elif by:
+        groups = groups_log(open_groups(source, options, by), settings, watch=watch_reading)
+        writer = new_writer(with_backtests(groups, wanted), out)
+    else:
+        search = as_search(log) if log else search_log(load_noting(source, options), settings)
+        origins_of(search.dataset, search.fresh_settings, wanted)
+        with open_workers(workers, scheduler) as pool:
+            if log:
+                path = Store().locate(source)
+            else:
+                writer = new_writer(search, out)
+                search, path = as_search(carry_out_on(pool, writer)), writer.path
+            print_backtest(_backtested(search, wanted, path, pool), search.result, as_json)
+        return
+    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
+
+
+def _backtested(log: SearchLog, wanted: BacktestSettings, path: Path, pool: Workers) -> Backtest:
+    """Each origin is stored as it ends, so the same command goes on from there."""
+    latest, is_stored = log.backtest, True
+    steps = backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, pool.map)
+    for latest in tracked(steps, "Origins", wanted.origins):
+        try:
+            if is_stored:
+                RunWriter.reopen(path, partial(with_backtest, backtest=latest)).close()
+        except InputError as error:
+            print_notes([f"The backtest is not stored with the run. {error}"])
+            is_stored = False
+    assert latest
+    return latest

@@ -1,0 +1,52 @@
+"""`boems update`: add rows to a run, of one series or of groups."""
+
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from boems_core.cli.data_options import print_notes, with_data_options
+from boems_core.cli.printing import print_run
+from boems_core.cli.progress import carry_out, new_writer, read_noting, watch_reading
+from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
+from boems_core.execution.workers import check_workers
+from boems_core.groups.starting import updated_groups_log
+from boems_core.reading.additions import read_additions
+from boems_core.reading.options import ReadOptions
+from boems_core.run_log import LOCAL_OWNER, RunLog
+from boems_core.search.settings import SearchSettings
+from boems_core.storage.groups import GroupsLog
+from boems_core.storage.searches import as_search, updated_log
+from boems_core.updating.inheriting import DEFAULT_FURTHER
+
+_BUDGET_HELP = f"Models to try, after refitting the leading ones. Default: {DEFAULT_FURTHER}."
+
+
+@with_data_options
+@with_search_options(only=("events",))
+def update(
+    run: RunArgument,
+    data: Annotated[str, typer.Argument(metavar="DATA", help="The new rows, or the whole longer file.")],
+    options: ReadOptions,
+    settings: SearchSettings,
+    budget: Annotated[int | None, typer.Option(metavar="N", help=_BUDGET_HELP)] = None,
+    out: Out = None,
+    workers: WorkerCount = None,
+    scheduler: Scheduler = None,
+    as_json: Json = False,
+) -> None:
+    """Add rows to a run, and say how its forecast did on them. The result is a new run; RUN stays as it is.
+
+    DATA is read as the run's data was, unless options say otherwise.
+    """
+    check_workers(workers, scheduler)
+    earlier = read_noting(run)
+    log: RunLog
+    if isinstance(earlier, GroupsLog):
+        log = updated_groups_log(earlier, data, options, budget, settings.events, watch_reading)
+    else:
+        longer = read_additions(data, as_search(earlier).dataset, options)
+        print_notes(longer.notes)
+        log = updated_log(as_search(earlier), longer, budget, settings.events)
+    writer = new_writer(replace(log, owner=LOCAL_OWNER), out)
+    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
