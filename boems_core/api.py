@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
@@ -14,12 +14,14 @@ from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import evaluations_table
 from boems_core.explain.warnings import set_aside_table, warnings_of
+from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings, backtesting
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Total
 from boems_core.forecast.table import Band, forecast_table, future_inputs
-from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.reading.additions import with_rows
+from boems_core.reading.arrays import dataset_from_arrays, rows_from_arrays
 from boems_core.reading.coordinates import encode_rows
 from boems_core.run_log import RunLog
 from boems_core.runtime.recording import run_to_end
@@ -31,9 +33,13 @@ from boems_core.search.strategies.base import Strategy
 from boems_core.search.strategies.custom import UserStrategy, as_strategy
 from boems_core.search.study import Study
 from boems_core.storage.run_file import read_log
-from boems_core.storage.searches import SearchLog, result_of, search_log
+from boems_core.storage.searches import SearchLog, as_search, result_of, search_log, updated_log, with_backtest
 from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
+from boems_core.updating.account import update_summary
+
+if TYPE_CHECKING:
+    from boems_core.backtest_result import BacktestResult
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -122,6 +128,47 @@ class Run:
         """The same search carried on to `budget` evaluations in all. This one stays as it is."""
         return _finished(self._log.continued(budget=budget), workers)
 
+    def update(
+        self,
+        x: Any,
+        y: Any,
+        budget: int | None = None,
+        *,
+        error: Any = None,
+        events: Any = None,
+        workers: int | None = None,
+    ) -> "Run":
+        """A run with these rows too, which may be the new ones or all. This one stays as it is.
+
+        It refits the leading models and tries `budget` others. Its `last_update` says how this one's forecast did.
+        """
+        notes: list[str] = []
+        longer = with_rows(self._log.dataset, rows_from_arrays(x, y, error, notes), notes)
+        return _finished(
+            updated_log(as_search(self._log), longer, budget, settings_from(events=events).events), workers
+        )
+
+    @property
+    def last_update(self) -> dict[str, Any] | None:
+        """What `boems update --json` prints as `update`, if this run came from one."""
+        log = as_search(self._log)
+        return update_summary(log.updates[-1], log.result) if log.updates else None
+
+    def backtest(self, horizon: int, origins: int = DEFAULT_ORIGINS, workers: int | None = None) -> "BacktestResult":
+        """Searches again at earlier times, and forecasts from each. The result stays with this run, and is saved."""
+        log, wanted = as_search(self._log), BacktestSettings(horizon, origins)
+        with open_workers(workers) as pool:
+            for backtest in backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, pool.map):
+                object.__setattr__(self, "_log", with_backtest(log, backtest))
+        return cast("BacktestResult", self.last_backtest)
+
+    @property
+    def last_backtest(self) -> "BacktestResult | None":
+        from boems_core.backtest_result import BacktestResult  # Plotly is slow to import
+
+        backtest = as_search(self._log).backtest
+        return BacktestResult(backtest, self._log.dataset) if backtest else None
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a new run file, for `load_run`, the command line or the Runs page."""
         RunWriter.create(Path(path), self._log).close()
@@ -160,6 +207,8 @@ def fit_kernel(x: Any, y: Any, kernel: str, *, error: Any = None, **settings: An
 def load_run(run: str | os.PathLike[str]) -> Run:
     """Opens a search by the path of its run file, or by its id."""
     log = read_log(Store().locate(run))
+    if log.kind == "groups":
+        raise InputError("This is a run of groups. Open it with load_groups.")
     result_of(log)
     return Run(log)
 

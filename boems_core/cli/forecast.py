@@ -26,7 +26,7 @@ from boems_core.execution.workers import Workers, check_workers, open_workers
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.table import Band, cautions, planned_table
-from boems_core.groups.forecasts import Request, joined, others_last, parts_of, searched_among
+from boems_core.groups.forecasts import FEW_GROUPS, Request, joined, others_last, parts_of, searched_among
 from boems_core.groups.standings import places_where, remarks
 from boems_core.groups.starting import groups_log
 from boems_core.limits import MAX_HORIZON
@@ -38,8 +38,6 @@ from boems_core.search.settings import SearchSettings
 from boems_core.storage.groups import GroupsLog
 from boems_core.storage.searches import SearchLog, as_search, result_of, search_log
 from boems_core.storage.store import is_run
-
-_FEW_GROUPS = 30  # whose forecasts take less time than starting workers does
 
 
 @with_data_options
@@ -88,7 +86,7 @@ def forecast(
         names = set(map(loosely, groups.settings.by))
         conditions = [one for one in options.where if not at or loosely(one.partition("=")[0]) in names]
         places = places_where(groups, conditions) if conditions else None
-        is_small = len(places or groups.datasets) <= _FEW_GROUPS
+        is_small = len(places or groups.datasets) <= FEW_GROUPS
         with open_workers(workers, scheduler, gradual=is_small) as pool:
             table = _of_groups(groups, request, pool, places)
     elif by:

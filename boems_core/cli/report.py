@@ -11,23 +11,47 @@ from boems_core.cli.search_options import RunArgument
 from boems_core.comparing.standings import Standings
 from boems_core.errors import InputError
 from boems_core.files import replace_whole
+from boems_core.groups.standings import places_where, search_of
+from boems_core.plots.groups_report import groups_html
 from boems_core.plots.race_report import comparison_html
 from boems_core.plots.report import report_html
-from boems_core.storage.searches import result_of
+from boems_core.run_log import RunLog
+from boems_core.storage.groups import GroupsLog
+from boems_core.storage.searches import as_search
 
 
 def report(
     run: RunArgument,
     out: Annotated[Path, typer.Option(metavar="FILE.html", help="Where to write it.", show_default=False)],
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Of a run of groups, report on this one in full.")
+    ] = None,
 ) -> None:
-    """Write a search or a comparison as one HTML page that works offline."""
+    """Write a search, a run of groups or a comparison as one HTML page that works offline."""
     if os.path.isfile(out) and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
-    log = read_noting(run)
-    html = comparison_html(Standings(log)) if log.kind == "comparison" else report_html(result_of(log))
+    html = _page_of(read_noting(run), where or [])
     try:
         replace_whole(out, html.encode(errors="replace"))
     except OSError as error:
         raise InputError(
             f"Cannot write '{out}': {error.strerror}. Free some space, or choose another place."
         ) from error
+
+
+def _page_of(log: RunLog, conditions: list[str]) -> str:
+    remarks: list[str] = []
+    if isinstance(log, GroupsLog):
+        if not conditions:
+            return groups_html(log)
+        if len(places := places_where(log, conditions)) > 1:
+            raise InputError(f"That fits {len(places):,} groups. Name one, with --where for each of its columns.")
+        remarks, log = [log.members[places[0]].remark], search_of(log, places[0])
+    elif conditions:
+        raise InputError("--where picks one group of a run of groups, and this is none. Leave it out.")
+    if log.kind == "comparison":
+        return comparison_html(Standings(log))
+    search = as_search(log)
+    return report_html(
+        search.result, backtest=search.backtest, updates=search.updates, remarks=list(filter(None, remarks))
+    )

@@ -6,9 +6,12 @@ import typer
 
 from boems_core.cli.data_options import DataArgument, load_noting, print_notes, with_data_options
 from boems_core.cli.printing import print_run, print_search
-from boems_core.cli.progress import carry_out, new_writer
-from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
+from boems_core.cli.progress import carry_out, new_writer, watch_reading
+from boems_core.cli.search_options import By, Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
+from boems_core.errors import InputError
 from boems_core.execution.workers import check_workers
+from boems_core.groups.starting import groups_log
+from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
 from boems_core.run_log import RunLog
 from boems_core.search.result import fit_model
@@ -37,15 +40,21 @@ def search(
     data: DataArgument,
     options: ReadOptions,
     settings: SearchSettings,
+    by: By = None,
     out: Out = None,
     workers: WorkerCount = None,
+    scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
     """Search for the kernel that best explains the data."""
-    check_workers(workers)
-    log = search_log(load_noting(data, options), settings)
-    writer = new_writer(log, out)
-    print_run(carry_out(writer, workers), as_json, writer.path)
+    if scheduler and not by:
+        raise InputError("--scheduler spreads the groups of --by over a cluster. Give both, or neither.")
+    check_workers(workers, scheduler)
+    if by:
+        writer = new_writer(groups_log(open_groups(data, options, by), settings, watch=watch_reading), out)
+    else:
+        writer = new_writer(search_log(load_noting(data, options), settings), out)
+    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
 
 
 def resume(
@@ -55,7 +64,7 @@ def resume(
     scheduler: Scheduler = None,
     as_json: Json = False,
 ) -> None:
-    """Continue a search, a comparison or a tuning run, as if it had never stopped."""
+    """Continue a search, groups, a comparison or a tuning run, as if it had never stopped."""
 
     def continued(log: RunLog) -> RunLog:
         print_notes(log.notes)

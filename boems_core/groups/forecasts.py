@@ -20,6 +20,8 @@ from boems_core.reading.plans import NewRows, Plan
 from boems_core.storage.groups import GroupsLog, Searched
 
 ALL = "(all)"
+FEW_GROUPS = 30
+"""Whose forecasts take less time than starting workers does."""
 _TABLES_JOINED_AT_ONCE = 100  # a small table is mostly overhead
 
 

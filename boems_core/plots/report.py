@@ -9,13 +9,20 @@ from boems_core.explain.effects import importances
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.explain.warnings import set_aside_table, warnings_of
-from boems_core.forecast.backtest import Tested, pooled
+from boems_core.forecast.backtest import Backtest, pooled
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, verdict
 from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs
 from boems_core.gp.fitting.task import SCORES
 from boems_core.plots import explanation, fit
-from boems_core.plots.backtest import backtest_figure, origins_table, outcomes_table
+from boems_core.plots.backtest import (
+    backtest_figure,
+    horizons_table,
+    origins_table,
+    outcomes_table,
+    revisions_table,
+    updates_table,
+)
 from boems_core.plots.evidence import evidence_figure, size_figure
 from boems_core.plots.offline import offline_page
 from boems_core.plots.tree import tree_figure
@@ -23,6 +30,8 @@ from boems_core.reading.options import ReadOptions
 from boems_core.reading.summary import headline
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
+from boems_core.updating.account import account_of
+from boems_core.updating.record import Update
 from boems_core.wording import without_flags
 
 
@@ -32,7 +41,8 @@ def report_html(
     horizon: int | None = None,
     *,
     band: Band | None = None,
-    backtest: Sequence[Tested] = (),
+    backtest: Backtest | None = None,
+    updates: Sequence[Update] = (),
     name: str = "",
     remarks: Sequence[str] = (),
 ) -> str:
@@ -53,8 +63,8 @@ def report_html(
         model=model,
         headline=headline(whole),
         score=SCORES[result.settings.score],
-        warnings=_in_words([*remarks, *warnings_of(result, model)]),
-        notes=_in_words([*(note for note in whole.notes if note not in whole.warnings), *result.notes]),
+        warnings=in_words([*remarks, *warnings_of(result, model)]),
+        notes=in_words([*(note for note in whole.notes if note not in whole.warnings), *result.notes]),
         fit=fit.series_fit(model, split.held_out, horizon, result.setup)
         if data.is_series
         else fit.predicted_against_actual(model),
@@ -65,9 +75,10 @@ def report_html(
         effects=[explanation.effect_figure(model, dim) for dim in inputs],
         forecast=None if ahead is None else fit.forecast_figure(split.kept, x, ahead, band.level, forecaster.setup),
         forecast_note=forecaster.note,
-        cautions=[] if ahead is None else _in_words(cautions(split.kept, ahead)),
+        cautions=[] if ahead is None else in_words(cautions(split.kept, ahead)),
         holdout=_test(outcomes) if outcomes else None,
         backtest=_backtest(backtest, whole) if backtest else None,
+        update=_update(updates, result) if updates else None,
         has_findings=bool(residuals.findings),
         aside=set_aside_table(result),
         checks=explanation.residual_figures(residuals),
@@ -76,7 +87,7 @@ def report_html(
     )
 
 
-def _in_words(messages: Sequence[str]) -> list[str]:
+def in_words(messages: Sequence[str]) -> list[str]:
     return [without_flags(message, ReadOptions, SearchSettings) for message in messages]
 
 
@@ -84,5 +95,15 @@ def _test(outcomes: Mapping[str, Outcomes]) -> dict[str, Any]:
     return {"verdict": verdict(outcomes), "errors": outcomes_table(outcomes)}
 
 
-def _backtest(tested: Sequence[Tested], dataset: Dataset) -> dict[str, Any]:
-    return _test(pooled(tested)) | {"figure": backtest_figure(tested), "origins": origins_table(tested, dataset)}
+def _backtest(backtest: Backtest, dataset: Dataset) -> dict[str, Any]:
+    return _test(pooled(tested := backtest.tested)) | {
+        "method": backtest.method,
+        "figure": backtest_figure(tested),
+        "horizons": horizons_table(tested),
+        "origins": origins_table(tested, dataset),
+    }
+
+
+def _update(updates: Sequence[Update], result: SearchResult) -> dict[str, Any]:
+    latest = updates[-1]
+    return {"account": account_of(latest, result), "all": updates_table(updates), "revised": revisions_table(latest)}
