@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pandas as pd
 
 from boems_core.arrays import Floats
+from boems_core.errors import InputError
 from boems_core.execution.workers import open_workers
 from boems_core.explain.intervals import ExplainedModel, explained
 from boems_core.explain.rivals import rival_structures

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from rich.console import Console
@@ -35,7 +35,7 @@ from boems_core.storage.run_file import read_log
 from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
 
-Data = pd.DataFrame | str | os.PathLike[str]
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Out = str | os.PathLike[str] | None
 
 

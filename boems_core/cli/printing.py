@@ -132,9 +132,9 @@ def print_worst_groups(log: GroupsLog, places: Sequence[int] | None) -> None:
 
 def _group_object(log: GroupsLog, group: Group) -> dict[str, Any]:
     found, standing = group_summary(log, group), group.standing
-    if group.place is not None and (standing.update or standing.by_step):
+    if group.place is not None and (group.update or standing.by_step):
         found |= _track_record(search_of(log, group.place))
-        if log.members[group.place].remark:
+        if not group.update:
             found.pop("update", None)
     return found
 
@@ -143,7 +143,7 @@ def _groups_as_text(log: GroupsLog, groups: Sequence[Group] | None = None) -> st
     """The warnings are printed in full before it."""
     groups = ranked(log) if groups is None else groups
     table = groups_table(log, groups).assign(warnings=[len(group.warnings) for group in groups])
-    return _as_text(table[[*table.columns.drop("kernel"), "kernel"]])
+    return _as_text(table[sorted(table, key=lambda name: name in ("kernel", "update"))])
 
 
 def _as_text(table: pd.DataFrame) -> str:

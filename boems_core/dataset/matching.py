@@ -33,8 +33,8 @@ def has_one_row_for_each_time(series: Dataset) -> bool:
 def equal_rows(known: Floats, rows: Floats) -> Indices:
     """For each of `rows`, the place of its equal in `known`, or NEW. Repeats are paired in their order."""
     codes = np.unique(np.vstack([known, rows]) + 0.0, axis=0, return_inverse=True)[1].ravel()
-    ids = [part * len(codes) + _occurrence(part) for part in np.split(codes, [len(known)])]
-    _, there, here = np.intersect1d(*ids, assume_unique=True, return_indices=True)
+    theirs, ours = [part * len(codes) + _occurrence(part) for part in np.split(codes, [len(known)])]
+    _, there, here = np.intersect1d(theirs, ours, assume_unique=True, return_indices=True)
     places = np.full(len(rows), NEW)
     places[here] = there
     return places

@@ -77,11 +77,21 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Forecasts:
-    table: pd.DataFrame
-    """The columns that name the group, then its forecast."""
+    labels: pd.DataFrame
+    """For each of `rows`, those of its group."""
+    rows: pd.DataFrame
+    inputs: Collection[str]
     notes: list[str]
     warnings: list[str]
     """Of the forecasts. Those of the searches are the run's."""
+
+    @property
+    def table(self) -> pd.DataFrame:
+        return pd.concat([self.labels, others_last(self.rows, self.inputs)], axis=1)
+
+    def of(self, labels: Labels) -> pd.DataFrame:
+        """One group's rows, without the columns that only others have."""
+        return self.rows[(self.labels == list(labels)).all(axis=1)].dropna(axis=1, how="all").reset_index(drop=True)
 
 
 def parts_of(
@@ -128,34 +138,61 @@ def _forecast(task: _Task) -> Part:
     return Part(task.labels, table, share, task.rows.notes, tuple(cautions(forecaster.dataset, table)))
 
 
-def joined(log: GroupsLog, parts: Iterable[Part]) -> Forecasts:
-    """Raises InputError if no group has a forecast."""
-    tables, recent, labels, said = list[pd.DataFrame](), list[pd.DataFrame](), list[Labels](), list[Part]()
-    whole: GroupSum | None = None
-    for part in parts:
-        said.append(part._replace(table=None, share=None))
+class Gathering:
+    """Takes the groups' forecasts one by one, and keeps of each only its rows and its words."""
+
+    def __init__(self, log: GroupsLog) -> None:
+        self._log = log
+        self._tables, self._recent = list[pd.DataFrame](), list[pd.DataFrame]()
+        self._labels, self._said = list[Labels](), list[Part]()
+        self._sum: GroupSum | None = None
+
+    def add(self, part: Part) -> None:
+        self._said.append(part._replace(table=None, share=None))
         if part.table is not None:
-            recent.append(part.table)
-            labels += [part.labels] * len(part.table)
+            self._recent.append(part.table)
+            self._labels += [part.labels] * len(part.table)
         if part.share:
-            whole = whole + part.share if whole else part.share
-        if len(recent) == _TABLES_JOINED_AT_ONCE:
-            tables, recent = [*tables, _stacked(recent)], []
-    done = [part for part in said if not part.problem]
-    if not done:
-        raise InputError(f"No group could be forecast. The first, '{name_of(said[0].labels)}': {said[0].problem}")
-    notes = list(dict.fromkeys(note for part in done for note in part.notes))
-    warnings = [f"{name_of(part.labels)} has no forecast. {part.problem}" for part in said if part.problem]
-    warnings += gathered(((name_of(part.labels), text) for part in done for text in part.cautions), len(done))
-    if whole:
-        recent.append(whole.table())
-        labels += [(ALL,) * len(log.settings.by)] * len(recent[-1])
-        warnings += whole.notes
-        if len(done) < (count := len(log.members) + len(log.unread)):
-            warnings.append(f"{ALL} is the sum of {len(done):,} of the run's {count:,} groups.")
-    inputs = {column.name for dataset in log.datasets for column in dataset.inputs}
-    table = others_last(_stacked([*tables, *recent]), inputs)
-    return Forecasts(pd.concat([pd.DataFrame(labels, columns=list(log.settings.by)), table], axis=1), notes, warnings)
+            self._sum = self._sum + part.share if self._sum else part.share
+        if len(self._recent) == _TABLES_JOINED_AT_ONCE:
+            self._tables.append(_stacked(self._recent))
+            self._recent = []
+
+    def forecasts(self) -> Forecasts:
+        """Raises InputError if no group has one."""
+        log, said, labels, tables = self._log, self._said, self._labels, [*self._tables, *self._recent]
+        if not (done := [part for part in said if not part.problem]):
+            raise InputError(f"No group could be forecast. The first, '{name_of(said[0].labels)}': {said[0].problem}")
+        notes = list(dict.fromkeys(note for part in done for note in part.notes))
+        warnings = [f"{name_of(part.labels)} has no forecast. {part.problem}" for part in said if part.problem]
+        warnings += gathered(((name_of(part.labels), text) for part in done for text in part.cautions), len(done))
+        if self._sum:
+            tables.append(self._sum.table())
+            labels = labels + [(ALL,) * len(log.settings.by)] * len(tables[-1])
+            warnings += self._sum.notes
+            if len(done) < (count := len(log.members) + len(log.unread)):
+                warnings.append(f"{ALL} is the sum of {len(done):,} of the run's {count:,} groups.")
+        inputs = {column.name for dataset in log.datasets for column in dataset.inputs}
+        return Forecasts(pd.DataFrame(labels, columns=list(log.settings.by)), _stacked(tables), inputs, notes, warnings)
+
+
+def joined(log: GroupsLog, parts: Iterable[Part]) -> Forecasts:
+    gathering = Gathering(log)
+    for part in parts:
+        gathering.add(part)
+    return gathering.forecasts()
+
+
+def summed_history(log: GroupsLog) -> Dataset:
+    """The groups' targets added up, at the times that all of them have."""
+    series = [dataset for dataset in log.datasets if dataset.time_input is not None]
+    rows = pd.concat(pd.Series(one.y, one.x[:, one.time_input]).groupby(level=0).sum() for one in series).groupby(
+        level=0
+    )
+    sums, first = rows.sum()[rows.size() == rows.size().max()], series[0]
+    return Dataset(
+        sums.index.to_numpy()[:, None], sums.to_numpy(), (first.inputs[first.time_input or 0],), first.target, ALL, 0
+    )
 
 
 def others_last(table: pd.DataFrame, inputs: Collection[str]) -> pd.DataFrame:
@@ -165,7 +202,7 @@ def others_last(table: pd.DataFrame, inputs: Collection[str]) -> pd.DataFrame:
 
 
 def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """A group lacks an input that is constant in it, and the sum has only the time. One may be called 'mean'."""
+    """A group lacks an input that is constant in it, and the sum has only the time. An input may be called 'mean'."""
     splits = [first_value(table) for table in tables]
     inputs = pd.concat([table.iloc[:, :at] for table, at in zip(tables, splits, strict=True)], ignore_index=True)
     values = pd.concat([table.iloc[:, at:] for table, at in zip(tables, splits, strict=True)], ignore_index=True)

@@ -20,6 +20,7 @@ from boems_core.storage.searches import SearchLog, updated_log
 from boems_core.updating.account import has_changed, on_revisions
 
 BACKTEST, NEW_ROWS, HELD_OUT, OWN_ROWS = "backtest", "new rows", "held-out rows", "own rows"
+UNCHANGED = "same kernel"
 _AHEAD_FOR_EACH_WORKER = 3
 
 
@@ -83,7 +84,7 @@ def _standing(log: SearchLog, trouble: list[str]) -> Standing:
     if log.updates:
         update = log.updates[-1]
         revisions = on_revisions(update)
-        structure = f"was {update.kernel_before}" if has_changed(update, result) else "same kernel"
+        structure = f"was {update.kernel_before}" if has_changed(update, result) else UNCHANGED
         changes = f"{update.added:,} new, {f'{update.revised:,} revised, ' * bool(update.revised)}{structure}"
     return Standing(
         kernel=result.best_evaluation.label,

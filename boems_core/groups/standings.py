@@ -9,7 +9,7 @@ import pandas as pd
 
 from boems_core.errors import InputError
 from boems_core.groups.packing import opened
-from boems_core.groups.searching import BACKTEST, HELD_OUT, NEW_ROWS, OWN_ROWS
+from boems_core.groups.searching import BACKTEST, HELD_OUT, NEW_ROWS, OWN_ROWS, UNCHANGED
 from boems_core.numerals import numeral
 from boems_core.reading.grouping import LabelIndex, Labels, name_of
 from boems_core.reading.layout.table import find_name
@@ -33,6 +33,8 @@ class Group(NamedTuple):
     standing: Standing
     warnings: tuple[str, ...]
     """Or why it has no forecast."""
+    update: str = ""
+    """What the run's last update changed, if it had rows for this group."""
 
     @property
     def name(self) -> str:
@@ -48,9 +50,8 @@ def ranked(log: GroupsLog) -> list[Group]:
     groups = [Group(None, labels, Standing(problem=why), (why,)) for labels, why in log.unread]
     for place, searched in log.searched.items():
         (labels, remark), standing = log.members[place], searched.standing
-        groups.append(
-            Group(place, labels, standing, tuple(filter(None, (standing.problem, remark, *standing.warnings))))
-        )
+        warnings = tuple(filter(None, (standing.problem, remark, *standing.warnings)))
+        groups.append(Group(place, labels, standing, warnings, "" if remark else standing.update))
     return sorted(groups, key=lambda one: (not one.standing.problem, -np.nan_to_num(one.ratio, nan=math.inf)))
 
 
@@ -66,7 +67,7 @@ def groups_table(log: GroupsLog, groups: Sequence[Group] | None = None) -> pd.Da
         RATIO: np.array([group.ratio for group in groups]),
         "% in band": 100 * coverage,
         "tested on": [one.tested_on for one in standings],
-        "update": ["" if g.place is None or log.members[g.place].remark else g.standing.update for g in groups],
+        "update": [group.update for group in groups],
         "warnings": [" ".join(group.warnings) for group in groups],
     }
     if not any(columns["update"]):
@@ -86,6 +87,11 @@ def overview(log: GroupsLog) -> list[str]:
                 f"{numeral(float(np.median(ratios)), 2)} times the baseline's, and the 95% band holds "
                 f"{np.mean([score.coverage for score in scores]):.0%} of the rows. These are errors {words}."
             )
+    if updates := [group.update for group in groups if group.update]:
+        changed = sum(not update.endswith(UNCHANGED) for update in updates)
+        found.append(
+            f"The last update changed the structure of {changed:,} of the {len(updates):,} groups that it had rows for."
+        )
     if failed := sum(bool(group.standing.problem) for group in groups):
         found.append(f"{failed:,} of the {len(groups):,} groups could not be searched.")
     if waiting := len(log.datasets) - len(log.searched):

@@ -40,8 +40,7 @@ def _drawn(log: GroupsLog, group: Group) -> dict[str, Any]:
     assert group.place is not None
     search = search_of(log, group.place)
     result, split = search.result, search.result.setup.split
-    is_updated = search.updates and not log.members[group.place].remark
-    tests = account_of(search.updates[-1], result) if is_updated else []
+    tests = account_of(search.updates[-1], result) if group.update else []
     return {
         "name": group.name,
         "warnings": in_words(group.warnings),

@@ -93,6 +93,12 @@ SAMPLES = {
             is_series=False,
         ),
         Sample(
+            "shops",
+            "Three shops",
+            "A series for each shop, with a weekly cycle and promotions. Forecast each, and their sum.",
+            "Simulated daily sales, April to September 2024, made by sample_data/rebuild.py.",
+        ),
+        Sample(
             "synthetic",
             "Synthetic, known kernel",
             "Drawn from LIN + SE*PER with period 2, SE lengthscale 8 and noise 0.2. Does the search find it?",

@@ -1,7 +1,7 @@
 """The workers, the jobs and the store. Whoever has a run's id may read it; only its owner may change it."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -81,18 +81,20 @@ class Runtime:
             job.stop()
 
     def rename_run(self, run_id: str, owner: str, name: str) -> None:
-        def renamed(log: RunLog) -> RunLog:
-            return replace(log, name=name)
+        log = self.amend_run(run_id, owner, lambda log: replace(log, name=name))
+        if job := self.jobs.find(run_id):
+            job.name = log.name
 
+    def amend_run(self, run_id: str, owner: str, change: Callable[[RunLog], RunLog]) -> RunLog:
+        """`change` may alter anything but the records, even while the run is going."""
         path = self._owned_path(run_id, owner)
         with self._closing:
             if writer := self._writers.get(run_id):
-                writer.amend(renamed)
+                writer.amend(change)
         if not writer:
-            with RunWriter.reopen(path, renamed) as writer:
+            with RunWriter.reopen(path, change) as writer:
                 self.store.remember(run_id, writer)
-        if job := self.jobs.find(run_id):
-            job.name = writer.log.name
+        return writer.log
 
     def delete_run(self, run_id: str, owner: str) -> None:
         path = self._owned_path(run_id, owner)

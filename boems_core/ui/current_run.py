@@ -11,8 +11,9 @@ from boems_core.ui.state import Text
 from boems_core.ui.state.memory import bookmark
 from boems_core.ui.text import show_error
 
-_CHOICES = {"search": Text("run", None), "comparison": Text("comparison", None), "tuning": Text("tuning", None)}
-PAGE_OF = {"search": "explore", "comparison": "compare", "tuning": "tune"}
+_RUN = Text("run", None)
+_CHOICES = {"search": _RUN, "groups": _RUN, "comparison": Text("comparison", None), "tuning": Text("tuning", None)}
+PAGE_OF = {"search": "explore", "groups": "explore", "comparison": "compare", "tuning": "tune"}
 
 
 def start(log: RunLog) -> RunView:
@@ -32,16 +33,17 @@ def go_to_run(kind: str, run_id: str) -> None:
 
 
 def current(kind: str) -> RunView | None:
-    return run_in(_CHOICES[kind], kind)
+    """Or one of another kind that the same page shows."""
+    return run_in(_CHOICES[kind], *(other for other in PAGE_OF if PAGE_OF[other] == PAGE_OF[kind]))
 
 
-def run_in(choice: Text, kind: str) -> RunView | None:
+def run_in(choice: Text, *kinds: str) -> RunView | None:
     """A run that can't be opened is reported once, and forgotten."""
     if (run_id := choice.value) is None:
         return None
     try:
         view = runtime().view_run(run_id)
-        if view.log.kind != kind:
+        if view.log.kind not in kinds:
             raise InputError("That link is to another kind of run. Open it from the Runs page.")
     except InputError as error:
         show_error(error)

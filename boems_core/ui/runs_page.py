@@ -88,7 +88,8 @@ def _show_summary(run: RunSummary) -> None:
     if (job := runtime().jobs.find(run.id)) and job.active:
         done, state = job.status.done, job.status.state
     when = datetime.fromtimestamp(run.created).strftime("%d %b %Y, %H:%M")
-    details = run.problem or f"{run.kind}, {done:,} of {run.total:,} evaluations, {state}, {when}"
+    unit = "groups" if run.kind == "groups" else "evaluations"
+    details = run.problem or f"{run.kind}, {done:,} of {run.total:,} {unit}, {state}, {when}"
     st.markdown(f"**{literal(run.name)}**  \n:gray[{literal(details)}]")
 
 
@@ -133,7 +134,7 @@ def _manage(run: RunSummary, owner: str) -> None:
             st.rerun()  # it was continued, and the queue shows its progress
         _show_notes(run)
         with st.container(horizontal=True, vertical_alignment="center"):
-            run_controls(view)
+            run_controls(view, f"{view.log.unit}s")
         download_run(run.id, view.log.name)
 
 

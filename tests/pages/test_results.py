@@ -72,34 +72,11 @@ def test_components_reach_as_far_as_the_fit_under_a_holdout(open_app):
     assert figure(app, "component_0")["data"][0]["x"] == figure(app, "fit")["data"][0]["x"]
 
 
-def test_two_shops_are_asked_about_and_forecast_each(open_app, downloads, plain):
-    app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops())
-    assert "2 series" in plain(app.warning) and "--" not in plain(app.warning)
-    after_jobs(control(app.button, "Forecast each").click().run())
-    assert "Out of date" not in plain(app.warning) and "2 series" not in plain(app.warning)
-    assert set(read_csv(downloads["Download all forecasts"][1]())["shop"]) == {"North", "South"}
-    for label, value in (("Band (%)", 80.0), ("Steps ahead", 2)):
-        assert f"{label}: " in plain(control(app.number_input, label).set_value(value).run().warning)
-    after_jobs(control(app.button, "Forecast each group").click().run())
-    assert "Out of date" not in plain(app.warning)
-    assert list(read_csv(downloads["Download all forecasts"][1]())["band (%)"]) == [80] * 4
-
-
 def test_a_search_of_mixed_shops_carries_its_warning(open_app, downloads, plain):
     app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops())
     after_jobs(control(app.button, "Start on all, mixed").click().run())
     assert "2 series" in plain(open_app("explore", run=app.query_params["run"], tab="Downloads").warning)
     assert re.search(r'class="warning">The file holds 2 series[^<]*“Keep rows with”', downloads["Report"][1]())
-
-
-def test_each_group_takes_a_further_input_from_a_file(open_app, downloads):
-    app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops(further=True))
-    control(app.multiselect, "Inputs").set_value(["month", "price"]).run()
-    after_jobs(control(app.button, "Forecast each").click().run())
-    assert control(app.button, "Forecast each group").disabled
-    control(app.file_uploader, "Inputs to predict at").set_value(("plan.csv", b"month,price\n2022-01,2", "text/csv"))
-    after_jobs(control(app.run().button, "Forecast each group").click().run())
-    assert list(read_csv(downloads["Download all forecasts"][1]())["price"]) == [2, 2]
 
 
 def test_at_my_inputs_keeps_ids_and_needs_only_what_the_model_uses(open_app, downloads, plain):

@@ -9,7 +9,7 @@ from examples import read, upload
 from boems_core.errors import InputError
 from boems_core.limits import MAX_HORIZON
 from boems_core.reading.events import read_events
-from boems_core.reading.loading import load_groups
+from boems_core.reading.grouping import check_forecast_size
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.plans import open_plan
 
@@ -46,17 +46,17 @@ def test_conditions_and_groups_apply_to_a_plan_that_has_their_column():
     data = read(*SHOPS, where=options.where)
     assert open_plan(upload(*lines), options).rows_for(data).frame["date"].dt.day.tolist() == [2, 3]
     assert len(open_plan(upload("date", "2021-04-01"), options).rows_for(data).x) == 1
-    plan = open_plan(upload(*lines), by="shop")
-    assert [len(plan.rows_for(data, ("shop", shop)).x) for shop in "AB"] == [1, 2]
+    plan = open_plan(upload(*lines), by=["shop"])
+    assert [len(plan.rows_for(data, {"shop": shop}).x) for shop in "AB"] == [1, 2]
     with pytest.raises(InputError, match="No row has 'C'"):
-        plan.rows_for(data, ("shop", "C"))
+        plan.rows_for(data, {"shop": "C"})
 
 
 def test_forecasts_past_the_limits_are_refused_before_any_work():
     with pytest.raises(InputError, match="limit of 100,000"):
         open_plan(upload("width", *[1] * (2 * MAX_HORIZON)))
     with pytest.raises(InputError, match="at most 500,000 rows for each"):
-        load_groups(upload(*SHOPS), ReadOptions(), "shop", rows_each=500_001)
+        check_forecast_size(groups=2, rows_each=500_001)
 
 
 @pytest.mark.parametrize("header", ["date,holiday,sales", "holiday,date,sales"])

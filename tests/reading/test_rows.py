@@ -7,7 +7,8 @@ from examples import read, upload
 
 from boems_core.errors import InputError
 from boems_core.reading.arrays import dataset_from_arrays
-from boems_core.reading.loading import load_groups, read_source
+from boems_core.reading.grouping import open_groups
+from boems_core.reading.loading import read_source
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.ranges import rows_within
 from boems_core.wording import without_flags
@@ -44,7 +45,10 @@ def test_error_bars_can_be_named_or_declined_and_an_error_can_be_a_target():
 def test_error_bars_follow_periods_groups_and_arrays():
     lines = ["date,site,y,y_err", *(f"{day:%F},{s},{day.day * e},{e}" for day in DAYS for s, e in (("a", 3), ("b", 4)))]
     assert [read(*lines, every="day", aggregate=how).errors[0] for how in ("sum", "mean")] == [5, 2.5]
-    assert [set(data.errors) for data in load_groups(upload(*lines), ReadOptions(), "site").values()] == [{3}, {4}]
+    assert [set(data.errors) for _, data in open_groups(upload(*lines), ReadOptions(), ["site"]).datasets()] == [
+        {3},
+        {4},
+    ]
     data = dataset_from_arrays(range(9, 0, -1), np.arange(9) ** 2, error=[None, *range(1, 9)])
     assert data.errors.tolist() == [8, 7, 6, 5, 4, 3, 2, 1, 4.5]
     assert set(dataset_from_arrays(range(9), range(9), error=0.5).errors) == {0.5}

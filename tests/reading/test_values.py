@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boems_core.errors import InputError
-from boems_core.reading.loading import load_groups
+from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.plans import open_plan
 
@@ -87,7 +87,7 @@ LONG = ("date,shop,sales", *(f"{day},{shop},{i * len(shop)}" for i, day in enume
 def test_one_series_of_a_long_file_is_offered_and_chosen():
     assert "--where" in " ".join(read(*LONG).notes)
     assert read(*LONG, where=("shop=east",)).y.tolist() == [4 * i for i in range(28)]
-    assert {name: data.y[1] for name, data in load_groups(upload(*LONG), ReadOptions(), "shop").items()} == {
+    assert {data.name: data.y[1] for _, data in open_groups(upload(*LONG), ReadOptions(), ["shop"]).datasets()} == {
         "NA": 2,
         "East": 4,
     }

@@ -85,8 +85,8 @@ def _partial_ends(times: Times, every: Every, how: Aggregate, notes: list[str]) 
 def short_ends(times: Times, every: Every) -> tuple[bool, bool]:
     """Whether these times begin after the start of a period, and stop before the end of one. A few are enough."""
     distinct = distinct_times(times.astype("datetime64[ms]"))
-    first, last = _period_numbers(distinct[[0, -1]], every)
-    start, last_start, stop = _starts(np.array([first, last, last + 1]), every)
+    first, last = period_numbers(distinct[[0, -1]], every)
+    start, last_start, stop = period_starts(np.array([first, last, last + 1]), every)
     # The longest gap may be a weekend or a night, at which nothing is lacking. Months differ in length.
     gap = np.diff(distinct).max() if len(distinct) > 1 else stop - last_start
     return bool(distinct[0] - start >= gap), bool(stop - distinct[-1] > gap + gap // 8)

@@ -34,7 +34,7 @@ def show_doubts(focus: Focus) -> None:
 
 def offer_search(label: str, focus: Focus, **changes: Any) -> None:
     def begin() -> None:
-        start(search_log(focus.whole.dataset, replace(focus.whole.settings, **changes), visitor_id()))
+        start(search_log(focus.whole.dataset, replace(focus.log.fresh_settings, **changes), visitor_id()))
         forget_choices(*changes)  # the sidebar then shows the run's own
 
     st.button(label, help=_AGAIN, on_click=guarded(begin))

@@ -9,25 +9,24 @@ from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import forecast_table, future_inputs
 from boems_core.kernels.printing import kernel_latex
 from boems_core.plots.report import report_html
+from boems_core.storage.run_file import to_bytes
 from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast_view import chosen_band, with_band
-from boems_core.ui.explore.validation import BACKTEST_CURE, backtest_of, download_backtest, download_holdout
-from boems_core.ui.state import say_if_outdated
+from boems_core.ui.explore.validation import download_backtest, download_holdout, latest_backtest
 
 
 def show_downloads(focus: Focus) -> None:
     """A file is made when its button is pressed, where no choice can be read. So all are read here."""
     result, model, index, horizon, name = focus.result, focus.model, focus.index, focus.horizon, focus.name
-    data, band, log = result.setup.split.kept, chosen_band(), focus.view.log
-    latex, backtest = kernel_latex(model.tree, data.inputs), backtest_of(focus) if data.is_series else None
-    job = backtest.job if backtest else None
-    tested, remarks = job.records if job else (), [*log.notes, *focus.remarks]
-    if backtest and tested:
-        say_if_outdated(backtest.made_with, backtest.settings, BACKTEST_CURE)
+    data, band, log = result.setup.split.kept, chosen_band(), focus.log
+    latex, backtest = kernel_latex(model.tree, data.inputs), latest_backtest(focus)
+    remarks = [*log.notes, *focus.remarks]
 
     def report() -> str:
-        return report_html(result, index, horizon, band=band, backtest=tested, name=log.name, remarks=remarks)
+        return report_html(
+            result, index, horizon, band=band, backtest=backtest, updates=log.updates, name=log.name, remarks=remarks
+        )
 
     with st.container(horizontal=True):
         download("Report", report, f"{name}.html", "One page that works offline.")
@@ -39,10 +38,15 @@ def show_downloads(focus: Focus) -> None:
         download_holdout(focus)
         if len(aside := set_aside_table(result)):
             download_table("Rows set aside", lambda: aside, f"{log.name}-set-aside")
-        if job and tested:
-            download_backtest(focus, job)
+        if backtest:
+            download_backtest(focus, backtest)
         download_table("Evaluations", lambda: evaluations_table(result), f"{name}-evaluations")
-        download_run(focus.view.id, log.name)
+        if focus.is_group:
+            download(
+                "Run file", lambda: to_bytes(log), f"{log.name}.jsonl", "This group's search, as a run of its own."
+            )
+        else:
+            download_run(focus.view.id, log.name)
         download("GPy script", lambda: gpy_script(model), f"{name}-model-{index + 1}.py", "Rebuilds this model in GPy.")
         download("LaTeX", lambda: latex, f"{name}-kernel-{index + 1}.tex", "The kernel's formula.")
     if horizon:

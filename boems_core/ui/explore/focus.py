@@ -8,17 +8,23 @@ from boems_core.limits import MAX_HORIZON
 from boems_core.plots.fit import default_horizon
 from boems_core.runtime.runtime import RunView
 from boems_core.search.result import SearchResult
-from boems_core.storage.searches import result_of
+from boems_core.storage.searches import SearchLog, as_search
 from boems_core.ui.state import Number
 
 
 @dataclass(frozen=True)
 class Focus:
     view: RunView
+    is_group: bool = False
+    """Whether it is one group's search, which is kept only as a part of their run."""
+
+    @property
+    def log(self) -> SearchLog:
+        return as_search(self.view.log)
 
     @property
     def whole(self) -> SearchResult:
-        return result_of(self.view.log)
+        return self.log.result
 
     @property
     def replay(self) -> Number:

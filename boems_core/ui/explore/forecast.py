@@ -1,4 +1,4 @@
-"""The Forecast tab: by a horizon, at uploaded inputs, or for each group of the file."""
+"""The Forecast tab: by a horizon, or at uploaded inputs."""
 
 import streamlit as st
 
@@ -11,7 +11,6 @@ from boems_core.ui.data_state import DataChoice
 from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast_view import LEVEL, MEDIAN, PLAN, show_forecast_table, with_band
-from boems_core.ui.explore.groups import GROUPS, WAY, has_groups, show_groups
 from boems_core.ui.state import OneOf, session_cached
 from boems_core.ui.text import in_page_words, literal
 
@@ -20,14 +19,12 @@ _AHEAD, _AT = "Steps ahead", "At my inputs"
 
 def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
     """`choice` is the file that the run came from, if it is still at hand."""
-    ways = [_AHEAD] * (focus.horizon > 0) + [_AT] + [GROUPS] * has_groups(focus, choice)
+    ways = [_AHEAD] * (focus.horizon > 0) + [_AT]
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        tip = "Continue the series, predict at rows that you upload, or search each series of the file."
-        way = OneOf(WAY, ways[0], "Where", tip, options=ways, style="segmented_control").draw()
+        tip = "Continue the series, or predict at rows that you upload."
+        way = OneOf("way", ways[0], "Where", tip, options=ways, style="segmented_control").draw()
         band = Band(LEVEL.draw(step=1.0, width=140), MEDIAN.draw())
-    if way == GROUPS:
-        show_groups(focus, choice, band)
-    elif way == _AT:
+    if way == _AT:
         _at_inputs(focus, choice.options if choice else None, band)
     else:
         forecaster = Forecaster(focus.result)

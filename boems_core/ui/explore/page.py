@@ -4,11 +4,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.groups.packing import check_room
+from boems_core.groups.starting import groups_log
 from boems_core.plots.data_preview import data_preview
 from boems_core.runtime.runtime import RunView
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.searches import search_log
+from boems_core.storage.groups import GroupsLog
+from boems_core.storage.searches import as_search, search_log
 from boems_core.ui.current_run import start
 from boems_core.ui.data_panel import show_dataset
 from boems_core.ui.data_picker import pick_data_for
@@ -19,60 +21,102 @@ from boems_core.ui.explore.downloads import show_downloads
 from boems_core.ui.explore.explanation import show_checks, show_components
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast import show_forecast
-from boems_core.ui.explore.groups import ask_about_series
+from boems_core.ui.explore.group_run import show_groups
+from boems_core.ui.explore.groups import ask_about_series, first_group, grouped_rows, pick_groups
 from boems_core.ui.explore.settings import as_compared, checked, pick_settings
+from boems_core.ui.explore.update import say_what_changed, show_update, source_of
 from boems_core.ui.explore.validation import show_validation
 from boems_core.ui.invitation import say_if_run_is_outdated, show_invitation
 from boems_core.ui.job_controls import follow_run, run_controls, start_button
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
-from boems_core.ui.text import in_page_words, literal
+from boems_core.ui.state import say_if_outdated
+from boems_core.ui.text import in_page_words, literal, shown_errors
 from boems_core.ui.visitor import visitor_id
 
 _PROMISE = "Search for the trends, cycles and shifts in these data, and watch the forecast improve."
 
 
 def show_explore() -> None:
-    choice, view = pick_data_for("search", "airline")
-    usual = view.log.settings if view else SearchSettings()
+    whole, view = pick_data_for("search", "airline")
+    by, usual, choice = pick_groups(whole), _settings_of(view), whole
+    if whole and by:
+        choice = None
+        with shown_errors():
+            choice = first_group(whole, by)
     dataset = choice.dataset if choice else view.log.dataset if view else None
     settings = pick_settings(dataset, choice.options if choice else None, usual)
 
-    def begin_on(dataset: Dataset) -> RunView:
-        return start(search_log(dataset, checked(settings), visitor_id()))
-
-    def begin() -> None:
-        assert choice
-        begin_on(choice.dataset)
+    def begin(by: tuple[str, ...] = by) -> None:
+        assert whole
+        if by:
+            with st.spinner("Reading the groups"):
+                check_room(groups := groups_log(grouped_rows(whole, by), checked(settings), visitor_id()))
+        started = start(groups if by else search_log(whole.dataset, checked(settings), visitor_id()))
+        source_of(started.id).set(_source(whole, by))
 
     with st.container():
         if choice and choice.reading.series_labels:
-            ask_about_series(choice, begin_on)
+            ask_about_series(choice, by, begin)
     if view is None:
         show_invitation(begin, choice, _PROMISE)
         return
-    say_if_run_is_outdated(view, choice, *as_compared(usual, settings))
-    follow_run(view, lambda latest: _show_live(latest, choice, begin))
+    is_source = bool(whole and source_of(view.id).value == _source(whole, by))
+    if is_source and (by or as_search(view.log).updates):
+        with st.container():
+            say_if_outdated(*as_compared(usual, settings), "Press **Start** for a new run.")
+    else:
+        say_if_run_is_outdated(view, choice, *as_compared(usual, settings))
+
+    def show_start() -> None:
+        start_button(begin, choice, None if is_source and by else view)
+
+    if view.log.kind == "groups":
+        show_groups(view, show_start, _show_group)
+        return
+    follow_run(view, lambda latest: _show_live(latest, show_start))
     if not view.status.active and Focus(view).whole.ranked:
         is_at_hand = choice and choice.dataset.fingerprint == view.log.dataset.fingerprint
         _show_tabs(Focus(view), choice if is_at_hand else None)
 
 
-def _show_live(view: RunView, choice: DataChoice | None, begin: Callable[[], None]) -> None:
+def _settings_of(view: RunView | None) -> SearchSettings:
+    """Those with which Start would do as the run did."""
+    if view is None:
+        return SearchSettings()
+    return view.log.settings.search if isinstance(view.log, GroupsLog) else as_search(view.log).fresh_settings
+
+
+def _source(choice: DataChoice, by: tuple[str, ...]) -> str:
+    return f"{choice.dataset.fingerprint}{by}"
+
+
+def _show_live(view: RunView, show_start: Callable[[], None]) -> None:
     focus = Focus(view)
     with st.container(horizontal=True, vertical_alignment="center"):
         if not view.status.active:
-            start_button(begin, choice, view)
+            show_start()
         run_controls(view)
     if not focus.whole.ranked:
         live_chart(data_preview(view.log.dataset), key="waiting", height=board.FIT_HEIGHT)
         st.markdown("Fitting the first model." if view.status.active else "No model has been fitted.")
         return
-    board.show_pictures(focus)
-    notes = focus.result.notes + (focus.whole.notes_on_ending if view.status.state == "done" else [])
-    st.caption(in_page_words(" ".join([f"{view.log.name}, seed {view.log.settings.seed}.", *notes])))
+    _show_board(focus)
     if view.status.active:
         board.show_leaderboard(focus)
+
+
+def _show_board(focus: Focus) -> None:
+    with st.container():
+        say_what_changed(focus)
+    board.show_pictures(focus)
+    notes = focus.result.notes + (focus.whole.notes_on_ending if focus.view.status.state == "done" else [])
+    st.caption(in_page_words(" ".join([f"{focus.log.name}, seed {focus.log.settings.seed}.", *notes])))
+
+
+def _show_group(focus: Focus) -> None:
+    _show_board(focus)
+    _show_tabs(focus, None)
 
 
 def _show_tabs(focus: Focus, choice: DataChoice | None) -> None:
@@ -88,6 +132,7 @@ def _show_tabs(focus: Focus, choice: DataChoice | None) -> None:
         "All models": lambda: board.show_models(focus),
         "Checks": lambda: show_checks(focus),
         "Test": lambda: show_validation(focus),
+        "Update": lambda: show_update(focus),
         "Downloads": lambda: show_downloads(focus),
         "Data": lambda: show_dataset(focus.whole.dataset, choice, "searched"),
     }

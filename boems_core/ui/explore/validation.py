@@ -1,24 +1,30 @@
 """The tab that tests the forecast: on held-out rows, and in a rolling backtest."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
-from boems_core.execution.jobs import Job
-from boems_core.forecast.backtest import origins_of, pooled, try_origin
+from boems_core.dataset.dataset import Dataset
+from boems_core.declared import declarations
+from boems_core.execution.workers import Workers
+from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting, origins_of, pooled
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdict
 from boems_core.limits import MAX_HORIZON
-from boems_core.plots.backtest import backtest_figure, origins_table, outcomes_table
+from boems_core.plots.backtest import backtest_figure, horizons_table, origins_table, outcomes_table
+from boems_core.storage.searches import with_backtest
 from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import Background
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.state import Number, session_cached
+from boems_core.ui.runtime import runtime
+from boems_core.ui.state import Choice, declared, labelled, say_if_outdated, session_cached
 from boems_core.ui.tables import show_table
 from boems_core.ui.text import literal
+from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
 
-_ORIGINS = Number("origins", 4, "Origins", "Each gets a search that sees only its past.", low=1, high=50)
 BACKTEST_CURE = "Press **Run the backtest** on the Test tab."
 
 
@@ -44,21 +50,41 @@ def download_holdout(focus: Focus) -> None:
         download_table("Hold-out errors", lambda: outcomes_table(outcomes), f"{focus.name}-holdout")
 
 
-def backtest_of(focus: Focus) -> Background:
-    return Background("backtest", {one.label: one.value for one in (_ORIGINS, _steps(focus))}, focus.view.id)
+def backtest_choices(data: Dataset, made_with: BacktestSettings | None) -> tuple[Choice[Any], Choice[Any]]:
+    """The horizon and the origins. Until they are chosen they are those of the run's own backtest."""
+    season = min(max(data.season_steps, default=12), max(len(data) // 8, 1), MAX_HORIZON)
+    usual, known = made_with or BacktestSettings(season), declarations(BacktestSettings)
+    return (
+        declared("reach", known["horizon"], default=usual.horizon, scope=data.fingerprint),
+        declared("origins", known["origins"], default=usual.origins),
+    )
 
 
-def download_backtest(focus: Focus, job: Job) -> None:
-    tested, data, name = job.records, focus.whole.dataset, focus.view.log.name
+def _wanted(focus: Focus) -> BacktestSettings:
+    stored = focus.log.backtest
+    return BacktestSettings(
+        *(one.value for one in backtest_choices(focus.whole.dataset, stored.settings if stored else None))
+    )
+
+
+def _background(focus: Focus) -> Background:
+    return Background("backtest", labelled(_wanted(focus)), focus.view.id)
+
+
+def latest_backtest(focus: Focus) -> Backtest | None:
+    """The stored one, unless a visitor who can't change the run has made another. It says if it is out of date."""
+    job = _background(focus).job if focus.whole.dataset.is_series else None
+    backtest: Backtest | None = job.records[-1] if job and job.records else focus.log.backtest
+    if backtest and not focus.is_group:
+        say_if_outdated(labelled(backtest.settings), labelled(_wanted(focus)), BACKTEST_CURE)
+    return backtest
+
+
+def download_backtest(focus: Focus, backtest: Backtest) -> None:
+    tested, data, name = backtest.tested, focus.whole.dataset, focus.view.log.name
     download_table("Backtest errors", lambda: outcomes_table(pooled(tested)), f"{name}-backtest")
+    download_table("Backtest by horizon", lambda: horizons_table(tested), f"{name}-backtest-horizons")
     download_table("Backtest by origin", lambda: origins_table(tested, data), f"{name}-backtest-origins")
-
-
-def _steps(focus: Focus) -> Number:
-    data = focus.whole.dataset
-    usual = min(max(data.season_steps, default=12), max(len(data) // 8, 1), MAX_HORIZON)
-    tip = "How far each origin forecasts."
-    return Number("reach", usual, "Steps from each", tip, low=1, high=MAX_HORIZON, scope=data.fingerprint)
 
 
 def _show_outcomes(outcomes: Mapping[str, Outcomes]) -> None:
@@ -67,21 +93,46 @@ def _show_outcomes(outcomes: Mapping[str, Outcomes]) -> None:
 
 
 def _show_backtest(focus: Focus) -> None:
-    result, data = focus.whole, focus.whole.dataset
+    stored, background = focus.log.backtest, _background(focus)
+    if focus.is_group:
+        st.caption("Backtests are run for all groups at once, on their own Test tab.")
+    else:
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            for choice in reversed(backtest_choices(focus.whole.dataset, stored.settings if stored else None)):
+                choice.draw(width=160)
+            tip = "With this search's settings, and its whole budget. The result is kept with the run."
+            action_button("Run the backtest", lambda: _begin(focus), help=tip)
+    if background.job:
+        background.follow("origins", lambda job: _draw(focus, job.records[-1]), BACKTEST_CURE)
+    elif backtest := latest_backtest(focus):
+        _draw(focus, backtest)
 
-    def begin() -> None:
-        origins = origins_of(result, horizon, count)
-        backtest_of(focus).start(lambda workers: workers.map(try_origin, origins), f"Backtest of {data.name}", count)
 
-    def draw(job: Job) -> None:
-        tested = job.records
-        live_chart(backtest_figure(tested), key="backtest", view=job.id)
-        _show_outcomes(pooled(tested))
-        show_table(origins_table(tested, data))
-        with st.container(horizontal=True):
-            download_backtest(focus, job)
+def _begin(focus: Focus) -> None:
+    log, wanted, run_id, visitor = focus.log, _wanted(focus), focus.view.id, visitor_id()
+    origins_of(log.dataset, log.fresh_settings, wanted)
+    known = log.backtest if log.backtest and not log.backtest.is_complete else None
 
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        count, horizon = _ORIGINS.draw(width=140), _steps(focus).draw(width=160)
-        action_button("Run the backtest", begin, help="With this search's settings, and its whole budget.")
-    backtest_of(focus).follow("origins", draw, BACKTEST_CURE)
+    def work(workers: Workers) -> Iterator[Backtest]:
+        if known and (known.settings, known.budget) == (wanted, log.fresh_settings.evaluations):
+            yield from [known] * len(known.tested)
+        for backtest in backtesting(log.dataset, log.fresh_settings, wanted, known, workers.map):
+            if log.owner == visitor:
+                runtime().amend_run(run_id, visitor, partial(with_backtest, backtest=backtest))
+            yield backtest
+
+    _background(focus).start(work, f"Backtest of {log.dataset.name}", wanted.origins)
+
+
+def _draw(focus: Focus, backtest: Backtest) -> None:
+    tested = backtest.tested
+    live_chart(backtest_figure(tested), key="backtest", view=f"{focus.view.id}/{backtest.settings}")
+    st.caption(backtest.method)
+    _show_outcomes(pooled(tested))
+    left, right = st.columns(2)
+    with left:
+        show_table(horizons_table(tested), height=220)
+    with right:
+        show_table(origins_table(tested, focus.whole.dataset))
+    with st.container(horizontal=True):
+        download_backtest(focus, backtest)

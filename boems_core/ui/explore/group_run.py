@@ -1,0 +1,162 @@
+"""A run of groups: their table, and what can be done with them all."""
+
+from collections.abc import Callable
+
+import streamlit as st
+
+from boems_core.execution.status import Status
+from boems_core.forecast.backtest import BacktestSettings
+from boems_core.groups.standings import RATIO, by_horizon, groups_table, overview, ranked, remarks
+from boems_core.groups.starting import with_backtests
+from boems_core.plots.backtest import groups_backtest_figure
+from boems_core.plots.groups_report import groups_html
+from boems_core.plots.report import in_words
+from boems_core.runtime.runtime import RunView
+from boems_core.storage.groups import GroupsLog
+from boems_core.ui.downloads import download, download_run, download_table
+from boems_core.ui.explore.focus import Focus
+from boems_core.ui.explore.group_forecasts import opened_group, show_group_forecasts, show_listed
+from boems_core.ui.explore.update import offer_update
+from boems_core.ui.explore.validation import backtest_choices
+from boems_core.ui.job_controls import poll, run_controls, say_address_shares
+from boems_core.ui.live_chart import live_chart
+from boems_core.ui.runtime import runtime
+from boems_core.ui.sections import lazy_tabs
+from boems_core.ui.state import OneOf, labelled, say_if_outdated
+from boems_core.ui.tables import show_table
+from boems_core.ui.text import in_page_words, literal
+from boems_core.ui.visitor import visitor_id
+from boems_core.ui.widgets import action_button
+
+
+def _opened(view: RunView) -> OneOf:
+    """By its number, since an address should not hold users' labels."""
+    log = _log(view)
+    numbers = [place + 1 for place, searched in log.searched.items() if searched.packed]
+    tip = "Its fit, its explanation and all that a single search has."
+    return OneOf(
+        "group", None, "Open a group", tip, options=numbers, titles=lambda n: log.datasets[n - 1].name, scope=view.id
+    )
+
+
+def _log(view: RunView) -> GroupsLog:
+    assert isinstance(view.log, GroupsLog)
+    return view.log
+
+
+def show_groups(view: RunView, show_start: Callable[[], None], show_one: Callable[[Focus], None]) -> None:
+    log, opened = _log(view), _opened(view)
+    for note in log.notes:
+        st.warning(in_page_words(note))
+    if opened.value and not view.status.active:
+        _show_opened(view, opened, show_one)
+        return
+
+    def redraw() -> bool:
+        latest = runtime().view_run(view.id)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if not latest.status.active:
+                show_start()
+            run_controls(latest, "groups")
+        _show_table(latest)
+        return latest.status.active
+
+    poll(redraw, view.status.active)
+    if not view.status.active and opened.options:
+        sections = {
+            "Forecast": lambda: show_group_forecasts(log, view.id),
+            "Test": lambda: _show_backtests(view),
+            "Update": lambda: offer_update(view),
+            "Notes": lambda: _show_remarks(log),
+            "Downloads": lambda: _show_downloads(view),
+        }
+        lazy_tabs("groups_tab", sections, name="all")
+    say_address_shares()
+
+
+def _show_opened(view: RunView, opened: OneOf, show_one: Callable[[Focus], None]) -> None:
+    log, place = _log(view), opened.value - 1
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("All groups", on_click=opened.forget, icon=":material/arrow_back:", help="Back to their table.")
+        opened.draw(label_visibility="collapsed", width=260)
+        st.caption(literal(log.name))
+    search = opened_group(log, place)
+    for warning in filter(None, (log.members[place].remark, *search.dataset.warnings)):
+        st.warning(in_page_words(warning))
+    count = len(search.records)
+    show_one(Focus(RunView(f"{view.id}-{place}", search, Status("done", count, count)), is_group=True))
+    say_address_shares()
+
+
+def _show_table(view: RunView) -> None:
+    log = _log(view)
+    groups, opened, key = ranked(log), _opened(view), f"groups_{view.id}"
+    st.markdown(f"**{literal(log.name)}**. {literal(' '.join(overview(log)))}")
+    if not groups:
+        return
+
+    def open_clicked() -> None:
+        if (cells := st.session_state[key].selection.cells) and (place := groups[cells[0][0]].place) is not None:
+            opened.set(place + 1)
+
+    table = groups_table(log, groups)
+    tip = "The RMSE over that of the group's best simple forecast. Under 1, the model wins."
+    show_table(
+        table.assign(warnings=in_words(list(table["warnings"]))),
+        digits=3,
+        height=min(35 * len(table) + 38, 320),
+        column_config={
+            RATIO: st.column_config.NumberColumn(help=tip),
+            "kernel": st.column_config.TextColumn(width="medium"),
+        },
+        key=key,
+        on_select="ignore" if view.status.active else open_clicked,
+        selection_mode="single-cell",
+    )
+    if not view.status.active:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            opened.draw(label_visibility="collapsed", placeholder="Open a group", width=260)
+            st.caption("The worst come first. Click one to open it.")
+        if opened.value:  # only this part of the page is being drawn again
+            st.rerun()
+
+
+def _show_backtests(view: RunView) -> None:
+    log, made_with = _log(view), _log(view).settings.backtest
+    if not log.dataset.is_series:
+        st.markdown("A backtest needs series. Set **Hold out** in the sidebar and start again to test these tables.")
+        return
+    choices = backtest_choices(log.dataset, made_with)
+
+    def begin() -> None:
+        with_backtests(log, wanted)
+        runtime().continue_run(view.id, visitor_id(), backtest=wanted)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        wanted = BacktestSettings(*reversed([choice.draw(width=160) for choice in reversed(choices)]))
+        tip = "A search for each group and origin. The results are kept with the run, and rank the table."
+        action_button("Run the backtest", begin, help=tip, disabled=log.owner != visitor_id())
+    if not len(steps := by_horizon(log)):
+        return
+    if made_with:
+        say_if_outdated(labelled(made_with), labelled(wanted), "Press **Run the backtest**.")
+    left, right = st.columns([3, 2])
+    with left:
+        live_chart(groups_backtest_figure(steps), key="backtest", view=f"{view.id}/{made_with}")
+    with right:
+        show_table(steps, digits=3, height=300)
+    download_table("Backtest by horizon", lambda: steps, f"{log.name}-backtest-horizons")
+
+
+def _show_remarks(log: GroupsLog) -> None:
+    notes, warnings = remarks(log)
+    show_listed(warnings, st.warning)
+    show_listed(notes or ["Every row was read as it is."], st.markdown)
+
+
+def _show_downloads(view: RunView) -> None:
+    log = _log(view)
+    with st.container(horizontal=True):
+        download("Report", lambda: groups_html(log), f"{log.name}.html", "One page that works offline.")
+        download_table("Table of groups", lambda: groups_table(log), f"{log.name}-groups")
+        download_run(view.id, log.name)

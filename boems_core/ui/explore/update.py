@@ -1,0 +1,96 @@
+"""The Update tab: how the last forecast did, and a place for the next rows."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from boems_core.dataset.calendar import checked_events
+from boems_core.declared import declarations
+from boems_core.groups.packing import check_room
+from boems_core.groups.starting import updated_groups_log
+from boems_core.limits import MAX_BUDGET
+from boems_core.plots.backtest import revisions_table, updates_table
+from boems_core.reading.additions import read_additions
+from boems_core.reading.events import read_events
+from boems_core.reading.options import ReadOptions
+from boems_core.run_log import RunLog
+from boems_core.runtime.runtime import RunView
+from boems_core.storage.groups import GroupsLog
+from boems_core.storage.searches import as_search, updated_log
+from boems_core.ui.current_run import start
+from boems_core.ui.downloads import download_table
+from boems_core.ui.explore.focus import Focus
+from boems_core.ui.state import File, Number, Text, declared
+from boems_core.ui.tables import show_table
+from boems_core.ui.text import literal
+from boems_core.ui.visitor import visitor_id
+from boems_core.ui.widgets import action_button
+from boems_core.updating.account import account_of
+from boems_core.updating.inheriting import DEFAULT_FURTHER
+
+_ROWS = File("more", "New rows", "Only the new ones, or the whole longer file.", purpose="new rows")
+_EVENTS = File("later_events", "Events, if they have changed", "They replace the run's own.", purpose="events")
+_FURTHER = Number(
+    "further", DEFAULT_FURTHER, "Further models", "To try after refitting the leading ones.", low=0, high=MAX_BUDGET
+)
+_READING = ("where", "dayfirst", "decimal", "encoding")
+
+
+def source_of(run_id: str) -> Text:
+    """Stands for the sidebar's data that a run began on, which an update or groups no longer equal."""
+    return Text("source_of", "", scope=run_id, private=True)
+
+
+def say_what_changed(focus: Focus) -> None:
+    if focus.log.updates:
+        st.info(literal(" ".join(account_of(focus.log.updates[-1], focus.whole))), icon=":material/update:")
+
+
+def show_update(focus: Focus) -> None:
+    if updates := focus.log.updates:
+        st.subheader("How the earlier forecasts did")
+        show_table(table := updates_table(updates))
+        if len(revised := revisions_table(updates[-1])):
+            st.caption("The old rows that the last update revised:")
+            show_table(revised, as_given=("before", "now"), height=min(35 * len(revised) + 38, 220))
+        with st.container(horizontal=True):
+            download_table("Earlier forecasts", lambda: table, f"{focus.log.name}-updates")
+            if len(revised):
+                download_table("Revised rows", lambda: revised, f"{focus.log.name}-revised")
+    if focus.is_group:
+        st.caption("Rows are added for all groups at once, on their own Update tab.")
+    else:
+        offer_update(focus.view)
+
+
+def offer_update(view: RunView) -> None:
+    st.markdown(
+        "Add the rows that have come in since. A new run says how this one's forecast did on them, and goes on from "
+        "its leading models. This one stays on the Runs page."
+    )
+    rows, known = _ROWS.draw(), declarations(ReadOptions)
+    choices = {name: declared(f"more_{name}", known[name]) for name in _READING}
+    with st.expander("If the new file differs", expanded=any(one.is_chosen for one in choices.values())):
+        given = {name: choice.draw(placeholder="As the run's data") for name, choice in choices.items()}
+        events = _EVENTS.draw() if view.log.dataset.is_series else None
+
+    def begin() -> None:
+        assert rows
+        earlier, options, later = (
+            view.log,
+            ReadOptions(**given),
+            checked_events(read_events(events)) if events else None,
+        )
+        log: RunLog
+        with st.spinner("Reading the new rows"):
+            if isinstance(earlier, GroupsLog):
+                check_room(log := updated_groups_log(earlier, rows, options, further, later))
+            else:
+                log = updated_log(as_search(earlier), read_additions(rows, earlier.dataset, options), further, later)
+        source = source_of(view.id).value
+        source_of(start(replace(log, owner=visitor_id())).id).set(source)
+
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        further = _FURTHER.draw(width=160)
+        tip = "Starts a new run." if rows else "Upload the new rows first."
+        action_button("Update the run", begin, type="primary", help=tip, disabled=not rows)

@@ -1,0 +1,82 @@
+"""Groups, updates and stored backtests on the Explore page."""
+
+import pytest
+from apptests import after_jobs, charts, control, on_tab, read_csv, upload
+
+from boems_core.ui.explore import group_forecasts
+from boems_core.ui.state.desk import Key
+
+
+def shops(further=False, months=range(24)):
+    rows = [
+        f"{2020 + i // 12}-{i % 12 + 1:02},{shop},{f'{i * 7 % 5 + 1.5},' * further}{level * (9 + i + i * 7 % 5):.0f}"
+        for shop, level in (("North", 4000), ("South", 9))
+        for i in months
+    ]
+    return "\n".join([f"month,shop,{'price,' * further}sales", *rows])
+
+
+def on_groups_tab(app, label):
+    app.session_state["memory"].write(Key("all"), label)
+    return app.run()
+
+
+def update_with(app, text):
+    control(app.file_uploader, "New rows").set_value(("later.csv", text.encode(), "text/csv"))
+    return control(app.run().button, "Update the run").click().run()
+
+
+def test_two_shops_are_forecast_opened_backtested_and_updated(open_app, runtime, downloads, plain):
+    app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops())
+    assert "2 series" in plain(app.warning) and "--" not in plain(app.warning)
+    after_jobs(control(app.button, "Forecast each").click().run())
+    assert "Out of date" not in plain(app.warning) and "2 series" not in plain(app.warning)
+    control(app.number_input, "Band (%)").set_value(80.0)
+    control(app.number_input, "Steps ahead").set_value(2)
+    assert charts(control(app.toggle, "Sum of all").set_value(True).run())
+    given = read_csv(downloads["Download all forecasts"][1]())
+    assert list(given["shop"][::2]) == ["North", "South", "(all)"] and list(given["band (%)"]) == [80] * 6
+
+    assert charts(control(app.selectbox, "Open a group").set_value(2).run()) > 2
+    assert "South" in plain(app.caption) and charts(on_tab(app, "Downloads"))
+    assert b'"kind":"search"' in downloads["Run file"][1]()
+    control(app.button, "All groups").click().run()
+
+    control(on_groups_tab(app, "Test").number_input, "Origins").set_value(1)
+    assert charts(after_jobs(control(app.run().button, "Run the backtest").click().run()))
+    assert set(app.dataframe[0].value["tested on"]) == {"backtest"}
+
+    after_jobs(update_with(on_groups_tab(app, "Update"), shops(months=[24, 25])))
+    assert set(app.dataframe[0].value["tested on"]) == {"new rows"} and "Out of date" not in plain(app.warning)
+    assert [run.name for run in runtime.list_runs("local")] == ["shops by shop, updated to Feb 2022", "shops by shop"]
+    assert "Group by" not in plain(app.warning) and "2 groups" in plain(open_app("runs").markdown)
+
+
+@pytest.mark.parametrize("at_once", [8, 1])
+def test_each_group_takes_a_further_input_from_a_file(open_app, downloads, monkeypatch, plain, at_once):
+    monkeypatch.setattr(group_forecasts, "_AT_ONCE", at_once)
+    app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops(further=True))
+    control(app.multiselect, "Inputs").set_value(["month", "price"]).run()
+    after_jobs(control(app.button, "Forecast each").click().run())
+    control(app.file_uploader, "Inputs to predict at").set_value(
+        ("plan.csv", b"month,price\n2022-01,2", "text/csv")
+    ).run()
+    if at_once == 1:
+        after_jobs(control(app.button, "Forecast each group").click().run())
+        assert "Out of date" in plain(control(app.number_input, "Band (%)").set_value(50.0).run().warning)
+    given = read_csv(downloads["Download all forecasts"][1]())
+    assert list(given["price"]) == [2, 2] and set(given["band (%)"]) == {95}
+
+
+def test_one_shop_is_updated_from_the_file_of_all_and_keeps_its_backtest(open_app, downloads, plain):
+    app = upload(open_app("explore", source="Upload", budget="2", origins="1"), "shops.csv", shops())
+    control(app.selectbox, "Or pick one").set_value("South").run()
+    after_jobs(control(app.button, "Start").click().run())
+    assert "all of these rows already" in plain(update_with(on_tab(app, "Update"), shops()).error)
+    after_jobs(update_with(app, shops(months=range(25)).replace("2020-01,South,81", "2020-01,South,82")))
+    assert "1 row was added" in plain(app.info) and "Jan 2020 (from 81 to 82)" in plain(app.info)
+    assert "Out of date" not in plain(app.warning) and charts(app)
+    after_jobs(control(on_tab(app, "Test").button, "Run the backtest").click().run())
+    elsewhere = open_app("explore", run=app.query_params["run"], tab="Downloads")
+    assert not elsewhere.exception
+    assert all(title in downloads["Report"][1]() for title in ("Rolling backtest", "Since the last run"))
