@@ -92,7 +92,8 @@ class Column:
         if self.kind == "category":
             return str(self.decode([coord])[0])
         if self.kind == "number":
-            return f"{coord:.2f}".removesuffix(".00") if self.unit == "years" else f"{coord:.6g}"
+            rounded = float(f"{coord:.6g}")
+            return f"{coord:.2f}".removesuffix(".00") if self.unit == "years" else f"{rounded:.15g}"
         if self.grid:
             year, month = divmod(round(coord * 12), 12)
             spellings = {"year": f"{year}", "quarter": f"{year} Q{month // 3 + 1}"}
@@ -128,6 +129,6 @@ class Column:
 
 
 def three_figures(value: float) -> str:
-    if 999.5 <= abs(value) < 1e7:
+    if 999.5 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value:#.3g}".removesuffix(".")

@@ -13,14 +13,12 @@ from boems_core.runtime.runtime import RunView
 from boems_core.ui.current_run import current
 from boems_core.ui.data_controls import read_with_controls
 from boems_core.ui.data_state import DataChoice
-from boems_core.ui.state import File, OneOf, Text
+from boems_core.ui.state import File, OneOf, Pasted
 from boems_core.ui.text import literal, show_error
 
 SAMPLE, UPLOAD, PASTE = "Sample", "Upload", "Paste"
 FILE = File("file", "File", "CSV, TSV, aligned text, xlsx, xls, ods or Parquet, just as you got it.")
-_CELLS = Text(
-    "cells", "", "Cells", "With or without a header. One column of numbers is enough.", style="text_area", private=True
-)
+_CELLS = Pasted("cells", "", "Cells", "With or without a header. One column of numbers is enough.", style="text_area")
 DATA_CHOICES = ("source", "sample", FILE.name, _CELLS.name, *(field.name for field in fields(ReadOptions)))
 
 

@@ -4,6 +4,7 @@ import re
 
 from playwright.sync_api import expect
 from serving import chart, press
+from walking import rerun
 
 from boems_core.storage.run_file import read_log
 
@@ -12,6 +13,30 @@ def wait_for_more_points(page):
     count = "(chart) => Math.max(...chart.data.map((trace) => trace.customdata?.length ?? 0))"
     before = chart(page, "evidence").evaluate(count)
     page.wait_for_function(f"(chart) => ({count})(chart) > {before}", arg=chart(page, "evidence").element_handle())
+
+
+def drag_a_range_and_take_it_back(page):
+    with rerun(page):
+        page.get_by_text("Drag to leave out").click()
+    page.wait_for_function("(chart) => chart.layout.dragmode == 'select'", arg=chart(page, "fit").element_handle())
+    box = chart(page, "fit").bounding_box()
+    page.mouse.move(box["x"] + 200, box["y"] + 120)
+    page.mouse.down()
+    with rerun(page):
+        page.mouse.move(box["x"] + 280, box["y"] + 130, steps=5)
+        page.mouse.up()
+    expect(page.get_by_text(re.compile(r"Out of date. Leave out: none, now 201\d-\d\d-15\.\.201"))).to_be_visible()
+    page.go_back()
+    expect(page.get_by_text("Out of date")).to_have_count(0)
+
+
+def toolbar_covers_legend_on_a_phone(page):
+    size = page.viewport_size
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.wait_for_function("(chart) => chart.layout.width < 390", arg=chart(page, "fit").element_handle())
+    bar, legend = (chart(page, "fit").locator(part).bounding_box() for part in (".modebar", ".legend"))
+    page.set_viewport_size(size)
+    return bar["x"] < legend["x"] + legend["width"]
 
 
 def test_a_search_advances_keeps_its_zoom_survives_a_reload_and_stops(visit, server):
@@ -38,7 +63,8 @@ def test_a_search_advances_keeps_its_zoom_survives_a_reload_and_stops(visit, ser
     page.reload()
     wait_for_more_points(page)
     page.get_by_role("link", name="Runs").click()
-    expect(page.get_by_text("of 3,000 evaluations, running")).to_be_visible()
+    listed = page.get_by_text("of 3,000 evaluations, running")
+    expect(listed).not_to_have_text(listed.inner_text())
     page.get_by_role("link", name="Explore").click()
     wait_for_more_points(page)
     press(page, "Stop")
@@ -58,6 +84,8 @@ def test_an_upload_is_searched_and_its_report_opens_offline(visit, tmp_path):
     press(page, "Start")
     expect(page.get_by_text("A cycle of 1.00 year")).to_be_visible()
     expect(chart(page, "fit")).to_contain_text("<b>Umsatz</b>")
+    drag_a_range_and_take_it_back(page)
+    assert not toolbar_covers_legend_on_a_phone(page)
     page.get_by_role("tab", name="Downloads").click()
     with page.expect_download() as download:
         press(page, "Report")

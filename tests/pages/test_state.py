@@ -97,6 +97,13 @@ def test_an_upload_outlasts_a_reload_and_reaches_no_other_browser(open_app, new_
     assert charts(other) == 0 and control(other.button, "Start").disabled and "is not here" in plain(other.caption)
 
 
+def test_pasted_cells_outlast_a_reload_and_reach_no_other_browser(open_app, new_browser):
+    app = control(open_app("explore", source="Paste").text_area, "Cells").set_value(SALES).run()
+    assert "secret" not in str(app.query_params) and open_app("explore", **app.query_params).text_area[0].value == SALES
+    new_browser()
+    assert open_app("explore", **app.query_params).text_area[0].value == ""
+
+
 def test_a_second_file_is_read_by_its_own_columns(open_app):
     app = upload(open_app("tune", source="Upload"), "first.csv", SALES)
     control(app.selectbox, "Target").set_value("secret sales").run()

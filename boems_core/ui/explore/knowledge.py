@@ -27,7 +27,7 @@ def pick_knowledge(
         if is_series:
             picked["holidays"] = _pick_holidays(choices["holidays"])
     title = "Events, ranges and limits" if is_series else "Limits and outliers"
-    with st.expander(title, expanded=any(choices[name].is_chosen for name in _FOLDED)):
+    with st.expander(title, expanded=any(choices[name].is_chosen or getattr(usual, name) for name in _FOLDED)):
         if is_series:
             picked["events"] = _pick_events(choices["events"], options, usual)
             picked["exclude"] = choices["exclude"].draw(placeholder="2020-03..2021-03")

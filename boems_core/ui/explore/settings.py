@@ -14,7 +14,7 @@ from boems_core.search.basis import default_kernels
 from boems_core.search.settings import DEFAULT_BUDGET, SearchSettings
 from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.explore.knowledge import pick_knowledge
-from boems_core.ui.state import Choice, Flag, Number, OneOf, Several, declared, labelled
+from boems_core.ui.state import Choice, Flag, Number, Several, declared, labelled
 
 _KERNELS_TIP = "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. C: a level. WN: changing noise. CP: changepoints."
 _PLACEHOLDERS = {"start": "LIN*PER + SE", "period": "1y, 7d or 12"}
@@ -69,8 +69,11 @@ def _with_budget(settings: SearchSettings) -> SearchSettings:
 
 def choice_for(name: str, usual: SearchSettings) -> Choice[Any]:
     choice, default = declared(name, declarations(SearchSettings)[name]), getattr(_with_budget(usual), name)
-    is_foreign = isinstance(choice, OneOf) and default not in choice.options  # such as a strategy written in Python
-    return choice if default is None or is_foreign else replace(choice, default=default)
+    try:
+        choice.parse(choice.spell(default))
+    except ValueError:  # no control could give it, as with a strategy that was written in Python
+        return choice
+    return choice if default is None else replace(choice, default=default)
 
 
 def _draw(choice: Choice[Any]) -> Any:

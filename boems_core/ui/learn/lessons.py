@@ -9,7 +9,7 @@ import streamlit as st
 from boems_core.plots.sketch import panel_figure
 from boems_core.teaching.lessons import LESSONS, Knob
 from boems_core.teaching.sketch import Sketch
-from boems_core.ui.learn.state import BUILD, USES_DATASET, keep
+from boems_core.ui.learn.state import BUILD, USES_DATASET, keep, scratch
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import open_tab
 from boems_core.ui.state import OneOf
@@ -56,6 +56,8 @@ def _turned(knob: Knob, lesson: int, column: Any) -> Any:
 
 
 def _to_builder(sketch: Sketch) -> None:
+    if (before := scratch().last) and before.canvas.is_drawn:
+        scratch().history.append(before)
     keep(sketch)
     USES_DATASET.forget()
     open_tab(BUILD)

@@ -16,7 +16,7 @@ for a result that a job makes.
 """
 
 from boems_core.ui.state.choices import Choice, Flag, Number, OneOf, Several, Text, declared
-from boems_core.ui.state.files import File, Files
+from boems_core.ui.state.files import File, Files, Pasted
 from boems_core.ui.state.memory import forget_choices, session_cached
 from boems_core.ui.state.outdated import changes, labelled, say_if_outdated
 
@@ -27,6 +27,7 @@ __all__ = [
     "Flag",
     "Number",
     "OneOf",
+    "Pasted",
     "Several",
     "Text",
     "changes",

@@ -10,7 +10,7 @@ from boems_core.reading.files.source import Upload
 
 MOST_DESKS = 500
 MOST_FILES = 12
-"""On one desk."""
+"""For one purpose, on one desk."""
 MOST_BYTES = 10**9
 """Of the files on all desks."""
 _MOST_VISITS = 200
@@ -51,8 +51,9 @@ class Desk:
         file = KeptFile(purpose, upload)
         with _lock:
             token = next((token for token, kept in self.files.items() if kept == file), secrets.token_hex(4))
-            self.files = {other: kept for other, kept in self.files.items() if other != token} | {token: file}
-            _trim(self.files, MOST_FILES)
+            alike = [other for other, kept in self.files.items() if kept.purpose == purpose and other != token]
+            gone = {token, *alike[: 1 - MOST_FILES]}
+            self.files = {other: kept for other, kept in self.files.items() if other not in gone} | {token: file}
             _make_room()
         return token
 

@@ -71,6 +71,18 @@ class File(_Uploads):
         return self.value
 
 
+@dataclass(frozen=True, kw_only=True)
+class Pasted(Text):
+    """Text that is kept as a file is, since it may be as large and as private."""
+
+    def spell(self, value: str) -> str:
+        return memory().desk.keep(self.name, Upload(self.name, value.encode()))
+
+    def parse(self, text: str) -> str:
+        kept = memory().desk.files.get(text)
+        return kept.upload.content.decode() if kept and kept.purpose == self.name else ""
+
+
 @dataclass(frozen=True)
 class Files(_Uploads):
     @property

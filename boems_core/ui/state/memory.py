@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 _UNTOUCHED = {"v": "1"}
 """The address of a page on which nothing is chosen. A bare address means the page as this browser left it."""
-_MOST_CACHED = 12
+_MOST_IDLE = 6
 
 
 @dataclass
@@ -27,6 +27,9 @@ class Memory:
     """What the page has read since it began to draw."""
     address: dict[str, str] = field(default_factory=dict)
     cache: dict[Hashable, Any] = field(default_factory=dict)
+    """The least recently used first."""
+    used: set[Hashable] = field(default_factory=set)
+    """Of the cache, since the page began to draw."""
 
     def chosen(self, page: str | None = None) -> dict[Key, str]:
         page = page or self.page
@@ -76,7 +79,9 @@ def begin_page(page: str) -> None:
         now.open(page, query)
     elif page == now.page and now.shown:
         write_address()  # already, since the page may take a while to draw
-    now.page, now.shown = page, set()
+    for idle in [key for key in now.cache if key not in now.used][:-_MOST_IDLE]:
+        del now.cache[idle]
+    now.page, now.shown, now.used = page, set(), set()
 
 
 def write_address() -> None:
@@ -124,8 +129,7 @@ def session_cached(key: Hashable, compute: Callable[[], T]) -> T:
     cache = memory().cache
     found: T = cache.pop(key) if key in cache else compute()
     cache[key] = found
-    for old in list(cache)[:-_MOST_CACHED]:
-        del cache[old]
+    memory().used.add(key)
     return found
 
 
