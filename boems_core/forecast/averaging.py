@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.kernels.tree import has_changepoint
 from boems_core.search.informed_starts import START
 from boems_core.search.records import Evaluation
@@ -44,7 +45,7 @@ def members_of(result: SearchResult) -> list[Member]:
         shares = total * softmax(np.array([evidence(evaluation) for evaluation in among]) / _TEMPERATURE)
         return {evaluation.index: float(share) for evaluation, share in zip(among, shares, strict=True)}
 
-    count = _MOST_MEMBERS_ON_LONG_DATA if result.is_approximate else _MOST_MEMBERS
+    count = _MOST_MEMBERS_ON_LONG_DATA if len(result.setup.training) > EXACT_ROWS else _MOST_MEMBERS
     leaders = sorted(result.ranked, key=evidence, reverse=True)[:count]
     weights: Counter[int] = Counter()
     share = 0.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boems_core.gp.solvers.posterior import Posterior
+from boems_core.gp.solvers.posterior import ORDERED_ROWS, Posterior
 
 _SHORTEST_MEMORY = 18  # rows
 _MEMORY_SHARE = 1 / 6
@@ -13,12 +13,13 @@ _TRUST_IN_THE_MODEL = 12.0
 
 def spread_factor(posterior: Posterior) -> float:
     """The root mean square of standardized forecast errors, from every origin, recent ones counting most."""
-    n = len(posterior.rows)
+    n = min(len(posterior.rows), ORDERED_ROWS)
     memory = max(_SHORTEST_MEMORY, _MEMORY_SHARE * n)
     weights = np.exp((np.arange(n) - n + 1) / memory)
     horizon = min(round(_HORIZON_SHARE * memory), n - 1)
     squares = count = 0.0
     for errors in posterior.rolling_errors(horizon):
+        errors = errors[-n:]
         squares += float(weights[-len(errors) :] @ errors**2) / horizon
         count += weights[-len(errors) :].sum() / horizon
     return float(np.sqrt((squares + _TRUST_IN_THE_MODEL) / (count + _TRUST_IN_THE_MODEL)))

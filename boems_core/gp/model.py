@@ -18,7 +18,8 @@ from boems_core.gp.observations.members import Dispersion
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.priors import Priors
-from boems_core.gp.solvers.choice import AUTO, solver_for
+from boems_core.gp.solvers import subsets
+from boems_core.gp.solvers.choice import AUTO, MOST_DENSE_ROWS, solver_for
 from boems_core.gp.solvers.grid.long_mean import LongMean
 from boems_core.gp.solvers.plan import conditioning_rows, rows_for_the_mean
 from boems_core.gp.solvers.posterior import Posterior
@@ -168,6 +169,11 @@ class Model:
         observations = replace(self.observations, target=target) if target else self.observations
         return replace(self, dataset=dataset, observations=observations)
 
+    @property
+    def gpy_rows(self) -> Indices:
+        """Those of an export: `rows`, unless they are too many for GPy."""
+        return self.rows if len(self.rows) <= MOST_DENSE_ROWS else subsets.conditioning_rows(self.dataset)
+
     def to_gpy(self) -> Any:
         """A `GPy.models.GPRegression` on the standardized data, with the same likelihood.
 
@@ -175,5 +181,5 @@ class Model:
         """
         from boems_core.gp.gpy.bridge import gpy_model
 
-        rows = self.observations.rows(self.dataset.take(self.rows))
+        rows = self.observations.rows(self.dataset.take(self.gpy_rows))
         return gpy_model(self.fit.tree, self.fit.noise, rows)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from boems_core.gp.solvers.grid.terms import is_served
+from boems_core.gp.solvers.terms import is_served
 from boems_core.kernels.expand import exceeded_limit, identity
 from boems_core.kernels.simplify import simplify
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, leaves, replace, size, walk, with_children

@@ -14,8 +14,8 @@ from boems_core.gp.fitting.gpy_engine import GPyLikelihood
 from boems_core.gp.gpy.bridge import gpy_regression
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.grid.lattice import find_lattice, with_pattern
 from boems_core.gp.solvers.grid.solver import GridSolver
+from boems_core.gp.solvers.lattice import find_lattice, with_pattern
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.definitions import BASE_KERNELS
@@ -120,6 +120,10 @@ def test_the_posterior_is_the_conditional_normal_distribution(case, data):
     assert np.allclose(posterior.gram(cross.T), cross @ inverse @ cross.T, atol=1e-7)
     assert np.allclose(np.vstack(posterior.joint(new)), np.vstack([mean, joint]), atol=1e-7)
     assert np.allclose(posterior.latent(new), [mean, np.diag(joint)], atol=1e-7)
+    own = between(tree, rows.x, rows.x)
+    assert np.allclose(
+        posterior.latent(rows.x), [own @ inverse @ rows.y, np.diag(own - own @ inverse @ own)], atol=1e-7
+    )
     assert np.allclose(posterior.averages([new]), [[mean.mean()], [joint.mean()]], atol=1e-7)
     assert np.allclose(sum(posterior.mean(new, part) for part in terms(tree)), mean, atol=1e-7)
 

@@ -9,11 +9,11 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.grid.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.grid.low_rank import RankTooHigh
 from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.solver import GridSolver
 from boems_core.gp.solvers.interface import Point, Solver
+from boems_core.gp.solvers.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel

@@ -10,11 +10,11 @@ from boems_core.arrays import Indices
 from boems_core.dataset.dataset import Dataset
 from boems_core.gp.solvers import subsets
 from boems_core.gp.solvers.choice import AUTO, DENSE, SHORT_ROWS, lattice_for, solver_for
-from boems_core.gp.solvers.grid.lattice import find_lattice
-from boems_core.gp.solvers.grid.terms import has_fixed_rank, is_served
 from boems_core.gp.solvers.interface import Scorer
+from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.gp.solvers.parts import TwoParts
 from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.solvers.terms import has_fixed_rank, is_served
 from boems_core.kernels.tree import Kernel
 
 _LATEST_ROWS = (8_000, 4_000, 2_000)

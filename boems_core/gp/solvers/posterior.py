@@ -7,11 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from boems_core.arrays import Floats
+from boems_core.gp.solvers.lookup import Lookup
 from boems_core.gp.solvers.rows import Rows
-from boems_core.kernels.covariance import column_variances, covariance, variance
+from boems_core.kernels.covariance import column_variances, variance
 from boems_core.kernels.tree import Base, Kernel
 
 _CHUNK_ENTRIES = 2_200_000
+ORDERED_ROWS = 2_200
+"""Forecast errors from past origins need a triangular factor, so a solver may give them for only so many rows."""
 
 
 class Posterior(ABC):
@@ -22,6 +25,7 @@ class Posterior(ABC):
 
     def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
         self.tree, self.noise, self.rows = tree, noise, rows
+        self._covariance = Lookup(rows)
 
     @abstractmethod
     def solve(self, columns: Floats) -> Floats:
@@ -41,7 +45,7 @@ class Posterior(ABC):
     def rolling_errors(self, horizon: int) -> Iterator[Floats]:
         """For h from 1 to `horizon`: the standardized errors of the latest rows, each forecast from h rows before.
 
-        Each array ends at the last row. It reaches back as far as the solver can afford.
+        Each array ends at the last row. It reaches back to the first, or at least by ORDERED_ROWS less h.
         """
 
     def gram(self, columns: Floats) -> Floats:
@@ -55,9 +59,6 @@ class Posterior(ABC):
     @cached_property
     def _weights(self) -> Floats:
         return self.solve(self.rows.y)
-
-    def _covariance(self, tree: Kernel, x: Floats, other: Floats) -> Floats:
-        return covariance(tree, x, other, self.rows.effects)
 
     def _variance(self, tree: Kernel, x: Floats, white_noise: bool = False) -> Floats:
         return variance(tree, x, white_noise, self.rows.effects)

@@ -9,16 +9,14 @@ from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows
-from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import Kernel
 
 
 class DensePosterior(Posterior):
-    def __init__(self, tree: Kernel, noise: float, rows: Rows, matrix: Floats | None = None) -> None:
-        """`matrix` is the tree's covariance over the rows, if the caller has a quicker way to it. It is overwritten."""
+    def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
         super().__init__(tree, noise, rows)
-        matrix = covariance(tree, rows.x, effects=rows.effects) if matrix is None else matrix
-        matrix[np.diag_indices(len(rows))] += rows.noises(noise)
+        matrix = self._covariance(tree, rows.x, rows.x)
+        matrix[np.diag_indices(len(rows))] = self._variance(tree, rows.x, white_noise=True) + rows.noises(noise)
         try:
             self._factor = cholesky(matrix.T, lower=True, overwrite_a=True)
         except (LinAlgError, ValueError) as error:

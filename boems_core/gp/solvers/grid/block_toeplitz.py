@@ -8,9 +8,9 @@ from scipy.fft import irfft, next_fast_len, rfft
 from scipy.linalg import lapack, solve_triangular
 
 from boems_core.arrays import Floats
-from boems_core.gp.solvers.grid.lattice import Lattice
 from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.sparse import Sparse
+from boems_core.gp.solvers.lattice import Lattice
 
 
 class BlockToeplitz:
@@ -61,8 +61,8 @@ class BlockToeplitz:
         solved = irfft(self._spectra @ again, self._length, axis=0)[: self._count]
         return np.ascontiguousarray(solved.reshape(vectors.shape[::-1]).T)
 
-    def gram(self, vectors: Floats) -> Floats:
-        return vectors @ self.solve(vectors).T
+    def factors(self, vectors: Floats) -> list[tuple[float, Floats, Floats]]:
+        return [(1.0, vectors, self.solve(vectors))]
 
     def solve_sparse(self, vectors: Sparse, out: Floats) -> None:
         out[:] = self.solve(vectors.dense())

@@ -6,7 +6,7 @@ A stationary kernel sees only the means. The deviations are white noise.
 import numpy as np
 
 from boems_core.arrays import Floats
-from boems_core.gp.solvers.grid.lattice import Lattice
+from boems_core.gp.solvers.lattice import Lattice
 
 
 class Coordinates:

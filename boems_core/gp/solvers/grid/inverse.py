@@ -100,10 +100,17 @@ class Inverse:
 
     def gram(self, vectors: Floats) -> Floats:
         """The (m, m) products of vectors over the rows, through K⁻¹."""
+        return np.sum([sign * (left @ right.T) for sign, left, right in self._factors(vectors)], 0)
+
+    def squares(self, vectors: Floats) -> Floats:
+        """The diagonal of `gram`."""
+        return np.sum([sign * np.einsum("ij,ij->i", left, right) for sign, left, right in self._factors(vectors)], 0)
+
+    def _factors(self, vectors: Floats) -> list[tuple[float, Floats, Floats]]:
         coordinates = self._grid.coordinates.of(vectors)
         deviations, seen = coordinates[:, self._size :], coordinates @ self._solved.T @ self._whitener.T
-        within = deviations @ deviations.T / self.noise
-        return self._core.gram(coordinates[:, : self._size]) + within - seen * self._signs @ seen.T
+        own = [(1 / self.noise, deviations, deviations), (-1.0, seen * self._signs, seen)]
+        return own + self._core.factors(coordinates[:, : self._size])
 
     @cached_property
     def _whitened(self) -> Floats:

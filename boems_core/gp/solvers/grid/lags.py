@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.fft import irfft, next_fast_len, rfft
 
 from boems_core.arrays import Floats
-from boems_core.gp.solvers.grid.lattice import Lattice
+from boems_core.gp.solvers.lattice import Lattice
 
 _BATCH_ENTRIES = 60_000
 

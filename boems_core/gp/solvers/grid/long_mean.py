@@ -12,9 +12,9 @@ from scipy.linalg import cho_factor, cho_solve
 from boems_core.arrays import Floats, Indices
 from boems_core.errors import NumericalError
 from boems_core.gp.layout import Layout
-from boems_core.gp.solvers.grid.lattice import find_lattice
 from boems_core.gp.solvers.grid.matrix import Grid, Matrix, compile_tree
 from boems_core.gp.solvers.grid.toeplitz import Toeplitz
+from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel
 from boems_core.limits import MAX_HORIZON

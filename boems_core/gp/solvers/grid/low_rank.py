@@ -16,8 +16,8 @@ from boems_core.errors import NumericalError
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Curve, Derivatives
-from boems_core.gp.solvers.grid.lattice import Lattice
-from boems_core.gp.solvers.grid.terms import Placed, is_stationary
+from boems_core.gp.solvers.lattice import Lattice
+from boems_core.gp.solvers.terms import Placed, is_stationary
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Path, Sum
 
 # What is left out changes the log likelihood by about this much.

@@ -13,12 +13,12 @@ from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Derivatives
 from boems_core.gp.solvers.grid.coordinates import Coordinates
 from boems_core.gp.solvers.grid.lags import Lags
-from boems_core.gp.solvers.grid.lattice import Lattice
 from boems_core.gp.solvers.grid.low_rank import LowRank, compile_terms
 from boems_core.gp.solvers.grid.sparse import Sparse
-from boems_core.gp.solvers.grid.terms import terms_of
+from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.memory import keep_freed_memory
 from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.solvers.terms import terms_of
 from boems_core.kernels.formulas import SAME_ROW
 
 _SLOTS_AT_ONCE = 20_000

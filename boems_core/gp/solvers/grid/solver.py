@@ -5,13 +5,13 @@ from dataclasses import replace
 
 from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
-from boems_core.gp.solvers.grid.lattice import Lattice
 from boems_core.gp.solvers.grid.likelihood import GridPoint
 from boems_core.gp.solvers.grid.low_rank import RankTooHigh
 from boems_core.gp.solvers.grid.matrix import Grid, compile_tree
 from boems_core.gp.solvers.grid.posterior import GridPosterior
-from boems_core.gp.solvers.grid.terms import is_served
+from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.solvers.terms import is_served
 from boems_core.kernels.tree import Kernel
 
 

@@ -65,9 +65,10 @@ class Toeplitz:
             solved[batch] = irfft(again[0] * first - again[1] * second, self._length)[:, : self._size]
         return solved
 
-    def gram(self, vectors: Floats) -> Floats:
+    def factors(self, vectors: Floats) -> list[tuple[float, Floats, Floats]]:
+        """Each (c, L, R) adds c·L·Rᵀ to the vectors' products through T⁻¹."""
         first, second = self._halfway(vectors)[..., : self._size]
-        return first @ first.T - second @ second.T
+        return [(1.0, first, first), (-1.0, second, second)]
 
     def solve_sparse(self, vectors: Sparse, out: Floats) -> None:
         """`out` holds zeros."""

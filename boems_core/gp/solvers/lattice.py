@@ -71,11 +71,12 @@ class Lattice:
         """Those with another number of rows than is usual, gaps among them. Each costs a column."""
         return np.flatnonzero(self.counts != self.usual_count)
 
-    def ticks_of(self, times: Floats) -> Indices | None:
-        """None unless every one of the times is on the grid."""
-        places = (times - self.origin) / self.step
-        ticks = np.rint(places)
-        return ticks.astype(int) if np.all(np.abs(places - ticks) <= _ROUNDING) else None
+
+def ticks_of(times: Floats, origin: float, step: float) -> Indices | None:
+    """None unless every one of the times is on this grid."""
+    places = (times - origin) / step
+    ticks = np.rint(places)
+    return ticks.astype(int) if np.all(np.abs(places - ticks) <= _ROUNDING) else None
 
 
 def find_lattice(times: Floats) -> Lattice | None:
