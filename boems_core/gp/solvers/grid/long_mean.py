@@ -20,8 +20,8 @@ from boems_core.kernels.tree import Kernel
 from boems_core.limits import MAX_HORIZON
 
 _MOST_RANK = 300
-_MOST_ITERATIONS = 150
-_TOLERANCE = 1e-5
+_MOST_ITERATIONS = 200
+_TOLERANCE = 1e-7
 
 
 class LongMean:
