@@ -27,6 +27,8 @@ SAME_PERIOD = 0.02
 """Two cycles of one model whose periods differ by less than this share are told as one."""
 # The fall in log posterior at the ends of an interval: 1.92 for a smooth peak, and 3.68 for the place of a sudden step.
 _FALLS = {"period": 1.92, "location": 3.0}
+# Any cycle also repeats after twice its period, so a multiple must come closer to count as a rival.
+_AS_LIKELY = math.log(2)
 _FURTHEST = 4.0  # in standardized units, or in logs
 _WIDEST = 80.0  # in logs
 _SHORT_ROWS, _MOST_AXES = 400, 20
@@ -169,7 +171,7 @@ class Uncertainty:
             if (own.name, own.dim, its.name) == (node.name, node.dim, parameter) and own[parameter] == node[parameter]
         )
 
-    def _log_posterior(self, theta: Floats) -> float:
+    def log_posterior(self, theta: Floats) -> float:
         with suppress(*_FAILURES), np.errstate(all="ignore"):
             return self._likelihood(theta).value + self._prior.log_density(theta)
         return -math.inf
@@ -184,7 +186,7 @@ class Uncertainty:
             direction, outside = np.eye(len(self.mode))[place], 4 / self._problem.size
 
         def holds(distance: float) -> bool:
-            return self._log_posterior(self.mode + way * distance * direction) > self._peak[0] - _FALLS[name]
+            return self.log_posterior(self.mode + way * distance * direction) > self._peak[0] - _FALLS[name]
 
         inside = 0.0
         while outside < _FURTHEST and holds(outside):
@@ -207,7 +209,7 @@ class Uncertainty:
         found = []
         for step in (axes * np.sqrt(3 * np.maximum(variances, 0.0))).T:
             sides = [self.mode + step, self.mode - step]
-            falls = [self._peak[0] - self._log_posterior(theta) for theta in sides]
+            falls = [self._peak[0] - self.log_posterior(theta) for theta in sides]
             pairs = [(math.exp(min(1.5 - fall, 1.5)) / 4, theta) for fall, theta in zip(falls, sides, strict=True)]
             weighted = [(1.0, self.model), *((weight, self.model_at(at)) for weight, at in pairs if weight > 1e-3)]
             total = sum(weight for weight, _ in weighted)
@@ -229,15 +231,18 @@ class Uncertainty:
         apart, peaks = 3 * math.sqrt(self.covariance[place, place]), {}
         for start in self._other_periods(place, dim):
             is_new = abs(start[place] - own) > apart and not np.isclose(cycles, math.exp(start[place]), 1e-3).any()
-            if is_new and start[place] < longest and self._log_posterior(start) > self._peak[0] - _WORTH_A_CLIMB:
+            if is_new and start[place] < longest and self.log_posterior(start) > self._peak[0] - _WORTH_A_CLIMB:
                 with suppress(*_FAILURES), np.errstate(all="ignore"):
                     theta, gain = self._climbed(start)
-                    if abs(theta[place] - own) > apart and abs(theta[place] - start[place]) < 0.1:
+                    ratio = math.exp(theta[place] - own)
+                    is_multiple = ratio > 1.5 and math.isclose(ratio, round(ratio), rel_tol=SAME_PERIOD)
+                    is_apart = abs(theta[place] - own) > apart and abs(theta[place] - start[place]) < 0.1
+                    if is_apart and gain > -(_AS_LIKELY if is_multiple else NEARLY_AS_LIKELY):
                         peaks[float(theta[place])] = gain
-        if not peaks or (gain := max(peaks.values())) < -NEARLY_AS_LIKELY:
+        if not peaks:
             return None
         period = float(self.model.scaling.x_scale[dim] * math.exp(max(peaks, key=peaks.__getitem__)))
-        return RivalPeriod(period, math.exp(min(gain, 30)))
+        return RivalPeriod(period, math.exp(min(max(peaks.values()), 30)))
 
     def _climbed(self, start: Floats) -> tuple[Floats, float]:
         """The nearest peak, and the log of its odds against the mode's."""
