@@ -11,7 +11,7 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
-from boems_core.explain.harmonics import harmonics
+from boems_core.gp.fitting.harmonics import harmonics
 from boems_core.gp.fitting.newton import Climber
 from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.layout import Layout, NormalPrior

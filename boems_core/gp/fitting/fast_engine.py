@@ -43,6 +43,9 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
         raise NumericalError("the covariance matrix is not positive definite at any start")
     best = _race(climbers, task.leader)
     if task.thorough:
+        for place in (place for place, slot in enumerate(layout.slots) if slot.parameter.name == "period"):
+            further = [_rescaled(likelihood, layout, prior, one, rows) for one in starts.harmonics(best.theta, place)]
+            best = _race([best, *_climbers(likelihood, prior, further)], task.leader)
         further = [_rescaled(likelihood, layout, prior, theta, rows) for theta in starts.other_peaks(best.theta)]
         best = _race([best, *_climbers(likelihood, prior, further)], task.leader, known_peak=best.theta)
     return best.theta, best.point

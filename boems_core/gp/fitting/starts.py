@@ -7,6 +7,7 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.gp.clues import Clues
+from boems_core.gp.fitting.harmonics import harmonics
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.layout import Layout, NormalPrior, Slot
 from boems_core.kernels.tree import Product, is_a, node_at
@@ -63,6 +64,13 @@ class Starts:
         together = finer.sum(axis=0)
         moves = [together, *(together - finer + coarser)] if len(lengths) > 1 else list(coarser)
         return [mode + move for move in [*moves, *finer][:_MOST_OTHER_PEAKS]]
+
+    def harmonics(self, mode: Floats, place: int) -> list[Floats]:
+        """Of the period at `place`. On even steps, one below two of them would only mimic a longer one."""
+        problem = self._problem
+        is_even = self._layout.slots[place].node.dim == problem.time_input and not problem.is_irregular
+        found = harmonics(self._layout, mode, place)
+        return [theta for theta in found if not is_even or math.exp(theta[place]) >= 2 * problem.finest_step]
 
     def _filled(self, open_places: np.ndarray, attempt: int, keep_periods: bool = False) -> Floats:
         theta = self._inherited.copy()
