@@ -1,6 +1,7 @@
 """Fits one kernel and scores it."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
 from boems_core.gp.clues import Clues, error_clues
 from boems_core.gp.fitting import brisk_engine, fast_engine
+from boems_core.gp.fitting.newton import Climber
 from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.fitting.task import Fit, FitTask
 from boems_core.gp.layout import Layout, NormalPrior
@@ -16,6 +18,8 @@ from boems_core.gp.threads import one_thread
 from boems_core.kernels.tree import Base, Product, node_at, walk
 
 _UNKNOWN_INFORMATION = 10.0
+_FINISHING_STEPS = 6
+_CLOSE, _FAR_BEHIND = 0.03, 10.0  # in log likelihood
 
 
 def fit(task: FitTask) -> Fit:
@@ -30,10 +34,24 @@ def fit(task: FitTask) -> Fit:
         find_mode = fast_engine.find_mode
     with one_thread(), np.errstate(all="ignore"):
         try:
-            theta, point = find_mode(task, layout, prior, np.random.default_rng(task.seed))
+            is_draft, rng = task.problem.plan.drafts_evenly, np.random.default_rng(task.seed)
+            theta, point = find_mode(
+                replace(task, problem=task.problem.evened) if is_draft else task, layout, prior, rng
+            )
+            if is_draft:
+                theta, point = _finished(task, Climber(solver_of(task.problem).bind(layout), prior, theta))
             return scored(task.problem, layout, prior, theta, point)
         except (np.linalg.LinAlgError, OverflowError, ZeroDivisionError) as error:
             raise NumericalError(str(error)) from error
+
+
+def _finished(task: FitTask, climber: Climber) -> tuple[Floats, Point]:
+    """A few steps on the times as they are, unless the model is far behind anyway."""
+    for _ in range(_FINISHING_STEPS):
+        if task.leader - climber.point.value > _FAR_BEHIND or climber.outlook < _CLOSE:
+            break
+        climber.step()
+    return climber.theta, climber.point
 
 
 def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats, point: Point | None = None) -> Fit:

@@ -1,6 +1,6 @@
 """The standardized rows on which kernels are scored."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
@@ -9,7 +9,9 @@ from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.gp.clues import Clues, data_clues
 from boems_core.gp.observations.observations import Observations
+from boems_core.gp.solvers.choice import AUTO
 from boems_core.gp.solvers.interface import Scorer
+from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.gp.solvers.plan import Plan, plan_for
 from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.threads import one_thread
@@ -49,6 +51,12 @@ class Problem:
             is_irregular,
             plan,
         )
+
+    @property
+    def evened(self) -> "Problem":
+        lattice = find_lattice(self.rows.x[:, self.time_input])
+        rows = lattice.evened(self.rows) if lattice else self.rows
+        return replace(self, key=(*self.key, "evened"), rows=rows, plan=Plan(self.plan.scored, AUTO))
 
     @property
     def size(self) -> int:

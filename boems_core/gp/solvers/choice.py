@@ -29,6 +29,7 @@ SHORT_ROWS = 600
 MOST_DENSE_ROWS = 3_000
 MOST_SLOTS = 24_000
 _FEWEST_GRID_ROWS = 250
+_FEWEST_DRAFT_ROWS = 200
 _MOST_ODD_ENTRIES = 8_000_000
 _SEARCH_RANK = 128
 _PATIENT_RANK = 1_000
@@ -45,6 +46,12 @@ def lattice_for(times: Floats, most_odd_entries: int = _MOST_ODD_ENTRIES) -> Lat
     odd = lattice.columns
     is_quick = odd <= 0.6 * len(times) - 100 and odd * lattice.size <= most_odd_entries
     return lattice if is_quick and lattice.size <= MOST_SLOTS else None
+
+
+def is_nearly_even(times: Floats) -> bool:
+    """Whether a short series would be quicker on a grid, if its times were not rounded."""
+    lattice = find_lattice(times) if _FEWEST_DRAFT_ROWS <= len(times) <= SHORT_ROWS else None
+    return lattice is not None and lattice.jitter > 0 and lattice.columns < len(times) / 8
 
 
 def solver_for(rows: Rows, choice: str = AUTO, patient: bool = True) -> Solver:

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from boems_core.arrays import Floats, Indices
+from boems_core.gp.solvers.rows import Rows
 
 # In steps. Months as years with two decimals are 0.06 off.
 _MOST_JITTER = 0.08
@@ -48,6 +49,14 @@ class Lattice:
     @property
     def lags(self) -> Floats:
         return np.arange(self.span, dtype=float) * self.step
+
+    def evened(self, rows: Rows) -> Rows:
+        """With each time moved to its tick."""
+        if not self.jitter:
+            return rows
+        x = rows.x.copy()
+        x[:, rows.time_input] = self.origin + self.step * self.row_ticks
+        return replace(rows, x=x)
 
     @property
     def columns(self) -> int:

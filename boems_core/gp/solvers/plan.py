@@ -1,7 +1,7 @@
 """How all the models of one search are scored: on which rows, by which solver, and which trees are left out."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from boems_core.arrays import Indices
 from boems_core.dataset.dataset import Dataset
 from boems_core.gp.solvers import subsets
-from boems_core.gp.solvers.choice import AUTO, DENSE, SHORT_ROWS, lattice_for, solver_for
+from boems_core.gp.solvers.choice import AUTO, DENSE, SHORT_ROWS, is_nearly_even, lattice_for, solver_for
 from boems_core.gp.solvers.interface import Scorer
 from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.gp.solvers.parts import TwoParts
@@ -36,6 +36,8 @@ class Plan:
     """Whether trees that the grid does not serve are left out, and fits are economical."""
     is_patient: bool = True
     """Whether a model may take any values, however slow they are."""
+    drafts_evenly: bool = False
+    """Whether fits climb as if the rounded times were evenly spaced, and only end on the times as they are."""
     notes: tuple[str, ...] = field(default=(), compare=False)
 
     def solver_for(self, rows: Rows) -> Scorer:
@@ -47,7 +49,7 @@ class Plan:
 
 
 def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, in_haste: bool = False) -> Plan:
-    """`in_haste` leaves slow trees out even where the dense solver could take all the rows."""
+    """`in_haste` takes short cuts even where the dense solver could take all the rows."""
     time, is_long = dataset.time_input, len(dataset) > subsets.EXACT_ROWS
     if solver == DENSE or time is None or dataset.errors is not None:
         return _dense(dataset)
@@ -62,12 +64,12 @@ def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, 
             f"{len(parts[1]):,} in full, and {overview:,} spread over the earlier ones."
         ]
     else:
-        return _dense(dataset)
+        return replace(_dense(dataset), drafts_evenly=in_haste and is_nearly_even(times))
     if is_long and not is_usable:
         return _dense(dataset, f"Every row could be used if the kernel did not have {_UNSERVED}.")
     is_brisk = is_usable and (is_long or (in_haste and len(dataset) > SHORT_ROWS))
     is_patient = not is_brisk or (start is not None and not has_fixed_rank(start, time))
-    return Plan(scored, AUTO, overview, is_brisk, is_patient, tuple(notes))
+    return Plan(scored, AUTO, overview, is_brisk, is_patient, notes=tuple(notes))
 
 
 def left_out_note(plan: Plan) -> str | None:

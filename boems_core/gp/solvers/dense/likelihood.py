@@ -67,6 +67,10 @@ class DensePoint:
         return gradient
 
     def curvature(self) -> Floats:
+        return self._curvature
+
+    @cached_property
+    def _curvature(self) -> Floats:
         """The average information ½UᵀK⁻¹U, where column i of U is (∂K/∂θᵢ)α."""
         groups, free_noise = self._groups, self._noise - NOISE_FLOOR
         columns = np.zeros((groups.pairs.n, self._size), order="F")

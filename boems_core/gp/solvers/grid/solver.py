@@ -1,7 +1,6 @@
 """The solver for a series on a grid, at a cost that grows with the square of its length or less."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
@@ -19,10 +18,7 @@ class GridSolver:
     """Its likelihood raises RankTooHigh where the terms that are not stationary need more than `most_rank` columns."""
 
     def __init__(self, rows: Rows, lattice: Lattice, most_rank: int = 1_000, tolerance: float = 1e-3) -> None:
-        if lattice.jitter:
-            x = rows.x.copy()
-            x[:, rows.time_input] = lattice.origin + lattice.step * lattice.row_ticks
-            rows = replace(rows, x=x)
+        rows = lattice.evened(rows)
         self.rows, self._most_rank, self._tolerance = rows, most_rank, tolerance
         self._grid = Grid(rows, lattice)
 

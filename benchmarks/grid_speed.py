@@ -1,0 +1,136 @@
+"""The grid solver's speed: one step beside the dense solver, GPy and celerite2, and whole fits beside GPy's.
+
+python benchmarks/grid_speed.py ABCD [--quick] [--celerite PYTHON]
+
+PYTHON belongs to an environment with celerite2. Times are processor times.
+"""
+
+import json
+import subprocess
+import time
+
+import numpy as np
+from harness import cached, options, table
+from scipy.stats import gmean
+
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.gpy_engine import GPyLikelihood
+from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.fitting.task import FitTask
+from boems_core.gp.layout import Layout
+from boems_core.gp.observations.observations import Observations
+from boems_core.gp.priors import priors_from
+from boems_core.gp.solvers.choice import solver_for
+from boems_core.gp.solvers.dense.solver import DenseSolver
+from boems_core.gp.solvers.plan import plan_for
+from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.threads import one_thread
+from boems_core.kernels.parse import parse_kernel
+from boems_core.reading.loading import load_dataset
+
+PRIORS = priors_from("wide")
+KERNEL = "SE*PER + RQ + LIN"
+FITTED = (KERNEL, "SE", "SE + PER", "LIN*PER + SE", "RQ*PER + SE*LIN")
+MONTHLY = ("gas-production", "sulphuric", "unemployment")
+CELERITE = """
+import json, sys, time, celerite2, numpy as np
+x, y = map(np.array, json.load(sys.stdin))
+def once():
+    started, term = time.process_time(), celerite2.terms.RealTerm
+    process = celerite2.GaussianProcess(term(a=1.0, c=1 / 0.5) + term(a=0.3, c=1 / 0.02), t=x, diag=0.1)
+    value = process.log_likelihood(y)
+    return time.process_time() - started, value
+print(json.dumps(min(once() for _ in range(20))))
+"""
+SHARED_KERNEL = "MAT12(variance=1, lengthscale=0.5) + MAT12(variance=0.3, lengthscale=0.02)"
+
+
+def rows_of(size, gaps=0):
+    rng = np.random.default_rng(0)
+    days = np.sort(rng.permutation(size + gaps)[gaps:])
+    return Rows((days[:, None] - days.mean()) / days.std(), np.sin(days / 3) + rng.normal(0, 0.3, size), 0)
+
+
+def least_seconds(calls, repeats):
+    """The calls take turns, so that a change in the machine's speed falls on all alike."""
+
+    def seconds(call):
+        started = time.process_time()
+        call()
+        return time.process_time() - started
+
+    return np.min([[min(seconds(call), seconds(call)) for call in calls] for _ in range(repeats)], axis=0)
+
+
+def one_step(size, gaps, repeats):
+    rows, layout = rows_of(size, gaps), Layout(parse_kernel(KERNEL))
+    theta, grid = layout.prior(PRIORS).mean, solver_for(rows).bind(layout)
+
+    def step(likelihood):
+        point = likelihood(theta)
+        return point.gradient(), point.curvature()
+
+    if size > 2_000:
+        return [f"{1e3 * least_seconds([lambda: step(grid)], repeats)[0]:.1f}", "", ""]
+    dense, gpy = DenseSolver(rows).bind(layout), GPyLikelihood(layout, rows.x, rows.y)
+    calls = [lambda: step(grid), lambda: step(dense), lambda: grid(theta).gradient(), lambda: gpy(theta)]
+    ours, theirs, slope, their_slope = least_seconds(calls, repeats)
+    return [f"{1e3 * ours:.1f}", f"{theirs / ours:.1f}", f"{their_slope / slope:.0f}"]
+
+
+def beside_celerite(python, size):
+    rows, layout = rows_of(size), Layout(parse_kernel(SHARED_KERNEL))
+    likelihood, theta = solver_for(rows).bind(layout), layout.theta(0.1)
+    sent = json.dumps([rows.x[:, 0].tolist(), rows.y.tolist()])
+    ran = subprocess.run([python, "-c", CELERITE], input=sent, capture_output=True, text=True, check=True)
+    (theirs, value), ours = json.loads(ran.stdout), least_seconds([lambda: likelihood(theta)], 10)[0]
+    return [f"{1e3 * ours:.2f}", f"{1e3 * theirs:.2f}", f"{abs(likelihood(theta).value / value - 1):.0e}"]
+
+
+def one_fit(dataset, kernel, engine):
+    """Its seconds, and the log posterior at which it ends."""
+    plan = plan_for(dataset, "auto" if engine == "fast" else "dense", in_haste=True)
+    problem, started = Problem.of(dataset, Observations.of(dataset), plan), time.process_time()
+    found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine, thorough=True))
+    seconds, layout = time.process_time() - started, Layout(found.tree)
+    return seconds, found.loglik * len(dataset) + layout.prior(PRIORS).log_density(layout.theta(found.noise))
+
+
+def whole_fits(folder, names, kernels):
+    fits = {}
+    for name in names:
+        data = load_dataset(folder / "abcd" / f"{name}-train.csv")
+        fits[f"{name}, {len(data)} rows"] = np.array(
+            [
+                [
+                    cached(f"grid_fits_{e}", (name, k), lambda d=data, k=k, e=e: one_fit(d, k, e))
+                    for e in ("fast", "gpy")
+                ]
+                for k in kernels
+            ]
+        )
+    fits["all"] = np.concatenate(list(fits.values()))
+    return [
+        [name, len(f), f"{gmean(f[:, 1, 0] / f[:, 0, 0]):.0f}", (f[:, 0, 1] > f[:, 1, 1] - 0.1).sum()]
+        for name, f in fits.items()
+    ]
+
+
+if __name__ == "__main__":
+    parser = options(__doc__)
+    parser.add_argument("--celerite", metavar="PYTHON")
+    parser.add_argument("--only", choices=("steps", "fits"))
+    arguments = parser.parse_args()
+    quick = arguments.quick
+    with one_thread():
+        if arguments.only != "fits":
+            shapes = [(365, 0)] if quick else [(365, 0), (1_100, 0), (1_100, 30), (2_000, 0), (8_000, 0), (20_000, 0)]
+            rows = [[f"{size:,}", gaps, *one_step(size, gaps, 1 if quick else 3)] for size, gaps in shapes]
+            header = ["rows", "gaps", "ms a step", "times as fast as dense", "gradient, times as fast as GPy"]
+            print(table(header, rows), flush=True)
+        if arguments.celerite:
+            rows = [[f"{size:,}", *beside_celerite(arguments.celerite, size)] for size in (2_000, 20_000)]
+            print(table(["rows", "our likelihood, ms", "celerite2's", "difference"], rows), flush=True)
+    if arguments.only != "steps":
+        rows = whole_fits(arguments.data, MONTHLY[-1:] if quick else MONTHLY, FITTED[1:2] if quick else FITTED)
+        print(table(["", "fits", "times as fast as GPy", "as high, to 0.1 in log posterior"], rows))
