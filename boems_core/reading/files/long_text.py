@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from boems_core.reading.layout.grid import check_grid_size, tidy
 
-END_LENGTH = 50_000  # characters at each end, which are read line by line
-_SPACE_BEFORE_QUOTE = re.compile(r'[\n\t,;|] +"')
+END_LENGTH = 50_000  # bytes at each end, which are read line by line
+_SPACE_BEFORE_QUOTE = re.compile(rb'[\n\t,;|] +"')
 
 
 @dataclass(frozen=True)
@@ -18,36 +18,45 @@ class Cut:
     """Each part is whole lines."""
 
     head: str
-    middle: str
+    middle: memoryview  # in UTF-8
     tail: str
+    lines: int  # of the middle
 
     @classmethod
     def of(cls, text: str) -> "Cut | None":
         """None if the text is short, or if Arrow would misread a comment or a quotation mark in its middle."""
-        start, stop = text.find("\n", END_LENGTH) + 1, text.rfind("\n", 0, -END_LENGTH) + 1
+        content = text.encode(errors="replace")
+        start, stop = content.find(b"\n", END_LENGTH) + 1, content.rfind(b"\n", 0, -END_LENGTH) + 1
         if not 0 < start < stop - END_LENGTH:
             return None
-        head, middle = text[:start], text[start:stop]
+        head, middle = content[:start].decode(), memoryview(content)[start:stop]
         if head.count('"') % 2 or head.count("\r") != head.count("\r\n"):
             return None
-        if '"' in middle and (middle.count('"') % 2 or (' "' in middle and _SPACE_BEFORE_QUOTE.search("\n" + middle))):
+
+        def has(part: bytes) -> bool:
+            return content.find(part, start - 1, stop) >= 0
+
+        if has(b"#") and has(b"\n# "):
             return None
-        return None if "#" in middle and "\n# " in text[start - 1 : stop] else cls(head, middle, text[stop:])
+        if has(b'"') and content.count(b'"', start, stop) % 2:
+            return None
+        if has(b'"') and has(b' "') and _SPACE_BEFORE_QUOTE.search(content, start - 1, stop):
+            return None
+        return cls(head, middle, content[stop:].decode(), content.count(b"\n", start, stop))
 
     def filled_in(self, ends: pd.DataFrame, separator: str, most_rows: int) -> pd.DataFrame | None:
         """The cells of the head and the tail with the middle's between them, if its lines are all rows of one width."""
         from pyarrow import csv  # slow to import, and short files need none
 
-        content = self.middle.encode()
-        above, count = self.head.count("\n"), int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
+        above, count = self.head.count("\n"), self.lines
         head, tail = ends[ends.index <= above], ends[ends.index > above]
         if head.empty or separator == " ":
             return None
         names = [str(place) for place in range(head.iloc[-1].count())]
         try:
             table = csv.read_csv(
-                pa.BufferReader(content),
-                csv.ReadOptions(column_names=names, use_threads=False, block_size=2**24),
+                pa.BufferReader(self.middle),
+                csv.ReadOptions(column_names=names, use_threads=False, block_size=2**22),
                 csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
                 csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False),
             )

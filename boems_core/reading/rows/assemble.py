@@ -93,7 +93,7 @@ def assemble(rows: Rows, name: str, notes: Sequence[str] = ()) -> tuple[Dataset,
     )
     dataset = Dataset(
         x=coords[: len(labels)],
-        y=target.loc[labels].to_numpy(float),
+        y=(target if target.index.equals(labels) else target.loc[labels]).to_numpy(float),
         inputs=columns,
         target=str(target.name),
         name=name,

@@ -40,8 +40,10 @@ _DATE_AND_CLOCK = (
 # Rarer layouts, each with the way to write it as a date and then a clock.
 _REWRITES = (
     (r" \([a-z ]+\)$| uhr$", ""),
-    (r"^(.*:.*[\dm]) (?:[-–]|to|bis) \d.*:.*$", r"\1"),  # an interval stands for its start
+    (r"^(.*:.*[\dm]) (?:[-–]|to|bis) \d[^;|\t]*:[^;|\t]*$", r"\1"),  # an interval stands for its start
     (r"^(\d{4}-\d\d-\d\d[t ]\d\d:[^/]*)/\d{4}-\d\d-\d\d.*$", r"\1"),
+    (r"^(?:week|wk|kw|w) ?\d\d? \((.+)\)$", r"\1"),
+    (r"^(\d{8}) ?[-–_] ?\d{8}$", r"\1"),
     (r"^(\d{8})(\d\d)$", r"\1 \2:00"),
     (r"^(\d{8})[t _]?(\d\d)(\d\d)(z?)$", r"\1 \2:\3\4"),
     (r"^(\d{8})[t _]?(\d\d)(\d\d)(\d\d)(z?)$", r"\1 \2:\3:\4\5"),
