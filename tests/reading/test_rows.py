@@ -163,3 +163,8 @@ def test_one_row_a_year_is_a_series_and_a_year_among_other_inputs_is_not():
     data = read("Year,Cases,Deaths", *(f"{1990 + i},{i * 7 % 10},{i * i}" for i in range(12)))
     assert ([column.name for column in data.inputs], data.target, data.is_series) == (["Year"], "Deaths", True)
     assert not read("Year,Size,Price", *(f"{1990 + i % 5},{i * 7 % 10},{i * i}" for i in range(12))).is_series
+
+
+def test_flags_beside_a_light_curve_are_no_inputs():
+    data = read("time,flux,flux_err,quality", *(f"{row},{i % 2}" for i, row in enumerate(MEASURED)))
+    assert ([column.name for column in data.inputs], data.target, data.is_series) == (["time"], "flux", True)

@@ -40,6 +40,7 @@ _CALENDAR_NAME = re.compile(
 # What drives a series is seldom the series itself.
 _DRIVER_NAME = re.compile(r"(unit.?)?(preis|prix|precio|prezzo|preço|prijs|cena)|discount|rabatt|promo.*|holiday", re.I)
 _DAY_COUNT_NAME = re.compile(r"([mhbr]{1,2}|bt)?jd([ _](tdb|utc))?", re.I)  # astronomers' Julian dates
+_TIME_AXIS_NAME = re.compile(r"(t|time)( ?[(\[].*)?", re.I)
 _AXIS_NAME = re.compile(r"(x|t|time|days?|phase|epoch|wavelength)( ?[(\[].*)?", re.I)
 _MOST_TO_GUESS_AMONG = 500
 
@@ -71,6 +72,8 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
         others = [name for name in others if name not in ids]
         all_numeric = all(fields[name].kind == "number" for name in others)
         time = [] if x else _time_among(fields, others, bool(y or reserved) or not all_numeric, reserved)
+        if bars and others and not (x or time) and _TIME_AXIS_NAME.fullmatch(others[0]):
+            time = others[:1]  # a record of measurements, whose further columns are flags
     else:
         ids, all_numeric, time = [], False, []
     is_dated = any(fields[name].kind == "time" or YEAR_NAME.search(name) for name in x)
@@ -81,7 +84,7 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
     candidates = [name for name in others if name not in (*time, *bars)]
     measured = [name for name in candidates if name in bars.values() and name not in others[:1]]
     # Numbers alone, with one row for each year or none, follow the convention that the target comes last.
-    by_year = all_numeric and len(time) == 1 and not reserved and bool(YEAR_NAME.search(time[0]))
+    by_year = all_numeric and len(time) == 1 and not reserved and _is_called_year(time[0])
     is_series = (bool(time) or is_dated) and not by_year
     target = y or _guess_target(fields, measured or candidates, is_series, all_numeric and not (time or is_dated))
 
@@ -116,6 +119,10 @@ def _time_among(fields: Fields, names: list[str], years_too: bool, groups: Seque
     return parts if set(parts) - set(varied) and _tells_rows_apart(fields, parts, varied) else []
 
 
+def _is_called_year(name: str) -> bool:
+    return bool(YEAR_NAME.search(name) or re.fullmatch("date|period", name, re.I))
+
+
 def _varies(values: pd.Series) -> bool:
     known = values.dropna()
     return bool(len(known) and (known != known.iloc[0]).any())
@@ -137,7 +144,7 @@ def guess_time(fields: Fields, names: list[str], years_too: bool = True, groups:
     if days := [name for name in names if _DAY_COUNT_NAME.fullmatch(name) and fields[name].kind == "number"]:
         return days[:1]
     if not years_too:  # among numbers alone, a year is the time if it is called one and each has a row of its own
-        years = [name for name in years if YEAR_NAME.search(name) and fields[name].values.min() >= 1000]
+        years = [name for name in years if _is_called_year(name) and fields[name].values.min() >= 1000]
     clocks = [name for name in names if fields[name].kind == "clock"]
     if running := [name for name in clocks if past_midnight(fields[name].values, fields.table.cells) is not None]:
         return running[:1]
