@@ -30,7 +30,7 @@ class DataChoice:
 
     @property
     def group_columns(self) -> tuple[str, ...]:
-        """The columns that `load_groups` could split the rows by, likeliest first."""
+        """The columns that the rows could be grouped by, likeliest first."""
         used = (*self.reading.x, self.reading.y)
         labels = (name for name in self.table.labels if name not in used)
         return tuple(dict.fromkeys((*self.reading.series_labels, *labels)))

@@ -36,7 +36,7 @@ def forecast_each_shop(page):
 
 
 def shown(page):
-    return walking.settled(page, walking.picture), walking.downloads(page)
+    return walking.settled(page, walking.picture)
 
 
 def change_all(page, controls, within):
@@ -62,8 +62,8 @@ def change_all(page, controls, within):
 
 
 def losses(page, name, tab):
-    """Change tab, change page and reload."""
-    (picture, files), values = shown(page), walking.values(page)
+    """Change tab, change page and reload. A reload starts a new session, so it also shows up whatever was stale."""
+    picture, files, values = shown(page), walking.downloads(page), walking.values(page)
 
     def lost(where):
         if (now := walking.settled(page, walking.values, values)) != values:
