@@ -118,7 +118,7 @@ def series_fit(model: Model, held_out: Dataset, horizon: int, setup: Setup | Non
     kept = setup.split.kept if setup else rows
     seen, aside = _fitted_and_aside(setup.seen, setup)[0] if setup else data, _fitted_and_aside(kept, setup)[1]
     column, x = data.inputs[time], drawing_inputs(model, kept, horizon)
-    predictive, times = model.predictive(x), shown(column, x[:, time])
+    predictive, times = model.predictive_from_rows(x), shown(column, x[:, time])
     lower, upper = predictive.interval()
     limits = _y_range(np.append(seen.y, held_out.y), lower, upper, aside.y)
     traces = [

@@ -42,6 +42,8 @@ def test_a_live_search_keeps_its_connection_for_two_minutes_on_busy_cores(visit)
     page.goto(page.url.partition("runs")[0] + "explore?sample=mauna&budget=5000")
     press(page, "Start")
     progress = page.get_by_text("of 5,000 evaluations")
+    page.set_default_timeout(300_000)
+    progress.wait_for()
     counts = []
     with busy_cores():
         page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": 2})

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect
+from playwright.sync_api import Error, expect
 from serving import CHROMIUM, chart, free_port, press, running_server
 
 pytestmark = [
@@ -89,7 +89,8 @@ def new_page(browser):
 
 def test_the_manuals_proxy_carries_an_upload_a_search_and_a_download(behind, new_page, tmp_path):
     with proxy(tmp_path, behind) as url:
-        assert new_page(login=None).goto(url).status == 401
+        with pytest.raises(Error, match="INVALID_AUTH_CREDENTIALS"):
+            new_page(login=None).goto(url)
         page = new_page()
         page.goto(f"{url}/explore?source=Upload&budget=3&tab=Downloads")
         page.locator("input[type=file]").set_input_files({"name": "own.csv", "mimeType": "", "buffer": CELLS.encode()})
