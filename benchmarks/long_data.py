@@ -12,7 +12,7 @@ from scipy.stats import gmean
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
 from boems_core.explain.sentences import describe
-from boems_core.forecast.backtest import origins_of, pooled, try_origin
+from boems_core.forecast.backtest import BacktestSettings, origins_of, pooled, try_origin
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.fitting import problem
 from boems_core.reading.loading import load_dataset
@@ -61,7 +61,7 @@ def held_out_rmse(dataset, design, budget):
 def backtested(dataset, horizon, origins, budget):
     """The sentences for the whole series, and each method's RMSE at each origin and over all."""
     result = run_search(dataset, SearchSettings(budget=budget))
-    tested = [try_origin(origin) for origin in origins_of(result, horizon, origins)]
+    tested = [try_origin(origin) for origin in origins_of(dataset, result.settings, BacktestSettings(horizon, origins))]
     errors = [[name, *(one.outcomes[name].rmse for one in tested), o.rmse] for name, o in pooled(tested).items()]
     return describe(result.best), errors
 
