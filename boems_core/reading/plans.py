@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -109,6 +110,10 @@ class Plan:
                 shown[label] = _as_written(table.cells[name].iloc[rows])
         return NewRows(x, pd.DataFrame(shown, range(len(rows))), tuple(map(str, notes)), problems)
 
+    @cached_property
+    def _time(self) -> list[str]:
+        return guess_time(self._fields, self._fields.table.columns)
+
     def _find(self, wanted: str) -> str | None:
         columns = self._fields.table.columns
         return wanted if wanted in columns else next((n for n in columns if loosely(n) == loosely(wanted)), None)
@@ -127,8 +132,7 @@ class Plan:
         table = self._fields.table
         names = list(filter(None, [self._find(column.name)]))
         if column.kind == "time":
-            time = guess_time(self._fields, table.columns)
-            names = time if not names or names[0] in time else names
+            names = self._time if not names or names[0] in self._time else names
         headerless = len(table.unnamed) == len(table.columns)
         if not names and len(table.columns) == len(dataset.inputs) and (headerless or len(table.columns) == 1):
             names = [table.columns[dataset.inputs.index(column)]]

@@ -1,5 +1,6 @@
 """The commands, code and links of the README and the manual."""
 
+import io
 import re
 import shlex
 from pathlib import Path
@@ -44,11 +45,25 @@ def readers_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_commands_run(boems, page):
     for command in commands(page):
+        if {"september.jsonl", "october.jsonl"} & set(command):
+            continue  # the next test runs these
         # Servers and clusters have tests of their own, so here only their options are checked.
-        if "--by" in command or command[0] == "compare":
+        if "--by" in command or command[0] in ("compare", "backtest", "update"):
             command += ["--workers", "1"]  # other processes would start slowly, and not know the short budget
         result = boems(*command, *["--help"] * (command[0] == "app" or "--scheduler" in command))
         assert result.exit_code == 0, (command, result.stderr)
+
+
+def test_the_month_of_the_shops_goes_as_it_is_told(boems):
+    walk = [command for command in commands(ROOT / "docs" / "forecasting.md") if "september.jsonl" in command]
+    daily, totals, backtest, _, update = (boems(*one, *["--workers", 1] * (one[0] != "report")) for one in walk)
+    daily, totals = (pd.read_csv(io.StringIO(result.stdout)) for result in (daily, totals))
+    assert len(daily) == 93 and totals["shop"].tolist() == ["harbour", "market", "station", "(all)"]
+    whole, came = totals.iloc[-1], pd.read_csv(ROOT / "sample_data" / "shops_october.csv").query("date >= '2024-10'")
+    assert whole["mean"] == pytest.approx(daily["mean"].sum()) and whole["lower"] < came["sales"].sum() < whole["upper"]
+    assert "errors in the backtest" in backtest.stdout and "Rolling backtest" in Path("september.html").read_text()
+    assert "3 of 3 groups beat" in update.stdout and "market: 1 old row was revised: 30 Sep 2024" in update.stderr
+    assert boems(*commands(ROOT / "docs" / "forecasting.md")[-1]).exit_code == 0
 
 
 def test_the_python_examples_run():
