@@ -13,7 +13,7 @@ from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, method_color,
 from boems_core.plots.traces import Z95, Trace, band, figure, line, padded, points, rule
 from boems_core.teaching.stepping import Walk
 
-_OUTLINE = {"line": {"width": 1, "color": "white"}}
+_OUTLINE = {"line": {"width": 1, "color": "white"}, "opacity": 1}
 
 
 def _samples(walk: Walk, color: str, floor: float = 0.0) -> list[Trace]:
@@ -26,7 +26,7 @@ def _samples(walk: Walk, color: str, floor: float = 0.0) -> list[Trace]:
     traces = [points(x[~failed], y[~failed], color, name, sizes[~failed].tolist(), marker=_OUTLINE)]
     if failed.any():
         hover = "x = %{x}<br>the function has no value here<extra></extra>"
-        traces.append(points(x[failed], y[failed], BAD, "failed", sizes[failed].tolist(), "x", hovertemplate=hover))
+        traces.append(points(x[failed], y[failed], BAD, "failed", 12, "x", hovertemplate=hover))
     return traces
 
 

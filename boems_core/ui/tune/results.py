@@ -111,4 +111,5 @@ def _ask_for(name: str, parameter: Parameter, value: Any, run_id: str) -> Any:
         return choice.draw(width=150, disabled=parameter.count == 1)
     kind, tip = int if parameter.integer else float, f"From {numeral(parameter.low)} to {numeral(parameter.high)}."
     low, high = kind(parameter.low), kind(parameter.high)
-    return Number(f"try_{name}", kind(value), f"`{name}`", tip, low=low, high=high, scope=run_id).draw(width=150)
+    number = Number(f"try_{name}", kind(value), f"`{name}`", tip, low=low, high=high, scope=run_id)
+    return number.draw(width=150, format="%d" if parameter.integer else "%.5g")
