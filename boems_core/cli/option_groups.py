@@ -24,7 +24,8 @@ def declared_flags(panel: str, settings: type) -> list[inspect.Parameter]:
 
     def flag_of(name: str, one: Declaration) -> inspect.Parameter:
         choices = f" Choose from {', '.join(one.choices)}." if one.choices else ""
-        default = "" if one.default is None or one.repeatable or one.kind is bool else f" Default: {one.default}."
+        usual = ",".join(map(str, one.default)) if isinstance(one.default, tuple) else one.default
+        default = "" if one.default is None or one.repeatable or one.kind is bool else f" Default: {usual}."
         metavar = one.metavar or {int: "N", str: "NAME"}.get(one.kind)
         kind = list[str] if one.repeatable else one.kind
         return flag(panel, name, kind, metavar, one.help + choices + default, one.flags)
