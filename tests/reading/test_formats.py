@@ -152,14 +152,15 @@ def test_an_encoding_can_be_named_and_a_guess_is_never_silent(name, encoding):
     named, guessed = load_dataset(file, ReadOptions(encoding=encoding)), load_dataset(file)
     assert (named.target, named.notes, guessed.fingerprint) == (name, (), named.fingerprint)
     assert encoding in guessed.notes[0]
+    assert f"read as {encoding}" in load_dataset(file, ReadOptions(y=name)).notes[0]
     with pytest.raises(InputError, match=r"no column.*--encoding"):
-        load_dataset(file, ReadOptions(y=name))
+        load_dataset(file, ReadOptions(y="другой"))
     with pytest.raises(InputError, match="not written in utf-8"):
         load_dataset(file, ReadOptions(encoding="utf-8"))
 
 
-@pytest.mark.parametrize("name", ["Sales £", "año", "temp °C", "µg/m³", "crème"])
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+@pytest.mark.parametrize("name", ["Sales £", "año", "temp °C", "µg/m³", "crème", "–±§"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
 def test_a_western_spreadsheets_letters_need_no_option(name, encoding):
     content = CLEAN.rename(columns={"Größe": name}).to_csv(index=False).encode(encoding)
     assert load_dataset(Upload("data.csv", content)).target == name

@@ -1,7 +1,6 @@
 """Opening a file as a table, by what it holds rather than by what it is called."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 
@@ -19,7 +18,9 @@ from boems_core.reading.layout.table import Table
 
 _ZIP, _OLD_EXCEL, _PARQUET, _GZIP = b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"\x1f\x8b"
 # A table has too few words to tell one legacy encoding from another: among more of them, a £ passes for Japanese.
-_GUESSED_AMONG = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+_GUESSED_AMONG = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
+_NAMEABLE = ("utf-8", "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "mac-roman")
+_HEAD = 100_000  # bytes
 
 
 def open_table(
@@ -39,15 +40,18 @@ def open_table(
     elif upload.content.startswith(_PARQUET):
         table = parquet_table(upload, most_rows)
     else:
-        table = _text_table(upload, encoding, most_rows, is_report)
+        table = _text_table(upload, encoding, wanted, most_rows, is_report)
     if sheet is not None and not table.sheets:
         table = table.noting("The file has no sheets, so --sheet was ignored.")
     table = with_labels_filled(table)
     return replace(without_subtotals(table) if is_report else table, name=PurePath(upload.filename).stem)
 
 
-def _text_table(upload: Upload, encoding: str | None, most_rows: int, is_report: bool) -> Table:
-    text, used = _decoded(upload, encoding)
+def _text_table(
+    upload: Upload, encoding: str | None, wanted: Collection[str], most_rows: int, is_report: bool
+) -> Table:
+    shown = None if encoding else _spelling_of(wanted, upload)
+    text, used = _decoded(upload, encoding or shown)
     grid = text_grid(text, upload.filename, most_rows)
     if grid.cells.empty:
         raise InputError(f"{upload.filename} is empty. Give a file with a row for each observation.")
@@ -55,7 +59,7 @@ def _text_table(upload: Upload, encoding: str | None, most_rows: int, is_report:
     if encoding or used == "utf-8":
         return table
     note = f"The file's encoding is not UTF-8, and was read as {used}."
-    if used.startswith("utf"):
+    if shown or used.startswith("utf"):
         return table.noting(note)
     return table.suspecting(
         f"{note} If its letters look wrong, give --encoding cp1250 (Central European), cp1251 (Cyrillic), cp932 "
@@ -63,12 +67,20 @@ def _text_table(upload: Upload, encoding: str | None, most_rows: int, is_report:
     )
 
 
+def _spelling_of(names: Collection[str], upload: Upload) -> str | None:
+    """The legacy encoding in which the file has a column that the user named. Such a name settles it."""
+    for name in (name for name in names if not name.isascii()):
+        for encoding in _NAMEABLE:
+            spelled = name.encode(encoding, "ignore")
+            if spelled.decode(encoding) == name and spelled in upload.content[:_HEAD]:
+                return None if encoding in _NAMEABLE[:2] else encoding
+    return None
+
+
 def _decoded(upload: Upload, encoding: str | None) -> tuple[str, str]:
     if encoding is None:
-        with suppress(UnicodeDecodeError):  # the library takes UTF-8 with many signs, such as −, for cp1252
-            if b"\0" not in upload.content[:100]:
-                return upload.content.decode(), "utf-8"
-        best = from_bytes(upload.content, cp_isolation=_GUESSED_AMONG, threshold=100).best()
+        # Judging by one letter, it takes the first that decodes the whole file. By more, it takes a − for cp1252.
+        best = from_bytes(upload.content, cp_isolation=_GUESSED_AMONG, steps=1, chunk_size=1, threshold=100).best()
         return (str(best), best.encoding.replace("_", "-")) if best is not None else ("\0", "")
     try:
         return upload.content.decode(encoding), encoding

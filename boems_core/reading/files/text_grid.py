@@ -31,7 +31,10 @@ _LONGEST_ROW = 20  # lines
 def text_grid(text: str, filename: str, most_rows: int) -> Grid:
     text = text.lstrip("\ufeff").rstrip("\x1a")
     if re.search(r"[\x00-\x08]", text[:100_000]):
-        raise InputError(f"{filename} is a binary file, not a table. Save it as CSV, xlsx, ods or Parquet.")
+        raise InputError(
+            f"{filename} is a binary file, not a table. Save it as CSV, xlsx, ods or Parquet. If it is UTF-16 with no "
+            "byte order mark, give --encoding utf-16-le."
+        )
     if re.match(_MARKUP, text):
         raise InputError(f"{filename} is a web page, XML, JSON or PDF, not a table. Save the data as CSV or xlsx.")
     _refuse_too_many(text, most_rows)
