@@ -42,8 +42,15 @@ def drawn(truth, rng):
 
 
 def components(tree):
-    terms = {frozenset(FAMILY.get(node.name, node.name) for node in term) - {"C"} for term in expand(tree)}
-    return terms - {frozenset()}
+    """Each product as its factors' families and inputs. Levels don't count, nor how drifts are split."""
+
+    def family(node):
+        sides = tuple(tuple(components(child)) for child in node.children)
+        return FAMILY.get(node.name, node.name), node.dim, sides
+
+    terms = [sorted(family(node) for node in term if node.name != "C") for term in expand(tree)]
+    cycles = [tuple(term) for term in terms if any(name == "PER" for name, _, _ in term)]
+    return sorted([*cycles, *{tuple(term) for term in terms if term} - set(cycles)])
 
 
 def trial(truth, seed):
@@ -51,7 +58,7 @@ def trial(truth, seed):
     model = run_search(Dataset(X, y, (Column("x"),), time_input=0), SearchSettings(seed=seed)).best
     nodes = [node for _, node in walk(model.tree)]
     if truth == "white noise":
-        return model.kernel, not components(model.tree) - {frozenset({"WN"})}, None
+        return model.kernel, model.kernel == "C", None
     if truth == "level shift":
         places = [node["location"] for node in nodes if isinstance(node, ChangePoint)]
         return model.kernel, len(places) == 1, any(abs(found - place) <= 0.02 * ROWS for found in places)
