@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
@@ -78,7 +78,7 @@ class Calendar:
     @cached_property
     def _marks(self) -> dict[Group, list[Mark]]:
         seen = np.arange(self.first_day, self.last_day + 1)
-        marks = {group: self._days(group, seen) for group in ("holidays", "events", "month")}
+        marks = {group: self._days(group, seen) for group in get_args(Group)}
         # An event that is yet to come has a column too, which gives it a band though not an effect.
         return {
             group: [mark for mark, days in found.items() if group == "events" or np.isin(days, seen).any()]
@@ -117,16 +117,19 @@ class Calendar:
         off = {day for day, _ in holidays}
         for day, name in holidays:
             role: Role = "weekend" if self.has_days and weekday(day) > 4 else "day"
-            marked = [(name, role, day)]
+            marked: list[tuple[str, Role, int]] = [(name, role, day)]
             if self.has_days and role == "day":
                 marked.append((ANY_HOLIDAY, "shared", day))
             if self.column.grid is None:
-                sides = ((name, "before", day - self._reach), (name, "after", day + self._reach))
+                sides: list[tuple[str, Role, int]] = [
+                    (name, "before", day - self._reach),
+                    (name, "after", day + self._reach),
+                ]
                 marked += [side for side in sides if side[2] not in off]
             if self.has_days and "Christmas" in name and str(np.datetime64(day, "D")).endswith("12-25"):
                 marked += [(YEAR_END, "shared", later) for later in range(day + 1, day + 7) if weekday(later) < 5]
-            for *mark, when in marked:
-                found.setdefault(Mark(*mark), []).append(when)
+            for own_name, own_role, when in marked:
+                found.setdefault(Mark(own_name, own_role), []).append(when)
         return found
 
     def _event_days(self) -> dict[Mark, list[int]]:

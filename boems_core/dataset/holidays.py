@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import warnings
 from collections.abc import Iterable
 from datetime import date
 from functools import lru_cache
@@ -59,7 +60,8 @@ def _of_year(region: str, year: int) -> tuple[tuple[int, str], ...]:
     from holidays import country_holidays
 
     country, _, subdivision = region.partition("-")
-    found = country_holidays(country, subdivision or None, years=year, language="en_US")
+    with warnings.catch_warnings(action="ignore"):  # that some of a country's holidays aren't known for this year
+        found = country_holidays(country, subdivision or None, years=year, language="en_US")
     named = ((day, _MOVED.sub("", name)) for day in sorted(found) for name in found.get_list(day))
     return tuple((day.toordinal() - _EPOCH, name) for day, name in named if name != "Sunday")
 

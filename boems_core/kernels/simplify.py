@@ -7,7 +7,7 @@ from boems_core.kernels.tree import Base, Kernel, Product, Sum, add, is_a, multi
 
 
 def simplify(tree: Kernel) -> Kernel:
-    """Values carry over where they can. Nodes with held values are never merged."""
+    """Values carry over where they can. Nodes with held values are never merged, but for a repeated season."""
     node = _simplify(tree)
     # Every model has a noise term already.
     kept = [term for term in terms(node) if not _is_free(term, _is_noise)]
@@ -19,7 +19,7 @@ def _simplify(tree: Kernel) -> Kernel:
     if isinstance(node, Sum):
         return add(_distinct_terms(node.children))
     if isinstance(node, Product):
-        return _simplify_product(node.children)
+        return _without_repeated_seasons(_simplify_product(node.children))
     return node
 
 
@@ -45,6 +45,19 @@ def _distinct_terms(children: tuple[Kernel, ...]) -> list[Kernel]:
     for position, child in enumerate(children):
         kept.setdefault(identity(child) if _is_free(child, _repeats_itself) else position, child)
     return list(kept.values())
+
+
+def _without_repeated_seasons(node: Kernel) -> Kernel:
+    """A cycle times one of the same kind and the same held period is one such cycle, with finer detail."""
+    if not isinstance(node, Product):
+        return node
+    kept: dict[str | int, Kernel] = {}
+    scale = 1.0
+    for position, child in enumerate(node.children):
+        is_season = is_a(child, lambda kernel: kernel.is_cycle) and child.held == {"period"}
+        if kept.setdefault(identity(child) if is_season else position, child) is not child and isinstance(child, Base):
+            scale *= child.get("variance") or 1.0
+    return scaled(multiply(kept.values()), scale) if len(kept) < len(node.children) else node
 
 
 def _simplify_product(children: tuple[Kernel, ...]) -> Kernel:

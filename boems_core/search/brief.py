@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.priors import Priors
 from boems_core.kernels.tree import Kernel
 from boems_core.search.genetic import Rates
 from boems_core.search.grammar import Grammar
@@ -27,6 +28,9 @@ class Brief:
     """Times at which the level was seen to jump, the clearest first."""
     parse: Callable[[str], Kernel]
     """From kernel text in the user's units."""
+    problem_under: Callable[[str], Problem]
+    """A transform. `problem` is under the first."""
+    priors: Priors
     inherited: tuple[Proposal, ...] = ()
     """The leading models of an earlier search on fewer rows, with which this one opens."""
 

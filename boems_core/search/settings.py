@@ -177,7 +177,10 @@ class SearchSettings:
         repeatable=True,
     )
     everyday: bool | None = setting(
-        None, bool, "Whether to guess at outliers, counts, a floor of zero, days of the month and irregular times."
+        None,
+        bool,
+        "Whether to guess at outliers, counts, a floor of zero, days of the month and irregular times. A run of "
+        "format version 1 does not.",
     )
 
     def __post_init__(self) -> None:

@@ -7,6 +7,7 @@ from boems_core.dataset.scaling import Scaling
 from boems_core.kernels.covariance import covariance, variance
 from boems_core.kernels.expand import count_terms, expand, identity
 from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.scales import normalized, scaled
 from boems_core.kernels.simplify import simplify
 from boems_core.kernels.tree import has_changepoint, multiply, size
@@ -71,3 +72,7 @@ def test_a_merged_product_keeps_its_covariance(text, short):
     tree = with_random_values(parse_kernel(text))
     assert identity(simplify(tree)) == identity(parse_kernel(short))
     assert np.allclose(covariance(simplify(tree), X), covariance(tree, X))
+
+
+def test_a_held_season_stands_only_once_in_a_product():
+    assert kernel_text(simplify(parse_kernel("PER(period==1)*PER(period==7)*PER(period==1)"))).count("PER") == 2

@@ -6,12 +6,15 @@ from examples import seasonal, series, table, trees, with_random_values
 from hypothesis import given, settings
 
 from boems_core.errors import InputError
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.task import FitTask
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import leaves
 from boems_core.search.distances import Frobenius, Hellinger, PriorDraws
 from boems_core.search.genetic import crossover
 from boems_core.search.records import Origin, Proposal
-from boems_core.search.result import run_search
+from boems_core.search.result import fit_model, run_search
+from boems_core.search.score_test import expected_score
 from boems_core.search.settings import SearchSettings
 
 X = np.linspace(-1.7, 1.7, 12)[:, None]
@@ -94,3 +97,25 @@ def test_seconds_end_a_search():
 def test_bad_settings_name_the_cause(given_settings, words):
     with pytest.raises(InputError, match=words):
         run_search(seasonal(), SearchSettings(**given_settings))
+
+
+def test_the_score_test_foresees_what_a_fit_of_the_child_gains():
+    parent = fit_model(seasonal(), "LIN + C")
+    setup, start = parent.setup, parent.best_evaluation.as_parent
+    gains = []
+    for term in ("PER", "MAT12"):
+        child = start.child(start.tree + parse_kernel(term), "test")
+        fitted = fit(
+            FitTask(setup.problem("none"), child.tree, setup.priors, (0,), noise=child.noise, clues=child.clues)
+        )
+        gains.append([expected_score(child, setup.problem("none"), setup.priors), fitted.laplace])
+    (cycle_expected, cycle_fitted), (rough_expected, _) = np.array(gains) - parent.best.score
+    assert max(rough_expected, 0.3 * cycle_fitted) < cycle_expected < 1.3 * cycle_fitted
+
+
+@pytest.mark.parametrize(("later", "kernel"), [(0, "CP(PER, C)"), (1, "CP(PER, PER)")])
+def test_a_cycle_that_ends_or_changes_its_period_is_found(later, kernel):
+    steps = np.arange(110)
+    y = np.where(steps < 55, np.sin(2 * np.pi * steps / 7), later * np.sin(2 * np.pi * steps / 12))
+    data = series(y + np.random.default_rng(0).normal(0, 0.2, 110), 1, 0, None)
+    assert run_search(data, SearchSettings(budget=16)).best.kernel == kernel

@@ -73,6 +73,10 @@ class _Inverse:
     def times(self, columns: Floats) -> Floats:
         return self._posterior.solve(columns) - self._freed @ (self._freed.T @ columns)
 
+    def gram(self, columns: Floats) -> Floats:
+        seen = self._freed.T @ columns
+        return self._posterior.gram(columns) - seen.T @ seen
+
     def free(self, columns: np.ndarray) -> None:
         for column in columns.T.astype(float):
             image = self.times(column)
@@ -88,7 +92,7 @@ def _explanation(inverse: _Inverse, worst: int, is_out: np.ndarray, scale: float
     low, high = max(worst - _REACH, 0), min(worst + _REACH + 1, n)
     # Column j is 1 from row low + j on, so the difference of two is a run.
     steps = (np.arange(n)[:, None] >= np.arange(low, high + 1)).astype(float)
-    gram, along = steps.T @ inverse.times(steps), steps.T @ inverse.weights / scale
+    gram, along = inverse.gram(steps), steps.T @ inverse.weights / scale
     best: tuple[float, int, int | None] = (-np.inf, worst, worst + 1)
     for i, first in enumerate(range(low, high)):
         # One odd row at either end of the series is no new level yet.

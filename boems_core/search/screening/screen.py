@@ -37,6 +37,7 @@ _IN_SERIES, _IN_COUNTS, _IN_TABLE = 4.0, 5.0, 6.0
 _LARGE_ERROR = 3.0
 _WILD = 5.0  # times the range of the middle nine tenths, beyond it
 _MOST_SHIFTS = 2
+_NEAR = 0.1  # the change in the target's spread up to which a fit goes on from the last
 _MOST_SHOCKS = 2
 _LONGEST_RUN = 4  # of outliers, past which they are one shock
 _REOPENED = 7  # rows beside new ones that are judged again
@@ -83,6 +84,7 @@ class _Screen:
         self._is_early = (
             np.arange(len(seen)) < len(seen) - _STRETCH if seen.is_series else np.zeros(len(seen), dtype=bool)
         )
+        self._transforms: tuple[str, ...] = ()
         self._times = seen.x[:, seen.time_input or 0]
 
     def screening(self) -> Screening:
@@ -102,7 +104,7 @@ class _Screen:
             outliers, jumps, errors = self._pursued(model, self._ignored | shock)
             if not remaining or np.sum(outliers != before) <= 0.3 * before.sum():
                 break
-            model = self._fitted(outliers | shock)
+            model = self._fitted(outliers | shock, model)
         asides = self._asides(model, outliers, shock)
         outliers = np.isin(np.arange(len(outliers)), [one.row for one in asides if one.reason in _ODD])
         return Screening(asides, self._shifts(jumps), self._country(outliers | (np.abs(errors) > _LARGE_ERROR)))
@@ -146,15 +148,25 @@ class _Screen:
     def _shifts(self, jumps: list[int]) -> tuple[float, ...]:
         return tuple(float(self._times[row - 1 : row + 1].mean()) for row in jumps[:_MOST_SHIFTS])
 
-    def _fitted(self, aside: np.ndarray) -> Model:
-        """The best of the first informed starts on the latest rows, under each transform."""
+    def _fitted(self, aside: np.ndarray, last: Model | None = None) -> Model:
+        """The best of the first informed starts on the latest rows. It goes on from the `last` one, if that is near."""
         basis = Basis(self._seen, self._settings, aside | self._ignored | self._is_early)
-        first, *others = (start.tree for start in informed_starts(basis.brief))
 
-        def model(tree: Kernel, transform: str) -> Model:
-            found = fit(FitTask(basis.problem(transform), tree, basis.priors, (0,)))
+        def model(tree: Kernel, transform: str, noise: float | None = None) -> Model:
+            task = FitTask(
+                basis.problem(transform), tree, basis.priors, (0,), noise=noise, quick=True, polishes=bool(noise)
+            )
+            found = fit(task)
             return Model(basis.training, basis.observations(transform), found, found.laplace)
 
+        if (
+            last
+            and basis.transforms == self._transforms
+            and abs(basis.training.y.std() / last.dataset.y.std() - 1) < _NEAR
+        ):
+            return model(last.fit.tree, last.transform, last.fit.noise)
+        self._transforms = basis.transforms
+        first, *others = (start.tree for start in informed_starts(basis.brief))
         best = max((model(first, transform) for transform in basis.transforms), key=lambda one: one.score)
         free_cycles = [tree for tree in others[:1] if has(tree, lambda kernel: kernel.is_cycle)]
         return max([best, *(model(tree, best.transform) for tree in free_cycles)], key=lambda one: one.score)

@@ -1,22 +1,32 @@
 """BOEMS with informed starts, guided edits, pruning and a prior on structure."""
 
-from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 
 from boems_core.kernels.tree import Kernel, calendar_terms, is_a, leaves, size
 from boems_core.search.brief import Brief
-from boems_core.search.edits import Edit, edits_of
+from boems_core.search.choosing import Chooser
 from boems_core.search.evolution import Evolution
-from boems_core.search.genetic import novel
+from boems_core.search.genetic import novel, offspring
 from boems_core.search.informed_starts import informed_starts
-from boems_core.search.pruning import prunings_of
 from boems_core.search.records import Evaluation, Origin, Proposal
 from boems_core.search.strategies.base import Defaults
 from boems_core.search.strategies.boems import Boems
 
-INGREDIENTS = ("starts", "guidance", "evolution", "structure prior", "simplification", "pruning")
+INGREDIENTS = (
+    "starts",
+    "guidance",
+    "evolution",
+    "structure prior",
+    "simplification",
+    "pruning",
+    "reshaping",
+    "score test",
+    "surrogate",
+)
+SINCE_THE_FIRST_RELEASE = ("reshaping", "score test")
+"""A run of format version 1 goes on without these, as it began."""
 
 # The log evidence that a base kernel costs: about the log of the number of ways to add one to a series' model.
 # A table's model is mostly a list of inputs, each of which is about as likely to matter as not.
@@ -24,11 +34,10 @@ _PRICE_IN_SERIES = 2.0
 _PRICE_IN_TABLE = 0.7
 _BATCH = 2  # Fixed, because the run must not depend on the number of workers.
 _EDITED_MODELS = 3
-_RUNNER_UP_DISCOUNT = 0.35
-_FAILURE_DISCOUNT = 0.4
 _EVOLVE_EVERY = 2
 _FOUNDERS = 6
 _GROWTH = 2
+_TESTED_CHILDREN = 4
 _FLIP_EVERY = 12
 
 
@@ -48,8 +57,7 @@ class Auto(Boems):
         grammar = replace(brief.grammar, simplifies="simplification" not in brief.without, keeps=())
         super().__init__(replace(brief, grammar=grammar))
         self._starts = informed_starts(self.brief) if self._uses("starts") else []
-        self._failures: Counter[str] = Counter()
-        self._kinds: dict[str, str] = {}
+        self._chooser = Chooser(self.brief, self.structure_prior)
         self._rounds = 0
         self._flipped_at = 0
 
@@ -76,8 +84,7 @@ class Auto(Boems):
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)
-        if (kind := self._kinds.pop(evaluation.as_parent.key, None)) and evaluation is not self.best:
-            self._failures[kind] += 1
+        self._chooser.tell(evaluation, evaluation is self.best)
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
         batch = super().next_batch(rng)
@@ -86,39 +93,30 @@ class Auto(Boems):
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:
         self._rounds += 1
-        edits = self._edits()
         evolves = self._uses("evolution") and self._rounds % _EVOLVE_EVERY == 0
-        batch = [edit.proposal for edit in edits[: _BATCH - evolves]]
-        self._kinds = {edit.proposal.key: edit.kind for edit in edits[:_BATCH]}
-        if len(batch) < _BATCH:
-            # The surrogate knows little about far models, so each evolution starts from the best, and stays short.
-            leaders = [evaluation.as_parent for evaluation in self.ranked(_FOUNDERS)]
-            kept = tuple(calendar_terms(leaders[0].tree))
-            cap = min(self.grammar.max_size, size(leaders[0].tree) - len(kept) + _GROWTH)
-            grammar = replace(self.grammar, max_size=cap, keeps=kept)
-            self._evolution = Evolution(grammar, self.brief.rates, self.brief.inner_budget, leaders)
-            batch += self.evolved(rng, _BATCH - len(batch), {proposal.key for proposal in batch})
+        leaders = [evaluation for evaluation in self.ranked(_EDITED_MODELS) if evaluation.fit]
+        batch = self._chooser.choose(leaders, self.seen, _BATCH)[: _BATCH - evolves] if leaders else []
+        if missing := _BATCH - len(batch):
+            batch += self._children(rng, missing, {proposal.key for proposal in batch})
         return batch
 
-    def _edits(self) -> list[Edit]:
-        """Untried edits of the best models, the most promising first. A kind that failed must wait."""
-        weighed = []
-        for rank, evaluation in enumerate(e for e in self.ranked(_EDITED_MODELS) if e.fit):
-            edits = prunings_of(evaluation) if self._uses("pruning") else []
-            edits += edits_of(evaluation, self.brief) if self._uses("guidance") else []
-            weighed += [
-                (edit.weight * _RUNNER_UP_DISCOUNT**rank * _FAILURE_DISCOUNT ** self._failures[edit.kind], edit)
-                for edit in edits
-            ]
-        chosen: list[Edit] = []
-        for _, edit in sorted(weighed, key=lambda pair: -pair[0]):
-            if all(edit.kind != other.kind for other in chosen):
-                taken = {other.proposal.key for other in chosen}
-                fresh = novel([edit.proposal], self.grammar, self.seen, taken)
-                chosen += [edit._replace(proposal=proposal) for proposal in fresh]
-            if len(chosen) == _BATCH:
-                break
-        return chosen
+    def _children(self, rng: np.random.Generator, count: int, taken: set[str]) -> list[Proposal]:
+        # The surrogate knows little about far models, so each evolution starts from the best, and stays short.
+        founders = [evaluation.as_parent for evaluation in self.ranked(_FOUNDERS)]
+        kept = tuple(calendar_terms(founders[0].tree))
+        cap = min(self.grammar.max_size, size(founders[0].tree) - len(kept) + _GROWTH)
+        grammar, best = replace(self.grammar, max_size=cap, keeps=kept), self.best
+        tests = best is not None and self._chooser.tests_children
+        wanted = max(count, _TESTED_CHILDREN * tests)
+        if self._uses("surrogate"):
+            self._evolution = Evolution(grammar, self.brief.rates, self.brief.inner_budget, founders)
+            children = self.evolved(rng, wanted, taken)
+        else:
+            born = offspring(founders * 4, np.ones(4 * len(founders)), self.brief.rates, grammar, rng)
+            children = novel(born, grammar, self.seen, taken)[:wanted]
+        if best and tests:
+            children.sort(key=lambda child: -self._chooser.expected_merit(child, best))
+        return children[:count]
 
     def _flip(self) -> list[Proposal]:
         """Now and then the best model under the other transform, which may suit it better than the start."""

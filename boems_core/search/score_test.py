@@ -1,0 +1,46 @@
+"""What a model would score, judged at its starting values alone: Rao's score test, for a fifteenth of a fit."""
+
+import math
+from contextlib import suppress
+
+import numpy as np
+
+from boems_core.errors import NumericalError
+from boems_core.gp.fitting.problem import Problem, solver_of
+from boems_core.gp.fitting.starts import Starts
+from boems_core.gp.layout import Layout
+from boems_core.gp.priors import Priors
+from boems_core.gp.threads import one_thread
+from boems_core.search.records import Proposal
+
+# The average information overstates the curvature on the way to a larger variance, up to twofold.
+_OPTIMISM, _MOST_OPTIMISM = 0.5, 5.0
+_FARTHEST = 4.0  # in logs: how far a parabola is believed
+_STARTS_FOR_A_PLACE = 3
+
+
+def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> float:
+    """The Laplace score per row that one Newton step promises; −∞ if the model can't be computed there."""
+    layout = Layout(proposal.tree)
+    prior, likelihood = layout.prior(priors), solver_of(problem).bind(layout)
+    starts = Starts(layout, prior, problem, proposal.noise, proposal.clues, np.random.default_rng(0))
+    # No gradient leads from one period or place to another.
+    more = _STARTS_FOR_A_PLACE if starts.new_names & {"period", "location"} else 1
+    points = []
+    with one_thread(), np.errstate(all="ignore"):
+        for theta in [starts.nearest(), *map(starts.varied, range(1, more))]:
+            with suppress(NumericalError, OverflowError, ZeroDivisionError):
+                points.append((likelihood(theta), theta))
+        if not points:
+            return -math.inf
+        point, theta = max(points, key=lambda pair: pair[0].value + prior.log_density(pair[1]))
+        gradient, curvature = point.gradient() + prior.gradient(theta), point.curvature() + prior.curvature
+        if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
+            return -math.inf
+        stiffness, axes = np.linalg.eigh(curvature)
+        slope, stiffness = gradient @ axes, np.maximum(stiffness, 1e-6)
+        step = np.clip(slope / stiffness, -_FARTHEST, _FARTHEST)
+        gain = step @ (slope - 0.5 * stiffness * step)
+        gain += min(_OPTIMISM * gain, _MOST_OPTIMISM)
+        occam = prior.log_density(theta) + 0.5 * np.log(math.tau / stiffness).sum()
+    return float(point.value + problem.log_jacobian + gain + occam) / problem.size
