@@ -3,6 +3,12 @@ from playwright.sync_api import expect
 from serving import CHROMIUM, running_browser, running_server, wait_until_drawn
 
 PATIENCE_MS = 60_000
+# Without a graphics card, painting spinners is a quarter of what a page costs.
+NO_ANIMATIONS = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("*, ::before, ::after { animation-duration: 0s !important; transition-duration: 0s !important }");
+    document.adoptedStyleSheets = [sheet];
+}"""
 expect.set_options(timeout=PATIENCE_MS)
 
 
@@ -16,7 +22,7 @@ def browser():
 
 @pytest.fixture(scope="session")
 def server(browser, tmp_path_factory):
-    with running_server(tmp_path_factory.mktemp("server")) as server:
+    with running_server(tmp_path_factory.mktemp("server"), "--workers", "1") as server:
         yield server
 
 
@@ -31,6 +37,7 @@ def visit(browser, server):
             viewport={"width": width, "height": 900}, color_scheme="dark" if dark else "light"
         )
         contexts.append(context)
+        context.add_init_script(NO_ANIMATIONS)
         context.set_default_timeout(PATIENCE_MS)
         page = context.new_page()
         own = (server.url, "blob:", "data:")

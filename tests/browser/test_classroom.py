@@ -12,7 +12,7 @@ def start_a_long_search(page):
 
 
 def test_visitors_see_only_their_own_runs_and_a_link_is_read_only(visit, tmp_path):
-    with running_server(tmp_path, "--host", "127.0.0.1") as server:
+    with running_server(tmp_path, "--host", "127.0.0.1", "--workers", "1") as server:
         owner = visit(server=server)
         start_a_long_search(owner)
         link = owner.url
