@@ -73,6 +73,11 @@ def press(page, label):
     page.get_by_role("button", name=label).first.click()
 
 
+def upload_data(page, name, text):
+    file = {"name": name, "mimeType": "", "buffer": text.encode()}
+    page.locator("[class*=_file_uploads] input[type=file]").set_input_files(file)
+
+
 def chart(page, key):
     return page.locator(f".st-key-{key} .js-plotly-plot")
 

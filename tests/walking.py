@@ -1,5 +1,6 @@
 """Finds a page's controls in the browser, changes them as a user would, and reads what the page then shows."""
 
+import re
 import time
 from contextlib import contextmanager
 from typing import NamedTuple
@@ -12,6 +13,7 @@ _FIELD = "input:not([type=file]), textarea, [data-testid=stButtonGroup]"
 _CONTROLS = f"[data-testid=stElementContainer]:has({_FIELD}):not(:has([data-testid=stDataFrame]))"
 _READ_CONTROLS = """(all) => all.map((box) => ({
     label: box.querySelector("[data-testid=stWidgetLabel]")?.textContent ?? "",
+    key: [...box.classList].find((name) => name.startsWith("st-key-")) ?? "",
     usable: box.checkVisibility() && !box.querySelector("input:disabled, [aria-disabled=true]"),
     value: JSON.stringify([...box.querySelectorAll("input, textarea, [data-tag], [data-selected]")].map((one) =>
         one.matches("[type=checkbox], [type=radio]") ? one.checked
@@ -30,8 +32,8 @@ _WATCH_RERUN = """(app) => {
 
 class Control(NamedTuple):
     label: str
-    ordinal: int
-    """Among those with that label."""
+    key: str
+    """Without a run's id. One that has no key has its place among those with that label."""
 
 
 @contextmanager
@@ -52,7 +54,8 @@ def unfold(page):
 def _found(page, within):
     found, labels = {}, []
     for place, one in enumerate(page.locator(f"{within} {_CONTROLS}").evaluate_all(_READ_CONTROLS)):
-        found[Control(one["label"], labels.count(one["label"]))] = one | {"place": place}
+        key = re.sub("[0-9a-f]{24}", "", one["key"]) or str(labels.count(one["label"]))
+        found[Control(one["label"], key)] = one | {"place": place}
         labels.append(one["label"])
     return found
 

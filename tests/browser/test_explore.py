@@ -3,7 +3,7 @@
 import re
 
 from playwright.sync_api import expect
-from serving import chart, press
+from serving import chart, press, upload_data
 from walking import rerun
 
 from boems_core.storage.run_file import read_log
@@ -74,10 +74,9 @@ def test_a_search_advances_keeps_its_zoom_survives_a_reload_and_stops(visit, ser
 
 def test_an_upload_is_searched_and_its_report_opens_offline(visit, tmp_path):
     rows = [f"15.{i % 12 + 1:02}.{2015 + i // 12};{100 + 2 * i + 20 * (i % 12 > 5)},{i * 7 % 10}" for i in range(48)]
-    (tmp_path / "sales.csv").write_text("\n".join(["Shop report", "", "Datum;<b>Umsatz</b>", *rows]))
     page = visit(width=1024, dark=True)
     page.get_by_role("radio", name="Upload").click()
-    page.locator("input[type=file]").set_input_files(tmp_path / "sales.csv")
+    upload_data(page, "sales.csv", "\n".join(["Shop report", "", "Datum;<b>Umsatz</b>", *rows]))
     expect(page.get_by_text("What was understood: 48 rows")).to_be_visible()
     page.get_by_label("Evaluations", exact=True).fill("6")
     page.keyboard.press("Tab")

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import Error, expect
-from serving import CHROMIUM, chart, free_port, press, running_server
+from serving import CHROMIUM, chart, free_port, press, running_server, upload_data
 
 pytestmark = [
     pytest.mark.slow,
@@ -93,7 +93,7 @@ def test_the_manuals_proxy_carries_an_upload_a_search_and_a_download(behind, new
             new_page(login=None).goto(url)
         page = new_page()
         page.goto(f"{url}/explore?source=Upload&budget=3&tab=Downloads")
-        page.locator("input[type=file]").set_input_files({"name": "own.csv", "mimeType": "", "buffer": CELLS.encode()})
+        upload_data(page, "own.csv", CELLS)
         expect(page.get_by_text("What was understood: 30 rows")).to_be_visible()
         page.reload()
         expect(page.get_by_text("What was understood: 30 rows")).to_be_visible()

@@ -5,7 +5,7 @@ import re
 import pytest
 import walking
 from playwright.sync_api import expect
-from serving import press, running_server, wait_until_drawn
+from serving import press, running_server, upload_data, wait_until_drawn
 
 from boems_core.ui.navigation import PAGES
 
@@ -30,7 +30,7 @@ MAY_CHANGE_NOTHING = {
 
 
 def forecast_each_shop(page):
-    page.locator("input[type=file]").set_input_files({"name": "shops.csv", "mimeType": "", "buffer": SHOPS.encode()})
+    upload_data(page, "shops.csv", SHOPS)
     press(page, "Forecast each")
     page.get_by_role("button", name="Download all forecasts").wait_for(timeout=300_000)
 
