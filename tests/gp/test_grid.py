@@ -118,14 +118,14 @@ def test_a_search_uses_every_row_and_says_which_kernels_it_left_out():
     result = run_search(data, SearchSettings("random", kernels=("MAT12", "LIN", "WN"), budget=8))
     assert not result.is_approximate and len(result.best.rows) == result.setup.brief.problem.size == len(data)
     assert all(is_served(evaluation.tree, 0) for evaluation in result.evaluations)
-    assert "were left out" in result.notes[0]
+    assert "left out kernels" in result.notes[0]
 
 
 def test_a_growing_season_is_exact_and_a_growing_noise_is_labelled():
     data = daily(1_150)
     assert not fit_model(data, "LIN*PER(period==7d)").is_approximate
     result = fit_model(data, "WN*LIN")
-    assert result.is_approximate and "760" in result.notes[0] and "Every row could be used" in result.notes[1]
+    assert result.is_approximate and "760" in result.notes[0] and "too slow" in result.notes[1]
 
 
 def test_past_the_grids_limit_two_parts_are_scored_and_every_row_is_forecast_from(monkeypatch):

@@ -17,6 +17,7 @@ from boems_core.gp.solvers.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel
+from boems_core.limits import MAX_CATEGORY_LEVELS
 
 AUTO, DENSE = "auto", "dense"
 SOLVERS = {
@@ -29,9 +30,11 @@ SHORT_ROWS = 600
 MOST_DENSE_ROWS = 3_000
 MOST_SLOTS = 24_000
 _FEWEST_GRID_ROWS = 250
+_MOST_GRID_ROWS = 60_000
 _FEWEST_DRAFT_ROWS = 200
 _MOST_ODD_ENTRIES = 8_000_000
 _SEARCH_RANK = 128
+_RANK_FOR_A_NUMBER = 20
 _PATIENT_RANK = 1_000
 # A first solution that is no further off gives, once improved, the dense solver's results to seven digits.
 _EXACT = 2e-7
@@ -39,7 +42,7 @@ _EXACT = 2e-7
 
 def lattice_for(times: Floats, most_odd_entries: int = _MOST_ODD_ENTRIES) -> Lattice | None:
     """The grid of these times, if solving on it is affordable and quicker than the dense way."""
-    has_room = len(times) >= _FEWEST_GRID_ROWS and np.count_nonzero(np.diff(times)) < MOST_SLOTS
+    has_room = _FEWEST_GRID_ROWS <= len(times) <= _MOST_GRID_ROWS and np.count_nonzero(np.diff(times)) < MOST_SLOTS
     lattice = find_lattice(times) if has_room else None
     if lattice is None or (lattice.jitter and len(times) <= SHORT_ROWS):
         return None
@@ -61,10 +64,16 @@ def solver_for(rows: Rows, choice: str = AUTO, patient: bool = True) -> Solver:
     if lattice is None:
         return DenseSolver(rows)
     if len(rows) > MOST_DENSE_ROWS:
-        return GridSolver(rows, lattice, _PATIENT_RANK if patient else _SEARCH_RANK)
+        return GridSolver(rows, lattice, _PATIENT_RANK if patient else _search_rank(rows))
     if patient:
         return GridOrDense(GridSolver(rows, lattice, len(rows) // 8, _EXACT), (RankTooHigh, LostAccuracy))
-    return GridOrDense(GridSolver(rows, lattice, _SEARCH_RANK), (LostAccuracy,))
+    return GridOrDense(GridSolver(rows, lattice, _search_rank(rows)), (LostAccuracy,))
+
+
+def _search_rank(rows: Rows) -> int:
+    """It leaves room for a plain effect of each further input."""
+    levels = (len(np.unique(column)) for dim, column in enumerate(rows.x.T) if dim != rows.time_input)
+    return _SEARCH_RANK + sum(count if count <= MAX_CATEGORY_LEVELS else _RANK_FOR_A_NUMBER for count in levels)
 
 
 class GridOrDense:

@@ -23,7 +23,7 @@ _ODD_ENTRIES_IN_A_PART = 1_000_000
 _DISTINCT_TIMES = 0.99
 _ROWS_UNDER_MANY_COLUMNS = 150_000
 _MOST_TICKS = 1_500_000
-_UNSERVED = "a rough part or noise that grows, differs by category or changes at a changepoint"
+_UNSERVED = "noise or rough variation grows, differs by category or changes at a changepoint"
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, 
     else:
         return replace(_dense(dataset), drafts_evenly=in_haste and is_nearly_even(times))
     if is_long and not is_usable:
-        return _dense(dataset, f"Every row could be used if the kernel did not have {_UNSERVED}.")
+        return _dense(dataset, f"More rows would be too slow, because in your kernel {_UNSERVED}.")
     is_brisk = is_usable and (is_long or (in_haste and len(dataset) > SHORT_ROWS))
     is_patient = not is_brisk or (start is not None and not has_fixed_rank(start, time))
     return Plan(scored, AUTO, overview, is_brisk, is_patient, notes=tuple(notes))
@@ -75,9 +75,7 @@ def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, 
 def left_out_note(plan: Plan) -> str | None:
     if not plan.is_brisk:
         return None
-    return (
-        f"Kernels that are slow on so many rows were left out: those with {_UNSERVED}, or with fine detail that does."
-    )
+    return f"For speed, the search left out kernels in which {_UNSERVED}. Other parts that do so were kept smooth."
 
 
 def conditioning_rows(dataset: Dataset, tree: Kernel, solver: str) -> Indices:
