@@ -33,6 +33,7 @@ KNOWN = {
     "LIN + PER*SE": "{cycle}*SE(variance=1, lengthscale=150)",
 }
 TOTAL = Band(total="all")
+REPORTED = range(200, 400)  # the intervals were developed on the seeds below these
 
 
 def holds(row, value):
@@ -108,7 +109,7 @@ def main():
     budget = 4 if arguments.quick else arguments.budget
     for part, own in {"fitted": 0, "searched": budget}.items():
         if part in arguments.parts:
-            numbers = range(4 if arguments.quick else 200)
+            numbers = REPORTED[: 4 if arguments.quick else None]
             found = pd.DataFrame(cached("totals", [n, own], lambda n=n, b=own: known_series(n, b)) for n in numbers)
             print(table([part, "series", "share"], ((k, v.count(), v.astype(float).mean()) for k, v in found.items())))
     if "shops" in arguments.parts:

@@ -3,40 +3,24 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy.special import stdtrit
 
 from boems_core.arrays import Floats, Indices
 from boems_core.explain.components import Component
-from boems_core.explain.uncertainty import Z95, Interval, uncertainty_of
+from boems_core.explain.uncertainty import Interval, uncertainty_of
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import is_a
 
 _MOST_POINTS = 200
 _CHUNK_ENTRIES = 1_000_000
-_FEWEST_DEGREES = 3.0
 
 
 def contrast(part: Component, rows: Indices, weights: Floats) -> Interval:
-    """A weighted sum of the component at these of the model's rows, in the units of the transformed target.
-
-    Doubt about the parameters moves its mean, and makes its variance uncertain, as it is for Student's t.
-    """
-    mean, variance = _given_parameters(part, rows, weights)
-    growth, of_mean, of_log_variance = 0.0, 0.0, 1e-9
-    for axis in uncertainty_of(part.model).neighbours:
-        shares = np.array([share for share, _ in axis])
-        others = [_given_parameters(replace(part, model=model), rows, weights) for _, model in axis[1:]]
-        means, variances = np.array([(mean, variance), *others]).T
-        logs = np.log(variances / variance)
-        growth += shares @ logs
-        of_mean += shares @ (means - mean) ** 2
-        of_log_variance += shares @ (logs - shares @ logs) ** 2
-    student = stdtrit(max(2 / of_log_variance, _FEWEST_DEGREES), 0.975) / Z95
-    deviation = np.sqrt(variance * np.exp(growth) * student**2 + of_mean)
-    return Interval.normal(mean, deviation).times(part.model.scaling.y_scale)
+    """A weighted sum of the component at these of the model's rows, in the units of the transformed target."""
+    found = uncertainty_of(part.model).averaged(lambda model: _given(replace(part, model=model), rows, weights))
+    return found.times(part.model.scaling.y_scale)
 
 
-def _given_parameters(part: Component, rows: Indices, weights: Floats) -> tuple[float, float]:
+def _given(part: Component, rows: Indices, weights: Floats) -> tuple[float, float]:
     posterior = part.model.posterior
     known, x = posterior.rows, posterior.rows.x[rows]
     chunks = np.array_split(np.arange(len(x)), 1 + len(x) * len(known) // _CHUNK_ENTRIES)

@@ -14,7 +14,7 @@ def rival_periods(model: Model) -> list[str]:
     uncertainty, found = uncertainty_of(model), []
     for name, rival in uncertainty.rival_periods.items():
         node = uncertainty.parameters[name][0]
-        own, other = (length(model.dataset.inputs[node.dim or 0], one) for one in (node["period"], rival.period))
+        own, other = (length(model.dataset.inputs[node.dim or 0], one) for one in (node["period"], rival.period.value))
         found.append(f"The period is in doubt: the fit has {own}, but {other} is {odds(rival.odds)}.")
     return found
 

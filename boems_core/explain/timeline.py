@@ -62,7 +62,7 @@ class Timeline:
         uncertainty = uncertainty_of(self.model)
         name = uncertainty.name_of(node, "period")
         text, rival = length(self.column, uncertainty.around_mode[name]), uncertainty.rival_periods.get(name)
-        return f"{text} (or perhaps of {length(self.column, rival.period)})" if rival else text
+        return f"{text} (or perhaps of {length(self.column, rival.period.value)})" if rival else text
 
     @property
     def is_trend(self) -> bool:

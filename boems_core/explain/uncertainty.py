@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import stdtrit
 
 from boems_core.arrays import Floats
 from boems_core.errors import NumericalError
@@ -32,6 +33,7 @@ _AS_LIKELY = math.log(2)
 _FURTHEST = 4.0  # in standardized units, or in logs
 _WIDEST = 80.0  # in logs
 _SHORT_ROWS, _MOST_AXES = 400, 20
+_FEWEST_DEGREES = 3.0
 _BISECTIONS = 4
 _WORTH_A_CLIMB = 15.0  # in log posterior
 _CLIMBING_STEPS = 6
@@ -65,7 +67,7 @@ class Interval(NamedTuple):
 
 
 class RivalPeriod(NamedTuple):
-    period: float
+    period: Interval
     """In its input's coordinates."""
     odds: float
     """For the rival."""
@@ -123,8 +125,7 @@ class Uncertainty:
         found = dict(self.around_mode)
         for name, rival in self.rival_periods.items():
             value, lower, upper = found[name]
-            theirs = found[name].times(rival.period / value)
-            found[name] = Interval(value, min(lower, theirs.lower), max(upper, theirs.upper))
+            found[name] = Interval(value, min(lower, rival.period.lower), max(upper, rival.period.upper))
         return found
 
     @cached_property
@@ -144,7 +145,8 @@ class Uncertainty:
         sides = np.array([-reach, reach])
         for column, (name, (_, parameter)) in enumerate(self.parameters.items()):
             if (place := self._places.get(name)) is not None and parameter.name in _FALLS:
-                sides[:, column] = [way * slopes[place, column] * self._reach(place, way) for way in (-1, 1)]
+                scale = slopes[place, column] * (self._widening(place) if parameter.name == "period" else 1.0)
+                sides[:, column] = [way * scale * self._reach(place, way) for way in (-1, 1)]
         noise, deviation = self.layout.noise_place, np.sqrt(np.diag(self.covariance))
         for side, way in zip(sides, (-1, 1), strict=True):
             moved = self.mode + way * min(Z95 * deviation[noise], _WIDEST)
@@ -197,7 +199,7 @@ class Uncertainty:
         return outside
 
     @cached_property
-    def neighbours(self) -> list[list[tuple[float, Model]]]:
+    def _neighbours(self) -> list[list[tuple[float, Model]]]:
         """For each axis of the posterior: the mode and a model on each side, with weights that sum to 1.
 
         They are Gauss and Hermite's three points, weighted again by how far the posterior is from normal. Only short
@@ -216,6 +218,35 @@ class Uncertainty:
             found.append([(weight / total, model) for weight, model in weighted])
         return found
 
+    def averaged(self, given: Callable[[Model], tuple[float, float]]) -> Interval:
+        """Of something whose mean and variance are known, given a model's parameters.
+
+        Doubt about those moves its mean, and makes its variance uncertain, as it is for Student's t.
+        """
+        mean, variance = given(self.model)
+        growth, of_mean, of_log_variance = 0.0, 0.0, 1e-9
+        for axis in self._neighbours:
+            shares = np.array([share for share, _ in axis])
+            means, variances = np.array([(mean, variance), *(given(model) for _, model in axis[1:])]).T
+            logs = np.log(variances / variance)
+            growth += shares @ logs
+            of_mean += shares @ (means - mean) ** 2
+            of_log_variance += shares @ (logs - shares @ logs) ** 2
+        student = stdtrit(max(2 / of_log_variance, _FEWEST_DEGREES), 0.975) / Z95
+        return Interval.normal(mean, np.sqrt(variance * np.exp(growth) * student**2 + of_mean))
+
+    def _widening(self, place: int) -> float:
+        """A period is sharp only if the cycle's fine detail is real, which is in doubt too."""
+
+        def given(model: Model) -> tuple[float, float]:
+            point = self._likelihood(theta := Layout(model.fit.tree).theta(model.fit.noise))
+            precision = (point.curvature() + self._prior.curvature)[place, place]
+            return theta[place] + (point.gradient() + self._prior.gradient(theta))[place] / precision, 1 / precision
+
+        if not self._neighbours:
+            return 1.0
+        return max(self.averaged(given).reach / (Z95 * math.sqrt(self.covariance[place, place])), 1.0)
+
     @cached_property
     def rival_periods(self) -> dict[str, RivalPeriod]:
         """By the name of a fitted period: the best other peak of the posterior, if it is nearly as likely."""
@@ -233,26 +264,26 @@ class Uncertainty:
             is_new = abs(start[place] - own) > apart and not np.isclose(cycles, math.exp(start[place]), 1e-3).any()
             if is_new and start[place] < longest and self.log_posterior(start) > self._peak[0] - _WORTH_A_CLIMB:
                 with suppress(*_FAILURES), np.errstate(all="ignore"):
-                    theta, gain = self._climbed(start)
+                    theta, gain, covariance = self._climbed(start)
                     ratio = math.exp(theta[place] - own)
                     is_multiple = ratio > 1.5 and math.isclose(ratio, round(ratio), rel_tol=SAME_PERIOD)
                     is_apart = abs(theta[place] - own) > apart and abs(theta[place] - start[place]) < 0.1
                     if is_apart and gain > -(_AS_LIKELY if is_multiple else NEARLY_AS_LIKELY):
-                        peaks[float(theta[place])] = gain
+                        peaks[gain] = Interval.normal(theta[place], math.sqrt(covariance[place, place]))
         if not peaks:
             return None
-        period = float(self.model.scaling.x_scale[dim] * math.exp(max(peaks, key=peaks.__getitem__)))
-        return RivalPeriod(period, math.exp(min(max(peaks.values()), 30)))
+        period = peaks[max(peaks)].mapped(math.exp).times(float(self.model.scaling.x_scale[dim]))
+        return RivalPeriod(period, math.exp(min(max(peaks), 30)))
 
-    def _climbed(self, start: Floats) -> tuple[Floats, float]:
-        """The nearest peak, and the log of its odds against the mode's."""
+    def _climbed(self, start: Floats) -> tuple[Floats, float, Floats]:
+        """The nearest peak, the log of its odds against the mode's, and its covariance."""
         climber = Climber(self._likelihood, self._prior, start)
         for _ in range(_CLIMBING_STEPS):
             if climber.promise > 0.05:
                 climber.step()
         curvatures = (climber.point.curvature() + self._prior.curvature, self._peak[1])
         theirs, ours = (np.linalg.slogdet(curvature)[1] for curvature in curvatures)
-        return climber.theta, climber.value - self._peak[0] - 0.5 * (theirs - ours)
+        return climber.theta, climber.value - self._peak[0] - 0.5 * (theirs - ours), np.linalg.inv(curvatures[0])
 
     def _other_periods(self, place: int, dim: int) -> list[Floats]:
         """The mode with a harmonic, a peak of the periodogram, or what the rows' own rhythm confuses it with."""
