@@ -41,8 +41,6 @@ from boems_core.run_log import RunLog
 from boems_core.search.result import SearchResult
 from boems_core.storage.groups import GroupsLog
 from boems_core.storage.searches import SearchLog, as_search, result_of
-from boems_core.tune.result import TuningResult
-from boems_core.tune.script import error_text, script
 from boems_core.updating.account import account_of, update_summary
 
 _WORST = 10
@@ -55,7 +53,7 @@ def print_run(log: RunLog, as_json: bool, path: Path) -> None:
     elif isinstance(log, GroupsLog):
         print_groups(log, as_json)
     elif log.kind == "tuning":
-        _print_tuning(TuningResult(log), as_json, path)
+        _print_tuning(log, as_json, path)
     else:
         print_search(result_of(log), as_json, as_search(log))
 
@@ -175,7 +173,12 @@ def _print_comparison(standings: Standings, as_json: bool) -> None:
             )
 
 
-def _print_tuning(result: TuningResult, as_json: bool, path: Path) -> None:
+def _print_tuning(log: RunLog, as_json: bool, path: Path) -> None:
+    # These load SciPy's optimizers, which a search would wait for in vain.
+    from boems_core.tune.result import TuningResult
+    from boems_core.tune.script import error_text, script
+
+    result = TuningResult(log)
     print_notes(result.notes)
     code = script(result, str(path.resolve()))
     if as_json:

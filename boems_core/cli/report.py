@@ -1,5 +1,6 @@
 """`boems report`: a search or a comparison as one HTML page."""
 
+import mimetypes
 import os
 from pathlib import Path
 from typing import Annotated
@@ -28,6 +29,9 @@ def report(
     ] = None,
 ) -> None:
     """Write a search, a run of groups or a comparison as one HTML page that works offline."""
+    if mimetypes.guess_type(out)[0] not in (None, "text/html") and not os.path.isfile(out):
+        cure = "Open that in a browser, and print it to get a PDF." * (out.suffix.lower() == ".pdf")
+        raise InputError(f"The report is HTML, not {out.suffix}. Give a name such as {out.stem}.html. {cure}".strip())
     if os.path.isfile(out) and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
     html = _page_of(read_noting(run), where or [])

@@ -23,7 +23,7 @@ TARGET = {target!r}
 X_MEAN, X_SCALE = np.array({x_mean}), np.array({x_scale})
 Y_MEAN, Y_SCALE = {y_mean!r}, {y_scale!r}
 
-# Each row has the inputs and then the target.
+# Each row has the inputs and then the target.{part}
 ROWS = np.array(
 {rows}
 )
@@ -79,7 +79,7 @@ def gpy_script(model: Model) -> str:
         arguments = ", ".join(f"{name}={value!r}" for name, value in (made.parameters | made.options).items())
         return f"{'' if is_own else 'GPy.kern.'}{made.class_name}({made.inputs}, {arguments})"
 
-    data, scaling, transform = model.dataset.take(model.rows), model.scaling, model.observations.transform
+    data, scaling, transform = model.dataset.take(model.gpy_rows), model.scaling, model.observations.transform
     kernel = model_calls(
         model.fit.tree, model.observations.rows(data), call, "({}\n    + {})".format, "{}\n    * {}".format
     )
@@ -93,6 +93,8 @@ def gpy_script(model: Model) -> str:
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
         rows=pformat([[*x, y] for x, y in zip(data.x.tolist(), data.y.tolist(), strict=True)], 4, compact=True),
+        part=f" They are {len(data):,} of the {len(model.dataset):,}: the latest, and some from before."
+        * (len(data) < len(model.dataset) and data.is_series),
         years=_YEARS_AHEAD,
         marked=pformat(marked, 4, compact=True),
         time=data.time_input or 0,

@@ -63,7 +63,7 @@ class Interval(NamedTuple):
 
     def mapped(self, change: Callable[[float], float]) -> "Interval":
         """Through a function that only rises or only falls."""
-        return Interval(change(self.value), *sorted([change(self.lower), change(self.upper)]))
+        return Interval(float(change(self.value)), *sorted(float(change(end)) for end in (self.lower, self.upper)))
 
 
 class RivalPeriod(NamedTuple):

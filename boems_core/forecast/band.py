@@ -46,6 +46,11 @@ class Band:
     def name(self) -> str:
         return f"{self.level:g}% band, {'noise included' if self.noise else 'without noise'}"
 
+    @property
+    def in_words(self) -> str:
+        total = {None: "", "all": " of the total"}.get(self.total, f" of each {self.total}'s total")
+        return f"the {self.centre}{total} with a {self.level:g}% band{' without noise' * (not self.noise)}"
+
     def of_distribution(self, predictive: Predictive) -> pd.DataFrame:
         lower, upper = predictive.interval(self.level)
         found = {self.centre: predictive.median if self.median else predictive.mean, "lower": lower, "upper": upper}

@@ -131,5 +131,5 @@ def note_on_passing(forecaster: Forecaster, x: Floats, band: Band) -> list[str]:
     paths = sample_paths(forecaster, x, enough_paths(len(x)), noise=band.noise)
     chance = float(np.mean(paths.max(axis=1) > band.above))
     told = "under 1%" if chance < 0.005 else "over 99%" if chance > 0.995 else f"{chance:.0%}"
-    what = f"{'the expected ' * (not band.noise)}{forecaster.dataset.target}"
-    return [f"The chance that {what} passes {numeral(band.above, 7)} in any of these {len(x):,} rows is {told}."]
+    what = f"{'a value' if band.noise else 'an expected value'} above {numeral(band.above, 7)}"
+    return [f"The chance of {what} in at least one of these {len(x):,} rows is {told}."]

@@ -135,12 +135,12 @@ def series_fit(model: Model, held_out: Dataset, horizon: int, setup: Setup | Non
     return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits}, shapes=[end])
 
 
-def forecast_figure(
-    data: Dataset, x: Floats, table: pd.DataFrame, level: float, setup: Setup | None = None
-) -> go.Figure:
-    """A forecast at the coordinates `x`, after the latest rows. For a table, in the order of its rows."""
+def forecast_figure(data: Dataset, x: Floats, table: pd.DataFrame, name: str, setup: Setup | None = None) -> go.Figure:
+    """A forecast at the coordinates `x`, after the latest rows. For a table, in the order of its rows.
+
+    `table` has the centre and the ends of the band, which is called `name`.
+    """
     centre, lower, upper = (table.iloc[:, place].to_numpy() for place in (-3, -2, -1))
-    name = f"{level:g}% band, noise included"
     if data.time_input is None:
         error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1}
         return figure([points(1 + np.arange(len(table)), centre, MODEL, name, 7, error_y=error)], "row", data.target)

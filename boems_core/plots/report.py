@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import pandas as pd
+
 from boems_core.dataset.dataset import Dataset
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
+from boems_core.explain.intervals import ON_INTERVALS, spoken_estimates
 from boems_core.explain.residuals import Residuals
+from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.backtest import Backtest, pooled
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, verdict
-from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs
+from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs, note_on_passing
 from boems_core.gp.fitting.task import SCORES
 from boems_core.plots import explanation, fit
 from boems_core.plots.backtest import (
@@ -24,8 +28,10 @@ from boems_core.plots.backtest import (
     updates_table,
 )
 from boems_core.plots.evidence import evidence_figure, size_figure
+from boems_core.plots.forecast import asked_figure
 from boems_core.plots.offline import offline_page
 from boems_core.plots.tree import tree_figure
+from boems_core.reading.coordinates import encode_values
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.summary import headline
 from boems_core.search.result import SearchResult
@@ -73,8 +79,12 @@ def report_html(
         adding_up=how_they_add_up(model),
         importance=explanation.input_importance_figure(model) if inputs else None,
         effects=[explanation.effect_figure(model, dim) for dim in inputs],
-        forecast=None if ahead is None else fit.forecast_figure(split.kept, x, ahead, band.level, forecaster.setup),
-        forecast_note=forecaster.note,
+        forecast=None if ahead is None else asked_figure(split.kept, x, ahead, band, forecaster.setup),
+        forecast_note=" ".join([forecaster.note, *note_on_passing(forecaster, x, band)]),
+        totals=None if ahead is None or not band.total else _totals(ahead, split.kept, band),
+        rivals=rival_structures(result) if index == result.best_evaluation.index else [],
+        estimates=spoken_estimates(model),
+        on_intervals=ON_INTERVALS,
         cautions=[] if ahead is None else in_words(cautions(split.kept, ahead)),
         holdout=_test(outcomes) if outcomes else None,
         backtest=_backtest(backtest, whole) if backtest else None,
@@ -89,6 +99,12 @@ def report_html(
 
 def in_words(messages: Sequence[str]) -> list[str]:
     return [without_flags(message, ReadOptions, SearchSettings) for message in messages]
+
+
+def _totals(table: pd.DataFrame, data: Dataset, band: Band) -> pd.DataFrame:
+    column, shown = data.inputs[data.time_input or 0], table.iloc[:, 1 : table.shape[1] - band.paths].copy()
+    shown.insert(0, "from", [column.format_value(time) for time in encode_values(column, table.iloc[:, 0])])
+    return shown.assign(partial=shown["partial"].map({True: "yes", False: ""}))
 
 
 def _test(outcomes: Mapping[str, Outcomes]) -> dict[str, Any]:

@@ -71,7 +71,7 @@ class Chart {
 
   configure() {
     const { Icons, downloadImage } = this.Plotly;
-    const save = () => downloadImage(this.element, { format: "png", scale: 2, filename: this.data.filename });
+    const save = (format, scale) => () => downloadImage(this.element, { format, scale, filename: this.data.filename });
     return {
       displaylogo: false,
       showTips: false,
@@ -79,7 +79,10 @@ class Chart {
       modeBarButtons: [
         ["zoom2d", "pan2d"],
         [{ name: "Reset the view", icon: Icons.home, click: () => this.reset() }],
-        [{ name: "Download as PNG", icon: Icons.camera, click: save }],
+        [
+          { name: "Download as PNG", icon: Icons.camera, click: save("png", 2) },
+          { name: "Download as SVG", icon: Icons.disk, click: save("svg", 1) },
+        ],
       ],
     };
   }

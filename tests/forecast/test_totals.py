@@ -1,3 +1,4 @@
+import io
 import pickle
 from functools import cache, reduce
 from operator import add
@@ -8,6 +9,7 @@ import pytest
 from examples import seasonal, series, table
 from scipy.stats import norm
 
+from boems_core import load_run
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
@@ -195,3 +197,20 @@ def test_groups_that_end_on_different_days_are_added_by_date():
     whole = summed([plain(), shorter], Band(), horizon=5)
     means = whole.table()["mean"]
     assert len(means) == 8 and (means[3:5] > 1.5 * means[0]).all() and "6 of the sum's 8 rows" in whole.notes[0]
+
+
+def test_the_command_and_python_give_the_same_totals(boems, tmp_path):
+    path = tmp_path / "run.jsonl"
+    asked = "--horizon", 14, "--total", "year", "--above", 6_000, "--paths", 2, "--no-noise"
+    printed = boems("forecast", "sample:airline", "--budget", 2, "--out", path, "--workers", 1, *asked)
+    run, found = load_run(path), pd.read_csv(io.StringIO(printed.stdout), parse_dates=["month"])
+    pd.testing.assert_frame_equal(
+        found, run.forecast(14, total="year", above=6_000, paths=2, noise=False), check_dtype=False
+    )
+    assert "marked partial" in printed.stderr
+    paths = run.sample(["1961-01", "1961-02", "1961-03"], count=50, seed=3)
+    assert paths.shape == (50, 3) and np.corrcoef(paths.T)[1, 2] > 0.3
+
+    refused = boems("report", path, "--out", tmp_path / "report.pdf")
+    assert refused.exit_code == 2 and "print it to get a PDF" in refused.stderr
+    assert not (tmp_path / "report.pdf").exists()

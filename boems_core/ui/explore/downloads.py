@@ -19,7 +19,8 @@ from boems_core.ui.explore.validation import download_backtest, download_holdout
 def show_downloads(focus: Focus) -> None:
     """A file is made when its button is pressed, where no choice can be read. So all are read here."""
     result, model, index, horizon, name = focus.result, focus.model, focus.index, focus.horizon, focus.name
-    data, band, log = result.setup.split.kept, chosen_band(), focus.log
+    data, log = result.setup.split.kept, focus.log
+    band = chosen_band(data)
     latex, backtest = kernel_latex(model.tree, data.inputs), latest_backtest(focus)
     remarks = [*log.notes, *focus.remarks]
 
@@ -50,8 +51,7 @@ def show_downloads(focus: Focus) -> None:
         download("GPy script", lambda: gpy_script(model), f"{name}-model-{index + 1}.py", "Rebuilds this model in GPy.")
         download("LaTeX", lambda: latex, f"{name}-kernel-{index + 1}.tex", "The kernel's formula.")
     if horizon:
-        centre = "median" if band.median else "mean"
-        st.caption(f"The forecast is the {centre} with a {band.level:g}% band, {horizon:,} steps ahead.")
+        st.caption(f"The forecast is {band.in_words}, {horizon:,} steps ahead.")
     st.latex(latex)
     st.caption("The kernel with its fitted values, as **Starting kernel** takes it:")
     st.code(model.fitted_kernel, language=None, wrap_lines=True)

@@ -4,7 +4,9 @@ import streamlit as st
 
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
+from boems_core.explain.intervals import ON_INTERVALS, estimates_table, spoken_estimates
 from boems_core.explain.residuals import Residuals
+from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.explain.warnings import set_aside_table
 from boems_core.plots import explanation
@@ -19,11 +21,19 @@ from boems_core.ui.text import literal
 def show_components(focus: Focus) -> None:
     model, view = focus.model, focus.key(str(focus.index))
     parts, kept = decompose(model).components, focus.whole.setup.split.kept
+    for rival in rival_structures(focus.result) if focus.index == focus.result.best_evaluation.index else []:
+        st.info(literal(rival))
     for place, sentence in enumerate(describe(model)):
         st.markdown(literal(sentence))
         if place < len(parts) and (figure := explanation.component_figure(parts[place], focus.horizon, kept)):
             live_chart(figure, key=f"component_{place}", height=figure.layout.height or 160, view=view)
     st.caption(how_they_add_up(model))
+    st.subheader("How sure")
+    estimates = spoken_estimates(model)
+    st.dataframe(estimates, hide_index=True, width=860, height="content" if len(estimates) <= 20 else 700)
+    st.caption(ON_INTERVALS)
+    name = f"{focus.name}-intervals-{focus.index + 1}"
+    download_table("Download the intervals", lambda: estimates_table(model).reset_index(names="name"), name)
     if model.dataset.is_series or not (shares := importances(model)):
         return
     st.subheader("Which inputs matter")

@@ -3,14 +3,14 @@
 import streamlit as st
 
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.table import Band, future_inputs, planned_table
+from boems_core.forecast.table import Band, future_inputs, note_on_passing, planned_table
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.plans import NewRows, open_plan
 from boems_core.reading.values.cells import listing
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
-from boems_core.ui.explore.forecast_view import LEVEL, MEDIAN, PLAN, show_forecast_table, with_band
+from boems_core.ui.explore.forecast_view import PLAN, pick_band, show_forecast_table, with_band
 from boems_core.ui.state import OneOf, session_cached
 from boems_core.ui.text import in_page_words, literal
 
@@ -23,7 +23,7 @@ def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         tip = "Continue the series, or predict at rows that you upload."
         way = OneOf("way", ways[0], "Where", tip, options=ways, style="segmented_control").draw()
-        band = Band(LEVEL.draw(step=1.0, width=140), MEDIAN.draw())
+        band = pick_band(focus.whole.setup.split.kept)
     if way == _AT:
         _at_inputs(focus, choice.options if choice else None, band)
     else:
@@ -47,5 +47,7 @@ def _at_inputs(focus: Focus, options: ReadOptions | None, band: Band) -> None:
 def _show(focus: Focus, forecaster: Forecaster, rows: NewRows, band: Band) -> None:
     table = planned_table(forecaster, rows, band)
     st.caption(literal(f"{forecaster.note} It is safer than the one model drawn above."))
+    for note in note_on_passing(forecaster, rows.x, band):
+        st.markdown(f"**{literal(note)}**")
     show_forecast_table(forecaster.dataset, rows.x, table, band, focus.view.id, forecaster.setup)
     download_table("Download the forecast", lambda: with_band(table, band), f"{focus.name}-forecast")

@@ -31,7 +31,7 @@ from boems_core.reading.values.cells import listing
 from boems_core.storage.groups import GroupsLog
 from boems_core.storage.searches import SearchLog
 from boems_core.ui.downloads import download_table
-from boems_core.ui.explore.forecast_view import LEVEL, MEDIAN, PLAN, show_forecast_table, with_band
+from boems_core.ui.explore.forecast_view import PLAN, pick_band, show_forecast_table, with_band
 from boems_core.ui.job_controls import Background
 from boems_core.ui.state import Flag, Number, OneOf, session_cached
 from boems_core.ui.text import in_page_words, literal
@@ -64,7 +64,7 @@ def show_group_forecasts(log: GroupsLog, run_id: str) -> None:
         if way == _STEPS:
             tip = "How far past its end each forecast goes."
             ahead = Number("ahead", default_horizon(data), _STEPS, tip, low=1, high=most, scope=run_id).draw(width=130)
-        band, sums = Band(LEVEL.draw(step=1.0, width=140), MEDIAN.draw()), _SUM.draw()
+        band, sums = pick_band(data), _SUM.draw()
     if way == _AT:
         names = literal(listing((column.name for column in data.inputs), 12))
         st.markdown(
