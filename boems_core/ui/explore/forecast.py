@@ -47,7 +47,8 @@ def _at_inputs(focus: Focus, options: ReadOptions | None, band: Band) -> None:
 def _show(focus: Focus, forecaster: Forecaster, rows: NewRows, band: Band) -> None:
     table = planned_table(forecaster, rows, band)
     st.caption(literal(f"{forecaster.note} It is safer than the one model drawn above."))
-    for note in note_on_passing(forecaster, rows.x, band):
-        st.markdown(f"**{literal(note)}**")
+    with st.container():
+        for note in note_on_passing(forecaster, rows.x, band):
+            st.markdown(f"**{literal(note)}**")
     show_forecast_table(forecaster.dataset, rows.x, table, band, focus.view.id, forecaster.setup)
     download_table("Download the forecast", lambda: with_band(table, band), f"{focus.name}-forecast")

@@ -69,8 +69,9 @@ def with_band(table: pd.DataFrame, band: Band) -> pd.DataFrame:
 def show_forecast_table(
     data: Dataset, x: Floats, table: pd.DataFrame, band: Band, view: str, setup: Setup | None = None
 ) -> None:
-    for caution in cautions(data, table):
-        st.warning(in_page_words(caution))
+    with st.container():  # so that the chart keeps its place, and its zoom
+        for caution in cautions(data, table):
+            st.warning(in_page_words(caution))
     left, right = st.columns([1, 1] if band.total else [3, 2])
     with left:
         live_chart(asked_figure(data, x, table, band, setup), key="forecast", view=f"{view}/{band.total}")
