@@ -230,6 +230,8 @@ class Basis:
 
     def _grammar(self, start: Kernel | None) -> Grammar:
         names = self.settings.kernels or default_kernels(self.training, self.settings.strategy)
+        if self.target.is_count and self.settings.kernels is None:  # a count's noise follows from its mean
+            names = tuple(name for name in names if name == CHANGEPOINT or not BASE_KERNELS[name].is_noise)
         numbers = [dim for dim, column in enumerate(self.training.inputs) if column.kind != "category"]
         changepoint_inputs = numbers if self._main_input is None else [self._main_input]
         max_size = self.settings.max_size

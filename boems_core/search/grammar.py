@@ -10,7 +10,7 @@ import numpy as np
 from boems_core.gp.solvers.terms import is_served
 from boems_core.kernels.expand import exceeded_limit, identity
 from boems_core.kernels.simplify import simplify
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, leaves, replace, size, walk, with_children
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, is_a, leaves, replace, size, walk, with_children
 from boems_core.search.palette import Palette
 
 _STOP_PROBABILITY = 1 / 3
@@ -36,7 +36,8 @@ class Grammar:
         """The form in which the tree would be evaluated, or None if it is too large or too slow."""
         if (rest := _without_calendar(tree) if self.calendar else tree) is None:
             return None
-        rest = simplify(rest) if self.simplifies else rest
+        if self.simplifies and is_a(rest := simplify(rest), lambda kernel: kernel.is_noise):
+            return None  # every model has noise, so this is the constant one under another name
         if self.grid_time is not None and not is_served(rest, self.grid_time):
             return None
         # Wherever a mutation or an edit has put them, they go back to being summands.
