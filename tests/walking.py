@@ -54,7 +54,7 @@ def unfold(page):
 def _found(page, within):
     found, labels = {}, []
     for place, one in enumerate(page.locator(f"{within} {_CONTROLS}").evaluate_all(_READ_CONTROLS)):
-        key = re.sub("[0-9a-f]{24}", "", one["key"]) or str(labels.count(one["label"]))
+        key = re.sub(r"[0-9a-f]{24}|--\d+$", "", one["key"]) or str(labels.count(one["label"]))
         found[Control(one["label"], key)] = one | {"place": place}
         labels.append(one["label"])
     return found

@@ -21,7 +21,7 @@ def controls(block):
 
 
 def values(app):
-    return {(element.label, element.key): element.value for element in controls(app)}
+    return {(element.label, str(element.key).partition("--")[0]): element.value for element in controls(app)}
 
 
 def change(element):
@@ -128,6 +128,13 @@ def test_a_run_stays_when_the_sidebar_moves_on_and_says_so(open_app, plain):
     assert "144 rows, now" in plain(app.warning) and "Seed: 0, now 3" in plain(app.warning)
     control(app.button_group, "Where the data comes from").set_value("Upload").run()
     assert "Best model" in plain(app.markdown) and control(app.button, "Start").disabled
+
+
+def test_a_value_that_a_button_sets_is_not_undone_by_a_browser_that_lags(open_app):
+    app = open_app("learn", tab="Lessons")
+    stale = app._tree.get_widget_states()
+    control(app.button, "Next lesson").click().run()
+    assert control(app._run(stale).radio, "Lesson").value == 2
 
 
 def test_a_continued_run_is_not_out_of_date(open_app, plain):

@@ -48,18 +48,28 @@ class Choice(Generic[T]):
 
     def draw(self, where: Any = st, *, on_change: Callable[[], object] | None = None, **rest: Any) -> T:
         """`where` is a column or another container. `on_change` is called once the new value is set."""
-        key, value = self.widget_key, self.value
+        value = self.value
+        key = self._key_of_widget_at(value)
 
         def store() -> None:
             self.set(self.from_widget(st.session_state[key]))
             if on_change:
                 guarded(on_change)()
 
-        # Only where they differ: setting it at each poll would wipe what is being typed.
-        if key in st.session_state and self.from_widget(st.session_state[key]) != value:
-            st.session_state[key] = self.to_widget(value)
         self.widget(where, self.to_widget(value), label=self.label, key=key, help=self.help, on_change=store, **rest)
         return value
+
+    def _key_of_widget_at(self, value: T) -> str:
+        """A value that was set from elsewhere gets a new widget.
+
+        A browser that lags would report the old widget's value once more, and that would pass for the user's choice.
+        """
+        renewals = memory().renewals
+        key = self.widget_key + f"--{renewals[self.widget_key]}" * bool(renewals[self.widget_key])
+        if key in st.session_state and self.from_widget(st.session_state[key]) != value:
+            renewals[self.widget_key] += 1
+            return f"{self.widget_key}--{renewals[self.widget_key]}"
+        return key
 
     @property
     def widget_key(self) -> str:

@@ -1,5 +1,6 @@
 """The choices of one browser tab, as text, and the address that mirrors them."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
@@ -26,6 +27,8 @@ class Memory:
     shown: set[Key] = field(default_factory=set)
     """What the page has read since it began to draw."""
     address: dict[str, str] = field(default_factory=dict)
+    renewals: Counter[str] = field(default_factory=Counter)
+    """By a widget's key."""
     cache: dict[Hashable, Any] = field(default_factory=dict)
     """The least recently used first."""
     used: set[Hashable] = field(default_factory=set)
