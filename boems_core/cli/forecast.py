@@ -10,7 +10,7 @@ import typer
 
 from boems_core.cli.band_options import Above, Noise, Paths, Total
 from boems_core.cli.data_options import load_noting, print_notes, warn, with_data_options
-from boems_core.cli.printing import print_warnings, print_worst_groups
+from boems_core.cli.printing import print_remarks, print_warnings, print_worst_groups
 from boems_core.cli.progress import (
     carry_out_in_memory,
     carry_out_on,
@@ -27,7 +27,7 @@ from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.table import Band, cautions, note_on_passing, planned_table
 from boems_core.groups.forecasts import FEW_GROUPS, Request, joined, others_last, parts_of, searched_among
-from boems_core.groups.standings import places_where, remarks
+from boems_core.groups.standings import places_where
 from boems_core.groups.starting import groups_log
 from boems_core.limits import MAX_HORIZON
 from boems_core.reading.grouping import open_groups
@@ -136,8 +136,8 @@ def _of_groups(log: GroupsLog, request: Request, pool: Workers, places: list[int
     count = len(searched_among(log, places))
     request.check_size(log.settings.by, count)
     found = joined(log, tracked(parts_of(log, request, pool.map, places), "Forecasting groups", count, logs=True))
-    notes, warnings = remarks(log, places)
-    print_notes([*notes, *found.notes])
-    warn([*warnings, *found.warnings])
+    print_remarks(log, places)
+    print_notes(found.notes)
+    warn(found.warnings)
     print_worst_groups(log, places)
     return found.table

@@ -27,6 +27,7 @@ from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
 from boems_core.groups.standings import (
+    ON_HORIZONS,
     Group,
     by_horizon,
     group_summary,
@@ -43,7 +44,7 @@ from boems_core.storage.groups import GroupsLog
 from boems_core.storage.searches import SearchLog, as_search, result_of
 from boems_core.updating.account import account_of, update_summary
 
-_WORST = 10
+_WORST, _MOST_NOTES = 10, 30
 
 
 def print_run(log: RunLog, as_json: bool, path: Path) -> None:
@@ -106,16 +107,21 @@ def print_backtest(backtest: Backtest, result: SearchResult, as_json: bool) -> N
         typer.echo(f"\n{_as_text(table)}")
 
 
-def print_groups(log: GroupsLog, as_json: bool) -> None:
-    notes, warnings = remarks(log)
-    print_notes(notes)
+def print_remarks(log: GroupsLog, places: Sequence[int] | None = None) -> None:
+    notes, warnings = remarks(log, places)
+    more = [f"{len(notes) - _MOST_NOTES:,} more notes stand in the groups' own reports."] * (len(notes) > _MOST_NOTES)
+    print_notes([*notes[:_MOST_NOTES], *more])
     warn(warnings)
+
+
+def print_groups(log: GroupsLog, as_json: bool) -> None:
+    print_remarks(log)
     if as_json:
         _print_json([_group_object(log, group) for group in ranked(log)])
         return
     typer.echo("\n".join([*overview(log), "", _groups_as_text(log)]))
     if len(steps := by_horizon(log)):
-        typer.echo(f"\n{_as_text(steps)}")
+        typer.echo(f"\n{ON_HORIZONS}\n{_as_text(steps)}")
 
 
 def print_worst_groups(log: GroupsLog, places: Sequence[int] | None) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
@@ -68,12 +68,18 @@ class Calendar:
     def columns(self, group: Group, times: Floats) -> Floats:
         """(len(times), len(marks(group)))"""
         starts, row = np.unique(self._starts(times), return_inverse=True)
+        return self._marked(group, starts.astype(np.int64).tobytes())[row].astype(float)
+
+    @lru_cache(maxsize=16)  # noqa: B019
+    def _marked(self, group: Group, days_as_bytes: bytes) -> np.ndarray:
+        """Each model of a forecast asks for the same days, several times."""
+        starts = np.frombuffer(days_as_bytes, np.int64)
         marked, stops = self._days(group, starts), self._after(starts)
-        columns = np.zeros((len(starts), len(self.marks(group))))
+        columns = np.zeros((len(starts), len(self.marks(group))), dtype=bool)
         for place, mark in enumerate(self.marks(group)):
             days = np.unique(marked.get(mark, []))
             columns[:, place] = np.searchsorted(days, stops) > np.searchsorted(days, starts)
-        return columns[row]
+        return columns
 
     @cached_property
     def _marks(self) -> dict[Group, list[Mark]]:

@@ -42,7 +42,7 @@ def check_room(log: GroupsLog) -> None:
     """Refuses a run whose file would fill up part-way. A search that is limited by time can't be foreseen."""
     numbers, settings = sum(dataset.x.size + len(dataset) for dataset in log.datasets), log.settings
     evaluations = (
-        0 if settings.search.seconds else settings.budget if settings.further is None else settings.further + 7
+        0 if settings.search.seconds else settings.budget if settings.further is None else settings.further + 6
     )
     size = _BYTES_OF_NUMBER * numbers + len(log.datasets) * (_BYTES_OF_GROUP + _BYTES_OF_EVALUATION * evaluations)
     size += sum(len(searched.packed) * 4 // 3 for searched in log.earlier.values())

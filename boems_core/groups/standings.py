@@ -18,6 +18,8 @@ from boems_core.storage.groups import GroupsLog, Standing
 from boems_core.storage.searches import SearchLog
 
 RATIO = "against baseline"
+ON_HORIZONS = "Medians over the groups. In each, 1 is the RMSE of its best baseline over all steps."
+_NAMED_IN_A_NOTE = 8
 _TESTS = {
     BACKTEST: "in the backtest",
     NEW_ROWS: "of the last forecast, on the new rows",
@@ -67,8 +69,8 @@ def groups_table(log: GroupsLog, groups: Sequence[Group] | None = None) -> pd.Da
         RATIO: np.array([group.ratio for group in groups]),
         "% in band": 100 * coverage,
         "tested on": [one.tested_on for one in standings],
-        "update": [group.update for group in groups],
         "warnings": [" ".join(group.warnings) for group in groups],
+        "update": [group.update for group in groups],
     }
     if not any(columns["update"]):
         del columns["update"]
@@ -100,15 +102,16 @@ def overview(log: GroupsLog) -> list[str]:
 
 
 def by_horizon(log: GroupsLog) -> pd.DataFrame:
-    """Over the groups that have a backtest. Their sizes differ, so errors are taken against their best baselines'."""
+    """Over the groups that have a backtest. Their sizes differ, so each one's errors are relative to its baseline's."""
     rows = [
-        (step, score.ratio, 100 * score.coverage)
-        for searched in log.searched.values()
-        for step, score in searched.standing.by_step.items()
+        (step, score.rmse / unit, score.baseline_rmse / unit, 100 * score.coverage)
+        for one in log.searched.values()
+        if one.standing.score and (unit := one.standing.score.baseline_rmse)
+        for step, score in one.standing.by_step.items()
     ]
-    table = pd.DataFrame(rows, columns=["steps ahead", f"median {RATIO}", "% in band"], dtype=float)
-    found = table.groupby("steps ahead", as_index=False).agg({f"median {RATIO}": "median", "% in band": "mean"})
-    return found.astype({"steps ahead": int})
+    means = {"relative RMSE": "median", "baseline's relative RMSE": "median", "% in band": "mean"}
+    table = pd.DataFrame(rows, columns=["steps ahead", *means], dtype=float)
+    return table.groupby("steps ahead", as_index=False).agg(means).astype({"steps ahead": int})
 
 
 def remarks(log: GroupsLog, places: Iterable[int] | None = None) -> tuple[list[str], list[str]]:
@@ -123,15 +126,21 @@ def remarks(log: GroupsLog, places: Iterable[int] | None = None) -> tuple[list[s
     warnings = [f"{group.name} has no forecast. {group.standing.problem}" for group in groups if group.standing.problem]
     searched = [group for group in groups if not group.standing.problem]
     warnings += gathered(((g.name, warning) for g in searched for warning in g.warnings), len(searched))
-    return gathered(((g.name, note) for g in searched for note in notes_of(g)), len(searched)), warnings
+    return gathered(
+        ((g.name, note) for g in searched for note in notes_of(g)), len(searched), _NAMED_IN_A_NOTE
+    ), warnings
 
 
-def gathered(said: Iterable[tuple[str, str]], count: int) -> list[str]:
+def gathered(said: Iterable[tuple[str, str]], count: int, most: int | None = None) -> list[str]:
     """From pairs of a name and a message, among `count` groups. What holds for several is said once."""
     names: dict[str, dict[str, None]] = {}
     for name, message in said:
         names.setdefault(message, {})[name] = None
-    return [message if len(of) == count > 1 else f"{', '.join(of)}: {message}" for message, of in names.items()]
+
+    def whose(of: list[str]) -> str:
+        return ", ".join(of[:most]) + f" and {len(of) - len(of[:most]):,} more" * (len(of) > len(of[:most]))
+
+    return [message if len(of) == count > 1 else f"{whose(list(of))}: {message}" for message, of in names.items()]
 
 
 def places_where(log: GroupsLog, conditions: Sequence[str]) -> list[int]:

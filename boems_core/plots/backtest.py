@@ -31,12 +31,10 @@ def backtest_figure(tested: Sequence[Tested]) -> go.Figure:
 
 
 def groups_backtest_figure(by_horizon: pd.DataFrame) -> go.Figure:
-    steps, ratios = by_horizon.iloc[:, :2].to_numpy().T
-    traces = [
-        line(steps, ratios, series_color(0), OURS, 3) | {"mode": "lines+markers" if len(steps) <= 36 else "lines"},
-        line(steps, np.ones(len(steps)), series_color(1), "Each group's best baseline", 1.5),
-    ]
-    return figure(traces, "steps ahead", "median RMSE against the baseline's", yaxis={"rangemode": "tozero"})
+    steps, ours, theirs = by_horizon.iloc[:, :3].to_numpy().T
+    traces = [line(steps, ours, series_color(0), OURS, 3), line(steps, theirs, series_color(1), "Best baseline", 1.5)]
+    mode = {"mode": "lines+markers" if len(steps) <= 36 else "lines"}
+    return figure([trace | mode for trace in traces], "steps ahead", "relative RMSE", yaxis={"rangemode": "tozero"})
 
 
 def horizons_table(tested: Sequence[Tested]) -> pd.DataFrame:

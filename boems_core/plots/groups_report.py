@@ -5,7 +5,16 @@ from typing import Any
 from boems_core.explain.sentences import describe
 from boems_core.forecast.backtest import pooled
 from boems_core.forecast.holdout import verdict
-from boems_core.groups.standings import Group, by_horizon, groups_table, overview, ranked, remarks, search_of
+from boems_core.groups.standings import (
+    ON_HORIZONS,
+    Group,
+    by_horizon,
+    groups_table,
+    overview,
+    ranked,
+    remarks,
+    search_of,
+)
 from boems_core.plots import fit
 from boems_core.plots.backtest import groups_backtest_figure
 from boems_core.plots.offline import offline_page
@@ -28,6 +37,7 @@ def groups_html(log: GroupsLog) -> str:
         overview=overview(log),
         groups=table.assign(warnings=in_words(list(table["warnings"]))),
         steps=steps,
+        on_steps=ON_HORIZONS,
         backtest=groups_backtest_figure(steps) if len(steps) else None,
         searched=len(searched),
         drawn=[_drawn(log, group) for group in searched[:_MOST_DRAWN]],

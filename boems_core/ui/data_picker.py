@@ -13,7 +13,7 @@ from boems_core.runtime.runtime import RunView
 from boems_core.ui.current_run import current
 from boems_core.ui.data_controls import read_with_controls
 from boems_core.ui.data_state import DataChoice
-from boems_core.ui.state import File, OneOf, Pasted
+from boems_core.ui.state import File, OneOf, Pasted, Text
 from boems_core.ui.text import literal, show_error
 
 SAMPLE, UPLOAD, PASTE = "Sample", "Upload", "Paste"
@@ -26,6 +26,13 @@ def pick_data_for(kind: str, default: str) -> tuple[DataChoice | None, RunView |
     """The step, and the page's current run. Until the visitor chooses, the step points to where that came from."""
     view = current(kind)
     return pick_data(_sample_behind(view.log.dataset) if view else default), view
+
+
+def keep_source(choice: DataChoice) -> None:
+    """Before a run whose own rows don't show that they came from this sample."""
+    if choice.sample:
+        Text("source", "").set(SAMPLE)
+        Text("sample", "").set(choice.sample.name)
 
 
 def pick_data(default: str | None = "airline", step: int = 1) -> DataChoice | None:

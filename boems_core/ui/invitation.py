@@ -6,6 +6,7 @@ import streamlit as st
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.plots.data_preview import data_preview
+from boems_core.run_log import RunLog
 from boems_core.runtime.runtime import RunView
 from boems_core.ui.current_run import put_away
 from boems_core.ui.data_panel import show_understood
@@ -37,7 +38,7 @@ def say_if_run_is_outdated(view: RunView, choice: DataChoice | None, made_with: 
     cure = "The run below goes on as it began." if view.status.active else "Press **Start** for a new run."
     with st.container():
         if choice is None:
-            st.caption(f"The sidebar has no data to start on. The run below is of {literal(_named(view.log.dataset))}.")
+            st.caption(f"The sidebar has no data to start on. The run below is of {literal(_data_of(view.log))}.")
         say_if_outdated({**data_then, **made_with}, {**data_now, **now}, cure)
         if choice and data_now:
             show_understood(choice)
@@ -49,8 +50,13 @@ def data_as_compared(view: RunView, choice: DataChoice | None) -> tuple[Settings
     """For `say_if_outdated`. Both are empty unless the sidebar has other data than the run."""
     if choice is None or choice.dataset.fingerprint == view.log.dataset.fingerprint:
         return {}, {}
-    then, now = _named(view.log.dataset), _named(choice.dataset)
+    then, now = _data_of(view.log), _named(choice.dataset)
     return {"Data": then}, {"Data": "read otherwise" if now == then else now}
+
+
+def _data_of(log: RunLog) -> str:
+    groups = f"{log.dataset.target} in {len(log.datasets):,} groups"
+    return groups if log.kind == "groups" else _named(log.dataset)
 
 
 def _named(dataset: Dataset) -> str:

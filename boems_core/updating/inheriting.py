@@ -24,9 +24,9 @@ from boems_core.search.settings import SearchSettings
 from boems_core.search.split import split
 from boems_core.search.strategies import CUSTOM
 
-DEFAULT_FURTHER = 4
+DEFAULT_FURTHER = 2
 EARLIER = "earlier run"
-_MOST_LEADERS = 5
+_MOST_LEADERS = 4
 # Past this share of new rows, the earlier model is no judge of them.
 _MOST_NEW_SHARE = 0.3
 

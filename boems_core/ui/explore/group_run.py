@@ -6,7 +6,7 @@ import streamlit as st
 
 from boems_core.execution.status import Status
 from boems_core.forecast.backtest import BacktestSettings
-from boems_core.groups.standings import RATIO, by_horizon, groups_table, overview, ranked, remarks
+from boems_core.groups.standings import ON_HORIZONS, RATIO, by_horizon, groups_table, overview, ranked, remarks
 from boems_core.groups.starting import with_backtests
 from boems_core.plots.backtest import groups_backtest_figure
 from boems_core.plots.groups_report import groups_html
@@ -93,6 +93,7 @@ def _show_table(view: RunView) -> None:
     groups, opened, key = ranked(log), _opened(view), f"groups_{view.id}"
     st.markdown(f"**{literal(log.name)}**. {literal(' '.join(overview(log)))}")
     if not groups:
+        st.markdown("Searching the first groups." if view.status.active else "No group has been searched.")
         return
 
     def open_clicked() -> None:
@@ -104,10 +105,10 @@ def _show_table(view: RunView) -> None:
     show_table(
         table.assign(warnings=in_words(list(table["warnings"]))),
         digits=3,
-        height=min(35 * len(table) + 38, 320),
+        height="auto",
         column_config={
             RATIO: st.column_config.NumberColumn(help=tip),
-            "kernel": st.column_config.TextColumn(width="medium"),
+            "warnings": st.column_config.TextColumn(width="medium"),
         },
         key=key,
         on_select="ignore" if view.status.active else open_clicked,
@@ -140,6 +141,7 @@ def _show_backtests(view: RunView) -> None:
         return
     if made_with:
         say_if_outdated(labelled(made_with), labelled(wanted), "Press **Run the backtest**.")
+    st.caption(ON_HORIZONS)
     left, right = st.columns([3, 2])
     with left:
         live_chart(groups_backtest_figure(steps), key="backtest", view=f"{view.id}/{made_with}")

@@ -13,7 +13,7 @@ from boems_core.storage.groups import GroupsLog
 from boems_core.storage.searches import as_search, search_log
 from boems_core.ui.current_run import start
 from boems_core.ui.data_panel import show_dataset
-from boems_core.ui.data_picker import pick_data_for
+from boems_core.ui.data_picker import keep_source, pick_data_for
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.explore import board
 from boems_core.ui.explore.doubts import show_doubts
@@ -50,6 +50,7 @@ def show_explore() -> None:
     def begin(by: tuple[str, ...] = by) -> None:
         assert whole
         if by:
+            keep_source(whole)
             with st.spinner("Reading the groups"):
                 check_room(groups := groups_log(grouped_rows(whole, by), checked(settings), visitor_id()))
         started = start(groups if by else search_log(whole.dataset, checked(settings), visitor_id()))
