@@ -102,6 +102,10 @@ def with_rows(dataset: Dataset, rows: Rows, notes: list[str]) -> Dataset:
         has, cure = ("no ", "Leave them out") if dataset.errors is None else ("", "Give them")
         raise InputError(f"The run has {has}error bars, so its new rows must have {has}error bars too. {cure}.")
     frame = pd.concat(map(_blanks_filled, dataset.inputs, dataset.x.T, _columns_for(dataset, rows.inputs)), axis=1)
+    if unused := [name for name in rows.inputs if name not in frame and rows.inputs[name].nunique() > 1]:
+        notes.append(
+            Doubt(f"The run leaves out {listing(unused)}, which varies in the new rows. Search afresh to use it.")
+        )
     complete = frame.notna().all(axis=1).to_numpy()
     frame, y = frame[complete], rows.target.to_numpy(float)[complete]
     encoded = [_encoded(column, frame.iloc[:, dim], notes) for dim, column in enumerate(dataset.inputs)]

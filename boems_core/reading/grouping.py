@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from boems_core.dataset.columns import BLANK
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
 from boems_core.limits import MAX_FORECAST_ROWS, MAX_GROUPS
@@ -21,7 +22,7 @@ Labels = tuple[str, ...]
 
 
 def name_of(labels: Labels) -> str:
-    return " / ".join(labels)
+    return " / ".join(label or BLANK for label in labels)
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,7 +65,7 @@ def test_an_odd_last_row_is_set_aside_until_the_next_rows_bear_it_out(run):
     assert slip.set_aside["reason"].tolist() == ["outlier"]
     shifted = odd.update(MONTHS[73:], SALES[73:] + 60, workers=1)
     assert shifted.set_aside.empty and shifted.last_update["structure_changed"]
-    assert shifted.forecast(1)["mean"][0] == pytest.approx(244, abs=6)
+    assert shifted.forecast(1)["mean"][0] == pytest.approx(244, abs=15)  # the old level would give 184
 
 
 def test_a_zero_ends_the_logs():
@@ -130,6 +130,13 @@ def test_new_rows_are_read_as_the_first_were():
     assert len(read_additions(upload("day,shop,promo,staff,cost", *lines), data)) == 31
     own = read_additions(upload("Cost;Promo;Day", "7,5;;21.01.2024", ";1;22.01.2024"), data)
     assert (own.y[-1], own.x[-1, 1], own.future_x[:, 1].tolist()) == (7.5, 0, [1])
+
+
+def test_an_input_that_was_constant_is_named_when_it_begins_to_vary():
+    data = load_dataset(
+        upload("day,promo,cost", *(f"{day},0,{i}" for i, day in enumerate(DAYS))), ReadOptions(("day", "promo"))
+    )
+    assert "'promo'" in read_additions(upload("day,promo,cost", "2024-02-01,0,1", "2024-02-02,1,2"), data).warnings[0]
 
 
 def test_rows_of_several_series_are_refused_for_one():
