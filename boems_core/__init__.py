@@ -1,33 +1,82 @@
 """Find the structure in a dataset with Gaussian processes. Only the names in `__all__` are public."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from boems_core.api import Run, fit_kernel, load_run, search_kernels
+    from boems_core.bayesopt.optimizer import Optimizer
+    from boems_core.errors import InputError
+    from boems_core.estimator import KernelSearchRegressor
+    from boems_core.extending import register_kernel, register_strategy
+    from boems_core.fitted import Model
+    from boems_core.grouped import Groups, load_groups, search_groups
+    from boems_core.kernel_objects import CAT, CP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
+    from boems_core.race import Comparison, compare, load_comparison
+    from boems_core.samples import load_sample
+    from boems_core.search.records import Evaluation
+    from boems_core.search.strategies.base import Strategy
+    from boems_core.tuning_rows import load_tuning_rows
+
+__all__ = [
+    "CAT",
+    "CP",
+    "LIN",
+    "MAT12",
+    "MAT32",
+    "MAT52",
+    "PER",
+    "RQ",
+    "SE",
+    "WN",
+    "C",
+    "Comparison",
+    "Evaluation",
+    "Groups",
+    "InputError",
+    "Kernel",
+    "KernelSearchRegressor",
+    "Model",
+    "Optimizer",
+    "Run",
+    "Strategy",
+    "compare",
+    "fit_kernel",
+    "load_comparison",
+    "load_groups",
+    "load_run",
+    "load_sample",
+    "load_tuning_rows",
+    "register_kernel",
+    "register_strategy",
+    "search_groups",
+    "search_kernels",
+]
 
 # Each is imported when it is first used, so that the command and the workers start quickly.
 _HOMES = {
-    "search_kernels": "api",
-    "fit_kernel": "api",
-    "load_run": "api",
-    "Run": "api",
-    "search_groups": "grouped",
-    "load_groups": "grouped",
-    "Groups": "grouped",
-    "compare": "race",
-    "load_comparison": "race",
-    "Comparison": "race",
-    "load_tuning_rows": "tuning_rows",
-    "Model": "gp.model",
-    "KernelSearchRegressor": "forecast.estimator",
-    "Optimizer": "bayesopt.optimizer",
-    "InputError": "errors",
+    "api": "search_kernels fit_kernel load_run Run",
+    "fitted": "Model",
+    "samples": "load_sample",
+    "kernel_objects": "Kernel SE RQ PER LIN MAT12 MAT32 MAT52 C WN CAT CP",
+    "grouped": "search_groups load_groups Groups",
+    "race": "compare load_comparison Comparison",
+    "extending": "register_kernel register_strategy",
+    "search.strategies.base": "Strategy",
+    "search.records": "Evaluation",
+    "estimator": "KernelSearchRegressor",
+    "bayesopt.optimizer": "Optimizer",
+    "tuning_rows": "load_tuning_rows",
+    "errors": "InputError",
 }
-__all__ = list(_HOMES)
 
+if not TYPE_CHECKING:  # or a type checker would accept any name
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    def __getattr__(name: str) -> Any:
+        for home, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"boems_core.{home}"), name)
         raise AttributeError(f"module 'boems_core' has no attribute '{name}'")
-    return getattr(import_module(f"boems_core.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

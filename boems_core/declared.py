@@ -49,12 +49,12 @@ def check_declared(settings: Any) -> None:
             object.__setattr__(settings, name, _checked(name, declared, value))
 
 
-def check_keywords(given: Iterable[str], known: Collection[str]) -> None:
+def check_keywords(given: Iterable[str], known: Collection[str], what: str = "setting") -> None:
     for name in given:
         if name not in known:
             close = difflib.get_close_matches(name, known, n=1)
             cure = f"Did you mean '{close[0]}'?" if close else f"Choose from {', '.join(known)}."
-            raise InputError(f"There is no setting '{name}'. {cure}")
+            raise InputError(f"There is no {what} '{name}'. {cure}")
 
 
 def one_of(what: str, value: object, options: Collection[str]) -> str:

@@ -2,15 +2,13 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, Unpack
 
 import pandas as pd
-from rich.console import Console
-from rich.progress import track
 
 from boems_core.api import Run
 from boems_core.declared import check_keywords, declarations
@@ -24,12 +22,15 @@ from boems_core.groups.forecasts import FEW_GROUPS, Request, joined, parts_of
 from boems_core.groups.packing import check_room
 from boems_core.groups.searching import further_groups
 from boems_core.groups.starting import groups_log, updated_groups_log, with_backtests
+from boems_core.keywords import GroupKeywords, ReadKeywords, with_keywords
+from boems_core.notebook import summary_html
+from boems_core.progress import progress_bar
 from boems_core.reading.files.source import Source, Upload
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.plans import open_plan
 from boems_core.runtime.recording import recorded
-from boems_core.search.settings import SearchSettings, settings_from
+from boems_core.search.settings import settings_from
 from boems_core.storage.groups import GroupsLog
 from boems_core.storage.run_file import read_log
 from boems_core.storage.store import Store
@@ -37,6 +38,7 @@ from boems_core.storage.writer import RunWriter
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 Out = str | os.PathLike[str] | None
+_GROUPS_SHOWN = 10
 
 
 @dataclass(eq=False, repr=False)
@@ -45,12 +47,23 @@ class Groups:
 
     Whatever searches takes `workers`, a Dask `scheduler`, and `out`, a run file that gets each group as it ends.
     An interrupt keeps the finished groups, and `resume` does the rest.
+
+    >>> from boems_core import search_groups
+    >>> rows = {"shop": ["a", "b"] * 12, "day": [i // 2 for i in range(24)], "sales": [i + i % 3 for i in range(24)]}
+    >>> shops = search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1)
+    >>> list(shops), len(shops["a"].history), len(shops.forecast(3, workers=1))
+    (['a', 'b'], 1, 6)
     """
 
     _log: GroupsLog
 
     def __repr__(self) -> str:
         return f"Groups({self._log.name!r}, searched={len(self._log.searched)} of {len(self._log.datasets)})"
+
+    def _repr_html_(self) -> str:
+        doubts = [f"Warning: {text}" for text in self.warnings]
+        headline = f"{len(self._log.searched):,} of {len(self._log.datasets):,} groups searched, the worst first"
+        return summary_html(headline, [*self.notes, *doubts], [self.table().head(_GROUPS_SHOWN)])
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -85,6 +98,7 @@ class Groups:
     def warnings(self) -> list[str]:
         return standings.remarks(self._log)[1]
 
+    @with_keywords
     def forecast(
         self,
         horizon: int | None = None,
@@ -113,6 +127,7 @@ class Groups:
             warnings.warn(warning, stacklevel=2)
         return found.table
 
+    @with_keywords
     def update(
         self,
         data: Data,
@@ -122,12 +137,12 @@ class Groups:
         out: Out = None,
         workers: int | None = None,
         scheduler: str | None = None,
-        **reading: Any,
+        **reading: Unpack[ReadKeywords],
     ) -> "Groups":
         """The groups with these rows too, which may be the new ones or all. These stay as they are."""
         check_keywords(reading, declarations(ReadOptions))
         chosen = settings_from(events=events).events
-        log = updated_groups_log(self._log, _source(data), ReadOptions(**reading), budget, chosen)
+        log = updated_groups_log(self._log, _source(data), _reading(reading), budget, chosen)
         return Groups(_finished(log, out, workers, scheduler))
 
     def backtest(
@@ -154,6 +169,7 @@ class Groups:
         RunWriter.create(Path(path), self._log).close()
 
 
+@with_keywords
 def search_groups(
     data: Data,
     by: str | Sequence[str],
@@ -161,25 +177,42 @@ def search_groups(
     out: Out = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    **options: Any,
+    **options: Unpack[GroupKeywords],
 ) -> Groups:
     """Searches each group of a DataFrame or a file. `by` is the column that names the groups, or several.
 
     The options are those of `boems search`: `x`, `y` and the others for reading, and the settings of a search.
+
+    >>> from boems_core import search_groups
+    >>> rows = {"shop": ["a", "b"] * 12, "day": [i // 2 for i in range(24)], "sales": [i + i % 3 for i in range(24)]}
+    >>> search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1)
+    Groups('data by shop', searched=2 of 2)
     """
-    check_keywords(options, [*declarations(ReadOptions), *declarations(SearchSettings)])
-    reading = ReadOptions(**{name: options.pop(name) for name in declarations(ReadOptions) if name in options})
+    settings = settings_from(**{name: one for name, one in options.items() if name not in declarations(ReadOptions)})
     if not (columns := [by] if isinstance(by, str) else list(map(str, by))):
         raise InputError("Give the column that names the groups.")
-    log = groups_log(open_groups(_source(data), reading, columns), settings_from(**options))
+    log = groups_log(open_groups(_source(data), _reading(options), columns), settings)
     return Groups(_finished(log, out, workers, scheduler))
 
 
 def load_groups(run: str | os.PathLike[str]) -> Groups:
-    """Opens a run of groups by the path of its run file, or by its id."""
+    """Opens a run of groups by the path of its run file, or by its id.
+
+    >>> import tempfile
+    >>> from boems_core import load_groups, search_groups
+    >>> rows = {"shop": ["a", "b"] * 12, "day": [i // 2 for i in range(24)], "sales": [i + i % 3 for i in range(24)]}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1, out=f"{folder}/shops.jsonl")
+    ...     list(load_groups(f"{folder}/shops.jsonl"))
+    ['a', 'b']
+    """
     if not isinstance(log := read_log(Store().locate(run)), GroupsLog):
         raise InputError(f"This is {log.spoken_kind}, not a run of groups.")
     return Groups(log)
+
+
+def _reading(given: Mapping[str, Any]) -> ReadOptions:
+    return ReadOptions(**{name: one for name, one in given.items() if name in declarations(ReadOptions)})
 
 
 def _source(data: Any) -> Source:
@@ -193,7 +226,7 @@ def _source(data: Any) -> Source:
 
 
 def _finished(log: GroupsLog, out: Out, workers: int | None, scheduler: str | None) -> GroupsLog:
-    records, console = list(log.records), Console(stderr=True)
+    records = list(log.records)
     with ExitStack() as stack:
         pool = stack.enter_context(open_workers(workers, scheduler))
         if out is None:
@@ -201,12 +234,11 @@ def _finished(log: GroupsLog, out: Out, workers: int | None, scheduler: str | No
         else:
             check_room(log)
             further = recorded(stack.enter_context(RunWriter.create(Path(out), log)), pool)
-        is_shown, left = console.is_terminal or console.is_jupyter, log.total - len(records)
+        report = stack.enter_context(progress_bar("Searching groups", len(records), log.total))
         try:
-            for searched in track(
-                further, "Searching groups", left, console=console, transient=True, disable=not is_shown
-            ):
+            for searched in further:
                 records.append(searched)
+                report(len(records), "")
         except KeyboardInterrupt:
             warnings.warn(f"Stopped with {len(records):,} of {log.total:,} groups. resume() goes on.", stacklevel=3)
     return replace(log, records=tuple(records), earlier=log.earlier if len(records) < log.total else {})

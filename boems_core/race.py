@@ -1,29 +1,29 @@
 """Comparisons of strategies, from Python."""
 
-import html
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import pandas as pd
 import plotly.graph_objects as go
-from rich.console import Console
-from rich.progress import Progress
 
 from boems_core.comparing.comparison import DEFAULT_STRATEGIES, ComparisonLog, comparison_log, comparison_settings
 from boems_core.comparing.standings import Standings, medians, paired_differences
 from boems_core.comparing.turns import further_entries
-from boems_core.declared import check_keywords, declarations, one_of
+from boems_core.declared import check_keywords, one_of
 from boems_core.errors import InputError
 from boems_core.execution.workers import open_workers
-from boems_core.numerals import numeral
+from boems_core.keywords import RaceKeywords, with_keywords
+from boems_core.notebook import summary_html
 from boems_core.plots import race
 from boems_core.plots.theme import template
+from boems_core.progress import progress_bar
 from boems_core.reading.arrays import dataset_from_arrays
-from boems_core.search.settings import SearchSettings, settings_from
+from boems_core.search.settings import settings_from
+from boems_core.search.strategies import name_of
 from boems_core.storage.run_file import read_log
 from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
@@ -36,7 +36,8 @@ class Comparison:
     """The searches of several strategies on the same datasets and seeds.
 
     >>> from boems_core import compare
-    >>> race = compare({"saw": (range(30), [i % 5 for i in range(30)])}, ["cks", "random"], seeds=2, budget=3)
+    >>> saw = range(30), [i % 5 for i in range(30)]
+    >>> race = compare({"saw": saw}, ["cks", "random"], seeds=2, budget=3, workers=1)
     >>> race.medians()["strategy"].tolist(), len(race.history), len(race.differences())
     (['cks', 'random'], 12, 1)
     """
@@ -55,11 +56,8 @@ class Comparison:
         return f"Comparison({self._standings.headline.removesuffix('.')})"
 
     def _repr_html_(self) -> str:
-        texts = "".join(f"<p>{html.escape(text)}</p>" for text in (self._standings.headline, *self.notes))
         tables = (self.medians(), self.differences()) if self._standings.judged else ()
-        return texts + "".join(
-            t.to_html(index=False, border=0, float_format=numeral, na_rep="–") for t in tables if len(t)
-        )
+        return summary_html(self._standings.headline, self.notes, tables)
 
     @property
     def notes(self) -> list[str]:
@@ -116,17 +114,14 @@ class Comparison:
         RunWriter.create(Path(path), self._log).close()
 
 
+@with_keywords
 def compare(
     datasets: Mapping[str, tuple[Any, Any]],
-    strategies: Sequence[str] = DEFAULT_STRATEGIES,
+    strategies: Sequence[str | type] = DEFAULT_STRATEGIES,
     *,
     seeds: int = 3,
-    budget: int | None = None,
-    seconds: float | None = None,
-    score: str = "laplace",
-    holdout: float = 0.0,
     workers: int | None = None,
-    **settings: Any,
+    **settings: Unpack[RaceKeywords],
 ) -> Comparison:
     """Races strategies on each `name: (x, y)`, once for each seed from 0.
 
@@ -134,32 +129,32 @@ def compare(
     in "boems:inner-budget=200". Other keywords are those of `search_kernels`, and hold for every strategy.
     An interrupt ends it, and keeps what was evaluated.
 
-    >>> race = compare({"line": (range(20), range(20))}, strategies=["boems", "cks"], seeds=2, budget=3)
+    >>> race = compare({"line": (range(20), range(20))}, strategies=["boems", "cks"], seeds=2, budget=3, workers=1)
     >>> race.table()[["strategy", "seed", "evaluations"]].values.tolist()
     [['boems', 0, 3], ['cks', 0, 3], ['boems', 1, 3], ['cks', 1, 3]]
     """
-    shared = [
-        name for name, one in declarations(SearchSettings).items() if one.label and name not in ("strategy", "seed")
-    ]
-    check_keywords(settings, [*shared, "strategies", "seeds", "workers"])
+    check_keywords(settings, [*RaceKeywords.__annotations__, "strategies", "seeds", "workers"])
     if not isinstance(datasets, Mapping) or not all(
         isinstance(d, tuple | list) and len(d) == 2 for d in datasets.values()
     ):
         raise InputError('Give the datasets as a dict of pairs, such as {"mine": (x, y)}.')
-    texts = strategies.split(",") if isinstance(strategies, str) else list(strategies)
+    texts = strategies.split(",") if isinstance(strategies, str) else list(map(name_of, strategies))
     if not all(isinstance(text, str) for text in texts):
         raise InputError("Give each strategy by its name. One of your own gets a name from register_strategy.")
-    common = settings_from(budget=budget, seconds=seconds, score=score, holdout=holdout, **settings)
+    common = settings_from(**settings)
     read = [dataset_from_arrays(x, y, str(name)) for name, (x, y) in datasets.items()]
-    return _finished(comparison_log(read, comparison_settings(texts, common, seeds, len(read))), workers)
+    return _finished(
+        comparison_log(read, comparison_settings(list(map(str, texts)), common, seeds, len(read))), workers
+    )
 
 
 def load_comparison(run: str | os.PathLike[str]) -> Comparison:
     """Opens a comparison by the path of its run file, or by its id.
 
-    >>> import pathlib, tempfile
+    >>> import tempfile
+    >>> race = compare({"line": (range(20), range(20))}, ["cks"], seeds=1, budget=2, workers=1)
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     compare({"line": (range(20), range(20))}, ["cks"], seeds=1, budget=2).save(f"{folder}/race.jsonl")
+    ...     race.save(f"{folder}/race.jsonl")
     ...     load_comparison(f"{folder}/race.jsonl")
     Comparison(cks on line: 1 seed of 2 evaluations)
     """
@@ -170,15 +165,13 @@ def load_comparison(run: str | os.PathLike[str]) -> Comparison:
 
 
 def _finished(log: ComparisonLog, workers: int | None) -> Comparison:
-    records, console = list(log.records), Console(stderr=True)
+    records = list(log.records)
     total = None if log.settings.seconds else log.total
-    is_shown = console.is_terminal or console.is_jupyter
     try:
-        with open_workers(workers) as pool, Progress(console=console, transient=True, disable=not is_shown) as bar:
-            task = bar.add_task("Comparing", total=total, completed=len(records))
+        with open_workers(workers) as pool, progress_bar("Comparing", len(records), total) as report:
             for entry in further_entries(log, pool):
                 records.append(entry)
-                bar.advance(task)
+                report(len(records), "")
     except KeyboardInterrupt:
         return Comparison(replace(log, records=tuple(records)))
     return Comparison(

@@ -14,9 +14,12 @@ from typer.testing import CliRunner
 from boems_core.cli.main import cli
 from boems_core.execution.local_pool import LocalPool
 from boems_core.execution.shared_workers import SharedWorkers
+from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.paths import APP_FOLDER
+from boems_core.plugins import LOADED
 from boems_core.runtime.recording import PRODUCERS
 from boems_core.runtime.runtime import Runtime
+from boems_core.search.strategies import STRATEGIES
 from boems_core.storage.codec.kinds import CODECS, Codec
 from boems_core.storage.store import Store
 from boems_core.ui.runtime import hold
@@ -33,6 +36,16 @@ def boems_home(tmp_path_factory, monkeypatch):
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("BOEMS_HOME", str(home))
     return home
+
+
+@pytest.fixture(autouse=True)
+def _forgets_plugins():
+    tables = (BASE_KERNELS, STRATEGIES, LOADED)
+    before = list(map(set, tables))
+    yield
+    for table, names in zip(tables, before, strict=True):
+        for name in set(table) - names:
+            del table[name]
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,8 @@ from boems_core.bayesopt.surrogate import columns_of
 from boems_core.errors import InputError
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.written import Written, text_of
+from boems_core.seeds import Seed, seed_from
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -57,11 +59,11 @@ class Optimizer:
         direction: str = "minimize",
         *,
         acquisition: str = "ei",
-        kernel: str | None = None,
+        kernel: str | Written | None = None,
         noise: float | None = None,
         exploration: float | None = None,
         initial: int | None = None,
-        seed: int = 0,
+        seed: Seed = 0,
     ) -> None:
         space = space if isinstance(space, Space) else Space.of(space)
         _check_choice("method", method, METHODS)
@@ -70,12 +72,13 @@ class Optimizer:
         for name, amount in {"noise": noise, "exploration": exploration}.items():
             if amount is not None and not (is_number(amount) and 0 <= amount < _LARGEST_VALUE):
                 raise InputError(f"'{name}' must be a number that is not negative, not {amount!r}.")
-        for name, count in {"initial": initial or 0, "seed": seed}.items():
+        number = seed_from(seed)
+        for name, count in {"initial": initial or 0, "seed": number}.items():
             if not isinstance(count, int | np.integer) or count < 0:
                 raise InputError(f"'{name}' must be a whole number that is not negative, not {count!r}.")
         if kernel is not None:
-            parse_kernel(kernel, columns_of(space))
-        self._plan = Plan(space, method, direction, acquisition, kernel, noise, exploration, initial, seed)
+            parse_kernel(kernel := text_of(kernel), columns_of(space))
+        self._plan = Plan(space, method, direction, acquisition, kernel, noise, exploration, initial, number)
         self._trials: list[Trial] = []
         self._pending: list[Point] = []
         self._known: Situation | None = None

@@ -8,8 +8,9 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from boems_core.cli import interrupts
+from boems_core.cli.plugin_option import with_plugin_option
 from boems_core.cli.streams import prepare_streams
-from boems_core.errors import InputError, NumericalError
+from boems_core.errors import InputError, MissingPlugin, NumericalError
 
 COMMANDS = {
     "app": ("boems_core.cli.app:app", "Open the dashboard in a browser."),
@@ -24,6 +25,7 @@ COMMANDS = {
     "compare": ("boems_core.cli.compare:compare", "Race strategies over datasets and seeds."),
     "tune": ("boems_core.cli.tune:tune", "Tune a regressor's parameters by cross-validation."),
 }
+_WITHOUT_KERNELS = ("read", "tune")
 
 
 class _Commands(TyperGroup):
@@ -35,7 +37,8 @@ class _Commands(TyperGroup):
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
         name, _, rest = super().resolve_command(ctx, args)
         single = typer.Typer(add_completion=False)
-        single.command(name)(pkgutil.resolve_name(COMMANDS[str(name)][0]))
+        command = pkgutil.resolve_name(COMMANDS[str(name)][0])
+        single.command(name)(command if name in _WITHOUT_KERNELS else with_plugin_option(command))
         interrupts.raise_as_usual()
         return name, typer.main.get_command(single), rest
 
@@ -43,7 +46,8 @@ class _Commands(TyperGroup):
         try:
             return super().invoke(ctx)
         except (InputError, NumericalError) as error:
-            typer.echo(f"Error: {error}", err=True)
+            hint = " The option is --plugin FILE.py." * isinstance(error, MissingPlugin)
+            typer.echo(f"Error: {error}{hint}", err=True)
             raise typer.Exit(2) from error
         except KeyboardInterrupt:
             typer.echo(interrupts.MESSAGE, err=True)

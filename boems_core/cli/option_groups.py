@@ -34,16 +34,17 @@ def declared_flags(panel: str, settings: type) -> list[inspect.Parameter]:
 
 
 def with_group(
-    parameter: str, build: Callable[..., object], flags: Sequence[inspect.Parameter]
+    parameter: str | None, build: Callable[..., object], flags: Sequence[inspect.Parameter]
 ) -> Callable[[Command], Command]:
-    """`build` gets the flags that were given, and its result is passed as `parameter`."""
+    """`build` gets the flags that were given, and its result is passed as `parameter`, if there is one."""
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_flags(**arguments: Any) -> None:
             values = {one.name: arguments.pop(one.name) for one in flags}
             given = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items() if v is not None}
-            command(**arguments, **{parameter: build(**given)})
+            built = build(**given)
+            command(**arguments, **({parameter: built} if parameter else {}))
 
         own = inspect.signature(command, eval_str=True).parameters
         parameters = [*(one for name, one in own.items() if name != parameter), *flags]

@@ -12,6 +12,7 @@ from weakref import WeakSet
 
 from boems_core.errors import InputError
 from boems_core.execution.executor import Executor, InProcess
+from boems_core.plugins import with_plugins
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -42,7 +43,7 @@ class Workers:
 
     def submit(self, function: Callable[[Task], Result], task: Task) -> Future[Result]:
         self.check()
-        future = self._executor.submit(self, function, task)
+        future = self._executor.submit(self, with_plugins(function), task)
         self._submitted.add(future)
         return future
 

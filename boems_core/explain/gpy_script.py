@@ -1,7 +1,10 @@
 """A Python script that rebuilds a model in GPy, and needs nothing of ours."""
 
+import inspect
+from collections.abc import Callable
 from importlib.resources import files
 from pprint import pformat
+from textwrap import dedent
 
 import numpy as np
 
@@ -15,7 +18,7 @@ _SCRIPT = '''\
 
 import GPy
 import numpy as np
-{own_kernels}
+{own_kernels}{formulas}
 # A date is in decimal years if the data is monthly or coarser, and else in days since 1970.
 # A category is its place among its levels.
 INPUTS = {inputs}
@@ -72,11 +75,15 @@ _YEARS_AHEAD = 5
 def gpy_script(model: Model) -> str:
     own_kernels = files("boems_core.gp.gpy").joinpath("kernels.py").read_text(encoding="utf-8")
     own_used = []
+    formulas: dict[Callable[..., object], str] = {}
+
+    def written(value: object) -> str:
+        return formulas.setdefault(value, f"formula_{len(formulas) + 1}") if callable(value) else repr(value)
 
     def call(made: Call) -> str:
         is_own = f"class {made.class_name}(" in own_kernels
         own_used.append(is_own)
-        arguments = ", ".join(f"{name}={value!r}" for name, value in (made.parameters | made.options).items())
+        arguments = ", ".join(f"{name}={written(value)}" for name, value in (made.parameters | made.options).items())
         return f"{'' if is_own else 'GPy.kern.'}{made.class_name}({made.inputs}, {arguments})"
 
     data, scaling, transform = model.dataset.take(model.gpy_rows), model.scaling, model.observations.transform
@@ -86,6 +93,7 @@ def gpy_script(model: Model) -> str:
     ticks, marked = _marked(model)
     return _SCRIPT.format(
         own_kernels=own_kernels.split('"""\n', 1)[1] + "\n" if any(own_used) else "",
+        formulas="".join(_source(formula, name) for formula, name in formulas.items()),
         inputs=pformat([(column.name, column.levels or column.unit) for column in data.inputs]),
         target=data.target,
         x_mean=scaling.x_mean.tolist(),
@@ -104,6 +112,17 @@ def gpy_script(model: Model) -> str:
         kernel=kernel,
         noise=model.fit.noise - GPY_JITTER,
     )
+
+
+def _source(formula: Callable[..., object], name: str) -> str:
+    """Of a plug-in's kernel."""
+    try:
+        source = dedent(inspect.getsource(formula))
+    except (OSError, TypeError):
+        source = ""
+    if not source.startswith("def "):
+        return f"\n{name} = ...  # Put the formula of your plug-in's kernel here.\n"
+    return f"\n# From your plug-in. Add whatever it needs besides np.\n{source}\n\n{name} = {formula.__name__}\n"
 
 
 def _marked(model: Model) -> tuple[int, list[list[int]]]:

@@ -1,8 +1,6 @@
 """A model's parameters, slopes and effects as one table, each with its 95% interval and its unit."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
-from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -73,25 +71,6 @@ def spoken_estimates(model: Model, effects: bool = True) -> "pd.DataFrame":
             (value, lower, upper), unit = map(column.format_value, interval), ""
         rows.append((name, value, f"{lower} to {upper}" if interval.reach else "fixed", unit))
     return pd.DataFrame(rows, columns=["name", "value", "95% interval", "unit"])
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ExplainedModel(Model):
-    """A model as Python's users get it."""
-
-    @property
-    def intervals(self) -> dict[str, tuple[float, float]]:
-        """The 95% interval of each of `parameters`."""
-        return {name: (one.lower, one.upper) for name, one in uncertainty_of(self).intervals.items()}
-
-    def summary(self) -> "pd.DataFrame":
-        """`value`, `lower`, `upper` and `unit`: of each parameter, and then of each slope and effect."""
-        return estimates_table(self)
-
-
-@lru_cache(maxsize=4)
-def explained(model: Model) -> ExplainedModel:
-    return ExplainedModel(**{field.name: getattr(model, field.name) for field in fields(Model) if field.init})
 
 
 def _input_unit(column: Column) -> str:

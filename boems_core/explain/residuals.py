@@ -78,15 +78,25 @@ class Residuals:
         return ndtri((np.arange(count) + 0.5) / count), np.sort(self.errors)
 
     @cached_property
+    def checks(self) -> dict[str, str | None]:
+        """Those that suit the data, each with its finding if it failed."""
+        found: dict[str, str | None] = {}
+        if self.model.dataset.is_series:
+            found |= {"no autocorrelation": self._memory(), "no cycle": self._cycle()}
+        # A count's band is not normal, and grows with its level.
+        if not self.model.observations.target.is_count:
+            found |= {"steady size": self._changing_size(), "normal tails": self._tails()}
+        return found
+
+    @property
     def findings(self) -> list[str]:
         """A sentence for each kind of structure that is left over."""
-        along_time = [self._memory(), self._cycle()] if self.model.dataset.is_series else []
-        # A count's band is not normal, and grows with its level.
-        shape = [] if self.model.observations.target.is_count else [self._changing_size(), self._tails()]
-        return list(filter(None, [*along_time, *shape]))
+        return list(filter(None, self.checks.values()))
 
     def _memory(self) -> str | None:
         n, correlations = len(self.errors), self.autocorrelation
+        if not len(correlations):
+            return None
         ljung_box = n * (n + 2) * np.sum(correlations**2 / (n - 1 - np.arange(len(correlations))))
         if chdtrc(len(correlations), ljung_box) >= _ALARM:
             return None

@@ -39,9 +39,17 @@ class KernelSyntaxError(InputError):
 
 def parse_kernel(text: str, inputs: Sequence[Column] | None = None) -> Kernel:
     """With the data's `inputs`, values may carry units or be dates, and each `_N` is checked."""
-    if not text.strip():
+    return _parsed(_Parser(text, inputs))
+
+
+def parse_structure(text: str) -> Kernel:
+    """For text whose data is not known yet. Lengths and positions that have a unit or are dates are passed over."""
+    return _parsed(_Parser(text, None, passes_units=True))
+
+
+def _parsed(parser: "_Parser") -> Kernel:
+    if parser.at_end():
         raise KernelSyntaxError("The kernel is empty. Write one such as LIN*PER + SE.")
-    parser = _Parser(text, inputs)
     tree = parser.sum(depth=1)
     if not parser.at_end():
         parser.fail("This ')' closes nothing." if parser.sees(")") else "Expected + or * here.")
@@ -53,8 +61,8 @@ def parse_kernel(text: str, inputs: Sequence[Column] | None = None) -> Kernel:
 
 
 class _Parser:
-    def __init__(self, text: str, inputs: Sequence[Column] | None) -> None:
-        self.text, self.inputs = text, inputs
+    def __init__(self, text: str, inputs: Sequence[Column] | None, passes_units: bool = False) -> None:
+        self.text, self.inputs, self.passes_units = text, inputs, passes_units
         self.position = self.leaf_count = 0
         self.advance(0)
 
@@ -156,6 +164,9 @@ class _Parser:
             self.fail(_unknown(f"parameter of {node.name}", match[1][:_CONTEXT], list(parameters)))
         if node.get(name) is not None:
             self.fail(f"The {name} is given twice.")
+        if self.passes_units and parameters[name].role in ("length", "position") and _has_unit(match[3]):
+            self.advance(match.end())
+            return node
         column = None if self.inputs is None or node.dim is None else self.inputs[node.dim]
         try:
             number = _read_number(match[3].strip(), parameters[name], column)
@@ -163,6 +174,14 @@ class _Parser:
             self.fail(str(error), match.start(3))
         self.advance(match.end())
         return node.with_values({name: number}, hold=match[2] == "==")
+
+
+def _has_unit(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return any(character.isdigit() for character in text)
+    return False
 
 
 def _read_number(text: str, parameter: Parameter, column: Column | None) -> float:

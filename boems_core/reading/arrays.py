@@ -1,5 +1,7 @@
 """Datasets from the arrays, lists and pandas objects that the Python API takes."""
 
+from decimal import Decimal
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -7,18 +9,19 @@ import pandas as pd
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.limits import MIN_ROWS
 from boems_core.reading.coordinates import as_frame
 from boems_core.reading.rows.assemble import Rows, assemble, with_blanks_filled
 from boems_core.reading.values.dates import parse_dates
 
 
-def dataset_from_arrays(x: Any, y: Any, name: str = "data", error: Any = None) -> Dataset:
+def dataset_from_arrays(x: Any, y: Any, name: str = "data", error: Any = None, fewest: int = MIN_ROWS) -> Dataset:
     """Rows are paired by position. Rows with a missing value are left out, with a note.
 
     `error` is each row's standard deviation, or one for all rows.
     """
     notes: list[str] = []
-    return assemble(rows_from_arrays(x, y, error, notes), name, notes)[0]
+    return assemble(rows_from_arrays(x, y, error, notes), name, notes, fewest)[0]
 
 
 def rows_from_arrays(x: Any, y: Any, error: Any, notes: list[str]) -> Rows:
@@ -52,6 +55,12 @@ def _numbers(given: Any, what: str, count: int) -> pd.Series:
     return values.rename(values.name if isinstance(values.name, str) else what)
 
 
+def _holds_decimals(values: pd.Series) -> bool:
+    """As a database gives them, perhaps among other numbers."""
+    kinds = set(map(type, values.dropna())) if values.dtype.kind == "O" else set()
+    return Decimal in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds)
+
+
 def _typed(values: pd.Series, name: str) -> pd.Series:
     if values.dtype.kind == "c":
         raise InputError(f"'{name}' holds complex numbers. Give real ones.")
@@ -61,6 +70,8 @@ def _typed(values: pd.Series, name: str) -> pd.Series:
         return values / pd.Timedelta(days=1)
     if values.dtype.kind in "biuf" or values.isna().all():
         return values.astype(float)
+    if _holds_decimals(values):
+        return values.map(float, na_action="ignore").fillna(np.nan).astype(float)
     text = values.astype(str)
     if text.dropna().str.fullmatch(r"\d{4}-\d\d(-\d\d([T ]\d.*)?)?").all():
         dates = parse_dates(text.fillna("").rename(name))

@@ -37,7 +37,7 @@ class Origin:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A model to fit, with whatever values and hints it inherits."""
+    """A model to fit, with whatever values and hints it inherits. `Evaluation.child` makes one."""
 
     tree: Kernel
     origin: Origin
@@ -56,7 +56,17 @@ class Proposal:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """One fitted model. `fit` and `score` are None if the fit failed."""
+    """One fitted model, as a strategy and a callback get it.
+
+    Public are `index`, `kernel` (text), `tree`, `transform`, `score`, `log_likelihood`, `seconds` and `child`. The
+    score and the likelihood are None if the fit failed.
+
+    >>> from boems_core import search_kernels
+    >>> seen = []
+    >>> run = search_kernels(range(20), range(20), "cks", budget=2, callback=seen.append)
+    >>> [(evaluation.index, evaluation.kernel) for evaluation in seen]
+    [(0, 'SE'), (1, 'RQ')]
+    """
 
     index: int
     kernel: str
@@ -91,6 +101,10 @@ class Evaluation:
     @property
     def prediction(self) -> Candidate | None:
         return self.origin.candidates[0] if self.origin.candidates else None
+
+    def child(self, tree: Kernel, operator: str = "child") -> Proposal:
+        """A tree that was made from this one, to be fitted from its values, its noise and its errors' clues."""
+        return self.as_parent.child(tree, operator)
 
     @cached_property
     def as_parent(self) -> Proposal:

@@ -1,5 +1,6 @@
 """Everything that decides a search, besides the data."""
 
+from collections import ChainMap
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
@@ -13,31 +14,35 @@ from boems_core.gp.observations.bounds import checked_bounds
 from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
 from boems_core.gp.solvers.choice import AUTO, SOLVERS
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
+from boems_core.kernels.written import Written, text_of
 from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
-from boems_core.search.strategies import CUSTOM, STRATEGIES, strategy_class
+from boems_core.plugins import LOADED
+from boems_core.search.strategies import CUSTOM, STRATEGIES, name_of, strategy_class
 from boems_core.search.strategies.auto import INGREDIENTS
+from boems_core.seeds import seed_from
 
 DEFAULT_BUDGET = 50
 TRANSFORMS = ("auto", "none", "log")
-KERNEL_CHOICES = (*BASE_KERNELS, CHANGEPOINT)
+KERNEL_CHOICES = ChainMap[str, Any]({CHANGEPOINT: None}, BASE_KERNELS).keys()
+"""A view, which a plug-in's kernel joins."""
 
 
 def _strategy_name(given: object) -> str:
-    return CUSTOM if given == CUSTOM else one_of("strategy", given, STRATEGIES)
+    return CUSTOM if given == CUSTOM else one_of("strategy", name_of(given), STRATEGIES)
 
 
 def _kernel_names(given: str | Collection[str]) -> tuple[str, ...]:
-    names, known = given.replace(",", " ").split() if isinstance(given, str) else given, (*BASE_KERNELS, CHANGEPOINT)
-    chosen = {one_of("base kernel", name, known) for name in names}
+    names = str(given).replace(",", " ").split() if isinstance(given, str | Written) else given
+    chosen = {one_of("base kernel", name, KERNEL_CHOICES) for name in names}
     if not chosen - {CHANGEPOINT}:
         raise InputError("Choose at least one base kernel, such as SE.")
-    return tuple(name for name in known if name in chosen)
+    # Plug-ins by name, so that the order in which they were loaded changes no run.
+    own = sorted(name for name in chosen if f"kernel {name}" in LOADED)
+    return (*(name for name in KERNEL_CHOICES if name in chosen and name not in own), *own)
 
 
 def _kernel_text(given: object) -> str:
-    if not isinstance(given, str):
-        raise InputError('The starting kernel must be text, such as "LIN*PER + SE".')
-    return given
+    return text_of(given, "The starting kernel")
 
 
 def _priors(given: str | PriorTable) -> str | PriorTable:
@@ -184,6 +189,7 @@ class SearchSettings:
     )
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "seed", seed_from(self.seed))
         check_declared(self)
 
     @property

@@ -43,7 +43,7 @@ def split(dataset: Dataset, settings: SearchSettings) -> Split:
             times = kept.x[:, kept.time_input]
             held = times >= times[-count]
     seen = ~held & ~excluded
-    if (left := int(seen.sum())) < MIN_ROWS:
+    if (left := int(seen.sum())) < min(MIN_ROWS, len(dataset)):
         cure = "Leave out fewer" if excluded.any() else "Hold out fewer"
         raise InputError(f"Only {left} rows are left to search on, and {MIN_ROWS} are needed. {cure}.")
     training = kept if seen.all() else kept.take(seen)

@@ -15,7 +15,7 @@ from boems_core.search.records import Evaluation, Proposal, without_values
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM, STRATEGIES
-from boems_core.search.strategies.base import YOUR_START, StrategyMaker
+from boems_core.search.strategies.base import YOUR_KERNEL, YOUR_START, StrategyMaker
 
 MapFits = Callable[[Callable[[FitTask], Any], Sequence[FitTask]], Iterable[Any]]
 """An ordered, lazy `map`. It may run the tasks anywhere, and may raise to stop the search."""
@@ -45,7 +45,10 @@ class Study:
 
     def __init__(self, setup: Setup, history: Sequence[Evaluation] = (), strategy: StrategyMaker | None = None) -> None:
         if strategy is None and setup.settings.strategy == CUSTOM:
-            raise InputError("This run used a strategy of your own, so it can't be continued. Start it again.")
+            raise InputError(
+                "This run used a strategy of your own that has no name, so it can't be continued. Give it one with "
+                "register_strategy, and start again."
+            )
         self._setup, self._settings, self._recorded = setup, setup.settings, tuple(history)
         self._strategy = (strategy or STRATEGIES[setup.settings.strategy])(setup.brief)
         self._note = ""
@@ -101,7 +104,8 @@ class Study:
         return proposal.transform or (best.transform if best else self._setup.transforms[0])
 
     def _task(self, index: int, proposal: Proposal) -> FitTask:
-        problem, best = self._setup.problem(self._transform_of(proposal)), self._strategy.best
+        problem, is_written = self._setup.problem(self._transform_of(proposal)), proposal.origin.operator == YOUR_KERNEL
+        best = None if is_written else self._strategy.best
         leader = best.fit.loglik * problem.size - problem.log_jacobian if best and best.fit else -np.inf
         to_beat = None
         if best and self._settings.score == "laplace":
@@ -115,7 +119,7 @@ class Study:
             proposal.noise,
             proposal.clues,
             leader,
-            thorough=proposal.origin.operator == YOUR_START,
+            thorough=is_written or proposal.origin.operator == YOUR_START,
             evidence_to_beat=to_beat,
             polishes=index < len(self._setup.inherited) and proposal.noise is not None,
         )

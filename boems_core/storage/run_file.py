@@ -1,14 +1,16 @@
 """The run file's lines: a header, then one for each record. docs/runs.md describes the format."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from boems_core.errors import InputError
+from boems_core.errors import InputError, MissingPlugin
 from boems_core.files import patiently
 from boems_core.limits import MAX_FILE_BYTES
+from boems_core.plugins import LOADED
 from boems_core.run_log import RunLog
 from boems_core.storage.codec.header import read_header, write_header
 from boems_core.storage.codec.kinds import CODECS
@@ -30,7 +32,8 @@ def header_line(log: RunLog) -> bytes:
     with _unstorable("The run"):
         stored = write_header(log)
         read_header(stored)
-        return _line({"version": VERSION, **stored})
+        plugins = {"plugins": {title: plugin.file for title, plugin in LOADED.items()}} if LOADED else {}
+        return _line({"version": VERSION, **stored, **plugins})
 
 
 def record_line(log: RunLog, number: int, record: object, was_stored: bool = False) -> bytes:
@@ -61,7 +64,7 @@ def read_log(path: Path) -> RunLog:
 def from_bytes(content: bytes, filename: str) -> RunLog:
     _check_size(len(content), filename)
     first, _, rest = content.partition(b"\n")
-    log, migrate = _read_first_line(first, filename)
+    log, migrate, plugins = _read_first_line(first, filename)
     codec, total = CODECS[log.kind], log.total
     records = []
     *lines, last = rest.rstrip(b"\r\n").split(b"\n", total + 1)
@@ -69,7 +72,7 @@ def from_bytes(content: bytes, filename: str) -> RunLog:
     if last and not cut_off:
         lines.append(last)
     for number, line in enumerate(lines, 1):
-        with _damage_at(filename, number + 1):
+        with _damage_at(filename, number + 1, plugins):
             stored = json.loads(line)
             if stored.pop("number") != number:
                 raise ValueError("a line before it is missing or repeated")
@@ -82,7 +85,7 @@ def from_bytes(content: bytes, filename: str) -> RunLog:
     return log
 
 
-def _read_first_line(line: bytes, filename: str) -> tuple[RunLog, Callable[[Stored], Stored]]:
+def _read_first_line(line: bytes, filename: str) -> tuple[RunLog, Callable[[Stored], Stored], Stored]:
     try:
         header = json.loads(line)
         is_newer = header["version"] > VERSION
@@ -98,10 +101,12 @@ def _read_first_line(line: bytes, filename: str) -> tuple[RunLog, Callable[[Stor
             f"{VERSION}). Upgrade BOEMS to open it."
         )
     with _damage_at(filename, 1):
+        plugins = dict(header.get("plugins", ()))
+    with _damage_at(filename, 1, plugins):
         if header["version"] not in range(1, VERSION + 1):
             raise ValueError("its version or its kind is unknown")
         header, migrate = migrated(header)
-        return read_header(header), migrate
+        return read_header(header), migrate, plugins
 
 
 def _is_json(line: bytes) -> bool:
@@ -135,10 +140,19 @@ def _unstorable(what: str) -> Iterator[None]:
 
 
 @contextmanager
-def _damage_at(filename: str, line: int | None = None) -> Iterator[None]:
+def _damage_at(filename: str, line: int | None = None, plugins: Stored | None = None) -> Iterator[None]:
+    """`plugins` were loaded when the file was written. It needs only those whose names it can't be read without."""
     try:
         yield
     except UNREADABLE as error:
+        lacking = {str(title): file for title, file in (plugins or {}).items() if title not in LOADED}
+        for title, file in lacking.items():
+            if re.search(f"'{re.escape(title.partition(' ')[2])}['.]", str(error), re.IGNORECASE):
+                source = f"the plug-in {str(file)[:80]}" if file else "a plug-in"
+                raise MissingPlugin(
+                    f"{filename} needs the {title}, from {source}. A run file never loads code, so start BOEMS with "
+                    "that plug-in."
+                ) from error
         cure = "Use another copy of it"
         if line and line > 1:
             cure += f", or delete line {line:,} and all after it to keep the evaluations before"

@@ -8,10 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from boems_core import search_kernels
-from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.search import settings
-from boems_core.search.strategies import STRATEGIES
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -71,13 +68,9 @@ def test_the_python_examples_run():
     assert len(executed(ROOT / "docs" / "python.md")["longer"].history) == 15
 
 
-def test_the_example_kernel_and_strategy_work_once_they_are_in_the_tables(monkeypatch):
+def test_the_example_kernel_and_strategy_work():
     names = executed(ROOT / "docs" / "extending.md")
-    monkeypatch.setitem(BASE_KERNELS, "COS", names["COSINE"])
-    monkeypatch.setitem(STRATEGIES, "hill", names["HillClimbing"])
-    run = search_kernels(range(40), [i % 5 for i in range(40)], "hill", start="COS", budget=4, workers=1)
-    assert len(run.history) == 4 and "COS" in run.best.kernel
-    assert run.best.to_gpy().log_likelihood() == pytest.approx(40 * run.best.log_likelihood, rel=1e-4)
+    assert names["found"].best.kernel == "COS" and names["race"].medians()["strategy"].tolist() == ["hill", "cks"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

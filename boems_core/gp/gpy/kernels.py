@@ -30,6 +30,34 @@ class OffsetLinear(Kern):
         self.offset.gradient = -self.variance[0] * ((dL_dK @ right).sum() + (left @ dL_dK).sum())
 
 
+class FromFormula(Kern):
+    """variance · shape(|x − x′|, its parameters)"""
+
+    def __init__(self, input_dim: int, variance: float, active_dims: list[int], shape: Any, **values: float) -> None:
+        super().__init__(input_dim, active_dims, "from_formula")
+        self.variance, self._formula = Param("variance", variance, Logexp()), shape
+        # A period comes first, as in GPy's own periodic kernel.
+        names = sorted(values, key=lambda name: name != "period")
+        self.link_parameters(self.variance, *(Param(name, values[name], Logexp()) for name in names))
+
+    def _shape(self, X: Any, X2: Any, **moved: float) -> Any:
+        values = {one.name: float(one[0]) for one in self.parameters[1:]}
+        return self._formula(np.abs(X - (X if X2 is None else X2).T), **values | moved)
+
+    def K(self, X: Any, X2: Any = None) -> Any:
+        return self.variance[0] * self._shape(X, X2)
+
+    def Kdiag(self, X: Any) -> Any:
+        return np.full(len(X), self.variance[0])
+
+    def update_gradients_full(self, dL_dK: Any, X: Any, X2: Any = None) -> None:
+        self.variance.gradient = np.sum(dL_dK * self._shape(X, X2))
+        for one in self.parameters[1:]:
+            step = 1e-6 * float(one[0])
+            above, below = (self._shape(X, X2, **{one.name: float(one[0]) + by}) for by in (step, -step))
+            one.gradient = self.variance[0] * np.sum(dL_dK * (above - below)) / (2 * step)
+
+
 class Categorical(Kern):
     """variance if the two categories are equal, else variance · exp(−contrast)"""
 

@@ -10,6 +10,7 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import column_variances
+from boems_core.kernels.own import OwnFormula
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Sum, calendar_terms, terms
 
 # GPy adds this to the noise when it factorizes.
@@ -34,7 +35,8 @@ def fold(
         definition = tree.definition
         shape = definition.gpy_arguments(*(tree[parameter.name] for parameter in definition.shape_parameters))
         parameters = {"variance": tree["variance"], **shape}
-        return make(Call(definition.gpy_class, parameters, {"active_dims": [tree.dim or 0]}))
+        own = {"shape": definition.formula.shape} if isinstance(definition.formula, OwnFormula) else {}
+        return make(Call(definition.gpy_class, parameters, {"active_dims": [tree.dim or 0], **own}))
     parts = [fold(child, make, plus, times) for child in tree.children]
     if isinstance(tree, ChangePoint):
         step = {"location": tree["location"], "width": tree["width"]}

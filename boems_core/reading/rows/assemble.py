@@ -56,14 +56,14 @@ def with_blanks_filled(values: pd.Series, notes: list[str]) -> pd.Series:
     return values
 
 
-def assemble(rows: Rows, name: str, notes: Sequence[str] = ()) -> tuple[Dataset, pd.Index]:
+def assemble(rows: Rows, name: str, notes: Sequence[str] = (), fewest: int = MIN_ROWS) -> tuple[Dataset, pd.Index]:
     """The dataset of these cleaned rows, and the index labels of those that it kept, in its order."""
     inputs, target, notes = rows.inputs, rows.target, list(notes)
     _check_size(inputs)
     complete = inputs.notna().all(axis=1)
     usable = complete & target.notna()
-    if usable.sum() < MIN_ROWS:
-        raise InputError(_too_few_rows(inputs, target, int(usable.sum())))
+    if usable.sum() < fewest:
+        raise InputError(_too_few_rows(inputs, target, int(usable.sum()), fewest))
     if _is_constant(target[usable]):
         raise InputError(
             f"The target '{target.name}' is constant (always {target[usable].iloc[0]:g}), so there is "
@@ -133,8 +133,8 @@ def _check_size(inputs: pd.DataFrame) -> None:
         raise InputError(f"There are {inputs.shape[1]} inputs, and the limit is 1 to {MAX_INPUTS}. Choose them.")
 
 
-def _too_few_rows(inputs: pd.DataFrame, target: pd.Series, usable: int) -> str:
-    message = f"Only {count_rows(usable, 'is', 'are')} usable, and at least {MIN_ROWS} are needed."
+def _too_few_rows(inputs: pd.DataFrame, target: pd.Series, usable: int, fewest: int) -> str:
+    message = f"Only {count_rows(usable, 'is', 'are')} usable, and at least {fewest} are needed."
     emptiest = min([target, *(values for _, values in inputs.items())], key=lambda values: values.count())
     if gaps := int(emptiest.isna().sum()):
         return f"{message} '{emptiest.name}' has no value in {gaps:,} of {len(target):,} rows."

@@ -1,4 +1,4 @@
-"""The table of strategies. A new one takes a subclass of `base.Strategy` and a line here."""
+"""The table of strategies. A new one takes a subclass of `base.Strategy`, and a line here or `register_strategy`."""
 
 from boems_core.search.strategies.auto import Auto
 from boems_core.search.strategies.base import Strategy
@@ -19,6 +19,12 @@ STRATEGIES: dict[str, type[Strategy]] = {
     "cks": Cks,
     "random": RandomWalks,
 }
+
+
+def name_of(given: object) -> object:
+    """The name of a class that has one. Anything else stays as it is."""
+    named = (name for name, one in STRATEGIES.items() if given is vars(one).get("inner_class", one))
+    return next(named, given)
 
 
 def strategy_class(name: str) -> type[Strategy]:

@@ -1,17 +1,23 @@
 """What all strategies share: the history, the opening move, and never asking for a model twice."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, TypeAlias
 
 import numpy as np
 
+from boems_core.errors import InputError
 from boems_core.kernels.tree import Kernel
+from boems_core.kernels.written import Written, text_of
 from boems_core.search.brief import Brief
 from boems_core.search.genetic import Rates, novel
 from boems_core.search.records import Evaluation, Origin, Proposal
 
 YOUR_START = "your start"
+YOUR_KERNEL = "your strategy"
+"""The operator of a model that a strategy wrote out. It has no parent, and is fitted as `fit_kernel` would."""
+
+Proposed: TypeAlias = Proposal | Kernel | Written | str
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,18 @@ class Defaults:
 
 
 class Strategy:
-    """A subclass implements `propose`. Its state may depend only on the calls made to `ask` and `tell`."""
+    """How a search chooses its next models. Ours and yours are subclasses that implement `propose`.
+
+    It has `grammar`, `history`, `best`, `ranked` and `untried`. Its state may depend only on those, on `tell` and on
+    the `rng` that it is given, or a resumed run would differ.
+
+    >>> from boems_core import Strategy, search_kernels
+    >>> class HillClimbing(Strategy):
+    ...     def propose(self, rng):
+    ...         return [self.best.child(self.grammar.random_neighbour(self.best.tree, rng)) for _ in range(2)]
+    >>> len(search_kernels(range(30), [i % 5 for i in range(30)], HillClimbing, budget=3).history)
+    3
+    """
 
     summary: ClassVar[str] = "Your own strategy"
     defaults: ClassVar[Defaults] = Defaults()
@@ -50,8 +67,11 @@ class Strategy:
         """Those of the first models that are worth another try when rows were added to an earlier search."""
         return []
 
-    def propose(self, rng: np.random.Generator) -> list[Proposal]:
-        """Models to fit next, all at once. Those seen before or too large are dropped."""
+    def propose(self, rng: np.random.Generator) -> Iterable[Proposed]:
+        """Models to fit next, all at once: children of evaluations, trees, kernel text or kernel objects.
+
+        Those seen before or too large are dropped. If none is left, the smallest untried model is fitted.
+        """
         raise NotImplementedError
 
     def structure_prior(self, tree: Kernel) -> float:
@@ -72,8 +92,25 @@ class Strategy:
         if evaluation.fit and (self.best is None or evaluation.merit > self.best.merit):
             self.best = evaluation
 
-    def ranked(self, count: int) -> list[Evaluation]:
+    def ranked(self, count: int | None = None) -> list[Evaluation]:
+        """The best first."""
         return sorted(self.history, key=lambda evaluation: -evaluation.merit)[:count]
+
+    def untried(self, proposed: Iterable[Proposed]) -> list[Proposal]:
+        """Those that the grammar admits and that were not fitted yet, each model once."""
+        return novel(self._proposals(proposed), self.grammar, self.seen)
+
+    def _proposals(self, proposed: Proposed | Iterable[Proposed] | None) -> list[Proposal]:
+        def proposal(one: Proposed) -> Proposal:
+            if isinstance(one, Proposal):
+                return one
+            if isinstance(one, Kernel):
+                return Proposal(one, Origin("proposed"))
+            return Proposal(self.brief.parse(text_of(one, "What a strategy proposes")), Origin(YOUR_KERNEL))
+
+        if isinstance(proposed, Iterable) and not isinstance(proposed, str):
+            return list(map(proposal, proposed))
+        return [proposal(proposed)] if proposed else []
 
     def base_kernels(self) -> list[Proposal]:
         return [Proposal(base, Origin("base kernel")) for base in self.grammar.bases]
@@ -82,12 +119,13 @@ class Strategy:
         if self.brief.inherited:
             return list(self.brief.inherited)
         start = self.brief.start
-        first = Proposal(start, Origin(YOUR_START)) if start else novel(self.opening(), self.grammar)[0]
-        return [replace(first, transform=transform) for transform in self.brief.transforms]
+        if not (firsts := [Proposal(start, Origin(YOUR_START))] if start else self.untried(self.opening())):
+            raise InputError("The strategy's opening has no model within the size cap. Give it one.")
+        return [replace(firsts[0], transform=transform) for transform in self.brief.transforms]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
         opening = self.reopening() if self.brief.inherited else self.opening()
-        return novel(opening, self.grammar, self.seen) or novel(self.propose(rng), self.grammar, self.seen)
+        return self.untried(opening) or self.untried(self.propose(rng))
 
 
 StrategyMaker = Callable[[Brief], Strategy]

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from boems_core.search.genetic import novel
 from boems_core.search.records import Proposal
 from boems_core.search.strategies.base import Strategy
 
@@ -15,10 +14,9 @@ class Cks(Strategy):
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:
         # When all of the best model's neighbours are known, the next best is expanded.
-        for evaluation in self.ranked(len(self.history)):
-            parent = evaluation.as_parent
+        for parent in self.ranked():
             steps = [parent.child(tree, "neighbour") for tree in self.grammar.neighbours(parent.tree)]
-            if steps := novel(steps, self.grammar, self.seen):
+            if steps := self.untried(steps):
                 # The budget may end inside the batch, and no input should always come last.
                 return [steps[i] for i in rng.permutation(len(steps))]
         return []

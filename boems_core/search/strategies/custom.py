@@ -1,48 +1,97 @@
 """An object that asks and is told in kernel text, as a Strategy."""
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Hashable, Sequence
 from functools import partial
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 import numpy as np
 
 from boems_core.errors import InputError
+from boems_core.kernels.expand import identity
+from boems_core.kernels.tree import Kernel, Parametrized, walk
+from boems_core.kernels.written import Written
 from boems_core.search.brief import Brief
-from boems_core.search.records import Evaluation, Origin, Proposal
+from boems_core.search.records import Evaluation, Proposal
 from boems_core.search.strategies.base import Strategy, StrategyMaker
+
+# An object that asks for nothing new this many times running has ended.
+_MOST_REPEATS = 1_000
 
 
 class UserStrategy(Protocol):
-    def ask(self, rng: np.random.Generator) -> str | Sequence[str] | None:
-        """The text of the next kernel, or of several. Nothing ends the search."""
+    def ask(self, rng: np.random.Generator) -> str | Written | Sequence[str | Written] | None:
+        """The next kernel, or several. Nothing ends the search."""
 
     def tell(self, evaluation: Evaluation) -> None: ...
 
 
-def as_strategy(given: type[Strategy] | UserStrategy) -> StrategyMaker:
-    if isinstance(given, type) and issubclass(given, Strategy):
+def as_strategy(given: type | UserStrategy) -> StrategyMaker:
+    if isinstance(given, type):
+        return as_strategy_class(given)
+    _check_methods(given)
+    return partial(_InText, inner=given)
+
+
+def as_strategy_class(given: type) -> type[Strategy]:
+    if not isinstance(given, type):
+        raise InputError("Give the strategy's class, not an object of it: each search needs a new one.")
+    if issubclass(given, Strategy):
+        if given.propose is Strategy.propose and given.ask is Strategy.ask:
+            raise InputError(f"{given.__name__} needs a method propose(self, rng), which gives the next models.")
         return given
-    if isinstance(given, type) or not all(callable(getattr(given, method, None)) for method in ("ask", "tell")):
+    _check_methods(given)
+    return type(given.__name__, (_InText,), {"inner_class": given})
+
+
+def _check_methods(given: object) -> None:
+    if not all(callable(getattr(given, method, None)) for method in ("ask", "tell")):
         raise InputError(
             "A strategy is a name, a subclass of Strategy, or an object with ask(rng) and tell(evaluation)."
         )
-    return partial(_InText, given)
 
 
 class _InText(Strategy):
-    """Fits what it is asked to, repeats included, so that every ask gets its tell."""
+    """Every ask gets its tell, in order. A repeat is answered from the record, and costs no evaluation."""
 
-    def __init__(self, inner: UserStrategy, brief: Brief) -> None:
+    inner_class: ClassVar[type]
+
+    def __init__(self, brief: Brief, inner: UserStrategy | None = None) -> None:
         super().__init__(brief)
-        self._inner = inner
+        self._inner = self.inner_class() if inner is None else inner
+        self._answers: dict[Hashable, Evaluation] = {}
+        self._unanswered: deque[Hashable] = deque()
 
     def ask(self, rng: np.random.Generator) -> list[Proposal]:
-        if self.brief.start and not self.history:
+        if not self.history and (self.brief.start or self.brief.inherited):
             return super().ask(rng)
-        answer = self._inner.ask(rng) or ()
-        texts = [answer] if isinstance(answer, str) else answer
-        return [Proposal(self.brief.parse(text), Origin("your strategy")) for text in texts]
+        for _ in range(_MOST_REPEATS):
+            if not (asked := self._proposals(self._inner.ask(rng))):
+                break
+            self._unanswered = deque(_question(proposal.tree) for proposal in asked)
+            new: dict[Hashable, Proposal] = {}
+            for question, proposal in zip(self._unanswered, asked, strict=True):
+                if question not in self._answers:
+                    new.setdefault(question, proposal)
+            self._answer()
+            if new:
+                return list(new.values())
+        return []
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)
-        self._inner.tell(evaluation)
+        if not self._unanswered:
+            self._unanswered.append(identity(evaluation.tree))
+        self._answers[self._unanswered[0]] = evaluation
+        self._answer()
+
+    def _answer(self) -> None:
+        while self._unanswered and self._unanswered[0] in self._answers:
+            self._inner.tell(self._answers[self._unanswered.popleft()])
+
+
+def _question(tree: Kernel) -> Hashable:
+    """The same model from other starting values may end on another peak, and so is no repeat."""
+    nodes = [node for _, node in walk(tree) if isinstance(node, Parametrized)]
+    starts = sorted((node.name, node.dim or 0, node.values) for node in nodes if len(node.values) > len(node.held))
+    return (identity(tree), *starts) if starts else identity(tree)

@@ -9,10 +9,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
 from boems_core.errors import InputError
+from boems_core.fitted import public
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.kernels.written import Written
 from boems_core.limits import MAX_INPUTS, MIN_ROWS
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
+from boems_core.seeds import Seed
 
 
 class KernelSearchRegressor(RegressorMixin, BaseEstimator):
@@ -21,6 +24,11 @@ class KernelSearchRegressor(RegressorMixin, BaseEstimator):
     The arguments are those of `search_kernels`. Three have other names, because scikit-learn reserves
     theirs: `criterion` is the score, `target_transform` the transform and `random_state` the seed.
     After `fit`, `kernel_` is the best kernel as text and `model_` its model. One input is taken as time.
+
+    >>> from boems_core import KernelSearchRegressor
+    >>> regressor = KernelSearchRegressor(budget=3).fit([[i] for i in range(20)], [2 * i + i % 2 for i in range(20)])
+    >>> round(regressor.score([[3], [8], [15]], [7, 16, 31]), 1)
+    1.0
     """
 
     def __init__(
@@ -30,11 +38,11 @@ class KernelSearchRegressor(RegressorMixin, BaseEstimator):
         kernels: str | None = None,
         criterion: str = "laplace",
         target_transform: str | None = None,
-        start: str | None = None,
+        start: str | Written | None = None,
         period: float | None = None,
         max_size: int | None = None,
         priors: Any = None,
-        random_state: int | None = 0,
+        random_state: Seed | None = 0,
     ) -> None:
         self.strategy = strategy
         self.budget = budget
@@ -60,7 +68,7 @@ class KernelSearchRegressor(RegressorMixin, BaseEstimator):
         dataset = Dataset(X, y.astype(float), tuple(map(Column, names)), time_input=time)
         rows = np.arange(len(y)) if time is None else np.argsort(X[:, 0], kind="stable")
         result = run_search(dataset.take(rows), SearchSettings(**options))
-        self.model_, self.kernel_ = result.best, result.best.kernel
+        self.model_, self.kernel_ = public(result.best), result.best.kernel
         self._forecaster = Forecaster(result)
         return self
 
