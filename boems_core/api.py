@@ -254,7 +254,7 @@ def search_kernels(
     workers: Processes to use. By default, one for each core.
     """
     dataset, name = dataset_from_arrays(x, y, error=error), name_of(strategy)
-    own = None if isinstance(name, str) else as_strategy(strategy)
+    own = None if isinstance(strategy, str) or isinstance(name, str) else as_strategy(strategy)
     log = search_log(dataset, settings_from(strategy=CUSTOM if own else name, **settings))
     return Run(searched(log, workers, callback, progress, own))
 

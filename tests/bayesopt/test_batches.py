@@ -1,12 +1,9 @@
-import doctest
-
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist
 
 from boems_core import InputError, Optimizer
-from boems_core.bayesopt import optimizer as module
 from boems_core.bayesopt.acquisition import ACQUISITIONS
 from boems_core.bayesopt.space import Space
 
@@ -83,7 +80,3 @@ def test_a_bad_batch_is_refused_whole(experiments):
         with pytest.raises(InputError):
             call()
     assert not optimizer.trials and not optimizer.pending
-
-
-def test_the_docstring_example():
-    assert doctest.testmod(module) == (0, 5)

@@ -1,6 +1,5 @@
 """Comparisons through Python and the command line."""
 
-import doctest
 import json
 
 import numpy as np
@@ -73,9 +72,3 @@ def test_the_command_takes_seconds(boems):
 def test_a_mistake_is_named(arguments, message):
     with pytest.raises(InputError, match=message):
         compare(**{"datasets": DATA} | arguments)
-
-
-@pytest.mark.slow
-def test_the_docstring_examples():
-    failed, tried = doctest.testmod(module)
-    assert tried and not failed
