@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.txt --editable
 
-.PHONY: run test slow peers lint
+.PHONY: run test slow notebooks peers lint
 
 run: .venv/.run
 	$(BIN)/boems app $(ARGS)
@@ -13,6 +13,10 @@ test: .venv/.dev
 
 slow: .venv/.dev
 	$(BIN)/python -m pytest -m slow $(ARGS)
+
+notebooks: .venv/.dev
+	$(INSTALL) ".[notebooks]"
+	$(BIN)/python -m pytest -m slow tests/interfaces/test_notebooks.py $(ARGS)
 
 peers: .venv-peers/.installed
 	.venv-peers/bin/python -m pytest -m peers tests/browser/test_peers.py $(ARGS)
