@@ -14,7 +14,7 @@ from harness import cached, options, table
 
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
-from boems_core.explain.uncertainty import Uncertainty
+from boems_core.explain.surface import Surface
 from boems_core.forecast.averaging import Member
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.reading.loading import load_dataset
@@ -26,7 +26,7 @@ STATES, BUDGET, MOST_ROWS = 8, 20, 1_100
 
 def chain(model, rng, thinning):
     """Its steps keep the Laplace approximation as it is, so it mixes quickly where that is good."""
-    posterior = Uncertainty(model)
+    posterior = Surface(model)
     factor = np.linalg.cholesky(posterior.covariance)
 
     def excess(white):

@@ -2,9 +2,10 @@
 
 import math
 
+from boems_core.explain.other_peaks import NEARLY_AS_LIKELY
 from boems_core.explain.quantities import length, odds
 from boems_core.explain.timeline import distinct_cycles, same_period
-from boems_core.explain.uncertainty import NEARLY_AS_LIKELY, uncertainty_of
+from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.model import Model
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, calendar_terms, has, leaves, walk
 from boems_core.search.result import SearchResult
@@ -47,7 +48,7 @@ def _missing(model: Model, other: Kernel) -> list[str]:
         found.append("any straight-line trend or growth")
     theirs = {term.name for term in calendar_terms(other)}
     titles = [term.definition.title.partition(":")[0] for term in calendar_terms(own) if term.name not in theirs]
-    unused = {leaf.dim for leaf in leaves(own)} - {leaf.dim for leaf in leaves(other)} - {None}
+    unused = {leaf.dim for leaf in leaves(own)} - {leaf.dim for leaf in leaves(other)} - {None, data.time_input}
     names = [data.inputs[dim].name for dim in sorted(dim for dim in unused if dim is not None)]
     return found + [f"the {title.lower()}" for title in titles] + [f"any effect of {name}" for name in names]
 

@@ -7,8 +7,9 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.explain import contrasts
 from boems_core.explain.components import Component
+from boems_core.explain.other_peaks import SAME_PERIOD
 from boems_core.explain.quantities import amount, length, rate
-from boems_core.explain.uncertainty import SAME_PERIOD, uncertainty_of
+from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.kernels.expand import expand
 from boems_core.kernels.tree import Base, ChangePoint, Parametrized
 
@@ -92,7 +93,8 @@ class Timeline:
         if abs(slope) * self.span > (high - low) / 2 and self.span > 2.5 * first:
             found = contrasts.slope(self.part, self.time)
             way = "rises" if found.value > 0 else "falls"
-            text += f", on a level that {way} by {rate(self.model, self.time, found)}"
+            if not found.lower < 0 < found.upper:
+                text += f", on a level that {way} by {rate(self.model, self.time, found)}"
         return text + (f", and changing shape over about {length(self.column, memory)}" if memory < self.span else "")
 
     def _ends(self) -> tuple[np.ndarray, np.ndarray]:

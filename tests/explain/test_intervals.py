@@ -13,7 +13,7 @@ from boems_core.explain.intervals import estimates_table, spoken_estimates
 from boems_core.explain.quantities import share_of_variance, with_doubt
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
-from boems_core.explain.uncertainty import Interval
+from boems_core.explain.surface import Interval
 from boems_core.explain.warnings import warnings_of
 from boems_core.search.result import SearchResult, fit_model
 from boems_core.search.settings import SearchSettings
@@ -108,8 +108,8 @@ def test_a_changepoint_is_told_by_what_changes_and_a_period_only_once(y, sides, 
     assert re.match(pattern, sentence) and len(re.findall(r"cycle of 7\.0", sentence)) == 1, sentence
 
 
-def test_a_fitted_period_beside_the_same_held_one_is_not_told_again():
-    [sentence, _] = describe(fitted(daily(WEEK + NOISE), "PER(period==7d)*PER(period=7.01d)").best)
+def test_a_period_that_stands_twice_in_a_product_is_told_once():
+    [sentence, _] = describe(fitted(daily(WEEK + NOISE), "PER(period==7d)*PER(period==7.01d)").best)
     assert sentence.startswith("A cycle of 7.00 days, lately")
 
 
