@@ -14,9 +14,9 @@ from harness import cached, options, table
 
 from boems_core.dataset.columns import Column
 from boems_core.dataset.dataset import Dataset
-from boems_core.explain.surface import Surface
 from boems_core.forecast.averaging import Member
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.gp.surface import Surface
 from boems_core.reading.loading import load_dataset
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings

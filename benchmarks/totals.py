@@ -33,7 +33,7 @@ KNOWN = {
     "LIN + PER*SE": "{cycle}*SE(variance=1, lengthscale=150)",
 }
 TOTAL = Band(total="all")
-REPORTED = range(200, 400)  # the intervals were developed on the seeds below these
+REPORTED = range(400, 600)  # the intervals were developed on the seeds below these
 
 
 def holds(row, value):
@@ -76,7 +76,7 @@ def shops(number, budget):
     sales = rng.uniform(0.5, 2, (SHOPS, 1)) * (30 + week + shared + rng.normal(0, 0.5**0.5, (SHOPS, len(days))))
     x, column = 19_723 + days[:, None], Column("date", "time", unit="days")
     pasts = [Dataset(x[:-HORIZON], y[:-HORIZON], (column,), time_input=0) for y in sales]
-    forecasters = [Forecaster(run_search(past, SearchSettings(budget=budget))) for past in pasts]
+    forecasters = [Forecaster(run_search(past, SearchSettings(budget=budget, transform="none"))) for past in pasts]
     actual, ahead = sales[:, -HORIZON:].sum(axis=0), x[-HORIZON:]
     daily, total = (
         reduce(add, (GroupSum.of(one, ahead, band) for one in forecasters)).table() for band in (Band(), TOTAL)
@@ -104,7 +104,7 @@ def everyday(folder, task, budget):
 def main():
     parser = options(__doc__)
     parser.add_argument("--parts", nargs="+", default=["fitted", "searched", "shops", "everyday"])
-    parser.add_argument("--budget", type=int, default=50, help="of each search; a shop's is always 2")
+    parser.add_argument("--budget", type=int, default=20, help="of each search; a shop has only its first model")
     arguments = parser.parse_args()
     budget = 4 if arguments.quick else arguments.budget
     for part, own in {"fitted": 0, "searched": budget}.items():
@@ -113,8 +113,8 @@ def main():
             found = pd.DataFrame(cached("totals", [n, own], lambda n=n, b=own: known_series(n, b)) for n in numbers)
             print(table([part, "series", "share"], ((k, v.count(), v.astype(float).mean()) for k, v in found.items())))
     if "shops" in arguments.parts:
-        numbers = range(1 if arguments.quick else 60)
-        found = pd.DataFrame(cached("totals", ["shops", n], lambda n=n: shops(n, 2)) for n in numbers)
+        numbers = range(1 if arguments.quick else 40)
+        found = pd.DataFrame(cached("totals", ["shops", n], lambda n=n: shops(n, 1)) for n in numbers)
         print(table([f"sum of the shops, in {len(found)} worlds", "covered"], found.mean().items()))
     if "everyday" in arguments.parts:
         tasks = pd.read_csv(arguments.data / "tasks.csv", keep_default_na=False)[-1 if arguments.quick else 0 :]

@@ -14,6 +14,7 @@ from boems_core.explain.intervals import estimates_table
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
 from boems_core.explain.uncertainty import uncertainty_of
+from boems_core.forecast.noise import without_noise
 from boems_core.gp import model as core
 from boems_core.kernels.printing import kernel_text
 from boems_core.notebook import summary_html
@@ -50,6 +51,13 @@ class Model(core.Model):
     def intervals(self) -> dict[str, tuple[float, float]]:
         """The 95% interval of each of `parameters`."""
         return {name: (one.lower, one.upper) for name, one in uncertainty_of(self).intervals.items()}
+
+    def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation of new observations, or without `noise` of their expected values."""
+        if noise:
+            return super().predict(x_new)
+        predictive = without_noise(self, encode_rows(self.dataset.inputs, x_new))
+        return predictive.mean, predictive.std
 
     def summary(self) -> pd.DataFrame:
         """`value`, `lower`, `upper` and `unit`: of each parameter, and then of each slope and effect."""

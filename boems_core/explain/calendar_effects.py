@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.dataset.calendar import ANY_HOLIDAY, Mark
-from boems_core.explain.surface import Interval
 from boems_core.gp.model import Model
 from boems_core.gp.observations.effects import GROUPS
+from boems_core.gp.surface import Interval
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import Base, Kernel
 

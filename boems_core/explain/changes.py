@@ -9,9 +9,9 @@ import numpy as np
 from boems_core.arrays import Indices
 from boems_core.explain import contrasts
 from boems_core.explain.quantities import amount, length, place, rate
-from boems_core.explain.surface import Interval
 from boems_core.explain.timeline import Timeline, distinct_cycles, memory_of, same_period
 from boems_core.explain.uncertainty import uncertainty_of
+from boems_core.gp.surface import Interval
 from boems_core.kernels.expand import expand
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, is_a
 

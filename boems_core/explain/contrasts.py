@@ -6,8 +6,8 @@ import numpy as np
 
 from boems_core.arrays import Floats, Indices
 from boems_core.explain.components import Component
-from boems_core.explain.surface import Interval
 from boems_core.explain.uncertainty import uncertainty_of
+from boems_core.gp.surface import Interval
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import is_a
 

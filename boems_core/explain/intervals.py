@@ -12,8 +12,9 @@ from boems_core.explain.changes import Story
 from boems_core.explain.components import Component, decompose
 from boems_core.explain.quantities import felt, length, rate_unit, singular, unit_in
 from boems_core.explain.timeline import TREND_CORRELATION, Timeline, correlation
-from boems_core.explain.uncertainty import Interval, uncertainty_of
+from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.model import Model
+from boems_core.gp.surface import Interval
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.scales import carriers
 from boems_core.kernels.tree import Base, Parametrized, calendar_terms, node_at

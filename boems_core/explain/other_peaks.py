@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.arrays import Floats
-from boems_core.explain.surface import FAILURES, Interval, Surface
 from boems_core.gp.fitting.harmonics import harmonics
 from boems_core.gp.fitting.newton import Climber
+from boems_core.gp.surface import FAILURES, Interval, Surface
 from boems_core.kernels.tree import leaves
 
 NEARLY_AS_LIKELY = math.log(10)
@@ -61,7 +61,11 @@ def _climbed(surface: Surface, start: Floats) -> tuple[Floats, float, Floats]:
             climber.step()
     curvatures = (climber.point.curvature() + surface.prior.curvature, surface.peak[1])
     theirs, ours = (np.linalg.slogdet(curvature)[1] for curvature in curvatures)
-    return climber.theta, climber.value - surface.peak[0] - 0.5 * (theirs - ours), np.linalg.inv(curvatures[0])
+    return (
+        climber.theta,
+        climber.value - surface.peak[0] - 0.5 * (theirs - ours),
+        np.linalg.inv(curvatures[0]).astype(float),
+    )
 
 
 def _other_periods(surface: Surface, place: int, dim: int) -> list[Floats]:

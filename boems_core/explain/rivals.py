@@ -37,7 +37,7 @@ def _missing(model: Model, other: Kernel) -> list[str]:
     """One kind of smoothness in place of another is no other account."""
     own, data, found = model.fit.tree, model.dataset, []
     for cycle in _cycles(own):
-        period = cycle["period"] * model.scaling.x_scale[cycle.dim]
+        period = cycle["period"] * float(model.scaling.x_scale[cycle.dim or 0])
         comes_round = period < (data.x[:, cycle.dim].max() - data.x[:, cycle.dim].min()) / 1.3
         if comes_round and not any(same_period(cycle, one) for one in leaves(other) if one.definition.is_cycle):
             found.append(f"the cycle of {length(data.inputs[cycle.dim or 0], period)}")

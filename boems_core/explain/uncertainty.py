@@ -8,14 +8,16 @@ import numpy as np
 
 from boems_core.arrays import Floats
 from boems_core.explain.other_peaks import RivalPeriod, rival_period
-from boems_core.explain.surface import Z95, Interval, Surface
 from boems_core.gp.layout import Layout
 from boems_core.gp.model import Model
+from boems_core.gp.surface import Z95, Interval, Surface
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.tree import Parametrized, walk
 
 # The fall in log posterior at the ends of an interval: 1.92 for a smooth peak, and 3.68 for the place of a sudden step.
 _FALLS = {"period": 1.92, "location": 3.0}
+# On few rows a cycle's shape fits some of the noise, which makes its period look sharper. Set by simulation.
+_OVERFITTED_ROWS = 30
 _FURTHEST = 4.0  # in standardized units, or in logs
 _WIDEST = 80.0  # in logs
 _BISECTIONS = 4
@@ -92,9 +94,10 @@ class Uncertainty(Surface):
             direction, outside = self.covariance[place] / variance, Z95 * math.sqrt(variance)
         else:
             direction, outside = np.eye(len(self.mode))[place], 4 / self.problem.size
+        fall = _FALLS[name] * (1 + (name == "period") * _OVERFITTED_ROWS / self.problem.size)
 
         def holds(distance: float) -> bool:
-            return self.log_posterior(self.mode + way * distance * direction) > self.peak[0] - _FALLS[name]
+            return self.log_posterior(self.mode + way * distance * direction) > self.peak[0] - fall
 
         inside = 0.0
         while outside < _FURTHEST and holds(outside):

@@ -15,6 +15,7 @@ from boems_core.errors import InputError
 from boems_core.forecast.draws import Draws, OwnDraws
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.noise import noise_at
+from boems_core.forecast.shared_doubt import shared_doubt
 from boems_core.forecast.strays import chance_of_new_level
 from boems_core.gp.model import Model
 from boems_core.gp.observations.members import Member, Tally
@@ -55,14 +56,16 @@ def paths_of(forecaster: Forecaster, x: Floats, predictive: Predictive, draws: D
     time = forecaster.dataset.time_input
     order = np.arange(len(x)) if time is None else np.argsort(x[:, time], kind="stable")
     times, back = x[order, time or 0], np.argsort(order)
-    paths, lasting = draws.steps(times), draws.lasting(2 + _ANCHORS * (len(x) > _ANCHORS + _BEFORE + _BLOCK))
+    paths, lasting = draws.steps(times), draws.lasting(3 + _ANCHORS * (len(x) > _ANCHORS + _BEFORE + _BLOCK))
     # From the lowest model to the highest, so that series which share their draws err the same way.
     ranks = np.argsort([member.moments()[0].sum() for member in predictive.members], kind="stable")
     chosen = ranks[np.searchsorted(np.cumsum(predictive.weights[ranks])[:-1], ndtr(lasting[:, 0]))]
     odd = _which_stray(forecaster, predictive, draws, times, ndtr(lasting[:, 1]))
+    shared = shared_doubt(forecaster.models[0], x[order], noise)
     for place in np.unique(chosen):
         own, model = chosen == place, forecaster.models[place]
-        normal = _correlated(model, x[order], paths[own], lasting[own, 2:], noise)
+        normal = _correlated(model, x[order], paths[own], lasting[own, 3:], noise)
+        normal = np.sqrt(1 - shared) * normal + np.sqrt(shared) * lasting[own, 2:3]
         chances = np.clip(ndtr(normal[:, back]), _RAREST, 1 - _RAREST)
         values = _quantiles(predictive.members[place], chances)
         for kind, (_, stray) in enumerate(predictive.strays):

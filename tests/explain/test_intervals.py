@@ -13,8 +13,8 @@ from boems_core.explain.intervals import estimates_table, spoken_estimates
 from boems_core.explain.quantities import share_of_variance, with_doubt
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
-from boems_core.explain.surface import Interval
 from boems_core.explain.warnings import warnings_of
+from boems_core.gp.surface import Interval
 from boems_core.search.result import SearchResult, fit_model
 from boems_core.search.settings import SearchSettings
 
@@ -154,3 +154,9 @@ def test_a_value_is_rounded_to_its_doubt(interval, text):
 def test_a_negative_share_is_not_called_a_small_one():
     assert "cancels 3.0%" in share_of_variance(-0.03) and share_of_variance(1.03).startswith("103%")
     assert share_of_variance(0.0002).startswith("under 0.1%")
+
+
+def test_a_prediction_without_noise_loses_just_the_noise():
+    model = fit_kernel(DAYS, DAYS / 10 + NOISE, "LIN", transform="none")
+    (mean, noisy), (same, quiet) = (model.predict([150], noise=noise) for noise in (True, False))
+    assert same == pytest.approx(mean) and noisy**2 - quiet**2 == pytest.approx(model.noise_variance)

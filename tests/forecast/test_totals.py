@@ -46,6 +46,12 @@ def plain():
     return forecaster_of(daily(wandering()), "MAT12")
 
 
+@pytest.fixture
+def sure_parameters(monkeypatch):
+    """The closed forms take them as known."""
+    monkeypatch.setattr(drawing, "shared_doubt", lambda *_: 0.0)
+
+
 def exact_total(forecaster, x, noise=True):
     [model], [factor] = forecaster.models, forecaster.spread_factors
     mean, covariance = model.posterior.joint(model.scaling.inputs(x))
@@ -55,7 +61,7 @@ def exact_total(forecaster, x, noise=True):
 
 
 @pytest.mark.parametrize("noise", [True, False])
-def test_a_total_has_the_band_of_the_closed_form(noise):
+def test_a_total_has_the_band_of_the_closed_form(sure_parameters, noise):
     x = future_inputs(plain().dataset, 30)
     [row], exact = (
         forecast_table(plain(), x, Band(total="all", noise=noise)).itertuples(),
@@ -66,7 +72,7 @@ def test_a_total_has_the_band_of_the_closed_form(noise):
 
 
 @pytest.mark.parametrize("kernel", ["MAT12", "LIN + PER(period=7d)"])
-def test_paths_drawn_in_blocks_add_up_as_whole_ones_do(monkeypatch, kernel):
+def test_paths_drawn_in_blocks_add_up_as_whole_ones_do(sure_parameters, monkeypatch, kernel):
     for name, size in {"_ANCHORS": 40, "_BEFORE": 20, "_BLOCK": 60}.items():
         monkeypatch.setattr(drawing, name, size)
     forecaster = forecaster_of(daily(wandering()), kernel)
@@ -74,6 +80,14 @@ def test_paths_drawn_in_blocks_add_up_as_whole_ones_do(monkeypatch, kernel):
     paths = sample_paths(forecaster, x, 2_000)
     assert paths.sum(axis=1).std() == pytest.approx(exact_total(forecaster, x).std(), rel=0.05)
     assert paths.std(axis=0) == pytest.approx(forecaster.predictive(x).std, rel=0.08)
+
+
+def test_doubt_about_the_parameters_widens_a_total_but_not_its_rows():
+    forecaster = forecaster_of(daily(wandering(rows=60)), "SE")
+    x = future_inputs(forecaster.dataset, 30)
+    paths = sample_paths(forecaster, x, 4_000)
+    assert paths.sum(axis=1).std() > 1.07 * exact_total(forecaster, x).std()
+    assert paths.std(axis=0) == pytest.approx(forecaster.predictive(x).std, rel=0.05)
 
 
 def kinds_of_target():
@@ -103,7 +117,7 @@ def test_each_point_of_a_path_has_the_distribution_that_the_forecast_reports(kin
         assert (paths <= value).mean(axis=0) == pytest.approx(predictive.cdf(value), abs=doubt + 0.002)
 
 
-def test_totals_by_month_are_dated_and_a_part_month_is_marked():
+def test_totals_by_month_are_dated_and_a_part_month_is_marked(sure_parameters):
     x = future_inputs(plain().dataset, 70)  # from 30 May
     months, days = (forecast_table(plain(), x, Band(total=total, above=1_500, paths=2)) for total in ("month", None))
     assert list(months) == ["date", "mean", "lower", "upper", "steps", "partial", "chance_above", "path_1", "path_2"]
@@ -184,7 +198,7 @@ def test_the_sum_of_groups_widens_as_they_err_together(shared):
     assert (found["upper"] - found["lower"]).mean() / 3.92 == pytest.approx(np.sqrt(4 + 12 * shared), rel=0.2)
 
 
-def test_one_group_alone_keeps_its_own_total():
+def test_one_group_alone_keeps_its_own_total(sure_parameters):
     [row], exact = (
         summed([plain()], Band(total="all")).table().itertuples(),
         exact_total(plain(), future_inputs(plain().dataset, 20)),

@@ -83,7 +83,7 @@ class Surface:
     @cached_property
     def covariance(self) -> Floats:
         """Of the layout's vector, by Laplace's approximation."""
-        return np.linalg.inv(self.peak[1])
+        return np.linalg.inv(self.peak[1]).astype(float)
 
     def model_at(self, theta: Floats) -> Model:
         fit = replace(self.model.fit, tree=self.layout.tree_at(theta), noise=self.layout.noise(theta))
