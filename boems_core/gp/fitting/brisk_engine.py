@@ -17,6 +17,7 @@ from boems_core.gp.solvers.interface import Point
 # How many further starts are screened when a parameter of this name is new.
 _SCREENED = {"period": 3, "location": 3, "lengthscale": 2}
 _MOST_STEPS = 30
+_MOST_REFUSALS = 2
 _TOLERANCE, _ROUGH_TOLERANCE = 0.15, 1.0  # in log likelihood
 # A fit stops when it expects to gain less than this share of its distance to the leader.
 _HOPELESS = 0.2
@@ -67,7 +68,7 @@ def _best_first(climbers: list[Climber], task: FitTask) -> Climber:
     for _ in range(_MOST_STEPS):
         hopeful = max(climbers, key=lambda climber: climber.value + _OPTIMISM * climber.outlook)
         behind = task.leader - hopeful.point.value if needed is None else needed - hopeful.evidence
-        if hopeful.outlook < max(tolerance, _HOPELESS * behind):
+        if hopeful.outlook < max(tolerance, _HOPELESS * behind) or hopeful.refusals > _MOST_REFUSALS:
             break
         hopeful.step()
     return max(climbers, key=lambda climber: climber.value)

@@ -41,6 +41,8 @@ class Climber:
         self._arrive(theta, point or likelihood(theta))
         self.promise = np.inf
         """The gain that is still expected, judging by the last step."""
+        self.refusals = 0
+        """How many of its steps led to where the likelihood is not defined."""
 
     def _arrive(self, theta: Floats, point: Point) -> None:
         self.theta, self.point = theta, point
@@ -94,6 +96,7 @@ class Climber:
         try:
             point = self._likelihood(theta)
         except (NumericalError, OverflowError, ZeroDivisionError):
+            self.refusals += 1
             return -np.inf
         gain = point.value + self._prior.log_density(theta) - self.value
         if gain > 0:

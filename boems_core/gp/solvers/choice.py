@@ -9,7 +9,7 @@ import numpy as np
 from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.grid.low_rank import RankTooHigh
+from boems_core.gp.solvers.grid.low_rank import GENEROUS, RankLimit, RankTooHigh
 from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.solver import GridSolver
 from boems_core.gp.solvers.interface import Point, Solver
@@ -33,9 +33,8 @@ _FEWEST_GRID_ROWS = 250
 _MOST_GRID_ROWS = 60_000
 _FEWEST_DRAFT_ROWS = 200
 _MOST_ODD_ENTRIES = 8_000_000
-_SEARCH_RANK = 128
+_SEARCH_RANK, _SEARCH_SLACK = 80, 1e-3
 _RANK_FOR_A_NUMBER = 20
-_PATIENT_RANK = 1_000
 # A first solution that is no further off gives, once improved, the dense solver's results to seven digits.
 _EXACT = 2e-7
 
@@ -64,16 +63,17 @@ def solver_for(rows: Rows, choice: str = AUTO, patient: bool = True) -> Solver:
     if lattice is None:
         return DenseSolver(rows)
     if len(rows) > MOST_DENSE_ROWS:
-        return GridSolver(rows, lattice, _PATIENT_RANK if patient else _search_rank(rows))
+        return GridSolver(rows, lattice, GENEROUS if patient else _search_rank(rows))
     if patient:
-        return GridOrDense(GridSolver(rows, lattice, len(rows) // 8, _EXACT), (RankTooHigh, LostAccuracy))
+        return GridOrDense(GridSolver(rows, lattice, RankLimit(len(rows) // 8), _EXACT), (RankTooHigh, LostAccuracy))
     return GridOrDense(GridSolver(rows, lattice, _search_rank(rows)), (LostAccuracy,))
 
 
-def _search_rank(rows: Rows) -> int:
+def _search_rank(rows: Rows) -> RankLimit:
     """It leaves room for a plain effect of each further input."""
     levels = (len(np.unique(column)) for dim, column in enumerate(rows.x.T) if dim != rows.time_input)
-    return _SEARCH_RANK + sum(count if count <= MAX_CATEGORY_LEVELS else _RANK_FOR_A_NUMBER for count in levels)
+    room = sum(count if count <= MAX_CATEGORY_LEVELS else _RANK_FOR_A_NUMBER for count in levels)
+    return RankLimit(_SEARCH_RANK + room, _SEARCH_SLACK)
 
 
 class GridOrDense:

@@ -33,11 +33,13 @@ class Plan:
     overview: int = 0
     """How many of the scored rows, the earliest, are scored apart from the others."""
     is_brisk: bool = False
-    """Whether trees that the grid does not serve are left out, and fits are economical."""
+    """Whether trees that the grid does not serve are left out."""
     is_patient: bool = True
     """Whether a model may take any values, however slow they are."""
     drafts_evenly: bool = False
     """Whether fits climb as if the rounded times were evenly spaced, and only end on the times as they are."""
+    is_economical: bool = False
+    """Whether fits try few starts, which is enough on many rows, or on fewer whose seasons are known."""
     notes: tuple[str, ...] = field(default=(), compare=False)
 
     def solver_for(self, rows: Rows) -> Scorer:
@@ -69,7 +71,8 @@ def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, 
         return _dense(dataset, f"More rows would be too slow, because in your kernel {_UNSERVED}.")
     is_brisk = is_usable and (is_long or (in_haste and len(dataset) > SHORT_ROWS))
     is_patient = not is_brisk or (start is not None and not has_fixed_rank(start, time))
-    return Plan(scored, AUTO, overview, is_brisk, is_patient, notes=tuple(notes))
+    is_economical = is_brisk or (in_haste and bool(dataset.seasons))
+    return Plan(scored, AUTO, overview, is_brisk, is_patient, is_economical=is_economical, notes=tuple(notes))
 
 
 def left_out_note(plan: Plan) -> str | None:

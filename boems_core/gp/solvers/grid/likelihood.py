@@ -21,20 +21,25 @@ class GridPoint:
         if not math.isfinite(self.value):
             raise NumericalError("the likelihood is not finite")
 
+    @cached_property
+    def _low_rank(self) -> tuple[Floats, Floats]:
+        rest, alpha, size = self._matrix.rest, self._inverse.alpha, self._layout.size
+        if rest is None:
+            return np.zeros(size), np.zeros((size, len(alpha)))
+        return rest.slopes(alpha, self._inverse.solved_factor(), size)
+
     def gradient(self, roughly: bool = False) -> Floats:
         matrix, inverse, alpha = self._matrix, self._inverse, self._inverse.alpha
         by_lag = inverse.lag_weights(roughly)
         by_lag[0] *= 0.5
         by_noise = 0.5 * (alpha @ alpha - inverse.precisions().sum()) if matrix.grid.coordinates.repeats else by_lag[0]
-        gradient = np.zeros(self._layout.size)
+        gradient = self._low_rank[0].copy()
         gradient[self._layout.noise_place] = self._free_noise * by_noise
         places, slopes, whites = matrix.derivatives
-        gradient[places] = slopes @ by_lag + whites * by_noise
+        gradient[places] += slopes @ by_lag + whites * by_noise
         for effect, by_variance in zip(matrix.effects, inverse.variance_slopes(), strict=True):
             for place, slope in effect.derivatives():
                 gradient[place] += slope @ by_variance
-        for place, share in matrix.rest.gradient(alpha, inverse.solved_factor()) if matrix.rest else ():
-            gradient[place] += share
         return gradient
 
     def curvature(self) -> Floats:
@@ -44,7 +49,7 @@ class GridPoint:
     def _curvature(self) -> Floats:
         """The average information ½UK⁻¹Uᵀ, where vector i of U is (∂K/∂θᵢ)α."""
         alpha = self._inverse.alpha
-        vectors = np.zeros((self._layout.size, len(alpha)))
+        vectors = self._low_rank[1].copy()
         for place, vector in self._matrix.products(alpha):
             vectors[place] += vector
         vectors[self._layout.noise_place] = self._free_noise * alpha

@@ -12,6 +12,7 @@ from scipy.linalg import cho_factor, cho_solve
 from boems_core.arrays import Floats, Indices
 from boems_core.errors import NumericalError
 from boems_core.gp.layout import Layout
+from boems_core.gp.solvers.grid.low_rank import RankLimit
 from boems_core.gp.solvers.grid.matrix import Grid, Matrix, compile_tree
 from boems_core.gp.solvers.grid.toeplitz import Toeplitz
 from boems_core.gp.solvers.lattice import find_lattice
@@ -19,7 +20,7 @@ from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel
 from boems_core.limits import MAX_HORIZON
 
-_MOST_RANK = 300
+_RANK = RankLimit(300, 1e-3)
 _MOST_ITERATIONS = 200
 _TOLERANCE = 1e-7
 
@@ -38,7 +39,7 @@ class LongMean:
         """For points in the order of their ticks. It knows of no pattern in them."""
         lattice = replace(self._lattice, ticks=np.arange(ticks[-1] - ticks[0] + 1), block=1, slots=ticks - ticks[0])
         grid = Grid(replace(self._rows, x=x, y=np.zeros(len(x))), lattice)
-        return compile_tree(self._layout, grid, _MOST_RANK)(self._layout.theta(self._noise))
+        return compile_tree(self._layout, grid, _RANK)(self._layout.theta(self._noise))
 
     def reaches(self, x: Floats) -> np.ndarray:
         """A mask of the points that `at` takes."""

@@ -6,7 +6,8 @@ pivots' rows of any derivative are needed. No kernel has to know its own expansi
 
 import math
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dtrsm
@@ -15,14 +16,13 @@ from boems_core.arrays import Floats, Indices
 from boems_core.errors import NumericalError
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers import curves
-from boems_core.gp.solvers.curves import Curve, Derivatives
+from boems_core.gp.solvers.curves import Curve
 from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.terms import Placed, is_stationary
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Path, Sum
 
-# What is left out changes the log likelihood by about this much.
-_TOLERANCE = 1e-9
 _ROUNDING = 4e-15
+_BATCH_ENTRIES = 24_000
 
 Entries = Callable[[Indices], Curve]
 """From the rows that are paired with each row, as an array that broadcasts against them, to those entries."""
@@ -31,6 +31,15 @@ Builder = Callable[[list[float]], Entries]
 
 class RankTooHigh(NumericalError):
     """The values are valid, but too costly for this solver."""
+
+
+class RankLimit(NamedTuple):
+    most: int = 1_000
+    slack: float = 1e-9
+    """What is left out may change the log likelihood by about this much."""
+
+
+GENEROUS = RankLimit()
 
 
 def compile_terms(layout: Layout, placed: list[Placed], x: Floats, time: int, lattice: Lattice) -> Builder:
@@ -65,6 +74,7 @@ def _joined(join: Callable[[list[Curve]], Curve], builders: list[Builder]) -> Bu
 def _looked_up(curve: Curve, lags_to: Callable[[Indices], Indices]) -> Builder:
     def build(values: list[float]) -> Entries:
         value, deferred = curve(values)
+        deferred = cache(deferred)
 
         def entries(rows: Indices) -> Curve:
             lags = lags_to(rows)
@@ -78,6 +88,7 @@ def _looked_up(curve: Curve, lags_to: Callable[[Indices], Indices]) -> Builder:
 def _outer(curve: Curve) -> Builder:
     def build(values: list[float]) -> Entries:
         u, deferred = curve(values)
+        deferred = cache(deferred)
         return lambda rows: (
             lambda _: (u[rows] * u, lambda: [(place, d[rows] * u + u[rows] * d) for place, d in deferred()])
         )
@@ -86,42 +97,41 @@ def _outer(curve: Curve) -> Builder:
 
 
 class LowRank:
-    def __init__(self, builder: Builder, values: list[float], rows: int, noise: float, most: int) -> None:
+    def __init__(self, builder: Builder, values: list[float], rows: int, noise: float, limit: RankLimit) -> None:
         entries = builder(values)
         left = np.array(entries(np.arange(rows))(values)[0])
         if not math.isfinite(largest := float(left.max())):
             raise NumericalError("the covariance is not finite")
-        negligible = max(_TOLERANCE * noise / rows, _ROUNDING * largest)
-        factor, pivots = np.empty((min(most, rows), rows)), []  # type: ignore[var-annotated]
+        negligible = max(limit.slack * noise / rows, _ROUNDING * largest)
+        factor, pivots = np.empty((min(limit.most, rows), rows)), []  # type: ignore[var-annotated]
         while left[pivot := left.argmax()] > negligible * (1 + len(pivots) / 8):
             if (rank := len(pivots)) == len(factor):
-                raise RankTooHigh(f"a term that is not stationary needs more than {most} columns")
+                raise RankTooHigh(f"a term that is not stationary needs more than {limit.most} columns")
             row = entries(pivot)(values)[0] - factor[:rank, pivot] @ factor[:rank]  # type: ignore[arg-type]
             factor[rank] = row / math.sqrt(left[pivot])
             left -= factor[rank] ** 2
             left[pivot] = 0.0
             pivots.append(pivot)
         self.factor, self._pivots = factor[: len(pivots)], np.array(pivots, dtype=int)
-        self._derivatives: Callable[[], Derivatives] = cache(lambda: entries(self._pivots[:, None])(values)[1]())
+        self._entries, self._values = entries, values
 
     def _as_interpolation(self, vectors: Floats) -> Floats:
         """Combines vectors as those of F are combined to give P."""
         return dtrsm(1.0, self.factor[:, self._pivots].T, vectors.T, side=1, lower=1).T
 
-    @cached_property
-    def _interpolation(self) -> Floats:
-        return self._as_interpolation(self.factor)
-
-    def gradient(self, alpha: Floats, solved: Floats) -> list[tuple[int, float]]:
-        """Of the log likelihood, given K⁻¹y and K⁻¹F."""
+    def slopes(self, alpha: Floats, solved: Floats, size: int) -> tuple[Floats, Floats]:
+        """Given α = K⁻¹y and K⁻¹F: the log likelihood's gradient, and each ∂B/∂θᵢ times α."""
+        pivots, interpolation = self._pivots, self._as_interpolation(self.factor)
         weights = self._as_interpolation(np.outer(self.factor @ alpha, alpha) - solved)
-        weights[:, self._pivots] -= 0.5 * weights @ self._interpolation.T
-        return [(place, float(np.einsum("ij,ij", weights, derivative))) for place, derivative in self._derivatives()]
-
-    def products(self, vector: Floats) -> Derivatives:
-        """Each ∂B/∂θᵢ times the vector."""
-        through = self._interpolation @ vector
-        return [
-            (place, through @ d + (d @ vector - d[:, self._pivots] @ through) @ self._interpolation)
-            for place, d in self._derivatives()
-        ]
+        weights[:, pivots] -= 0.5 * weights @ interpolation.T
+        through = interpolation @ alpha
+        reduced = alpha - np.bincount(pivots, through, len(alpha))
+        gradient, products, at_pivots = np.zeros(size), np.zeros((size, len(alpha))), np.zeros((size, len(pivots)))
+        # A few pivots at a time stay in the processor's cache.
+        for start in range(0, len(pivots), count := max(_BATCH_ENTRIES // len(alpha), 1)):
+            batch = slice(start, start + count)
+            for place, derivative in self._entries(pivots[batch, None])(self._values)[1]():
+                gradient[place] += np.vdot(weights[batch], derivative)
+                products[place] += through[batch] @ derivative
+                at_pivots[place, batch] += derivative @ reduced
+        return gradient, products + at_pivots @ interpolation

@@ -13,7 +13,7 @@ from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Derivatives
 from boems_core.gp.solvers.grid.coordinates import Coordinates
 from boems_core.gp.solvers.grid.lags import Lags
-from boems_core.gp.solvers.grid.low_rank import LowRank, compile_terms
+from boems_core.gp.solvers.grid.low_rank import LowRank, RankLimit, compile_terms
 from boems_core.gp.solvers.grid.sparse import Sparse
 from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.memory import keep_freed_memory
@@ -96,7 +96,7 @@ class Matrix:
         return self.grid.coordinates.spread(by_slot) + (vectors @ self.factor.T) @ self.factor
 
     def products(self, vector: Floats) -> Derivatives:
-        """Each ∂K/∂θᵢ times the vector."""
+        """Each ∂K/∂θᵢ times the vector, but for the terms of low rank."""
         coordinates, lags, (places, slopes, whites) = self.grid.coordinates, self.grid.lags, self.derivatives
         sums = coordinates.sums(vector)
         stationary = coordinates.spread(lags.times(lags.spectrum(slopes), sums)) + whites[:, None] * vector
@@ -104,10 +104,10 @@ class Matrix:
         for vectors, _, derivatives in self.effects:
             seen = vectors.dot(sums)
             found += [(place, coordinates.spread(vectors.combined(slope * seen))) for place, slope in derivatives()]
-        return found + (self.rest.products(vector) if self.rest else [])
+        return found
 
 
-def compile_tree(layout: Layout, grid: Grid, most_rank: int) -> Callable[[Floats], Matrix]:
+def compile_tree(layout: Layout, grid: Grid, limit: RankLimit) -> Callable[[Floats], Matrix]:
     """The result maps theta to the matrix."""
     stationary, calendar, rest = terms_of(layout.tree, grid.time)
     parts = [curves.stationary_curve(layout, path, node, grid.distances) for path, node in stationary]
@@ -120,7 +120,7 @@ def compile_tree(layout: Layout, grid: Grid, most_rank: int) -> Callable[[Floats
 
     def build(theta: Floats) -> Matrix:
         values = layout.values(theta)
-        low_rank = builder and LowRank(builder, values, len(grid.rows), layout.noise(theta), most_rank)
+        low_rank = builder and LowRank(builder, values, len(grid.rows), layout.noise(theta), limit)
         return Matrix(grid, curve(values), [Effect(v, *variances(values)) for v, variances in effects], low_rank)
 
     return build

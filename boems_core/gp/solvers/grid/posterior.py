@@ -9,11 +9,10 @@ from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.posterior import DensePosterior
 from boems_core.gp.solvers.grid.inverse import Inverse
+from boems_core.gp.solvers.grid.low_rank import GENEROUS
 from boems_core.gp.solvers.grid.matrix import Grid, Matrix, compile_tree
 from boems_core.gp.solvers.posterior import ORDERED_ROWS, Posterior
 from boems_core.kernels.tree import Kernel
-
-_MOST_RANK = 1_000
 
 
 class GridPosterior(Posterior):
@@ -25,7 +24,7 @@ class GridPosterior(Posterior):
 
     def _matrix(self, tree: Kernel) -> Matrix:
         layout = Layout(tree)
-        return compile_tree(layout, self._grid, _MOST_RANK)(layout.theta(self.noise))
+        return compile_tree(layout, self._grid, GENEROUS)(layout.theta(self.noise))
 
     def solve(self, columns: Floats) -> Floats:
         return self._inverse.solve(np.atleast_2d(columns.T)).T.reshape(columns.shape)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from boems_core.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.grid.likelihood import GridPoint
-from boems_core.gp.solvers.grid.low_rank import RankTooHigh
+from boems_core.gp.solvers.grid.low_rank import GENEROUS, RankLimit, RankTooHigh
 from boems_core.gp.solvers.grid.matrix import Grid, compile_tree
 from boems_core.gp.solvers.grid.posterior import GridPosterior
 from boems_core.gp.solvers.lattice import Lattice
@@ -15,11 +15,11 @@ from boems_core.kernels.tree import Kernel
 
 
 class GridSolver:
-    """Its likelihood raises RankTooHigh where the terms that are not stationary need more than `most_rank` columns."""
+    """Its likelihood raises RankTooHigh where the terms that are not stationary need too many columns."""
 
-    def __init__(self, rows: Rows, lattice: Lattice, most_rank: int = 1_000, tolerance: float = 1e-3) -> None:
+    def __init__(self, rows: Rows, lattice: Lattice, rank: RankLimit = GENEROUS, tolerance: float = 1e-3) -> None:
         rows = lattice.evened(rows)
-        self.rows, self._most_rank, self._tolerance = rows, most_rank, tolerance
+        self.rows, self._rank, self._tolerance = rows, rank, tolerance
         self._grid = Grid(rows, lattice)
 
     def serves(self, tree: Kernel) -> bool:
@@ -28,7 +28,7 @@ class GridSolver:
     def bind(self, layout: Layout) -> Callable[[Floats], GridPoint]:
         if not self.serves(layout.tree):
             raise RankTooHigh("the kernel is too slow on so many rows")
-        build = compile_tree(layout, self._grid, self._most_rank)
+        build = compile_tree(layout, self._grid, self._rank)
         return lambda theta: GridPoint(build(theta), layout.noise(theta), layout, self._tolerance)
 
     def posterior(self, tree: Kernel, noise: float) -> GridPosterior:
