@@ -58,8 +58,9 @@ class Uncertainty(Surface):
         sides = np.array([-reach, reach])
         for column, (name, (_, parameter)) in enumerate(self.parameters.items()):
             if (place := self._places.get(name)) is not None and parameter.name in _FALLS:
-                scale = slopes[place, column] * (self._widening(place) if parameter.name == "period" else 1.0)
-                sides[:, column] = [way * scale * self._reach(place, way) for way in (-1, 1)]
+                widening = self._widening(place) if parameter.name == "period" else 1.0
+                reaches = [way * min(widening * self._reach(place, way), _FURTHEST) for way in (-1, 1)]
+                sides[:, column] = slopes[place, column] * np.array(reaches)
         noise, deviation = self.layout.noise_place, np.sqrt(np.diag(self.covariance))
         for side, way in zip(sides, (-1, 1), strict=True):
             moved = self.mode + way * min(Z95 * deviation[noise], _WIDEST)
