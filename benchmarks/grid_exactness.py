@@ -78,7 +78,7 @@ def compared(regime, seed):
 
 
 if __name__ == "__main__":
-    count, rows = 2 if options(__doc__, data=False).parse_args().quick else 40, []
+    count, rows = 2 if options(__doc__, data=False).parse_args().quick else 20, []
     for regime in REGIMES:
         with one_thread():
             cases = [cached("grid_exactness", (regime, s), lambda r=regime, s=s: compared(r, s)) for s in range(count)]

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy.optimize import minimize
 
 from boems_core.arrays import Floats
 from boems_core.bayesopt.plan import History
@@ -50,4 +49,6 @@ def _climbed(function: Callable[[Floats], Floats], starts: Floats, space: Space)
 
     first = starts[:, space.is_ordered].ravel()
     options = {"maxfun": _MOST_CALLS, "ftol": 1e-5}
+    from scipy.optimize import minimize  # slow to import, and every command loads this module
+
     return moved(minimize(loss, first, jac=True, bounds=[(0, 1)] * len(first), options=options).x)

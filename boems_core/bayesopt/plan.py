@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from boems_core.arrays import Floats
 from boems_core.bayesopt.space import Point, Space
@@ -83,6 +82,8 @@ class History:
 
 def nearest(x: Floats, others: Floats) -> Floats:
     """The distance from each place to the closest of `others`, along the parameter in which they differ most."""
+    from scipy.spatial.distance import cdist  # slow to import, and every command loads this module
+
     return cdist(x, others, "chebyshev").min(axis=1, initial=1.0)
 
 
