@@ -52,6 +52,7 @@ def _totals_figure(data: Dataset, x: Floats, table: pd.DataFrame, band: Band) ->
     """After the data's own totals. What the data holds of the forecast's first period stands beside that."""
     centre, lower, upper = values_of(table).to_numpy(float).T
     is_partial, traces = table["partial"].to_numpy(bool), []
+    axis: Trace
     if (time := data.time_input) is None:
         places, axis = ["all rows"], {"type": "category"}
     else:
