@@ -14,8 +14,9 @@ test: .venv/.dev
 slow: .venv/.dev
 	$(BIN)/python -m pytest -m slow $(ARGS)
 
+# Jupyter is no dependency of ours, so it is not pinned.
 notebooks: .venv/.dev
-	$(INSTALL) ".[notebooks]"
+	$(INSTALL) . ipykernel nbclient nbformat
 	$(BIN)/python -m pytest -m slow tests/interfaces/test_notebooks.py $(ARGS)
 
 peers: .venv-peers/.installed

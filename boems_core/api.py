@@ -127,15 +127,23 @@ class Run:
         return self.best.components(x, std)
 
     @with_keywords
-    def plot(self, kind: str = "fit", horizon: int | None = None, level: float = 95) -> "go.Figure":
+    def plot(
+        self,
+        kind: str = "fit",
+        horizon: int | None = None,
+        level: float = 95,
+        *,
+        total: Total | None = None,
+        paths: int = 0,
+    ) -> "go.Figure":
         """A Plotly figure: "fit", "forecast", "components", "checks", "tree", "search" (the scores) or "sizes".
 
-        The first three reach `horizon` steps ahead, and the forecast's band holds `level` percent.
+        The first three reach `horizon` steps ahead, and the other arguments are those of `forecast`.
         """
         from boems_core.figures import run_figure  # Plotly is slow to import
 
         kind = one_of("plot", kind, (*MODEL_PLOTS, "forecast", "search", "sizes"))
-        return run_figure(result_of(self._log), kind, horizon, level)
+        return run_figure(result_of(self._log), kind, horizon, Band(level, total=total, paths=paths))
 
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
         """The mean and standard deviation, averaged over models and given all rows."""

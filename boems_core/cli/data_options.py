@@ -7,6 +7,7 @@ import typer
 
 from boems_core.cli.option_groups import declared_flags, with_group
 from boems_core.dataset.dataset import Dataset
+from boems_core.limits import MIN_ROWS
 from boems_core.reading.options import ReadOptions
 
 DataArgument = Annotated[
@@ -29,9 +30,9 @@ def warn(warnings: Iterable[str]) -> None:
         typer.echo(f"Warning: {warning}", err=True)
 
 
-def load_noting(data: str, options: ReadOptions) -> Dataset:
+def load_noting(data: str, options: ReadOptions, fewest: int = MIN_ROWS) -> Dataset:
     from boems_core.reading.loading import load_dataset
 
-    dataset = load_dataset(data, options)
+    dataset = load_dataset(data, options, fewest)
     print_notes(dataset.notes)
     return dataset

@@ -11,6 +11,7 @@ from boems_core.cli.search_options import By, Json, Out, RunArgument, Scheduler,
 from boems_core.errors import InputError
 from boems_core.execution.workers import check_workers
 from boems_core.groups.starting import groups_log
+from boems_core.limits import MIN_ROWS_TO_FIT
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
 from boems_core.run_log import RunLog
@@ -31,7 +32,7 @@ def fit(
     as_json: Json = False,
 ) -> None:
     """Fit one kernel, and describe it."""
-    print_search(fit_model(load_noting(data, options), kernel, settings), as_json)
+    print_search(fit_model(load_noting(data, options, MIN_ROWS_TO_FIT), kernel, settings), as_json)
 
 
 @with_data_options

@@ -1,6 +1,7 @@
 """From a source to a dataset."""
 
 from boems_core.dataset.dataset import Dataset
+from boems_core.limits import MIN_ROWS
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table
@@ -8,13 +9,13 @@ from boems_core.reading.options import ReadOptions
 from boems_core.reading.selection import Reading, read_table
 
 
-def read_source(source: Source, options: ReadOptions) -> Reading:
-    return read_table(open_for(source, options), options)
+def read_source(source: Source, options: ReadOptions, fewest: int = MIN_ROWS) -> Reading:
+    return read_table(open_for(source, options), options, fewest)
 
 
-def load_dataset(source: Source, options: ReadOptions | None = None) -> Dataset:
+def load_dataset(source: Source, options: ReadOptions | None = None, fewest: int = MIN_ROWS) -> Dataset:
     """`source` is a path, "sample:NAME" or an Upload."""
-    return read_source(source, options or ReadOptions()).dataset
+    return read_source(source, options or ReadOptions(), fewest).dataset
 
 
 def open_for(source: Source, options: ReadOptions) -> Table:

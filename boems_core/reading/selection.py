@@ -10,7 +10,7 @@ import pandas as pd
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.export import iso_times
 from boems_core.errors import InputError
-from boems_core.limits import MAX_INPUTS
+from boems_core.limits import MAX_INPUTS, MIN_ROWS
 from boems_core.reading.layout.reports import row_of_totals
 from boems_core.reading.layout.table import Table, keep_rows, loosely
 from boems_core.reading.layout.wide import VALUE, looks_wide, to_long
@@ -69,9 +69,9 @@ class Selection:
     reserved: tuple[str, ...]
 
 
-def read_table(table: Table, options: ReadOptions) -> Reading:
+def read_table(table: Table, options: ReadOptions, fewest: int = MIN_ROWS) -> Reading:
     with table.naming_causes():
-        return read_rows(select_columns(table, options))
+        return read_rows(select_columns(table, options), fewest=fewest)
 
 
 def column_names(table: Table, options: ReadOptions) -> list[str]:
@@ -156,7 +156,7 @@ def _error_bars(fields: Fields, roles: Roles, guessed: bool) -> Field:
     return replace(field, values=field.values.where(field.values >= 0), notes=(*field.notes, note))
 
 
-def read_rows(selection: Selection, members: np.ndarray | None = None) -> Reading:
+def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: int = MIN_ROWS) -> Reading:
     """The dataset of all the rows, or of one group of them."""
     options, fields, roles, notes = selection.options, selection.fields, selection.roles, list(selection.notes)
     rows = selection.rows if members is None else selection.rows.at(members)
@@ -172,7 +172,7 @@ def read_rows(selection: Selection, members: np.ndarray | None = None) -> Readin
     labels = _labels_of_series(selection, rows, notes)
     if options.every:
         rows = aggregate_rows(rows, options.every, options.aggregate or "mean", notes)
-    dataset, kept_rows = assemble(rows, fields.table.name, notes)
+    dataset, kept_rows = assemble(rows, fields.table.name, notes, fewest)
     dataset = replace(dataset, read_with=_read_with(selection))
     offsets = None
     if dataset.time_input is not None and not options.every:

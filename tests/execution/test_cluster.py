@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 import os
 import re
 import socket
@@ -19,6 +20,7 @@ from serving import CHROMIUM, press, running_browser, running_server
 from boems_core.errors import InputError
 from boems_core.execution.cluster import Cluster
 from boems_core.execution.workers import Stopped, Workers
+from boems_core.paths import APP_FOLDER
 
 distributed = pytest.importorskip("distributed")
 
@@ -106,6 +108,16 @@ def test_a_task_that_the_cluster_cannot_import_is_explained(cluster, tmp_path, m
 
     with closing(Cluster(cluster[0].scheduler.address)) as executor, pytest.raises(InputError, match="Install"):
         list(Workers(executor).map(double, [1]))
+
+
+def test_plugins_travel_to_the_cluster(cluster, boems, tmp_path):
+    rows = [f"{who},{t},{math.sin(t) + t % 2 / 9}" for who in "ab" for t in range(30)]
+    (data := tmp_path / "waves.csv").write_text("\n".join(["who,t,y", *rows]))
+    plugins = [part for path in (APP_FOLDER / "docs" / "plugins").glob("*.py") for part in ("--plugin", path)]
+    search = ["search", data, "--by", "who", "--strategy", "greedy", "--kernels", "LIN,COS", "--budget", 2, *plugins]
+    with distributed.get_task_stream(cluster[0]) as tasks:
+        result = boems(*search, "--scheduler", cluster[0].scheduler.address)
+    assert tasks.data and result.stdout.count("COS") == 2, result.stderr
 
 
 def test_a_comparison_started_on_the_page_runs_on_the_cluster(cluster, runtime, open_app):

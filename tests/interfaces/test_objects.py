@@ -2,6 +2,7 @@
 
 import doctest
 import inspect
+import json
 from decimal import Decimal
 
 import numpy as np
@@ -124,6 +125,14 @@ def test_three_points_make_a_whole_model(kernel):
     assert len(model.residuals) == 3 and len(model.checks) == 4 and model.plot().data and model.plot("checks").data
 
 
+def test_the_command_fits_three_rows_too(boems, tmp_path):
+    (data := tmp_path / "three.csv").write_text("x,y\n0,1.0\n1,2.5\n3,-0.5\n")
+    assert json.loads(boems("fit", data, "--kernel", "SE", "--json").stdout)["score"] == pytest.approx(
+        fit_kernel([0, 1, 3], [1.0, 2.5, -0.5], SE()).score
+    )
+    assert "at least 8" in boems("search", data).stderr
+
+
 def test_the_keywords_are_the_declared_settings():
     def offered(settings):
         return {name for name, one in declarations(settings).items() if one.label}
@@ -185,6 +194,11 @@ def test_a_run_shows_itself_and_names_stay_text(airline):
     shown = airline._repr_html_()
     assert airline.best.kernel in shown and airline.description[-1] in shown
     assert "&lt;b&gt;$" in airline.best._repr_html_() and "<b>$" not in shown + airline.best._repr_html_()
+
+
+def test_a_forecasts_plot_is_of_its_table(airline):
+    (bar,) = airline.plot("forecast", 12, 80, total="year").data[1:]
+    assert "80%" in bar.name and list(bar.y) == airline.forecast(12, 80, total="year")["mean"].tolist()
 
 
 @pytest.mark.parametrize("kind", ["fit", "forecast", "components", "checks", "tree", "search", "sizes"])

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from apptests import after_jobs, charts, control, upload
 
 from boems_core import (
     PER,
@@ -31,6 +32,7 @@ from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.simplify import simplify
 from boems_core.plugins import LOADED, run_plugin_file
 from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.run_log import LOCAL_OWNER
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES
@@ -186,3 +188,13 @@ def test_a_bad_plugin_gets_one_plain_message(boems, tmp_path, code, cause):
     (path := tmp_path / "bad.py").write_text(f"{imports}\n{code}\n")
     result = boems("search", "sample:nile", "--plugin", path)
     assert result.exit_code == 2 and "bad.py" in result.stderr and cause in result.stderr and not LOADED
+
+
+def test_the_pages_offer_them_and_search_with_them(open_app, runtime, plain):
+    run_plugin_file(COSINE), run_plugin_file(GREEDY)
+    app = open_app("explore", source="Upload", strategy="greedy", kernels="LIN,COS", budget="2")
+    upload(app, "wave.csv", pd.DataFrame({"t": T[:40], "y": WAVE[:40]}).to_csv(index=False))
+    after_jobs(control(app.button, "Start").click().run())
+    log = runtime.view_run(runtime.list_runs(LOCAL_OWNER)[0].id).log
+    assert (log.settings.strategy, log.result.best.kernel) == ("greedy", "COS") and charts(app)
+    assert STRATEGIES["greedy"].summary in plain(app.caption)
