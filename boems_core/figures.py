@@ -60,7 +60,8 @@ def run_figure(result: SearchResult, kind: str, horizon: int | None, band: Band)
 
 def styled(drawn: go.Figure) -> go.Figure:
     """A copy, since the pages' figures are cached."""
-    return go.Figure([trace.to_plotly_json() for trace in drawn.data], drawn.to_dict()["layout"]).update_layout(template=template())
+    traces = [trace.to_plotly_json() for trace in drawn.data]
+    return go.Figure(traces, drawn.to_dict()["layout"]).update_layout(template=template())
 
 
 def _through_few_rows(model: Model) -> go.Figure:
