@@ -82,7 +82,7 @@ def planted(rows, budget):
     """`boems forecast` of hourly rows with unit noise: its RMSE against the signal, its seconds and its megabytes."""
     times = pd.date_range("1905-01-01", periods=rows + HORIZON, freq="h")
     days = np.arange(len(times)) / 24
-    signal = 20 + 2 * np.sin(2 * np.pi * days) + 1.5 * (times.dayofweek >= 5) + 3 * np.sin(2 * np.pi * days / 365.25)
+    signal = 20 + 2 * np.sin(2 * np.pi * days) + 1.5 * (times.day_of_week >= 5) + 3 * np.sin(2 * np.pi * days / 365.25)
     values = signal + np.random.default_rng(0).normal(size=len(times))
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "hourly.csv")

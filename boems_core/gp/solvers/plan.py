@@ -15,7 +15,7 @@ from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.gp.solvers.parts import TwoParts
 from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.solvers.terms import has_fixed_rank, is_served
-from boems_core.kernels.tree import Kernel
+from boems_core.kernels.tree import Kernel, has
 
 _LATEST_ROWS = (8_000, 4_000, 2_000)
 _OVERVIEW_ROWS = (4_000, 2_000, 1_000)
@@ -102,7 +102,8 @@ def rows_for_the_mean(dataset: Dataset, tree: Kernel, solver: str) -> Indices | 
     rows = np.flatnonzero(np.diff(dataset.x[:, time], append=np.inf))
     if len(rows) < _DISTINCT_TIMES * len(dataset):
         return None
-    rows = rows if has_fixed_rank(tree, time) else rows[-_ROWS_UNDER_MANY_COLUMNS:]
+    has_few_columns = has_fixed_rank(tree, time) and not has(tree, lambda kernel: kernel.is_category)
+    rows = rows if has_few_columns else rows[-_ROWS_UNDER_MANY_COLUMNS:]
     lattice = find_lattice(dataset.x[rows, time])
     return rows if lattice and lattice.span <= _MOST_TICKS else None
 
