@@ -1,14 +1,13 @@
 """A search's result as plain values: the object that `--json` prints, and the table of evaluations."""
 
 import json
-import math
 from typing import TYPE_CHECKING, Any
 
 from boems_core.explain.intervals import effect_estimates, parameter_estimates
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.warnings import set_aside_table, warnings_of
-from boems_core.forecast.holdout import OURS, holdout_outcomes
+from boems_core.forecast.holdout import holdout_outcomes, scores
 from boems_core.kernels.tree import size
 from boems_core.search.result import SearchResult
 
@@ -38,12 +37,7 @@ def summary(result: SearchResult) -> dict[str, Any]:
         "history": history(result),
     }
     if outcomes := holdout_outcomes(result):
-        # JSON has no infinity, which is the log density of a negative value under a log transform.
-        scores = {
-            name: {key: value if math.isfinite(value) else None for key, value in one.summary().items()}
-            for name, one in outcomes.items()
-        }
-        found["holdout"] = scores.pop(OURS) | {"baselines": scores}
+        found["holdout"] = scores(outcomes)
     return found
 
 

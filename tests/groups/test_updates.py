@@ -98,7 +98,7 @@ def test_a_file_of_version_1_is_updated_and_backtested(boems, tmp_path, name):
     x = data.x[-2:].copy()
     if data.is_series:
         x[:, data.time_input] = data.future_times(2)
-    data.inputs_frame(x).assign(**{data.target: data.y[-2:]}).to_csv(tmp_path / "new.csv", index=False)
+    data.inputs_frame(x).assign(**{data.target: data.y[-2:] + 1}).to_csv(tmp_path / "new.csv", index=False)
     found = json.loads(boems("update", path, tmp_path / "new.csv", "--budget", 1, "--workers", 1, "--json").stdout)
     assert found["update"]["added"] == 2 and path.read_bytes() == before
     result = boems("backtest", path, "--horizon", 2, "--origins", 1, "--workers", 1)
