@@ -67,7 +67,8 @@ def styled(drawn: go.Figure) -> go.Figure:
 def _through_few_rows(model: Model) -> go.Figure:
     """As in a lecture: the whole curve between the points, and well past them."""
     data = model.dataset
-    x = np.linspace(*padded(data.x.min(), data.x.max(), 0.25), 300)
+    low, high = padded(data.x.min(), data.x.max(), 0.25)
+    x = np.linspace(low, high, 300)
     predictive = model.predictive(x[:, None])
     curve = fit.curve_with_band("number", x, predictive.mean, *predictive.interval(), "mean", fit.BAND)
     return figure([*curve, points(data.x[:, 0], data.y, ACCENT, "data", 10)], data.inputs[0].name, data.target)

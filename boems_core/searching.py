@@ -4,6 +4,8 @@ import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from boems_core.errors import InputError
 from boems_core.execution.workers import open_workers
 from boems_core.progress import progress_bar
@@ -34,12 +36,14 @@ def searched(
                 further.append(evaluation)
                 best = max((*log.records, *further), key=lambda one: one.merit)
                 report(done + len(further), f"best: {best.label}")
-                if callback and callback(evaluation):
+                # Just any true value would be too easy to return by chance, as `file.write` does.
+                if callback and isinstance(stops := callback(evaluation), bool | np.bool_) and stops:
                     break
             else:
                 return log.finished(further)
     except KeyboardInterrupt:
         if not further:
             raise
-        warnings.warn(f"Stopped after evaluation {done + len(further):,}. resume() goes on.", stacklevel=4)
+        cure = "" if strategy else " resume() goes on."
+        warnings.warn(f"Stopped after evaluation {done + len(further):,}.{cure}", stacklevel=4)
     return replace(log, records=(*log.records, *further))

@@ -18,7 +18,7 @@ from boems_core.search.records import Evaluation
 from boems_core.search.screening.notes import notes_on_rows, notes_on_target
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
-from boems_core.search.strategies import CUSTOM
+from boems_core.search.strategies import CUSTOM, strategy_class
 from boems_core.search.study import MapFits, Study, is_finished
 
 # Each model holds a factorized matrix once it has been asked to predict.
@@ -108,7 +108,8 @@ class SearchResult:
     @property
     def notes_on_ending(self) -> list[str]:
         """For a search that has ended by itself."""
-        if is_finished(self.settings, self.evaluations) or self.settings.strategy == CUSTOM:
+        name = self.settings.strategy
+        if is_finished(self.settings, self.evaluations) or name == CUSTOM or strategy_class(name).ends_at_will:
             return []
         return ["The search ended early: it has tried every model within its size cap."]
 

@@ -154,7 +154,8 @@ def test_a_repeat_is_told_in_order_and_costs_nothing():
 
 def test_a_class_that_asks_and_tells_can_be_registered_and_resumed():
     register_strategy("listed", Listed)
-    assert search_kernels(T[:30], WAVE[:30], Listed, budget=2).resume(9).history["kernel"].tolist() == Listed().left
+    run = search_kernels(T[:30], WAVE[:30], Listed, budget=2, callback=lambda evaluation: 7).resume(9)
+    assert run.history["kernel"].tolist() == Listed().left and not run.notes
 
 
 def test_a_strategy_may_propose_text_objects_and_trees():

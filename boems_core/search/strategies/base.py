@@ -51,6 +51,8 @@ class Strategy:
 
     summary: ClassVar[str] = "Your own strategy"
     defaults: ClassVar[Defaults] = Defaults()
+    ends_at_will: ClassVar[bool] = False
+    """Whether it may end a search while there are models left to try."""
 
     def __init__(self, brief: Brief) -> None:
         self.brief, self.grammar = brief, brief.grammar

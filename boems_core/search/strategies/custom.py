@@ -55,6 +55,7 @@ class _InText(Strategy):
     """Every ask gets its tell, in order. A repeat is answered from the record, and costs no evaluation."""
 
     inner_class: ClassVar[type]
+    ends_at_will = True
 
     def __init__(self, brief: Brief, inner: UserStrategy | None = None) -> None:
         super().__init__(brief)
