@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
 
-from boems_core.kernels.tree import Kernel
+from boems_core.kernels.tree import Kernel, size
 from boems_core.search.brief import Brief
 from boems_core.search.edits import Edit, edits_of
 from boems_core.search.genetic import novel
@@ -47,10 +47,15 @@ class Chooser:
         ]
         weighed.sort(key=lambda pair: -pair[0])
         if "score test" not in self._brief.without:
-            untested = [edit.proposal for _, edit in weighed if (edit.proposal, best.transform) not in self._merits]
-            for proposal in untested[
-                : (_TESTS if self._brief.problem.size <= _LONG else _TESTS_ON_LONG_DATA)[not is_new]
-            ]:
+            is_short = self._brief.problem.size <= _LONG
+            # On long data a fit that inherits all its values takes a step or two, which is what a test costs.
+            untested = [
+                edit.proposal
+                for _, edit in weighed
+                if (edit.proposal, best.transform) not in self._merits
+                and (is_short or size(edit.proposal.tree) > size(best.tree))
+            ]
+            for proposal in untested[: (_TESTS if is_short else _TESTS_ON_LONG_DATA)[not is_new]]:
                 self.expected_merit(proposal, best)
             weighed.sort(key=lambda pair: -math.log(pair[0] or 1e-300) - self._promise(pair[1].proposal, best))
         chosen: list[Edit] = []

@@ -34,7 +34,7 @@ def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> floa
         if not points:
             return -math.inf
         point, theta = max(points, key=lambda pair: pair[0].value + prior.log_density(pair[1]))
-        gradient, curvature = point.gradient() + prior.gradient(theta), point.curvature() + prior.curvature
+        gradient, curvature = point.gradient(roughly=True) + prior.gradient(theta), point.curvature() + prior.curvature
         if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
             return -math.inf
         stiffness, axes = np.linalg.eigh(curvature)
