@@ -102,6 +102,16 @@ def test_it_agrees_with_the_dense_solver(more, ticks):
     assert np.allclose(LongMean(layout.tree, 0.1, rows).at(new), expected, atol=1e-4)
 
 
+def test_the_quick_bands_of_a_long_series_components_are_close_to_the_exact_ones(monkeypatch):
+    monkeypatch.setattr("boems_core.gp.solvers.grid.posterior._LONG_ROWS", 0)
+    rows, tree = rows_at(DAYS, effects=Stripes()), parse_kernel(USUAL) + base("DOM", variance=0.1, ends=2.0)
+    ours, dense = (solver.posterior(tree, 0.1) for solver in (solver_for(rows), DenseSolver(rows)))
+    for part, slack in zip(tree.children, (0.1, 0.1, 1e-6, 1e-6), strict=True):
+        found, exact = (one.centred(rows.x[::3], part, one.over_rows(part)[1]) for one in (ours, dense))
+        assert np.allclose(found[0], exact[0], atol=1e-7)
+        assert np.allclose(np.sqrt(found[1]), np.sqrt(exact[1]), rtol=slack)
+
+
 def test_lost_accuracy_is_noticed_and_the_dense_solver_steps_in():
     rows, layout = (
         rows_at(np.delete(DAYS, np.s_[5::12])),

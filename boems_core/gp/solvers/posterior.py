@@ -1,7 +1,7 @@
 """A Gaussian process conditioned on rows. It works in whatever units its tree and its rows share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -97,12 +97,17 @@ class Posterior(ABC):
 
     def centred(self, x: Floats, part: Kernel, with_average: Floats) -> tuple[Floats, Floats]:
         """The mean and variance of the part less its average over the rows. `over_rows` gives `with_average`."""
+        return self._centred_by(self._explained, x, part, with_average)
+
+    def _centred_by(
+        self, explained: Callable[[Floats], Floats], x: Floats, part: Kernel, with_average: Floats
+    ) -> tuple[Floats, Floats]:
         means, variances = np.empty(len(x)), self._variance(part, x) + with_average.mean()
         for chunk, cross in self._crosses(part, x):
             variances[chunk] -= 2 * cross.mean(axis=1)
             cross -= with_average
             means[chunk] = cross @ self._weights
-            variances[chunk] -= self._explained(cross)
+            variances[chunk] -= explained(cross)
         return means, np.maximum(variances, 0.0)
 
     def averages(self, groups: list[Floats]) -> tuple[Floats, Floats]:

@@ -1,6 +1,6 @@
 """The posterior on a grid."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +12,11 @@ from boems_core.gp.solvers.grid.inverse import Inverse
 from boems_core.gp.solvers.grid.low_rank import GENEROUS
 from boems_core.gp.solvers.grid.matrix import Grid, Matrix, compile_tree
 from boems_core.gp.solvers.posterior import ORDERED_ROWS, Posterior
+from boems_core.gp.solvers.terms import terms_of
 from boems_core.kernels.tree import Kernel
+
+_LONG_ROWS = 3_000
+_SOLVED_POINTS = 120
 
 
 class GridPosterior(Posterior):
@@ -55,6 +59,26 @@ class GridPosterior(Posterior):
     def over_rows(self, part: Kernel) -> tuple[Floats, Floats]:
         matrix = self._matrix(part)
         return matrix.times(self._weights), matrix.times(np.full(len(self.rows), 1 / len(self.rows)))
+
+    def centred(self, x: Floats, part: Kernel, with_average: Floats) -> tuple[Floats, Floats]:
+        """A solve for each point would make the pictures of a long series slow."""
+        stationary, calendar, rest = terms_of(part, self._grid.time)
+        if len(self.rows) <= _LONG_ROWS or len(x) <= _SOLVED_POINTS or (stationary and (calendar or rest)):
+            return super().centred(x, part, with_average)
+        if not stationary:
+            return self._centred_by(self._within_columns(self._matrix(part)), x, part, with_average)
+        # A stationary part is known about as well at one time as at the next, so its variance is interpolated.
+        times, level = x[:, self._grid.time], with_average @ self._weights
+        chosen = np.argsort(times)[np.linspace(0, len(x) - 1, _SOLVED_POINTS).astype(int)]
+        variances = np.interp(times, times[chosen], super().centred(x[chosen], part, with_average)[1])
+        return self.mean(x, part) - level, variances
+
+    def _within_columns(self, matrix: Matrix) -> Callable[[Floats], Floats]:
+        """`_explained`, for vectors that the matrix's columns span."""
+        calendar = [self._grid.coordinates.spread(effect.vectors.dense()) for effect in matrix.effects]
+        basis = np.linalg.qr(np.vstack([matrix.factor, *calendar]).T)[0]
+        gram = self.gram(basis)
+        return lambda cross: np.einsum("ij,ij->i", (seen := cross @ basis) @ gram, seen)
 
     @cached_property
     def _latest(self) -> DensePosterior:
