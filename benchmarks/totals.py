@@ -78,10 +78,12 @@ def shops(number, budget):
     pasts = [Dataset(x[:-HORIZON], y[:-HORIZON], (column,), time_input=0) for y in sales]
     forecasters = [Forecaster(run_search(past, SearchSettings(budget=budget, transform="none"))) for past in pasts]
     actual, ahead = sales[:, -HORIZON:].sum(axis=0), x[-HORIZON:]
-    daily, total = (
-        reduce(add, (GroupSum.of(one, ahead, band) for one in forecasters)).table() for band in (Band(), TOTAL)
-    )
-    apart = sum(sample_paths(one, ahead, 2_000, seed) for seed, one in enumerate(forecasters))
+    parts = [
+        (GroupSum.of(one, ahead, Band()), GroupSum.of(one, ahead, TOTAL), sample_paths(one, ahead, 2_000, seed))
+        for seed, one in enumerate(forecasters)
+    ]
+    by_day, in_all, apart = (reduce(add, each) for each in zip(*parts, strict=True))
+    daily, total = by_day.table(), in_all.table()
     lower, upper = np.quantile(np.column_stack([apart, apart.sum(axis=1)]), [0.025, 0.975], axis=0)
     held_apart = (lower <= np.append(actual, actual.sum())) & (np.append(actual, actual.sum()) <= upper)
     return {
