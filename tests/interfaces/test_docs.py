@@ -64,7 +64,15 @@ def test_the_month_of_the_shops_goes_as_it_is_told(boems):
 
 
 def test_the_python_examples_run():
-    assert [page.name for page in PAGES if blocks(page, "python")] == ["extending.md", "python.md"]
+    assert [page.name for page in PAGES if blocks(page, "python")] == [
+        "extending.md",
+        "intervals.md",
+        "python.md",
+        "totals.md",
+    ]
+    assert executed(ROOT / "docs" / "totals.md")["years"]["steps"].tolist() == [12, 12]
+    low, high = executed(ROOT / "docs" / "intervals.md")["model"].intervals["PER.period"]
+    assert low < 1.01 and high > 0.99
     assert len(executed(ROOT / "docs" / "python.md")["longer"].history) == 15
 
 
