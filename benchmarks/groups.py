@@ -80,6 +80,7 @@ def interrupted(folder, count, where, ending, after):
     process.send_signal(ending)
     process.communicate()
     kept = read_log(path).records
+    assert len(kept) < count, "the signal stopped nothing"
     subprocess.run([*BOEMS, "resume", path, *where], check=True, capture_output=True)
     resumed = read_log(path).records
     return [written, len(kept), resumed[: len(kept)] == kept and len(resumed) == count]
@@ -139,6 +140,7 @@ def measure(folder, name, where, cluster, counts):
 
 if __name__ == "__main__":
     counts = (20, 40) if options(__doc__, data=False).parse_args().quick else (200, 2_000)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job would pass on that it is ignored
     os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
     with tempfile.TemporaryDirectory() as temporary:
         measure(folder := Path(temporary), "local workers", ("--workers", "2"), [], counts)

@@ -8,7 +8,7 @@ import streamlit as st
 
 from boems_core.execution.jobs import Job
 from boems_core.execution.workers import Workers
-from boems_core.forecast.table import Band
+from boems_core.forecast.table import Band, cautions
 from boems_core.groups.forecasts import (
     ALL,
     Forecasts,
@@ -109,7 +109,7 @@ def _forecasting(log: GroupsLog, request: Request, workers: Workers) -> Iterator
 
 
 def _draw(log: GroupsLog, run_id: str, found: Forecasts, band: Band) -> None:
-    show_listed([*remarks(log)[1], *found.warnings], st.warning)
+    top = st.container()
     present, whole = set(found.labels.itertuples(index=False, name=None)), (ALL,) * len(log.settings.by)
     labels = dict(enumerate([whole, *(member.labels for member in log.members)]))
     numbers = [number for number in labels if labels[number] in present]
@@ -129,6 +129,8 @@ def _draw(log: GroupsLog, run_id: str, found: Forecasts, band: Band) -> None:
     table, data = found.of(labels[number]), log.datasets[number - 1]
     if not number and data.is_series:
         data = session_cached(("summed", log), lambda: summed_history(log))
+    drawn_with_it = cautions(data, table)
+    show_listed([*remarks(log)[1], *(one for one in found.warnings if one not in drawn_with_it)], top.warning)
     x = np.zeros((len(table), len(data.inputs)))
     if (time := data.time_input) is not None:
         x[:, time] = encode_values(data.inputs[time], table[data.inputs[time].name])
