@@ -25,12 +25,14 @@ def load(folder, name):
 
 
 def searched(folder, name, strategy, score, seed, budget=50, without=()):
-    """With the paper's base kernels and no transform."""
+    """With the paper's base kernels, no transform and every row."""
 
     def compute():
         dataset, started = load(folder, name), time.process_time()
         kernels = "SE,RQ,PER,LIN" if dataset.is_series else "SE,RQ"
-        settings = SearchSettings(strategy, kernels, budget, score=score, seed=seed, transform="none", without=without)
+        settings = SearchSettings(
+            strategy, kernels, budget, score=score, seed=seed, transform="none", without=without, outliers="keep"
+        )
         result = run_search(dataset, settings)
         best = result.best_evaluation
         return {

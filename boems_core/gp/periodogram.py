@@ -30,7 +30,7 @@ def finest_spacing(x: Floats) -> float:
 def is_regular(x: Floats) -> bool:
     """Whether the usual gap is also the finest."""
     gaps = np.diff(np.unique(x))
-    return not len(gaps) or finest_spacing(x) > 0.75 * np.quantile(gaps, 0.5, method="lower")
+    return not len(gaps) or bool(finest_spacing(x) > 0.75 * np.quantile(gaps, 0.5, method="lower"))
 
 
 def binned(x: Floats, y: Floats) -> tuple[Floats, Floats]:
@@ -69,7 +69,7 @@ def lomb_scargle(x: Floats, y: Floats, weights: Floats | None = None) -> tuple[F
     explained = 2 * (along.real**2 / (1 + balance) + along.imag**2 / (1 - balance))
     power = explained / (weights @ centred**2 or 1.0) * (len(x) - 1) / 2
     first = int(np.ceil(1.5 * _FREQUENCIES_IN_A_PEAK))
-    return spacing * np.arange(first, count), power[first:]
+    return spacing * np.arange(first, count, dtype=np.float64), power[first:]
 
 
 def _fourier_sums(turns: Floats, values: Floats, count: int) -> np.ndarray:

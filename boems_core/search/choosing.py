@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable, Container, Sequence
+from dataclasses import replace
 
 from boems_core.kernels.tree import Kernel, size
 from boems_core.search.brief import Brief
@@ -16,11 +17,12 @@ from boems_core.search.score_test import expected_score
 _RUNNER_UP_DISCOUNT = 0.35
 _FAILURE_DISCOUNT = 0.4
 # Edits that are tested in one round: of a new best model, and else. Past some rows a test is dear.
-_TESTS, _TESTS_ON_LONG_DATA, _LONG = (20, 5), (4, 1), 600
+_TESTS, _TESTS_ON_LONG_DATA, _LONG = (20, 3), (4, 1), 600
 # A test's promise multiplies an edit's weight by e for each such gain in log evidence, within these limits.
 _GAIN_PER_FACTOR = 2.0
 _LEAST_PROMISE, _MOST_PROMISE = -5.0, 40.0
 _UNTESTED = -3.0
+_LONG_SHOT = -1.0  # in factors of e
 
 
 class Chooser:
@@ -66,6 +68,11 @@ class Chooser:
                 break
         self._kinds = {edit.proposal.key: edit.kind for edit in chosen}
         return [edit.proposal for edit in chosen]
+
+    def marked(self, proposal: Proposal, best: Evaluation) -> Proposal:
+        """As a long shot, if the test says so."""
+        is_behind = "score test" not in self._brief.without and self._promise(proposal, best) < _LONG_SHOT
+        return replace(proposal, is_long_shot=is_behind)
 
     @property
     def tests_children(self) -> bool:

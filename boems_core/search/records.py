@@ -45,6 +45,8 @@ class Proposal:
     clues: Clues = Clues()
     transform: str | None = None
     """None follows the best model so far."""
+    is_long_shot: bool = False
+    """Whether it is expected to lose, so that a fit from few starts will do."""
 
     @cached_property
     def key(self) -> str:

@@ -147,14 +147,10 @@ def fit_model(dataset: Dataset, kernel: str, settings: SearchSettings | None = N
     """Fits just this kernel: once, or with the transform `auto`, once under each transform."""
     given = settings or SearchSettings()
     # The user chose the model, so nothing is guessed that would change it. Only its periods are looked for with care.
-    literal = {
-        "outliers": given.outliers or "keep",
-        "counts": bool(given.counts),
-        "bounds": given.bounds or (None, None),
-    }
-    settings = replace(
-        given, strategy="random", start=kernel, max_size=MAX_BASE_KERNELS, seconds=None, everyday=True, **literal
+    literal = replace(
+        given, outliers=given.outliers or "keep", counts=bool(given.counts), bounds=given.bounds or (None, None)
     )
+    settings = replace(literal, strategy="random", start=kernel, max_size=MAX_BASE_KERNELS, seconds=None, everyday=True)
     setup = Setup(dataset, settings)
     settings = replace(settings, budget=len(setup.transforms))
     setup = Setup(dataset, settings, setup.measured)

@@ -121,6 +121,7 @@ class Study:
             leader,
             thorough=is_written or proposal.origin.operator == YOUR_START,
             evidence_to_beat=to_beat,
+            is_long_shot=proposal.is_long_shot,
             polishes=index < len(self._setup.inherited) and proposal.noise is not None,
         )
 

@@ -97,7 +97,7 @@ def test_a_report_replaces_the_last_one_whole_or_not_at_all(boems, tmp_path):
 @pytest.mark.parametrize("place", ["file/run", "loop/run", "loop", "n" * 300, "."])
 @pytest.mark.parametrize("command", [("report", RUN), ("search", "sample:nile", "--budget", 1)], ids=lambda c: c[0])
 def test_an_unreachable_place_gets_one_message(boems, tmp_path, monkeypatch, command, place):
-    monkeypatch.setattr("boems_core.cli.report.report_html", lambda result: "a report")
+    monkeypatch.setattr("boems_core.cli.report.report_html", lambda result, **extras: "a report")
     (tmp_path / "file").touch()
     (tmp_path / "loop").symlink_to("loop")
     result = boems(*command, "--out", tmp_path / place)

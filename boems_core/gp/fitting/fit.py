@@ -28,7 +28,7 @@ def fit(task: FitTask) -> Fit:
     prior = layout.prior(task.priors)
     if task.engine == "gpy":
         from boems_core.gp.fitting.gpy_engine import find_mode
-    elif task.quick or (task.problem.plan.is_economical and not task.thorough):
+    elif task.quick or task.is_long_shot or (task.problem.plan.is_economical and not task.thorough):
         find_mode = brisk_engine.find_mode
     else:
         find_mode = fast_engine.find_mode

@@ -35,6 +35,8 @@ class FitTask:
     """Whether to look for higher peaks too. A user's own kernel has no parents to lead it to them."""
     quick: bool = False
     """Whether rough values will do."""
+    is_long_shot: bool = False
+    """Whether the tree is expected to lose, so that few starts will do."""
     polishes: bool = False
     """Whether the tree's own values are near the peak that is wanted, so that no other start is tried."""
     evidence_to_beat: float | None = None

@@ -54,7 +54,7 @@ def find_closures(series: Dataset, calendar: Calendar | None) -> tuple[Closure, 
     ]
     explained = np.any([rows for _, rows in candidates] or [~is_open], axis=0)
     elsewhere = (is_zero[~explained].sum() + 0.5) / ((~explained).sum() + 1)
-    found = []
+    found: list[Closure] = []
     for closure, rows in sorted(candidates, key=lambda pair: -pair[1].sum()):
         is_named = closure.kind in ("input", "holidays", "events")
         if elsewhere ** (rows & is_open).sum() < (_BY_CHANCE_IF_NAMED if is_named else _BY_CHANCE) or (

@@ -98,7 +98,7 @@ class Auto(Boems):
         batch = self._chooser.choose(leaders, self.seen, _BATCH)[: _BATCH - evolves] if leaders else []
         if missing := _BATCH - len(batch):
             batch += self._children(rng, missing, {proposal.key for proposal in batch})
-        return batch
+        return [self._chooser.marked(proposal, leaders[0]) for proposal in batch] if leaders else batch
 
     def _children(self, rng: np.random.Generator, count: int, taken: set[str]) -> list[Proposal]:
         # The surrogate knows little about far models, so each evolution starts from the best, and stays short.
