@@ -18,6 +18,7 @@ from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.layout import Layout
 from boems_core.gp.observations.observations import Observations
 from boems_core.gp.priors import priors_from
+from boems_core.gp.solvers.plan import plan_for
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
@@ -29,7 +30,9 @@ TABLE_KERNELS = ("SE_1*SE_5*RQ_8 + SE_6", "SE_1 + RQ_4 + SE_8")
 
 def problem_and_kernels(folder, name):
     dataset = load(folder, name)
-    return Problem.of(dataset, Observations.of(dataset)), SERIES_KERNELS if dataset.is_series else TABLE_KERNELS
+    return Problem.of(
+        dataset, Observations.of(dataset), plan_for(dataset, "dense")
+    ), SERIES_KERNELS if dataset.is_series else TABLE_KERNELS
 
 
 def median_seconds(calls, repeats):
