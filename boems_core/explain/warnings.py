@@ -76,6 +76,12 @@ def set_aside_table(result: SearchResult) -> "pd.DataFrame":
         (seen.take(closed), 0.0, "always zero"),
         (setup.split.excluded, np.nan, "left out"),
     ]
-    frames = [rows.to_frame().assign(expected=expected, reason=reason) for rows, expected, reason in parts]
+    names = [*(column.name for column in seen.inputs), seen.target, "expected", "reason"]
+    # The user's own columns give way, so that programs can rely on the last two.
+    names = [name + "_" * names[place + 1 :].count(name) for place, name in enumerate(names)]
+    frames = [
+        rows.to_frame().set_axis(names[:-2], axis=1).assign(expected=expected, reason=reason)
+        for rows, expected, reason in parts
+    ]
     table = pd.concat([frame for frame in frames if len(frame)] or frames[:1])
-    return table.sort_values(table.columns[seen.time_input or 0], kind="stable", ignore_index=True)
+    return table.sort_values(names[seen.time_input or 0], kind="stable", ignore_index=True)
