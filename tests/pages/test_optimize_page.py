@@ -33,3 +33,8 @@ def test_a_contest_names_its_leader_and_says_when_it_is_out_of_date(open_app, pl
     after_jobs(control(app.button, "Compare").click().run())
     assert f"{app.dataframe[0].value['method'][0]} leads" in plain(app.markdown) and not app.warning
     assert "Noise: 0.2, now 0" in plain(control(app.number_input, "Noise").set_value(0).run().warning)
+
+
+def test_a_mistyped_kernel_gets_a_message_and_no_traceback(open_app, plain):
+    app = open_app("optimize", kernel="1955")
+    assert not app.exception and "Expected a kernel" in plain(app.error)

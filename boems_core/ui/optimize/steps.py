@@ -17,6 +17,7 @@ from boems_core.ui.live_chart import Click, live_chart
 from boems_core.ui.optimize.settings import scope_of
 from boems_core.ui.state import Flag, Number, Text, session_cached
 from boems_core.ui.state.memory import write_address
+from boems_core.ui.text import shown_errors
 
 _TRIALS_PER_PLAY = 12
 _PLAYS_LEFT = "optimize_plays_left"
@@ -101,7 +102,8 @@ def show_steps(course: Course) -> None:
             course.step()
         elif is_playing:
             st.rerun()
-        _draw(course, truth)
+        with shown_errors():  # a fragment's errors don't reach the page's own handler
+            _draw(course, truth)
         write_address()
 
     pictures()
