@@ -112,7 +112,9 @@ def _merged_cycles(fit: Fit, time: int) -> Iterator[Suggestion]:
 def _cycles_that_end(fit: Fit, brief: Brief, time: int) -> Iterator[Suggestion]:
     rows, offered, tree = brief.problem.rows, brief.grammar.on(time), fit.tree
     for cycle in _cycles_of(fit, time):
-        if (life := lifetime(rows.x[:, time], rows.y, cycle["period"])) is None:
+        # On a long grid a calendar's season inside a changepoint takes hundreds of columns, and seconds a fit.
+        is_dear = brief.grammar.grid_time is not None and cycle.held
+        if is_dear or (life := lifetime(rows.x[:, time], rows.y, cycle["period"])) is None:
             continue
         fresh = cycle.with_values({"variance": 0.5})
         others = [term for term in terms(tree) if cycle not in leaves(term)]

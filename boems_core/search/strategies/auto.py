@@ -34,7 +34,7 @@ _PRICE_IN_SERIES = 2.0
 _PRICE_IN_TABLE = 0.7
 _BATCH = 2  # Fixed, because the run must not depend on the number of workers.
 _EDITED_MODELS = 3
-_EVOLVE_EVERY = 2
+_EVOLVE_EVERY = 2  # rounds; with reshaping there are more edits to get through, and it is half as often
 _FOUNDERS = 6
 _GROWTH = 2
 _TESTED_CHILDREN = 4
@@ -93,7 +93,8 @@ class Auto(Boems):
 
     def propose(self, rng: np.random.Generator) -> list[Proposal]:
         self._rounds += 1
-        evolves = self._uses("evolution") and self._rounds % _EVOLVE_EVERY == 0
+        every = _EVOLVE_EVERY * (2 if self._uses("reshaping") else 1)
+        evolves = self._uses("evolution") and self._rounds % every == 0
         leaders = [evaluation for evaluation in self.ranked(_EDITED_MODELS) if evaluation.fit]
         batch = self._chooser.choose(leaders, self.seen, _BATCH)[: _BATCH - evolves] if leaders else []
         if missing := _BATCH - len(batch):
