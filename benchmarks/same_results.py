@@ -64,6 +64,19 @@ def results(python: str, case: str, stored: str | None = None) -> dict[str, Any]
     return found
 
 
+def parts_of(found: dict[str, Any]) -> dict[str, Any]:
+    """With the evaluations apart from the words about them."""
+
+    def evaluations(printed: Any) -> Any:
+        return list(map(evaluations, printed)) if isinstance(printed, list) else printed["history"]
+
+    return found | {
+        "history": evaluations(found["history"]),
+        "continued": evaluations(found["continued"]),
+        "summary": [found["history"], found["continued"]],
+    }
+
+
 def agrees(old: Any, new: Any) -> bool:
     """An object may have gained keys."""
     if isinstance(old, dict):
@@ -88,7 +101,8 @@ def main() -> None:
         old = cached("same_results", [arguments.earlier, case], lambda case=case: results(arguments.earlier, case))
         stored = old.pop("file")
         news = results(sys.executable, case), results(sys.executable, case, stored)
-        differing = [", ".join(part for part in old if not agrees(old[part], new[part])) for new in news]
+        before, afterwards = parts_of(old), map(parts_of, news)
+        differing = [", ".join(part for part in before if not agrees(before[part], new[part])) for new in afterwards]
         rows.append([case, *(f"differs: {parts}" if parts else "same" for parts in differing)])
     print(table(["run", "run again", "from the earlier file"], rows))
     sys.exit(any(cell != "same" for row in rows for cell in row[1:]))
