@@ -5,6 +5,7 @@ import time
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 from serving import wait_until_drawn
 
@@ -68,12 +69,21 @@ def values(page, within="body"):
     return {control: one["value"] for control, one in _found(page, within).items()}
 
 
-def change(page, control, within):
-    box = page.locator(f"{within} {_CONTROLS}").nth(_found(page, within)[control]["place"])
+def change(page, control, within, tries=3):
+    """A click is lost if the page moves under it, so one that leaves the control as it was is made again."""
+    before = _found(page, within)[control]
+    box = page.locator(f"{within} {_CONTROLS}").nth(before["place"])
     field = box.locator(_FIELD).first
     kind = field.evaluate("(field) => field.role == 'combobox' ? 'list' : field.type ?? 'buttons'")
-    with rerun(page):
-        _CHANGES[kind](page, box, field)
+    try:
+        with rerun(page):
+            _CHANGES[kind](page, box, field)
+    except TimedOut as error:
+        error.add_note(f"While changing {control}, which held {before['value']}")
+        if tries == 1 or values(page, within).get(control) != before["value"]:
+            raise
+        page.keyboard.press("Escape")
+        change(page, control, within, tries - 1)
 
 
 def _type_number(page, box, field):
@@ -94,7 +104,7 @@ def _slide(page, box, field):
 
 def _pick_from_list(page, box, field):
     field.click()
-    page.locator("[role=option]:not([aria-selected=true]), [role=listbox]").first.wait_for()
+    page.locator("[role=option]:not([aria-selected=true]), [role=listbox]").first.wait_for(timeout=10_000)
     options = page.locator("[role=option][data-key]:not([aria-selected=true])")
     if options.count():
         options.last.click()
