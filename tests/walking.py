@@ -103,6 +103,8 @@ def _slide(page, box, field):
 
 
 def _pick_from_list(page, box, field):
+    field.scroll_into_view_if_needed()
+    page.wait_for_timeout(300)  # a list closes when its page scrolls
     field.click()
     page.locator("[role=option]:not([aria-selected=true]), [role=listbox]").first.wait_for(timeout=10_000)
     options = page.locator("[role=option][data-key]:not([aria-selected=true])")
