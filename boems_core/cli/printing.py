@@ -166,7 +166,7 @@ def _print_comparison(standings: Standings, as_json: bool) -> None:
         _print_json(
             [
                 standings.name_of(lane) | {"highest_score": final_score(result)} | summary(result)
-                for lane, result in standings.judged.items()
+                for lane, result in sorted(standings.judged.items(), key=lambda pair: pair[0])
             ]
         )
         return
