@@ -11,6 +11,7 @@ from boems_core.gp.surface import Interval
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import Base, Kernel
 
+_WEEKEND = 4  # days from a Friday's row to a Monday's, with one to spare
 _WORDS = {"weekend": "{} on a weekend", "before": "the day before {}", "after": "the day after {}"}
 
 
@@ -38,7 +39,8 @@ def calendar_effects(model: Model, term: Base) -> list[NamedEffect]:
         if mark.name != ANY_HOLIDAY and (marked := columns[:, place] > 0).any():
             along = columns[marked].min(axis=0)
             size, doubt = model.scaling.y_scale * np.array([along @ weights, np.sqrt(max(along @ joint @ along, 0))])
-            occasions = int(np.sum(np.diff(np.flatnonzero(marked), prepend=-2) > 1))
+            gap = _WEEKEND / calendar.step if mark.role == "shared" else 1  # the year's end skips its weekend
+            occasions = 1 + int(np.sum(np.diff(np.flatnonzero(marked)) > gap))
             found.append(NamedEffect(_name(mark, calendar.has_days), float(size), float(doubt), occasions))
     return sorted(found, key=lambda effect: -abs(effect.size))
 
