@@ -21,9 +21,11 @@ from boems_core.storage.searches import search_log
 from boems_core.storage.store import Store
 from boems_core.storage.writer import RunWriter
 
+_OF_THE_ROWS = ("holidays", "events", "counts", "bounds", "outliers", "exclude")
+
 
 @with_data_options
-@with_search_options(only=("score", "engine", "solver", "seed", "holdout", "priors", "transform"))
+@with_search_options(only=("score", "engine", "solver", "seed", "holdout", "priors", "transform", *_OF_THE_ROWS))
 def fit(
     data: DataArgument,
     kernel: Annotated[str, typer.Option(metavar="TEXT", help='Such as "LIN*PER + SE".', show_default=False)],

@@ -40,7 +40,7 @@ def how_they_add_up(model: Model) -> str:
 def noise_sentence(model: Model) -> str:
     spreads = np.sqrt(model.posterior.noise_at(model.posterior.rows.x)) * model.scaling.y_scale
     if model.dataset.errors is not None:
-        return f"Scatter beyond the error bars, with a standard deviation of {amount(model, spreads.mean())}"
+        return f"Noise: the error bars, and beyond them a standard deviation of {amount(model, spreads.mean())}"
     if spreads.max() < 1.5 * spreads.min():
         return f"Noise with a standard deviation of {amount(model, spreads.mean())}"
     first, last = spreads.min(), spreads.max()

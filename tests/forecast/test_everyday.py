@@ -198,3 +198,9 @@ def test_error_bars_reveal_a_period_shorter_than_the_usual_gap():
 def test_bad_settings_name_the_cause(settings, words):
     with pytest.raises(InputError, match=words):
         fit_kernel(*daily(30), **{"kernel": "SE"} | settings)
+
+
+def test_fit_takes_the_calendar_and_ranges_on_the_command_line(boems):
+    options = ("--holidays", "US", "--exclude", "2012..2014", "--since", "2014-12-01", "--until", "2015-07-31")
+    result = boems("fit", "sample:riders", "--kernel", "PER(period==7d) + MAT12", *options)
+    assert "MAT12 + HOL" in result.stdout and "31 of the rows lie in 2012..2014" in result.stderr

@@ -190,7 +190,9 @@ class _Screen:
             jumps += rows[found.jumps].tolist()
             if is_count:
                 outliers[rows] &= _beyond_counts(y[rows], part, model)
-        return outliers, jumps, errors
+        # The user has named what makes these rows different, and its effect can only be learned from them.
+        is_named = self._seen.x[:, [column.has_blank for column in self._seen.inputs]].any(axis=1)
+        return outliers & ~(is_named & transform.admits(y)), jumps, errors
 
     def _expected(self, model: Model, rows: Indices, aside: np.ndarray) -> Floats:
         usable = model.observations.transform.admits(self._seen.y) & ~aside & ~self._ignored
