@@ -35,6 +35,7 @@ _LEADING_INPUTS = 4
 # Rows come in bunches if some gaps are this much shorter than even spacing over a standardized span.
 _BUNCHED = 0.05
 _EVEN_SPAN = 3.5
+DETAIL = "add detail between close rows"
 
 Suggestion = tuple[str, float, Kernel]
 """What the change is, how promising it is (about 1 for an ordinary one), and its result."""
@@ -130,7 +131,7 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
     step = brief.problem.finest_step
     if step < _BUNCHED * _EVEN_SPAN / brief.problem.size:
         for detail in sorted(offered.rough, key=lambda one: not one.definition.many_scales)[:1]:
-            yield "add detail between close rows", 4.0, tree + detail.with_values({"lengthscale": 2 * step})
+            yield DETAIL, 4.0, tree + detail.with_values({"lengthscale": 2 * step})
     for term in grammar.calendar:
         yield f"add {term.name}", 1.0, add([term, tree])
     for new in grammar.bases:

@@ -30,11 +30,12 @@ from boems_core.kernels.tree import (
     walk,
 )
 from boems_core.search.brief import Brief
-from boems_core.search.edits import Edit, Suggestion, as_edits
+from boems_core.search.edits import DETAIL, Edit, Suggestion, as_edits
 from boems_core.search.records import Evaluation
 
 _NEARLY_STRAIGHT = 1.8  # a lengthscale, in standard deviations of its input
 _MOST_CYCLES = 3
+_OFTEN_REPEATED = 0.1  # of the rows
 _FARTHEST_OFFSET = 4.0
 
 
@@ -44,7 +45,7 @@ def reshapings_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
         return []
     groups = [_straightened(fit.tree, brief), _untangled(fit.tree)]
     if time is not None:
-        groups += [_merged_cycles(fit, time)]
+        groups += [_merged_cycles(fit, time), _shared_by_repeats(fit.tree, brief, time)]
     if time in brief.grammar.changepoint_inputs and time is not None:
         groups += [_cycles_that_end(fit, brief, time), _bent(fit.tree, brief, time), _across_changes(fit.tree, brief)]
     return [edit for group in groups for edit in as_edits(evaluation, group)]
@@ -107,6 +108,15 @@ def _merged_cycles(fit: Fit, time: int) -> Iterator[Suggestion]:
                 {"variance": 1.0, "lengthscale": 1.5} if partner.get("lengthscale") else {"variance": 1.0}
             )
             yield "multiply two cycles", 1.5, add([product, *rest])
+
+
+def _shared_by_repeats(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
+    """Rows at the very same time, such as two flasks of one sample, often share an error of their own."""
+    times, fine = brief.problem.rows.x[:, time], brief.problem.finest_step / 10
+    has_detail = any(leaf.definition.is_drift and leaf["lengthscale"] < 5 * fine for leaf in leaves(tree))
+    if np.mean(np.diff(times) == 0) > _OFTEN_REPEATED and not has_detail:
+        for detail in brief.grammar.on(time).rough[:1]:
+            yield DETAIL, 4.0, tree + detail.with_values({"lengthscale": fine})
 
 
 def _cycles_that_end(fit: Fit, brief: Brief, time: int) -> Iterator[Suggestion]:

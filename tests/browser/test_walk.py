@@ -29,6 +29,10 @@ MAY_CHANGE_NOTHING = {
 }
 
 
+def may_change_nothing(control):
+    return control.label in MAY_CHANGE_NOTHING or "_try_" in control.key  # a trial's values wait for their button
+
+
 def forecast_each_shop(page):
     upload_data(page, "shops.csv", SHOPS)
     press(page, "Forecast each")
@@ -53,7 +57,7 @@ def change_all(page, controls, within):
         old = walking.values(page, within)[control]
         walking.change(page, control, within)
         after, new = shown(page), walking.values(page, within).get(control)
-        if new != old and (after != before or control.label in MAY_CHANGE_NOTHING):
+        if new != old and (after != before or may_change_nothing(control)):
             changed[control] = new
         elif not changed:
             faults[control] = "springs back" if new == old else "is not followed, and nothing is said to be out of date"
@@ -63,6 +67,8 @@ def change_all(page, controls, within):
 
 def losses(page, name, tab):
     """Change tab, change page and reload. A reload starts a new session, so it also shows up whatever was stale."""
+    if tab:
+        walking.open_tab(page, tab)  # opening a group brings other tabs
     picture, files, values = shown(page), walking.downloads(page), walking.values(page)
 
     def lost(where):

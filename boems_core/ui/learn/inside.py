@@ -47,6 +47,8 @@ def show_inside() -> None:
             "the surrogate rates them, and only the most promising is fitted. Run a search, then step through it."
         )
     with st.container():
+        if view and choice is None:
+            st.caption("This is the search of the earlier data. The sidebar has none that can be used.")
         if view is None or say_if_outdated(*data_as_compared(view, choice), "Run BOEMS again."):
             tip = f"{_SETTINGS.budget} evaluations on the data in the sidebar."
             action_button("Run BOEMS", start, type="primary", help=tip, disabled=choice is None)
