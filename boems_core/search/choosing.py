@@ -28,6 +28,8 @@ _LONG_SHOT = -1.0  # in factors of e
 class Chooser:
     def __init__(self, brief: Brief, structure_prior: Callable[[Kernel], float]) -> None:
         self._brief, self._structure_prior = brief, structure_prior
+        # On a long grid a test costs a third of a fit, and searches without it ended as high.
+        self._tests = "score test" not in brief.without and not brief.problem.plan.is_brisk
         self._failures: Counter[str] = Counter()
         self._kinds: dict[str, str] = {}
         self._edits: dict[int, list[Edit]] = {}
@@ -48,7 +50,7 @@ class Chooser:
             if edit.proposal.key not in seen
         ]
         weighed.sort(key=lambda pair: -pair[0])
-        if "score test" not in self._brief.without:
+        if self._tests:
             is_short = self._brief.problem.size <= _LONG
             # On long data a fit that inherits all its values takes a step or two, which is what a test costs.
             untested = [
@@ -71,12 +73,11 @@ class Chooser:
 
     def marked(self, proposal: Proposal, best: Evaluation) -> Proposal:
         """As a long shot, if the test says so."""
-        is_behind = "score test" not in self._brief.without and self._promise(proposal, best) < _LONG_SHOT
-        return replace(proposal, is_long_shot=is_behind)
+        return replace(proposal, is_long_shot=self._tests and self._promise(proposal, best) < _LONG_SHOT)
 
     @property
     def tests_children(self) -> bool:
-        return "score test" not in self._brief.without and self._brief.problem.size <= _LONG
+        return self._tests and self._brief.problem.size <= _LONG
 
     def expected_merit(self, proposal: Proposal, best: Evaluation) -> float:
         """Under the best model's transform, which the proposal will take."""

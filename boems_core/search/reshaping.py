@@ -72,7 +72,13 @@ def _straightened(tree: Kernel, brief: Brief) -> Iterator[Suggestion]:
             return None
         return lines[0].with_values({"variance": node["variance"] / node["lengthscale"] ** 2, "offset": 0.0})
 
-    found = {path: line for path, node in walk(tree) if (line := line_for(node))}
+    # Beside a cycle, a slow drift is nearly a constant, and a line through zero would undo the cycle.
+    found = {
+        path: line
+        for path, node in walk(tree)
+        if (line := line_for(node))
+        and not (isinstance(parent := node_at(tree, path[:-1]), Product) and _is_cyclic(parent))
+    }
     for path, line in found.items():
         yield "straighten a curve", 2.5, replace(tree, path, line)
     products = {path[:-1] for path in found if isinstance(node_at(tree, path[:-1]), Product)}

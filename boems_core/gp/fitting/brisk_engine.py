@@ -18,9 +18,9 @@ from boems_core.gp.solvers.interface import Point
 _SCREENED = {"period": 3, "location": 3, "lengthscale": 2}
 _MOST_STEPS = 30
 _MOST_REFUSALS = 2
-_TOLERANCE, _ROUGH_TOLERANCE = 0.15, 1.0  # in log likelihood
-# A fit stops when it expects to gain less than this share of its distance to the leader.
-_HOPELESS = 0.2
+_CREEP = 3  # steps
+# A fit stops when it expects to gain less than this much log likelihood, or this share of its distance to the leader.
+_ENOUGH, _ENOUGH_ON_A_LONG_GRID, _ENOUGH_WHEN_QUICK = (0.15, 0.2), (0.4, 0.35), (1.0, 0.2)
 _FAR_BEHIND = 0.5  # for each row. Only a period is worth looking for then.
 _OPTIMISM = 1.5
 _WRONG_SCALE = 0.4  # in logs
@@ -64,11 +64,17 @@ def _started(
 
 def _best_first(climbers: list[Climber], task: FitTask) -> Climber:
     """Each step goes to the climber that may end highest."""
-    tolerance, needed = _ROUGH_TOLERANCE if task.quick else _TOLERANCE, task.evidence_to_beat
+    usual, needed = _ENOUGH_ON_A_LONG_GRID if task.problem.plan.is_brisk else _ENOUGH, task.evidence_to_beat
+    tolerance, share = _ENOUGH_WHEN_QUICK if task.quick else usual
+    reached: list[float] = []
     for _ in range(_MOST_STEPS):
         hopeful = max(climbers, key=lambda climber: climber.value + _OPTIMISM * climber.outlook)
         behind = task.leader - hopeful.point.value if needed is None else needed - hopeful.evidence
-        if hopeful.outlook < max(tolerance, _HOPELESS * behind) or hopeful.refusals > _MOST_REFUSALS:
+        worth = max(tolerance, share * behind)
+        # Along a curved ridge the parabola keeps promising what the steps don't bring.
+        creeps = len(climbers) == 1 and len(reached) >= _CREEP and hopeful.value - reached[-_CREEP] < worth / 2
+        if hopeful.outlook < worth or hopeful.refusals > _MOST_REFUSALS or (creeps and task.problem.plan.is_brisk):
             break
+        reached.append(hopeful.value)
         hopeful.step()
     return max(climbers, key=lambda climber: climber.value)
