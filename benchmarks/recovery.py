@@ -17,18 +17,22 @@ from boems_core.search.settings import SearchSettings
 
 ROWS, NOISE = 150, 0.25
 X = np.arange(ROWS, dtype=float)[:, None]
-TRUTHS = ("LIN + PER", "LIN*PER", "SE + PER", "SE*PER + LIN", "white noise", "level shift")
+TRUTHS = ("LIN + PER", "LIN*PER", "SE + PER", "SE*PER + LIN", "white noise", "level shift", "SE*PER + LIN, steep")
 # A draw of SE, RQ or a Matérn is smooth or rough variation alike.
 FAMILY = {"RQ": "SE", "MAT12": "SE", "MAT32": "SE", "MAT52": "SE"}
 
 
+def kernel_of(truth):
+    return parse_kernel(truth.partition(",")[0])
+
+
 def drawn(truth, rng):
-    """The series, its period and the place of its shift. A component has a standard deviation of 1."""
+    """The series, its period and the place of its shift. A component has a standard deviation of 1, a steep one 3."""
     period, place = rng.uniform(7, 20), rng.uniform(0.2, 0.8) * ROWS
     y = rng.normal(0, NOISE, ROWS)
     if truth == "level shift":
         return y + 3 * NOISE * (X[:, 0] > place), period, place
-    for term in [] if truth == "white noise" else expand(parse_kernel(truth)):
+    for term in [] if truth == "white noise" else expand(kernel_of(truth)):
         values = {
             "LIN": {"offset": -20 if term[1:] else ROWS / 2},
             "PER": {"period": period, "lengthscale": 1},
@@ -36,8 +40,7 @@ def drawn(truth, rng):
         }
         tree = multiply(base(node.name, variance=1, **values[node.name]) for node in term)
         draw = rng.multivariate_normal(np.zeros(ROWS), covariance(tree, X), method="eigh")
-        # A drifting cycle has a drifting level too, and a trend no larger than that can't be told from it.
-        y += draw / draw.std() * (3 if truth == "SE*PER + LIN" and not term[1:] else 1)
+        y += draw / draw.std() * (3 if truth.endswith("steep") and not term[1:] else 1)
     return y, period, place
 
 
@@ -63,7 +66,7 @@ def trial(truth, seed):
         places = [node["location"] for node in nodes if isinstance(node, ChangePoint)]
         return model.kernel, len(places) == 1, any(abs(found - place) <= 0.02 * ROWS for found in places)
     periods = [node["period"] for node in nodes if getattr(node, "name", "") == "PER"]
-    is_same = components(model.tree) == components(parse_kernel(truth))
+    is_same = components(model.tree) == components(kernel_of(truth))
     return model.kernel, is_same, any(abs(found / period - 1) <= 0.02 for found in periods)
 
 

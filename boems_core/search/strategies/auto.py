@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.kernels.tree import Kernel, calendar_terms, is_a, leaves, size
+from boems_core.kernels.tree import Kernel, calendar_terms, is_a, leaves, size, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
 from boems_core.search.evolution import Evolution
@@ -24,14 +24,17 @@ INGREDIENTS = (
     "reshaping",
     "score test",
     "surrogate",
+    "trend prior",
 )
-SINCE_THE_FIRST_RELEASE = ("reshaping", "score test")
+SINCE_THE_FIRST_RELEASE = ("reshaping", "score test", "trend prior")
 """A run of format version 1 goes on without these, as it began."""
 
 # The log evidence that a base kernel costs: about the log of the number of ways to add one to a series' model.
 # A table's model is mostly a list of inputs, each of which is about as likely to matter as not.
 _PRICE_IN_SERIES = 2.0
 _PRICE_IN_TABLE = 0.7
+# A drift can pass for a trend within the data, though not beyond it, and real series have one about as often as not.
+_PRICE_OF_TREND = 0.3
 _BATCH = 2  # Fixed, because the run must not depend on the number of workers.
 _EDITED_MODELS = 3
 _EVOLVE_EVERY = 2  # rounds; with reshaping there are more edits to get through, and it is half as often
@@ -80,7 +83,8 @@ class Auto(Boems):
         if is_a(tree, lambda kernel: kernel.is_level):
             return 0.0
         count = sum(0.5 if leaf.definition.is_level else 1.0 for leaf in leaves(tree))
-        return -price * (1 + count) / problem.size
+        is_spared = self._uses("trend prior") and _has_trend_beside_drift(tree, problem.time_input)
+        return -(price * (1 + count) - is_spared * (price - _PRICE_OF_TREND)) / problem.size
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)
@@ -129,3 +133,8 @@ class Auto(Boems):
         if others:
             self._flipped_at = len(self.history)
         return [replace(best.as_parent, origin=Origin("other transform", (best.tree,)), transform=t) for t in others]
+
+
+def _has_trend_beside_drift(tree: Kernel, time: int | None) -> bool:
+    has_trend = any(is_a(term, lambda kernel: kernel.is_line) and term.dim == time for term in terms(tree))
+    return has_trend and any(leaf.definition.is_drift and leaf.dim == time for leaf in leaves(tree))
