@@ -3,7 +3,7 @@
 from boems_core.kernels.definitions import BaseKernel, Trait
 from boems_core.kernels.expand import identity
 from boems_core.kernels.scales import scaled
-from boems_core.kernels.tree import Base, Kernel, Product, Sum, add, is_a, multiply, terms, with_children
+from boems_core.kernels.tree import Base, Kernel, Product, Sum, add, is_a, leaves, multiply, terms, walk, with_children
 
 
 def simplify(tree: Kernel) -> Kernel:
@@ -12,6 +12,20 @@ def simplify(tree: Kernel) -> Kernel:
     # Every model has a noise term already.
     kept = [term for term in terms(node) if not _is_free(term, _is_noise)]
     return add(kept) if kept else node
+
+
+def repeats_a_season(tree: Kernel) -> bool:
+    """Whether multiplying out would put a held cycle into a product twice, which `simplify` can't undo across a sum."""
+    for _, node in walk(tree):
+        if isinstance(node, Product):
+            seasons = [{identity(leaf) for leaf in leaves(child) if _is_season(leaf)} for child in node.children]
+            if sum(map(len, seasons)) > len(set().union(*seasons)):
+                return True
+    return False
+
+
+def _is_season(node: Kernel) -> bool:
+    return is_a(node, lambda kernel: kernel.is_cycle) and node.held == {"period"}
 
 
 def _simplify(tree: Kernel) -> Kernel:
@@ -54,8 +68,8 @@ def _without_repeated_seasons(node: Kernel) -> Kernel:
     kept: dict[str | int, Kernel] = {}
     scale = 1.0
     for position, child in enumerate(node.children):
-        is_season = is_a(child, lambda kernel: kernel.is_cycle) and child.held == {"period"}
-        if kept.setdefault(identity(child) if is_season else position, child) is not child and isinstance(child, Base):
+        first = kept.setdefault(identity(child) if _is_season(child) else position, child)
+        if first is not child and isinstance(child, Base):
             scale *= child.get("variance") or 1.0
     return scaled(multiply(kept.values()), scale) if len(kept) < len(node.children) else node
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from boems_core.gp.solvers.terms import is_served
 from boems_core.kernels.expand import exceeded_limit, identity
-from boems_core.kernels.simplify import simplify
+from boems_core.kernels.simplify import repeats_a_season, simplify
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, is_a, leaves, replace, size, walk, with_children
 from boems_core.search.palette import Palette
 
@@ -38,6 +38,8 @@ class Grammar:
             return None
         if self.simplifies and is_a(rest := simplify(rest), lambda kernel: kernel.is_noise):
             return None  # every model has noise, so this is the constant one under another name
+        if self.simplifies and repeats_a_season(rest):
+            return None
         if self.grid_time is not None and not is_served(rest, self.grid_time):
             return None
         # Wherever a mutation or an edit has put them, they go back to being summands.

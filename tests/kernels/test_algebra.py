@@ -12,6 +12,7 @@ from boems_core.kernels.scales import normalized, scaled
 from boems_core.kernels.simplify import simplify
 from boems_core.kernels.tree import has_changepoint, multiply, size
 from boems_core.kernels.units import to_standard_units, to_user_units
+from boems_core.search.grammar import Grammar
 
 X = points()[0]
 few = settings(max_examples=40)
@@ -76,3 +77,16 @@ def test_a_merged_product_keeps_its_covariance(text, short):
 
 def test_a_held_season_stands_only_once_in_a_product():
     assert kernel_text(simplify(parse_kernel("PER(period==1)*PER(period==7)*PER(period==1)"))).count("PER") == 2
+
+
+@pytest.mark.parametrize(
+    ("text", "repeats"),
+    [
+        ("(PER(period==7) + SE)*PER(period==7)", True),
+        ("CP(PER(period==7), C)*PER(period==7)", True),
+        ("(PER(period==7) + PER(period==7)*SE)*PER(period==1)", False),
+        ("(PER + SE)*PER", False),
+    ],
+)
+def test_a_search_refuses_a_season_that_repeats_across_a_sum(text, repeats):
+    assert (Grammar((), (), 10, simplifies=True).admitted(parse_kernel(text)) is None) == repeats

@@ -46,7 +46,7 @@ def test_rows_set_aside_are_marked_listed_and_in_the_report(open_app, downloads,
 
 
 def test_events_come_from_a_file_and_stay_with_a_shared_run(open_app, plain):
-    app = open_app("explore", budget="1", bounds="0,")
+    app = open_app("explore", sample="airline", budget="1", bounds="0,")
     events = control(app.file_uploader, "Events")
     events.set_value(("bad.csv", b"date,name\nsoon,sale", "text/csv")).run()
     assert "Line 2" in plain(control(app.button, "Start").click().run().error) and "run" not in app.query_params

@@ -125,7 +125,7 @@ def test_a_run_stays_when_the_sidebar_moves_on_and_says_so(open_app, plain):
     assert "Out of date" not in plain(app.warning)
     control(app.selectbox, "Sample").set_value("nile")
     control(app.number_input, "Seed").set_value(3).run()
-    assert "144 rows, now" in plain(app.warning) and "Seed: 0, now 3" in plain(app.warning)
+    assert "133 rows, now" in plain(app.warning) and "Seed: 0, now 3" in plain(app.warning)
     control(app.button_group, "Where the data comes from").set_value("Upload").run()
     assert "Best model" in plain(app.markdown) and control(app.button, "Start").disabled
 

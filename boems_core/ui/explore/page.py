@@ -38,7 +38,7 @@ _PROMISE = "Search for the trends, cycles and shifts in these data, and watch th
 
 
 def show_explore() -> None:
-    whole, view = pick_data_for("search", "airline")
+    whole, view = pick_data_for("search", "motorcycle")
     by, usual, choice = pick_groups(whole), _settings_of(view), whole
     if whole and by:
         choice = None
