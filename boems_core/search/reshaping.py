@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from boems_core.gp.breaks import bend, lifetime
+from boems_core.gp.breaks import bend, calm_stretch, lifetime
 from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.expand import identity
 from boems_core.kernels.tree import (
@@ -20,6 +20,7 @@ from boems_core.kernels.tree import (
     add,
     factors,
     has,
+    has_changepoint,
     is_a,
     leaves,
     map_nodes,
@@ -48,6 +49,7 @@ def reshapings_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
         groups += [_merged_cycles(fit, time), _shared_by_repeats(fit.tree, brief, time)]
     if time in brief.grammar.changepoint_inputs and time is not None:
         groups += [_cycles_that_end(fit, brief, time), _bent(fit.tree, brief, time), _across_changes(fit.tree, brief)]
+        groups += [_paused(fit.tree, brief, time)]
     return [edit for group in groups for edit in as_edits(evaluation, group)]
 
 
@@ -172,6 +174,22 @@ def _bent(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
     if any(is_a(term, lambda kernel: kernel.is_rough) for term in trend):
         straight = [term for term in trend if is_a(term, lambda kernel: kernel.is_line)]
         yield "bend the trend", 0.4, add([change, *(term for term in terms(tree) if term not in straight)])
+
+
+def _paused(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
+    """No single change helps where the series stands still for a while and then goes on as before."""
+    rows, levels = brief.problem.rows, brief.grammar.on(time).levels
+    if has_changepoint(tree) or not levels or (stretch := calm_stretch(rows.x[:, time], rows.y)) is None:
+        return
+
+    def change(before: Kernel, after: Kernel, location: float) -> Kernel:
+        return ChangePoint((before, after), time).with_values(
+            {"location": location, "width": brief.problem.finest_step}
+        )
+
+    since, until = stretch
+    resumed = change(levels[0].with_values({"variance": 1.0}), tree, until)
+    yield "pause everything", 6.0, resumed if np.isinf(since) else change(tree, resumed, since)
 
 
 def _across_changes(tree: Kernel, brief: Brief) -> Iterator[Suggestion]:

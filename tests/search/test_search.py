@@ -6,6 +6,7 @@ from examples import seasonal, series, table, trees, with_random_values
 from hypothesis import given, settings
 
 from boems_core.errors import InputError
+from boems_core.gp.breaks import calm_stretch
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.task import FitTask
 from boems_core.kernels.parse import parse_kernel
@@ -119,3 +120,13 @@ def test_a_cycle_that_ends_or_changes_its_period_is_found(later, kernel):
     y = np.where(steps < 55, np.sin(2 * np.pi * steps / 7), later * np.sin(2 * np.pi * steps / 12))
     data = series(y + np.random.default_rng(0).normal(0, 0.2, 110), 1, 0, None)
     assert run_search(data, SearchSettings(budget=16)).best.kernel == kernel
+
+
+def test_a_stretch_in_which_the_series_stands_still_is_found():
+    steps, rng = np.arange(120), np.random.default_rng(0)
+    y = np.cumsum(rng.normal(0, 1, 120))
+    y[40:70] = y[40] + rng.normal(0, 0.02, 30)
+    best = run_search(series(y, 1, 0, None), SearchSettings(budget=10, outliers="keep")).best
+    places = [value for name, value in best.parameters.items() if name.endswith("location")]
+    assert places == pytest.approx([40, 70], abs=3)
+    assert calm_stretch(steps, np.cumsum(rng.normal(0, 1, 120))) is None
