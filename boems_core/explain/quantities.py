@@ -12,7 +12,8 @@ from boems_core.gp.surface import Interval
 from boems_core.numerals import numeral
 
 _BRACKETED = re.compile(r".+[(\[]([^()\[\]]{1,16})[)\]]\s*")
-_NAMED_FOR_A_UNIT = {name: f"{name}s" for name in ("year", "month", "week", "day", "hour", "minute", "second")}
+_TIMES = ("year", "month", "week", "day", "hour", "minute", "second", "millisecond")
+_NAMED_FOR_A_UNIT = {name: f"{name}s" for name in _TIMES}
 _NAMED_FOR_A_UNIT |= dict.fromkeys(("jd", "mjd", "hjd", "bjd"), "days")
 # A rate is told for the longest of these that the data spans twice. In days.
 _RATES = {"year": DAYS_IN_YEAR, "month": DAYS_IN_YEAR / 12, "week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
@@ -64,6 +65,8 @@ def length(column: Column, size: float | Interval) -> str:
 def place(column: Column, coordinate: float) -> str:
     """A date speaks for itself, and a bare number needs its input's name."""
     is_bare = column.kind == "number" and column.unit != "years"
+    if is_bare and unit_in(column.name) == column.name:
+        return f"{column.format_value(coordinate)} {column.name}"
     return f"{column.name} = " * is_bare + column.format_value(coordinate)
 
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from boems_core.kernels.tree import Kernel, size
 from boems_core.search.brief import Brief
-from boems_core.search.edits import DETAIL, Edit, edits_of
+from boems_core.search.edits import DETAIL, SECOND_PRODUCT, Edit, edits_of
 from boems_core.search.genetic import novel
 from boems_core.search.pruning import prunings_of
 from boems_core.search.records import Evaluation, Proposal
@@ -87,8 +87,8 @@ class Chooser:
         return self._merits[key]
 
     def _promise(self, proposal: Proposal, best: Evaluation) -> float:
-        if proposal.origin.operator == DETAIL:
-            return 0.0  # it pays only once the noise and a rough term have both given way, which takes many steps
+        if proposal.origin.operator in (DETAIL, SECOND_PRODUCT):
+            return 0.0  # these pay only once the rest of the model has given way, which takes many steps
         if (merit := self._merits.get((proposal, best.transform))) is None or best.fit is None:
             return _UNTESTED / _GAIN_PER_FACTOR
         gain = (merit - best.fit.laplace - best.structure_prior) * self._brief.problem.size

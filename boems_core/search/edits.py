@@ -35,7 +35,7 @@ _LEADING_INPUTS = 4
 # Rows come in bunches if some gaps are this much shorter than even spacing over a standardized span.
 _BUNCHED = 0.05
 _EVEN_SPAN = 3.5
-DETAIL = "add detail between close rows"
+DETAIL, SECOND_PRODUCT = "add detail between close rows", "add a product of all"
 
 Suggestion = tuple[str, float, Kernel]
 """What the change is, how promising it is (about 1 for an ordinary one), and its result."""
@@ -196,7 +196,7 @@ def _table_edits(fit: Fit, brief: Brief) -> Iterator[Suggestion]:
             if missing := [kernel for dim, kernel in smooth.items() if dim not in inside]:
                 yield "widen a product", 1.0, replace(tree, path, multiply([term, *missing]))
     if joint := [smooth[dim] for dim in sorted(used) if dim in smooth]:
-        yield "add a product of all", 2.5, tree + structure(multiply(joint))
+        yield SECOND_PRODUCT, 2.5, tree + structure(multiply(joint))
     if singles := [kernel for dim, kernel in smooth.items() if dim not in alone]:
         yield "add single terms", 1.0, add([tree, *singles])
     leading = [smooth[dim] for dim in used[:_LEADING_INPUTS] if dim in smooth]
