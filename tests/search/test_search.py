@@ -17,6 +17,7 @@ from boems_core.search.records import Origin, Proposal
 from boems_core.search.result import fit_model, run_search
 from boems_core.search.score_test import expected_score
 from boems_core.search.settings import SearchSettings
+from boems_core.search.strategies.auto import Auto
 
 X = np.linspace(-1.7, 1.7, 12)[:, None]
 
@@ -130,3 +131,10 @@ def test_a_stretch_in_which_the_series_stands_still_is_found():
     places = [value for name, value in best.parameters.items() if name.endswith("location")]
     assert places == pytest.approx([40, 70], abs=3)
     assert calm_stretch(steps, np.cumsum(rng.normal(0, 1, 120))) is None
+
+
+@pytest.mark.parametrize(("rest", "price"), [("PER", 2.0), ("SE*PER", 0.3), ("LIN*PER", 4.0)])
+def test_a_trend_is_priced_by_what_could_stand_in_for_it(rest, price):
+    auto = Auto(run_search(seasonal(), SearchSettings(budget=1)).setup.brief)
+    without, with_trend = (auto.structure_prior(parse_kernel(text)) for text in (rest, f"{rest} + LIN"))
+    assert (without - with_trend) * auto.brief.problem.size == pytest.approx(price)

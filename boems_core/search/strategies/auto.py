@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.kernels.tree import Kernel, calendar_terms, is_a, leaves, size, terms
+from boems_core.kernels.tree import Kernel, Product, calendar_terms, factors, is_a, leaves, size, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
 from boems_core.search.evolution import Evolution
@@ -83,8 +83,10 @@ class Auto(Boems):
         if is_a(tree, lambda kernel: kernel.is_level):
             return 0.0
         count = sum(0.5 if leaf.definition.is_level else 1.0 for leaf in leaves(tree))
-        is_spared = self._uses("trend prior") and _has_trend_beside_drift(tree, problem.time_input)
-        return -(price * (1 + count) - is_spared * (price - _PRICE_OF_TREND)) / problem.size
+        cost = price * (1 + count)
+        if self._uses("trend prior") and problem.time_input is not None:
+            cost += _surcharge_for_trend(tree, problem.time_input)
+        return -cost / problem.size
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)
@@ -135,6 +137,19 @@ class Auto(Boems):
         return [replace(best.as_parent, origin=Origin("other transform", (best.tree,)), transform=t) for t in others]
 
 
-def _has_trend_beside_drift(tree: Kernel, time: int | None) -> bool:
-    has_trend = any(is_a(term, lambda kernel: kernel.is_line) and term.dim == time for term in terms(tree))
-    return has_trend and any(leaf.definition.is_drift and leaf.dim == time for leaf in leaves(tree))
+def _surcharge_for_trend(tree: Kernel, time: int) -> float:
+    """What a straight trend costs beyond the usual price."""
+
+    def is_line(node: Kernel) -> bool:
+        return is_a(node, lambda kernel: kernel.is_line) and node.dim == time
+
+    def is_growing_cycle(term: Kernel) -> bool:
+        others = [factor for factor in factors(term) if not is_a(factor, lambda kernel: kernel.is_cycle)]
+        return isinstance(term, Product) and len(others) == 1 and is_line(others[0])
+
+    if not any(map(is_line, terms(tree))):
+        return 0.0
+    if any(map(is_growing_cycle, terms(tree))):
+        return _PRICE_IN_SERIES  # a cycle has a level, so one that grows holds every trend already
+    has_drift = any(leaf.definition.is_drift and leaf.dim == time for leaf in leaves(tree))
+    return _PRICE_OF_TREND - _PRICE_IN_SERIES if has_drift else 0.0
