@@ -46,16 +46,21 @@ def slider_seconds(page, moves):
     return np.median(seconds)
 
 
-def alone(browser, url, moves):
-    page = visit(browser, f"{url}/explore")
+def search_seconds(browser, url, sample):
+    page = visit(browser, f"{url}/explore?sample={sample}")
     page.wait_for_timeout(3_000)
     started = time.perf_counter()
     press(page, "Start")
     page.get_by_text("Best model", exact=True).wait_for()
     first = time.perf_counter() - started
     page.get_by_text("Done:").wait_for()
-    rows = [["from Start to the first model", first], ["from Start to the last of 50", time.perf_counter() - started]]
+    last = time.perf_counter() - started
     page.close()
+    return first, last
+
+
+def sliders_seconds(browser, url, moves):
+    rows = []
     for kernel in ("SE", "SE*PER%2BLIN"):
         sliders = visit(browser, f"{url}/learn?kernel={kernel}&points=1_1_3_0_4_-1_7_1")
         rows.append([f"a slider, with `{kernel.replace('%2B', ' + ')}`", slider_seconds(sliders, moves)])
@@ -65,5 +70,12 @@ def alone(browser, url, moves):
 
 if __name__ == "__main__":
     quick = options(__doc__, data=False).parse_args().quick
-    with tempfile.TemporaryDirectory() as folder, running_server(folder) as server, running_browser() as browser:
-        print(table(["", "seconds"], alone(browser, server.url, 2 if quick else 15)))
+    waits = {sample: [] for sample in ("airline", "riders")}
+    with running_browser() as browser:
+        for sample in list(waits) * (1 if quick else 3):
+            with tempfile.TemporaryDirectory() as folder, running_server(folder) as server:
+                waits[sample].append(search_seconds(browser, server.url, sample))
+        medians = [[sample, *np.median(seconds, axis=0)] for sample, seconds in waits.items()]
+        print(table(["from Start on a new server", "the first model", "the last of 50"], medians))
+        with tempfile.TemporaryDirectory() as folder, running_server(folder) as server:
+            print(table(["", "seconds"], sliders_seconds(browser, server.url, 2 if quick else 15)))

@@ -22,7 +22,7 @@ _MOST_MEMBERS_ON_LONG_DATA = 3
 _SMALLEST_WEIGHT = 0.01
 # In log evidence. A changepoint describes the past well, but stakes the future on the few rows after it.
 _CHANGEPOINT_PENALTY = 10.0
-# On a short series the search overfits, so its first model keeps this much, less as it falls behind.
+# On few rows the search overfits, so its first model keeps this much, less as it falls behind.
 _SHARE_OF_START = 0.6
 _LAG_THAT_HALVES_IT = 25.0
 
@@ -49,7 +49,7 @@ def members_of(result: SearchResult) -> list[Member]:
     leaders = sorted(result.ranked, key=evidence, reverse=True)[:count]
     weights: Counter[int] = Counter()
     share = 0.0
-    if is_series and (starts := _informed_start(result.evaluations)):
+    if starts := _informed_start(result.evaluations):
         behind = evidence(leaders[0]) - max(map(evidence, starts))
         share = _SHARE_OF_START / (1 + (behind / _LAG_THAT_HALVES_IT) ** 2)
         weights.update(shared_out(share, starts))
