@@ -1,4 +1,4 @@
-"""The paper's Figure 2 again: six strategies, five seeds, the best log likelihood per row so far.
+"""The paper's Figure 2 again: six strategies, several seeds, the best log likelihood per row so far.
 
 python benchmarks/figure2.py FOLDER [--quick] [--out docs/figure2.png]
 """
@@ -31,8 +31,9 @@ def draw(curves, path):
 if __name__ == "__main__":
     parser = options(__doc__)
     parser.add_argument("--out", help="where to draw the figure")
+    parser.add_argument("--seeds", type=int, default=3)
     arguments = parser.parse_args()
-    seeds, budget = (range(1), 3) if arguments.quick else (range(5), 50)
+    seeds, budget = (range(1), 3) if arguments.quick else (range(arguments.seeds), 50)
     runs = {
         (name, strategy, seed): searched(arguments.data, name, strategy, "loglik", seed, budget)
         for seed in seeds

@@ -20,15 +20,15 @@ from boems_core.search.settings import SearchSettings
 OURS = {"BOEMS": 50, "its start, with no search": 2}
 
 
-def forecast(number, budget, without=()):
+def forecast(number, budget):
     def compute():
         y, started = m3_series.series(number)[0], time.process_time()
         dataset = Dataset((np.arange(len(y)) / 12)[:, None], y, (Column("year", unit="years"),), time_input=0)
-        result = run_search(dataset, SearchSettings(budget=budget, without=without))
+        result = run_search(dataset, SearchSettings(budget=budget))
         predictive = Forecaster(result).predictive(dataset.future_times(m3_series.HORIZON)[:, None])
         return {"forecast": [predictive.mean, *predictive.interval()], "seconds": time.process_time() - started}
 
-    return cached("m3", (number, budget, *without), compute)
+    return cached("m3", (number, budget), compute)
 
 
 def peer_forecast(peer, number):

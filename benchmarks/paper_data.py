@@ -24,15 +24,13 @@ def load(folder, name):
     return load_dataset(folder / f"{name}.csv")
 
 
-def searched(folder, name, strategy, score, seed, budget=50, without=()):
+def searched(folder, name, strategy, score, seed, budget=50):
     """With the paper's base kernels, no transform and every row."""
 
     def compute():
         dataset, started = load(folder, name), time.process_time()
         kernels = "SE,RQ,PER,LIN" if dataset.is_series else "SE,RQ"
-        settings = SearchSettings(
-            strategy, kernels, budget, score=score, seed=seed, transform="none", without=without, outliers="keep"
-        )
+        settings = SearchSettings(strategy, kernels, budget, score=score, seed=seed, transform="none", outliers="keep")
         result = run_search(dataset, settings)
         best = result.best_evaluation
         return {
@@ -44,4 +42,4 @@ def searched(folder, name, strategy, score, seed, budget=50, without=()):
             "seconds": time.process_time() - started,
         }
 
-    return cached("paper", (name, strategy, score, seed, budget, *without), compute)
+    return cached("paper", (name, strategy, score, seed, budget), compute)

@@ -138,7 +138,7 @@ def plot(half, names, labels, seeds, out):
 def main():
     parser = options(__doc__)
     parser.add_argument("--half", choices=structures.HALVES, default="reported")
-    parser.add_argument("--entrants", nargs="+", default=ENTRANTS, help="such as auto:screening, for an ablation")
+    parser.add_argument("--entrants", nargs="+", default=ENTRANTS, help="such as auto:evolution, for an ablation")
     parser.add_argument("--label", help="another name for the one entrant")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", default="", help="a pattern for the datasets' names")

@@ -97,3 +97,10 @@ def test_each_origin_of_a_backtest_sees_only_its_past():
     )
     with pytest.raises(InputError, match="too short"):
         origins_of(result.dataset, result.settings, BacktestSettings(horizon=55, origins=3))
+
+
+def test_a_tables_start_keeps_a_share_while_it_is_not_far_behind():
+    result = run_search(table(20), SearchSettings(budget=12, transform="none"))
+    weights = {member.evaluation.index: member.weight for member in Forecaster(result).members}
+    behind = 20 * (result.best_evaluation.merit - result.evaluations[0].merit)
+    assert behind > 0 and weights[0] >= 0.6 / (1 + (behind / 25) ** 2) - 1e-9
