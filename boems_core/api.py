@@ -259,7 +259,7 @@ def search_kernels(
     error: Each row's standard deviation.
     callback: Gets each Evaluation, and stops the search by returning True.
     progress: Whether a notebook or a terminal shows a bar.
-    workers: Processes to use. By default, one for each core.
+    workers: Processes to use. By default, one for each core, up to 8.
     """
     dataset, name = dataset_from_arrays(x, y, error=error), name_of(strategy)
     own = None if isinstance(strategy, str) or isinstance(name, str) else as_strategy(strategy)

@@ -118,7 +118,8 @@ class Groups:
         if (at is None) == (horizon is None):
             raise InputError("Say where to forecast with either horizon or at.")
         log, band = self._log, Band(level, median, noise, total, above, paths)
-        ahead = open_plan(_source(at), by=log.settings.by) if horizon is None else horizon
+        spellings = ReadOptions().spelled_as(log.dataset.read_with)
+        ahead = open_plan(_source(at), spellings, log.settings.by) if horizon is None else horizon
         request = Request(ahead, band, sum_groups)
         request.check(log)
         with open_workers(workers, scheduler, gradual=len(log.datasets) <= FEW_GROUPS) as pool:
@@ -141,7 +142,7 @@ class Groups:
     ) -> "Groups":
         """The groups with these rows too, which may be the new ones or all. These stay as they are."""
         check_keywords(reading, declarations(ReadOptions))
-        chosen = settings_from(events=events).events
+        chosen = settings_from(_reading(reading).spelled_as(self._log.dataset.read_with), events=events).events
         log = updated_groups_log(self._log, _source(data), _reading(reading), budget, chosen)
         return Groups(_finished(log, out, workers, scheduler))
 
@@ -188,7 +189,8 @@ def search_groups(
     >>> search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1)
     Groups('data by shop', searched=2 of 2)
     """
-    settings = settings_from(**{name: one for name, one in options.items() if name not in declarations(ReadOptions)})
+    searching = {name: one for name, one in options.items() if name not in declarations(ReadOptions)}
+    settings = settings_from(_reading(options), **searching)
     if not (columns := [by] if isinstance(by, str) else list(map(str, by))):
         raise InputError("Give the column that names the groups.")
     log = groups_log(open_groups(_source(data), _reading(options), columns), settings)

@@ -14,7 +14,7 @@ from boems_core.kernels.covariance import covariance
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, CHANGEPOINT_PARAMETERS, Parameter, first_that
 from boems_core.kernels.parse import parse_kernel, parse_structure
 from boems_core.kernels.tree import Kernel as Tree
-from boems_core.kernels.tree import Parametrized, Sum, map_nodes, walk
+from boems_core.kernels.tree import Parametrized, Sum, map_nodes, parametrized
 from boems_core.kernels.written import Written, text_of
 from boems_core.limits import MAX_PATH_POINTS, MAX_PATH_VALUES
 from boems_core.seeds import Seed, seed_from
@@ -192,12 +192,8 @@ def _operand(given: Operand) -> Kernel:
     return Kernel(text_of(given))
 
 
-def _nodes(tree: Tree) -> list[Parametrized]:
-    return [node for _, node in walk(tree) if isinstance(node, Parametrized)]
-
-
 def _inputs(tree: Tree) -> int:
-    return 1 + max(node.dim or 0 for node in _nodes(tree))
+    return 1 + max(node.dim or 0 for node in parametrized(tree))
 
 
 def _points(x: Any, tree: Tree | None = None) -> Floats:
@@ -218,7 +214,7 @@ def _points(x: Any, tree: Tree | None = None) -> Floats:
 
 def _usual_points(tree: Tree) -> Floats:
     """A few cycles, or else a few lengthscales, to either side of its positions."""
-    values = [(one, node[one.name]) for node in _nodes(tree) if not node.dim for one in node.parameters]
+    values = [(one, node[one.name]) for node in parametrized(tree) if not node.dim for one in node.parameters]
     periods = [value for one, value in values if one.name == "period"]
     lengths = periods or [value for one, value in values if one.role == "length" and one.name != "width"]
     positions = [value for one, value in values if one.role == "position"] or [0.0]

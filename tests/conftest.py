@@ -60,7 +60,10 @@ def runtime(boems_home, pool):
     """With an empty store and no jobs. It is also the one that pages get."""
     hold(runtime := Runtime(Store(), SharedWorkers(pool)))
     yield runtime
-    runtime.jobs.stop_all()
+    for job in (active := runtime.jobs.active()):
+        job.stop()
+    for job in active:
+        job.join()
 
 
 @pytest.fixture

@@ -80,6 +80,8 @@ def forecast(
         )
         raise InputError(f"{use}. Give both, or neither.")
     check_workers(workers, scheduler)
+    if log:
+        options = options.spelled_as(log.dataset.read_with)
     ahead = horizon or open_plan(str(at), options, groups.settings.by if groups else by or ())
     request = Request(ahead, band, sum_groups, other_columns)
     if groups:

@@ -34,16 +34,19 @@ def declared_flags(panel: str, settings: type) -> list[inspect.Parameter]:
 
 
 def with_group(
-    parameter: str | None, build: Callable[..., object], flags: Sequence[inspect.Parameter]
+    parameter: str | None, build: Callable[..., object], flags: Sequence[inspect.Parameter], after: Sequence[str] = ()
 ) -> Callable[[Command], Command]:
-    """`build` gets the flags that were given, and its result is passed as `parameter`, if there is one."""
+    """`build` gets the flags that were given, and its result is passed as `parameter`, if there is one.
+
+    Before them it gets the parameters named in `after`, which outer groups have filled.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_flags(**arguments: Any) -> None:
             values = {one.name: arguments.pop(one.name) for one in flags}
             given = {k: tuple(v) if isinstance(v, list) else v for k, v in values.items() if v is not None}
-            built = build(**given)
+            built = build(*(arguments[name] for name in after), **given)
             command(**arguments, **({parameter: built} if parameter else {}))
 
         own = inspect.signature(command, eval_str=True).parameters

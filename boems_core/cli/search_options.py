@@ -16,7 +16,7 @@ Out = Annotated[
     Path | None, typer.Option(metavar="RUN", help="Write the run here. Default: with the dashboard's runs.")
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-WorkerCount = Annotated[int | None, typer.Option(metavar="N", help="Processes to use. Default: one per core.")]
+WorkerCount = Annotated[int | None, typer.Option(metavar="N", help="Processes to use. Default: one per core, up to 8.")]
 By = Annotated[
     list[str] | None,
     typer.Option(metavar="COLUMN", help="Search each group on its own. Repeat it if several columns name a group."),
@@ -28,7 +28,7 @@ def with_search_options(only: tuple[str, ...] = (), but: tuple[str, ...] = ()) -
     """Replace a command's parameter `settings: SearchSettings` by the flags that fill it."""
     flags = declared_flags("The search", SearchSettings)
     chosen = [one for one in flags if one.name not in but and (one.name in only or not only)]
-    return with_group("settings", settings_from, chosen)
+    return with_group("settings", settings_from, chosen, after=("options",))
 
 
 def check_nothing_given(run: RunLog, by: list[str] | None, others: object) -> None:

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from boems_core.arrays import Floats, Indices
-from boems_core.dataset.columns import Column
+from boems_core.dataset.columns import DAYS_IN_YEAR, Column
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.holidays import holidays_around
 from boems_core.errors import InputError
@@ -107,7 +107,7 @@ class Calendar:
     @property
     def _reach(self) -> int:
         """The days from one row to the next."""
-        return max(round(self.step * (365.25 if self.column.grid else 1)), 1)
+        return max(round(self.step * (DAYS_IN_YEAR if self.column.grid else 1)), 1)
 
     def _days(self, group: Group, near: Indices) -> dict[Mark, list[int]]:
         if not len(near):

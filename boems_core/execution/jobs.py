@@ -159,18 +159,12 @@ class Jobs:
         with self._changing:
             return [job for job in self._jobs.values() if owner in (None, job.owner)]
 
-    def active(self, owner: str | None = None) -> list[Job]:
-        return [job for job in self.listed(owner) if job.active]
+    def active(self) -> list[Job]:
+        return [job for job in self.listed() if job.active]
 
     def forget(self, job_id: str) -> None:
         with self._changing:
             self._jobs.pop(job_id, None)
-
-    def stop_all(self) -> None:
-        for job in self.active():
-            job.stop()
-        for job in self.active():
-            job.join()
 
     def _admit(self) -> None:
         with self._changing:

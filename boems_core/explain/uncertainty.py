@@ -12,9 +12,9 @@ from boems_core.gp.layout import Layout
 from boems_core.gp.model import Model
 from boems_core.gp.surface import Z95, Interval, Surface
 from boems_core.kernels.definitions import Parameter
-from boems_core.kernels.tree import Parametrized, walk
+from boems_core.kernels.tree import Parametrized, parametrized, walk
 
-# The fall in log posterior at the ends of an interval: 1.92 for a smooth peak, and 3.68 for the place of a sudden step.
+# The fall in log posterior at the ends of an interval: half of χ²'s 95% point for a smooth peak, and more for a step.
 _FALLS = {"period": 1.92, "location": 3.0}
 # On few rows a cycle's shape fits some of the noise, which makes its period look sharper. Set by simulation.
 _OVERFITTED_ROWS = 30
@@ -28,7 +28,7 @@ class Uncertainty(Surface):
     @cached_property
     def parameters(self) -> dict[str, tuple[Parametrized, Parameter]]:
         """The kernel's, in the user's units, by the names that the model gives them."""
-        nodes = [node for _, node in walk(self.model.tree) if isinstance(node, Parametrized)]
+        nodes = parametrized(self.model.tree)
         pairs = [(node, parameter) for node in nodes for parameter in node.parameters]
         return dict(zip(self.model.parameters, pairs, strict=False))
 

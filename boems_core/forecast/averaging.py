@@ -49,7 +49,7 @@ def members_of(result: SearchResult) -> list[Member]:
     leaders = sorted(result.ranked, key=evidence, reverse=True)[:count]
     weights: Counter[int] = Counter()
     share = 0.0
-    if starts := _informed_start(result.evaluations):
+    if starts := informed_start(result.evaluations):
         behind = evidence(leaders[0]) - max(map(evidence, starts))
         share = _SHARE_OF_START / (1 + (behind / _LAG_THAT_HALVES_IT) ** 2)
         weights.update(shared_out(share, starts))
@@ -59,7 +59,7 @@ def members_of(result: SearchResult) -> list[Member]:
     return [Member(result.evaluations[index], weight / total) for index, weight in kept]
 
 
-def _informed_start(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
+def informed_start(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
     """The first model under each transform, if it was an informed one."""
     first = evaluations[0].as_parent.key
     return [e for e in evaluations[:2] if e.fit and e.origin.operator == START and e.as_parent.key == first]

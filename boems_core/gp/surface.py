@@ -18,7 +18,7 @@ from boems_core.gp.model import Model
 from boems_core.gp.priors import priors_from
 from boems_core.gp.solvers.interface import Point
 
-Z95 = 1.96
+Z95 = 1.96  # standard deviations on each side of a 95% band
 FAILURES = (NumericalError, OverflowError, ZeroDivisionError, np.linalg.LinAlgError)
 _SHORT_ROWS, _MOST_AXES = 400, 20
 _FEWEST_DEGREES = 3.0

@@ -209,3 +209,8 @@ def map_nodes(tree: Kernel, change: Callable[[Path, Parametrized], Parametrized]
 def structure(tree: Kernel) -> Kernel:
     """The tree with only its held values."""
     return map_nodes(tree, lambda _, node: node.without(name for name, _ in node.values))
+
+
+def parametrized(tree: Kernel) -> list[Parametrized]:
+    """The base kernels and the changepoints, as they are written."""
+    return [node for _, node in walk(tree) if isinstance(node, Parametrized)]

@@ -15,7 +15,6 @@ from boems_core.gp.model import Model
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED
 from boems_core.plots.traces import Trace, axis_of, band, clipped, error_bars, figure, line, padded, points, rule, shown
-from boems_core.search.result import SearchResult
 from boems_core.search.setting_up import Setup
 
 BAND = "95% band, noise included"
@@ -100,14 +99,6 @@ def _y_range(observed: Floats, *drawn: Floats) -> list[float]:
     low, high = observed.min(), observed.max()
     values = np.clip(np.concatenate(drawn), low - (high - low), high + (high - low))
     return padded(min(low, values.min()), max(high, values.max()), 0.04)
-
-
-def fit_figure(result: SearchResult) -> go.Figure:
-    """The best model, in the one picture that suits its data."""
-    split = result.setup.split
-    if not result.dataset.is_series:
-        return predicted_against_actual(result.best)
-    return series_fit(result.best, split.held_out, default_horizon(split.kept), result.setup)
 
 
 @lru_cache(maxsize=16)

@@ -3,9 +3,10 @@
 import numpy as np
 import plotly.graph_objects as go
 
+from boems_core.gp.surface import Z95
 from boems_core.plots.evidence import score_range
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
-from boems_core.plots.traces import Z95, bars, figure, line, points, shortened, with_labels
+from boems_core.plots.traces import bars, figure, line, points, shortened, with_labels
 from boems_core.search.model_map import ModelMap
 from boems_core.search.result import SearchResult
 

@@ -12,7 +12,6 @@ from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.export import iso_times
 from boems_core.plots.theme import MUTED, band_color, escape, translucent
 
-Z95 = 1.96  # standard deviations on each side of a 95% band
 Trace = dict[str, Any]
 _HOVER = "%{x}<br>%{y:.5~r}<extra>%{fullData.name}</extra>"
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from boems_core.errors import InputError
-from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_HORIZON
+from boems_core.limits import MAX_HORIZON
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.frames import frame_table
 from boems_core.reading.files.source import Source
@@ -52,11 +52,6 @@ def read_events(source: Source | pd.DataFrame, options: ReadOptions | None = Non
         if last < first:
             raise InputError(f"On line {line} of {table.name}, {quote(name)} ends before it starts. Swap its dates.")
         events.append(Event(first.date(), last.date(), name))
-    if (count := len({event.name for event in events})) > MAX_CATEGORY_LEVELS:
-        raise InputError(
-            f"{table.name} has {count:,} names, past the limit of {MAX_CATEGORY_LEVELS}. Give events of one kind "
-            "the same name."
-        )
     return tuple(dict.fromkeys(events))
 
 

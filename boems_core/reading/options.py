@@ -1,7 +1,8 @@
 """What a user can say about how to read a file. Whatever is left unsaid is guessed, with a note."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Literal, get_args
 
 from boems_core.declared import check_declared, setting
 from boems_core.errors import InputError
@@ -36,6 +37,9 @@ def _text_encoding(name: str) -> str:
     except (LookupError, ValueError) as error:
         raise InputError(f"There is no encoding '{name}'. The usual ones are {', '.join(ENCODINGS)}.") from error
     return name.strip()
+
+
+_SPELLINGS = ("encoding", "missing", "dayfirst", "decimal")
 
 
 @dataclass(frozen=True)
@@ -104,7 +108,12 @@ class ReadOptions:
     @property
     def spellings(self) -> "ReadOptions":
         """The options that say how values are written, which hold for the user's other files too."""
-        return ReadOptions(encoding=self.encoding, missing=self.missing, dayfirst=self.dayfirst, decimal=self.decimal)
+        return ReadOptions(**{name: getattr(self, name) for name in _SPELLINGS})
+
+    def spelled_as(self, read_with: Mapping[str, Any]) -> "ReadOptions":
+        """With a dataset's own spellings wherever none is given."""
+        unsaid = [name for name in _SPELLINGS if getattr(self, name) in (None, ()) and name in read_with]
+        return replace(self, **{name: read_with[name] for name in unsaid})
 
 
 class AmbiguousError(InputError):

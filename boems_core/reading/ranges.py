@@ -16,9 +16,9 @@ from boems_core.reading.values.dates import parse_one_period
 from boems_core.reading.values.years import holds_years
 
 
-def rows_within(dataset: Dataset, ranges: Iterable[str], dayfirst: bool | None = None) -> NDArray[np.bool_]:
+def rows_within(dataset: Dataset, ranges: Iterable[str]) -> NDArray[np.bool_]:
     """A mask of the rows in any FROM..TO. Either end may be left open, and one value alone is its own range."""
-    within = np.zeros(len(dataset), dtype=bool)
+    within, dayfirst = np.zeros(len(dataset), dtype=bool), dataset.read_with.get("dayfirst")
     for text in ranges:
         if dataset.time_input is None:
             raise InputError(f"The range {quote(text)} needs a time, and this table has none. Use --where instead.")

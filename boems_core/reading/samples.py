@@ -107,9 +107,5 @@ SAMPLES = {
 }
 
 
-def find_sample(name: str) -> Sample:
-    return SAMPLES[sample_path(name).stem]
-
-
 def load_sample(name: str) -> Dataset:
     return load_dataset(SAMPLE_PREFIX + name)

@@ -32,7 +32,7 @@ from boems_core.search.palette import season
 from boems_core.search.records import Proposal
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import strategy_class
-from boems_core.search.strategies.auto import SINCE_THE_FIRST_RELEASE
+from boems_core.search.strategies.auto import NOT_IN_FORMAT_1
 from boems_core.search.target import target_of
 
 _ROOM_TO_GROW = 4
@@ -182,7 +182,7 @@ class Basis:
             start,
             self._standardized(self.periods),
             self.transforms,
-            settings.without + (() if settings.is_everyday else SINCE_THE_FIRST_RELEASE),
+            settings.without + (() if settings.is_everyday else NOT_IN_FORMAT_1),
             tuple(float((at - self._scaling.x_mean[time]) / self._scaling.x_scale[time]) for at in self.shifts),
             self.parse,
             self.problem,

@@ -76,7 +76,7 @@ def _own_terms(tree: Kernel) -> list[tuple[int, Kernel]]:
     return own if len(own) > 1 else []
 
 
-def _has_cycle(tree: Kernel) -> bool:
+def has_cycle(tree: Kernel) -> bool:
     return has(tree, lambda kernel: kernel.is_cycle)
 
 
@@ -144,7 +144,7 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
         if kind.is_line or kind.is_gaussian or kind.is_category:
             yield f"multiply all by {new.name}", 0.6, tree * new
             for position, term in several:
-                if not _has_cycle(term) or new.dim != time:
+                if not has_cycle(term) or new.dim != time:
                     yield f"multiply a term by {new.name}", 0.8, replace(tree, (position,), term * new)
 
 
@@ -163,7 +163,7 @@ def _changes(tree: Kernel, grammar: Grammar, time: int) -> Iterator[Suggestion]:
         yield "change the noise", 0.5, tree + change(noise)
     for level in offered.levels[:1]:
         yield "shift the level", 1.4, tree + change(level)
-        if cycles := [term for term in terms(tree) if _has_cycle(term)]:
+        if cycles := [term for term in terms(tree) if has_cycle(term)]:
             yield "keep only cycles and a shift", 0.7, add([*cycles, change(level), *calendar_terms(tree)])
     for position, term in _own_terms(tree):
         yield "change a term", 0.5, replace(tree, (position,), change(term))

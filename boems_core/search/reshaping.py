@@ -31,7 +31,7 @@ from boems_core.kernels.tree import (
     walk,
 )
 from boems_core.search.brief import Brief
-from boems_core.search.edits import DETAIL, Edit, Suggestion, as_edits
+from boems_core.search.edits import DETAIL, Edit, Suggestion, as_edits, has_cycle
 from boems_core.search.records import Evaluation
 
 _NEARLY_STRAIGHT = 1.8  # a lengthscale, in standard deviations of its input
@@ -51,10 +51,6 @@ def reshapings_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
         groups += [_cycles_that_end(fit, brief, time), _bent(fit.tree, brief, time), _across_changes(fit.tree, brief)]
         groups += [_paused(fit.tree, brief, time)]
     return [edit for group in groups for edit in as_edits(evaluation, group)]
-
-
-def _is_cyclic(tree: Kernel) -> bool:
-    return has(tree, lambda kernel: kernel.is_cycle)
 
 
 def _cycles_of(fit: Fit, time: int) -> list[Base]:
@@ -79,7 +75,7 @@ def _straightened(tree: Kernel, brief: Brief) -> Iterator[Suggestion]:
         path: line
         for path, node in walk(tree)
         if (line := line_for(node))
-        and not (isinstance(parent := node_at(tree, path[:-1]), Product) and _is_cyclic(parent))
+        and not (isinstance(parent := node_at(tree, path[:-1]), Product) and has_cycle(parent))
     }
     for path, line in found.items():
         yield "straighten a curve", 2.5, replace(tree, path, line)
@@ -105,8 +101,8 @@ def _untangled(tree: Kernel) -> Iterator[Suggestion]:
 
 def _merged_cycles(fit: Fit, time: int) -> Iterator[Suggestion]:
     """One cycle that another modulates shows as side bands, whose frequencies differ from its own by the other's."""
-    cycles, rest = _cycles_of(fit, time), [term for term in terms(fit.tree) if not _is_cyclic(term)]
-    if len([term for term in terms(fit.tree) if _is_cyclic(term)]) < 2:
+    cycles, rest = _cycles_of(fit, time), [term for term in terms(fit.tree) if not has_cycle(term)]
+    if len([term for term in terms(fit.tree) if has_cycle(term)]) < 2:
         return
     for first, second in combinations(cycles, 2):
         beat = abs(1 / first["period"] - 1 / second["period"])
@@ -147,9 +143,9 @@ def _cycles_that_end(fit: Fit, brief: Brief, time: int) -> Iterator[Suggestion]:
             change = ChangePoint(sides, time).with_values(
                 {"location": life.location, "width": brief.problem.finest_step / 2}
             )
-            kind = "change the period" if _is_cyclic(successor) else "let a cycle begin or end"
+            kind = "change the period" if has_cycle(successor) else "let a cycle begin or end"
             # What is left of the model may have stood in for the change: its drifts, and its other cycles.
-            for kept in (others, lines, [term for term in others if _is_cyclic(term) or term in lines]):
+            for kept in (others, lines, [term for term in others if has_cycle(term) or term in lines]):
                 yield kind, 4.0, add([change, *kept])
 
 

@@ -9,14 +9,12 @@ import numpy as np
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.scaling import Scaling
 from boems_core.gp.observations.transforms import Transform
-from boems_core.search.basis import Basis, default_kernels
+from boems_core.search.basis import Basis
 from boems_core.search.records import Proposal
 from boems_core.search.screening.findings import Screening
 from boems_core.search.screening.screen import screen
 from boems_core.search.settings import SearchSettings
 from boems_core.search.split import split
-
-__all__ = ["Measured", "Setup", "default_kernels"]
 
 
 @dataclass(frozen=True, eq=False)

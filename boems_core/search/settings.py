@@ -17,6 +17,7 @@ from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.kernels.written import Written, text_of
 from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.plugins import LOADED
+from boems_core.reading.options import ReadOptions
 from boems_core.search.strategies import CUSTOM, STRATEGIES, name_of, strategy_class
 from boems_core.search.strategies.auto import INGREDIENTS
 from boems_core.seeds import seed_from
@@ -206,11 +207,11 @@ class SearchSettings:
         return self.budget or (DEFAULT_BUDGET if self.seconds is None else MAX_BUDGET)
 
 
-def settings_from(**given: Any) -> SearchSettings:
+def settings_from(reading: ReadOptions | None = None, /, **given: Any) -> SearchSettings:
     """For the command line and Python, where `events` may be a path or a DataFrame. A page or a run names no file."""
     check_keywords(given, declarations(SearchSettings))
     if not isinstance(given.get("events"), list | tuple | None):
         from boems_core.reading.events import read_events  # pandas is slow to import
 
-        given["events"] = read_events(given["events"])
+        given["events"] = read_events(given["events"], reading)
     return SearchSettings(**given)

@@ -35,10 +35,10 @@ def keep_source(choice: DataChoice) -> None:
         Text("sample", "").set(choice.sample.name)
 
 
-def pick_data(default: str | None = "airline", step: int = 1) -> DataChoice | None:
+def pick_data(default: str | None = "airline") -> DataChoice | None:
     """Draw the step, which opens on the sample `default`, or else on Upload. None if there is nothing to read."""
     with st.sidebar:
-        st.subheader(f"{step}. Data")
+        st.subheader("1. Data")
         source = OneOf(
             "source",
             SAMPLE if default else UPLOAD,

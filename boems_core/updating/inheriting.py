@@ -10,7 +10,7 @@ import numpy as np
 
 from boems_core.dataset.dataset import Dataset
 from boems_core.dataset.matching import NEW, equal_rows, places_in
-from boems_core.forecast.averaging import members_of
+from boems_core.forecast.averaging import informed_start, members_of
 from boems_core.kernels.tree import Kernel, add, calendar_terms
 from boems_core.kernels.units import to_standard_units, to_user_units
 from boems_core.search.basis import Basis
@@ -64,8 +64,7 @@ def _screening(earlier: SearchResult, seen: Dataset, settings: SearchSettings) -
 def _inherited(earlier: SearchResult, basis: Basis) -> tuple[Proposal, ...]:
     """The informed start comes first, as in any search, because a forecast gives it a share."""
     members = [member.evaluation for member in members_of(earlier)]
-    first = earlier.evaluations[0].as_parent.key
-    starts = [e for e in earlier.evaluations[:2] if e.fit and e.origin.operator == START and e.as_parent.key == first]
+    starts = informed_start(earlier.evaluations)
     leaders = [e for e in (earlier.best_evaluation, *members) if e not in starts]
     proposals = [
         _heir(e, earlier, basis, START) for e in starts if e in members or e is max(starts, key=lambda one: one.merit)

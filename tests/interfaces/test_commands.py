@@ -156,3 +156,16 @@ def test_a_lone_fit_gets_past_its_first_peak(boems):
     # GPy's restarts reach 0.489 with a sharp cycle on a slow trend. The nearest peak, 0.17, has a blunt one.
     found = json.loads(boems("fit", "sample:airline", "--kernel", "SE + PER", "--json").stdout)
     assert found["log_likelihood"] > 0.48
+
+
+def test_the_order_of_day_and_month_holds_for_events_ranges_and_a_later_plan(boems, tmp_path):
+    days = pd.date_range("2024-01-01", periods=60)
+    data, events, plan, run = (tmp_path / name for name in ("d.csv", "e.csv", "p.csv", "r.jsonl"))
+    pd.DataFrame({"day": days.strftime("%d/%m/%Y"), "y": days.day % 5 + 0.5}).to_csv(data, index=False)
+    events.write_text("date,name\n01/02/2024,sale\n")
+    plan.write_text("day\n01/04/2024\n")
+    flags = ["--dayfirst", "--events", events, "--exclude", "02/02/2024..04/02/2024", "--budget", 1, "--workers", 1]
+    assert boems("search", data, *flags, "--out", run).exit_code == 0
+    log = read_log(run)
+    assert log.settings.events[0][0] == "2024-02-01" and len(log.result.setup.split.excluded) == 3
+    assert "2024-04-01" in boems("forecast", run, "--at", plan).stdout

@@ -26,7 +26,7 @@ INGREDIENTS = (
     "surrogate",
     "trend prior",
 )
-SINCE_THE_FIRST_RELEASE = ("reshaping", "score test", "trend prior")
+NOT_IN_FORMAT_1 = ("reshaping", "score test", "trend prior")
 """A run of format version 1 goes on without these, as it began."""
 
 # The log evidence that a base kernel costs: about the log of the number of ways to add one to a series' model.

@@ -9,7 +9,7 @@ from boems_core.gp.fitting.task import Fit
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
-from boems_core.kernels.tree import Kernel, Parametrized, Span, walk
+from boems_core.kernels.tree import Kernel, Span, parametrized
 from boems_core.search.records import Candidate, Evaluation, Origin
 from boems_core.storage.codec.values import Stored, finite, numbers
 
@@ -71,7 +71,7 @@ def write_fit(fit: Fit) -> Stored:
 
 
 def read_fit(stored: Stored, tree: Kernel) -> Fit:
-    if any(len(node.values) < len(node.parameters) for node in _parametrized(tree)) or stored["noise"] <= 0:
+    if any(len(node.values) < len(node.parameters) for node in parametrized(tree)) or stored["noise"] <= 0:
         raise ValueError("it lacks fitted values")
     clues = stored["clues"]
     return Fit(
@@ -130,10 +130,6 @@ def _read_span(pair: Any) -> Span:
 
 def read_tree(text: str, dataset: Dataset) -> Kernel:
     tree = parse_kernel(text)
-    if any((node.dim or 0) >= len(dataset.inputs) for node in _parametrized(tree)):
+    if any((node.dim or 0) >= len(dataset.inputs) for node in parametrized(tree)):
         raise ValueError("a kernel reads an input that the data lacks")
     return tree
-
-
-def _parametrized(tree: Kernel) -> list[Parametrized]:
-    return [node for _, node in walk(tree) if isinstance(node, Parametrized)]

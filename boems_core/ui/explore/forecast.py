@@ -38,6 +38,7 @@ def _at_inputs(focus: Focus, options: ReadOptions | None, band: Band) -> None:
     st.markdown(f"Upload a row for each prediction, with {names}. Other columns, such as an id, are carried along.")
     if (upload := PLAN.draw()) is None:
         return
+    options = (options or ReadOptions()).spelled_as(data.read_with)
     rows = session_cached(("plan", upload, options), lambda: open_plan(upload, options)).rows_for(data, needed=needed)
     for note in rows.notes:
         st.caption(in_page_words(note))

@@ -75,7 +75,7 @@ def show_group_forecasts(log: GroupsLog, run_id: str) -> None:
         return
 
     def request() -> Request:
-        spellings = ReadOptions(**data.read_with).spellings
+        spellings = ReadOptions().spelled_as(data.read_with)
         found = Request(ahead if isinstance(ahead, int) else open_plan(ahead, spellings, log.settings.by), band, sums)
         found.check(log)
         return found

@@ -76,11 +76,8 @@ def offer_update(view: RunView) -> None:
 
     def begin() -> None:
         assert rows
-        earlier, options, later = (
-            view.log,
-            ReadOptions(**given),
-            checked_events(read_events(events)) if events else None,
-        )
+        earlier, options = view.log, ReadOptions(**given)
+        later = checked_events(read_events(events, options.spelled_as(earlier.dataset.read_with))) if events else None
         log: RunLog
         with st.spinner("Reading the new rows"):
             if isinstance(earlier, GroupsLog):
