@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -82,6 +83,8 @@ class Dataset:
 
     def future_times(self, horizon: int) -> Floats:
         """The (horizon,) coordinates of time that follow the last row, on the series' own calendar."""
+        if not isinstance(horizon, Integral):
+            raise InputError(f"The horizon must be a whole number of steps, not {horizon!r}.")
         if not 1 <= horizon <= MAX_HORIZON:
             raise InputError(f"The horizon must be from 1 to {MAX_HORIZON:,} steps, not {horizon:,}.")
         return spacing.following_times(self._distinct_times, self.step, self._time_column, horizon)

@@ -28,7 +28,9 @@ def checked_region(given: object) -> str:
     """A country, or a country and a region, in its one spelling: US, AU-VIC."""
     from holidays import EntityLoader, country_holidays
 
-    code, _, region = str(given).strip().replace("_", "-").partition("-")
+    if not isinstance(given, str):
+        raise InputError('holidays takes a country, such as "US". Give a table of your own dates as events.')
+    code, _, region = given.strip().replace("_", "-").partition("-")
     known = {name.upper(): name for name in EntityLoader.get_country_codes()}
     try:
         country = country_holidays(known.get(code.upper(), code.title().replace(" ", "")))

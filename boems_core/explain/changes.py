@@ -8,7 +8,7 @@ import numpy as np
 
 from boems_core.arrays import Indices
 from boems_core.explain import contrasts
-from boems_core.explain.quantities import amount, length, place, rate
+from boems_core.explain.quantities import amount, length, on_rows, place, rate
 from boems_core.explain.timeline import Timeline, distinct_cycles, memory_of, same_period
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.surface import Interval
@@ -24,10 +24,8 @@ _OTHER_MEMORY = 3.0  # the ratio of two lengthscales
 def time_of(line: Timeline, node: ChangePoint, what: str = "") -> str:
     """The first row after the change, then `what` happens, then its interval if that holds other rows."""
     uncertainty = uncertainty_of(line.model)
-    value, lower, upper = (
-        place(line.column, line.times[min(int(np.searchsorted(line.times, time)), len(line.times) - 1)])
-        for time in uncertainty.around_mode[uncertainty.name_of(node, "location")]
-    )
+    rows = on_rows(line.times, uncertainty.around_mode[uncertainty.name_of(node, "location")])
+    value, lower, upper = (place(line.column, time) for time in rows)
     remarks = [f"between {lower} and {upper}"] * (lower != upper)
     remarks += [f"spread over {length(line.column, 4 * node['width'])}"] * (node["width"] > line.span / 15)
     if what:
@@ -152,7 +150,9 @@ class Story:
 
     def _change(self, node: ChangePoint, step: Interval, before: _Stretch, after: _Stretch) -> str:
         when, jump = time_of(self._line, node), f"{'up' if step.value > 0 else 'down'} by {amount(self._model, step)}"
-        is_clear = not step.lower < 0 < step.upper and abs(step.value) > _LEAST_STEP * max(before.swing, after.swing)
+        # Variation that begins or ends here accounts for any step within its own swing.
+        least = 1.0 if bool(before.memory) != bool(after.memory) else _LEAST_STEP
+        is_clear = not step.lower < 0 < step.upper and abs(step.value) > least * max(before.swing, after.swing)
         others = [*self._of_cycles(before, after), *self._of_trend(before, after), *self._of_scatter(before, after)]
         if others:
             return f"a change around {when}: {_listed([f'the level goes {jump}', *others] if is_clear else others)}"

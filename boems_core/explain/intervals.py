@@ -10,7 +10,7 @@ from boems_core.explain import contrasts
 from boems_core.explain.calendar_effects import calendar_effects, effects_of_labels
 from boems_core.explain.changes import Story
 from boems_core.explain.components import Component, decompose
-from boems_core.explain.quantities import felt, length, rate_unit, singular, unit_in
+from boems_core.explain.quantities import felt, length, on_rows, rate_unit, singular, unit_in
 from boems_core.explain.timeline import TREND_CORRELATION, Timeline, correlation
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.model import Model
@@ -61,16 +61,18 @@ def spoken_estimates(model: Model, effects: bool = True) -> "pd.DataFrame":
 
     parameters, rows = uncertainty_of(model).parameters, []
     for name, interval, unit in [*(effect_estimates(model) if effects else []), *parameter_estimates(model)]:
-        node, parameter = parameters.get(name, (None, None))
+        (node, parameter), is_free = parameters.get(name, (None, None)), bool(interval.reach)
         column = None if node is None or node.dim is None else model.dataset.inputs[node.dim]
         if column and parameter and parameter.role == "length" and column.unit:
             unit = length(column, interval.value).split()[-1].removesuffix("s") + "s"
             interval = interval.times(1 / column.parse_length(f"1 {unit}"))
+        if node and parameter and parameter.name == "location" and is_free:
+            interval = on_rows(np.sort(model.dataset.x[:, node.dim]), interval)
         figures = 3 + int(np.clip(np.log10(abs(interval.value) / (interval.reach or np.inf) + 1), 0, 7))
         value, lower, upper = (numeral(one, figures) for one in interval)
         if column and parameter and parameter.role == "position" and column.unit:
             (value, lower, upper), unit = map(column.format_value, interval), ""
-        rows.append((name, value, f"{lower} to {upper}" if interval.reach else "fixed", unit))
+        rows.append((name, value, f"{lower} to {upper}" if is_free else "fixed", unit))
     return pd.DataFrame(rows, columns=["name", "value", "95% interval", "unit"])
 
 

@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 
+from boems_core.arrays import Floats
 from boems_core.dataset.columns import DAYS_IN_YEAR, Column
 from boems_core.gp.model import Model
 from boems_core.gp.observations.transforms import rounded
@@ -68,6 +69,11 @@ def place(column: Column, coordinate: float) -> str:
     if is_bare and unit_in(column.name) == column.name:
         return f"{column.format_value(coordinate)} {column.name}"
     return f"{column.name} = " * is_bare + column.format_value(coordinate)
+
+
+def on_rows(times: Floats, location: Interval) -> Interval:
+    """A change is dated by the first row after it. `times` are sorted."""
+    return Interval(*times[np.minimum(np.searchsorted(times, location), len(times) - 1)].tolist())
 
 
 def rate_unit(column: Column, span: float) -> tuple[float, str]:

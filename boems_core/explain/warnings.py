@@ -1,9 +1,12 @@
 """What puts a result in doubt. Every place that shows a result shows these too."""
 
+from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
+from boems_core.dataset.calendar import days_of
+from boems_core.dataset.columns import DAYS_IN_YEAR
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_periods
 from boems_core.forecast.strays import chance_of_new_level
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _FEW_ROWS_AFTER_A_JUMP = 5
+_SAME_TIME_OF_YEAR = 0.04  # years
 
 
 def warnings_of(result: SearchResult, model: Model | None = None) -> list[str]:
@@ -26,6 +30,7 @@ def warnings_of(result: SearchResult, model: Model | None = None) -> list[str]:
         *result.dataset.warnings,
         *_on_the_end(result.setup.without_holdout),
         *_on_the_calendar(result.setup),
+        *_on_yearly_shocks(result.setup),
         *rival_periods(residuals.model),
         *residuals.notes_on_outliers,
         *residuals.findings,
@@ -59,6 +64,20 @@ def _on_the_calendar(setup: Setup) -> list[str]:
         f"The largest errors fall on the public holidays of {country}, which the forecast knows nothing of. "
         f"Search again with --holidays {country}."
     ]
+
+
+def _on_yearly_shocks(setup: Setup) -> list[str]:
+    seen, time = setup.seen, setup.seen.time_input or 0
+    if seen.inputs[time].kind != "time":
+        return []
+    for earlier, later in combinations((shock[0].row for shock in setup.screening.shocks), 2):
+        years = np.ptp(days_of(seen.inputs[time], seen.x[[earlier, later], time])) / DAYS_IN_YEAR
+        if round(years) and abs(years - round(years)) < _SAME_TIME_OF_YEAR:
+            return [
+                f"The shocks of {place_of(seen, earlier)} and {place_of(seen, later)} fall at the same time of year, "
+                "and the forecast expects no other. If they recur, list the past and the coming ones in --events."
+            ]
+    return []
 
 
 def set_aside_table(result: SearchResult) -> "pd.DataFrame":

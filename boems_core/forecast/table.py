@@ -14,6 +14,7 @@ from boems_core.forecast.periods import Periods, check_total
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.limits import MAX_FORECAST_MAGNITUDE, MAX_PATH_POINTS
 from boems_core.numerals import numeral
+from boems_core.reading.coordinates import encode_values
 from boems_core.reading.plans import NewRows
 from boems_core.reading.values.cells import listing
 
@@ -116,12 +117,24 @@ def cautions(dataset: Dataset, table: pd.DataFrame) -> list[str]:
         found.append("A mean lies below its own band, because the forecast is skewed. Ask for the median.")
     if dataset.y.min() >= 0 > lower.min():
         found.append(f"'{dataset.target}' was never negative, but the model allows it. Read negative values as 0.")
+    if (last := _last_time_if_reached(dataset, table)) is not None:
+        found.append(
+            f"Some of these times lie within the data, which runs to {last}. There the figures are a fit to what "
+            "has happened, and no forecast."
+        )
     if "partial" in after and after["partial"].any():
         found.append(
             "A total marked partial covers only the forecast's steps in its period. It leaves out rows that the data "
             "has already, and those past the forecast's end."
         )
     return found
+
+
+def _last_time_if_reached(dataset: Dataset, table: pd.DataFrame) -> str | None:
+    if (time := dataset.time_input) is None or (column := dataset.inputs[time]).name not in table:
+        return None
+    times, last = encode_values(column, table.iloc[:, list(table).index(column.name)]), dataset.x[-1, time]
+    return column.format_value(last) if times.min() <= last else None
 
 
 def note_on_passing(forecaster: Forecaster, x: Floats, band: Band) -> list[str]:

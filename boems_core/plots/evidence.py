@@ -57,7 +57,7 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
     symbols = np.where(np.isnan(scores), "x", np.where(scores < floor, "triangle-down", "circle")).tolist()
     colors = np.where(np.isnan(scores), BAD, DATA).tolist()
     best = line(
-        steps, best_scores(evaluations), strategy_color(result.settings.strategy), "best so far", 2.5, shape="hv"
+        steps, best_scores(evaluations), strategy_color(result.settings.strategy), "the leading model", 2.5, shape="hv"
     )
     traces = [
         best | {"hoverinfo": "skip", "hovertemplate": None},

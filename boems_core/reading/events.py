@@ -11,7 +11,7 @@ from boems_core.limits import MAX_HORIZON
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.frames import frame_table
 from boems_core.reading.files.source import Source
-from boems_core.reading.layout.table import Table
+from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.values.cells import listing, missing_marks, quote
@@ -42,6 +42,7 @@ def read_events(source: Source | pd.DataFrame, options: ReadOptions | None = Non
     if table.cells.empty:
         return ()
     firsts, lasts = _days(fields, columns, spellings.dayfirst)
+    firsts, lasts = firsts + _window(fields, "lower_window"), lasts + _window(fields, "upper_window")
     written = table.cells[columns["name"]]
     names = fields[columns["name"]].values if fields[columns["name"]].kind == "text" else written.where(written != "")
     events = []
@@ -53,6 +54,21 @@ def read_events(source: Source | pd.DataFrame, options: ReadOptions | None = Non
             raise InputError(f"On line {line} of {table.name}, {quote(name)} ends before it starts. Swap its dates.")
         events.append(Event(first.date(), last.date(), name))
     return tuple(dict.fromkeys(events))
+
+
+def _window(fields: Fields, wanted: str) -> pd.Series:
+    """The days by which Prophet's table of holidays extends each date."""
+    table = fields.table
+    name = next((name for name in table.columns if loosely(name) == loosely(wanted)), None)
+    cells = table.cells[name].reset_index(drop=True) if name else pd.Series("0", range(len(table.cells)))
+    days = pd.to_numeric(cells.mask(missing_marks(cells), "0").str.replace("\N{MINUS SIGN}", "-"), errors="coerce")
+    way = -1 if wanted == "lower_window" else 1
+    if (is_wrong := ~((way * days).between(0, 366) & (days % 1 == 0))).any():
+        raise InputError(
+            f"On line {table.cells.index[is_wrong.idxmax()]} of {table.name}, {quote(name)} must be a whole number of "
+            f"days from 0 to {366 * way}."
+        )
+    return pd.to_timedelta(days, "D")
 
 
 def _columns(fields: Fields) -> dict[str, str]:

@@ -15,6 +15,8 @@ class Sample:
     look_for: str
     credit: str
     is_series: bool = True
+    companions: tuple[tuple[str, str], ...] = ()
+    """Further files that go with it, each with the purpose for which a page offers it."""
 
     @property
     def path(self) -> Path:
@@ -94,8 +96,10 @@ SAMPLES = {
         Sample(
             "shops",
             "Three shops",
-            "A series for each shop, with a weekly cycle and promotions. Forecast each, and their sum.",
+            "A series for each shop, with a weekly cycle and promotions. Add promo to the inputs and forecast each. "
+            "October's plan and sales are on offer in the Forecast and Update tabs.",
             "Simulated daily sales, April to September 2024, made by sample_data/rebuild.py.",
+            companions=(("inputs", "shops_plan"), ("new rows", "shops_october")),
         ),
         Sample(
             "synthetic",

@@ -6,14 +6,14 @@ from functools import lru_cache
 import streamlit as st
 
 from boems_core.dataset.dataset import Dataset
-from boems_core.reading.files.source import Upload
+from boems_core.reading.files.source import Upload, sample_path
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.samples import SAMPLES, Sample, load_sample
 from boems_core.runtime.runtime import RunView
 from boems_core.ui.current_run import current
 from boems_core.ui.data_controls import read_with_controls
 from boems_core.ui.data_state import DataChoice
-from boems_core.ui.state import File, OneOf, Pasted, Text
+from boems_core.ui.state import File, OneOf, Pasted, Text, offer_file
 from boems_core.ui.text import literal, show_error
 
 SAMPLE, UPLOAD, PASTE = "Sample", "Upload", "Paste"
@@ -57,6 +57,8 @@ def _pick_sample(default: str | None) -> Sample:
     name = OneOf("sample", default or options[0], "Sample", tip, options=options, titles=lambda n: SAMPLES[n].title)
     sample = SAMPLES[name.draw()]
     st.caption(literal(sample.look_for))
+    for purpose, companion in sample.companions:
+        offer_file(purpose, Upload((path := sample_path(companion)).name, path.read_bytes()))
     return sample
 
 

@@ -204,3 +204,48 @@ def test_fit_takes_the_calendar_and_ranges_on_the_command_line(boems):
     options = ("--holidays", "US", "--exclude", "2012..2014", "--since", "2014-12-01", "--until", "2015-07-31")
     result = boems("fit", "sample:riders", "--kernel", "PER(period==7d) + MAT12", *options)
     assert "MAT12 + HOL" in result.stdout and "31 of the rows lie in 2012..2014" in result.stderr
+
+
+def test_a_closure_on_the_same_dates_each_year_is_forecast():
+    dates, y = daily(570)  # to 24 July 2024
+    is_closed = (dates.month == 3) & (dates.day <= 21) | (dates.day_of_week == 6)
+    run = search(dates, np.where(is_closed, 0, y), budget=2)
+    assert run.predict(pd.to_datetime(["2025-03-03", "2025-03-21", "2025-03-24"]))[0] == pytest.approx(
+        [0, 0, 200], abs=9
+    )
+    assert any("from 1 Mar to 21 Mar" in note for note in run.notes)
+
+
+def test_two_closures_that_overlap_in_the_calendar_are_no_yearly_rule():
+    dates, y = daily(570)
+    y[40:80] = y[365 + 70 : 365 + 110] = 0
+    run = search(dates, y, budget=2)
+    assert run.predict(pd.to_datetime(["2025-03-17"]))[0] == pytest.approx(200, abs=9) and len(run.set_aside) >= 80
+
+
+@pytest.mark.parametrize(("level", "days_since"), [(200, 2), (8, 2), (8, 90)])
+def test_a_run_of_zeros_that_has_ended_is_set_aside(level, days_since):
+    dates, y = daily(200)[0], np.random.default_rng(0).poisson(level, 200)
+    y[-days_since - 21 : -days_since] = 0
+    run = search(dates, y)
+    assert (run.set_aside["reason"] == "shock").sum() == 21
+    assert run.forecast(14)["mean"].mean() == pytest.approx(level, rel=0.1)
+
+
+def test_the_zeros_of_rare_counts_are_kept():
+    rate = 0.02 + 2 * np.sin(np.pi * np.arange(570) / 365) ** 4
+    run = search(daily(570)[0], np.random.default_rng(0).poisson(rate), budget=2)
+    assert run.set_aside.empty
+
+
+def test_dips_at_the_same_time_of_year_get_a_warning():
+    dates, y = daily(570)
+    y[(dates.month == 3) & (dates.day <= 21)] *= 0.4
+    assert any("same time of year" in warning for warning in search(dates, y, budget=2).warnings)
+
+
+def test_a_horizon_or_a_country_of_the_wrong_kind_is_refused(holiday_run):
+    with pytest.raises(InputError, match="whole number of steps"):
+        holiday_run.forecast("30 days")
+    with pytest.raises(InputError, match="as events"):
+        search(*daily(30), holidays=pd.DataFrame({"ds": ["2023-01-05"], "holiday": ["fair"]}))

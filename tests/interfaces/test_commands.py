@@ -169,3 +169,9 @@ def test_the_order_of_day_and_month_holds_for_events_ranges_and_a_later_plan(boe
     log = read_log(run)
     assert log.settings.events[0][0] == "2024-02-01" and len(log.result.setup.split.excluded) == 3
     assert "2024-04-01" in boems("forecast", run, "--at", plan).stdout
+
+
+def test_a_plan_within_the_data_and_an_unused_column_are_pointed_out(boems, tmp_path):
+    (plan := tmp_path / "plan.csv").write_text("date\n2024-09-30\n2024-10-01\n")
+    told = boems("forecast", "sample:shops", "--where", "shop=market", "--at", plan, "--budget", 1).stderr
+    assert "within the data, which runs to 30 Sep 2024" in told and "Not used: 'promo'." in told

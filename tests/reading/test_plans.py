@@ -117,3 +117,13 @@ def test_the_order_of_an_events_date_is_never_guessed():
     with pytest.raises(AmbiguousError):
         read_events(events)
     assert read_events(events, ReadOptions(dayfirst=True))[0].first == date(2021, 2, 1)
+
+
+def test_prophets_windows_extend_an_event():
+    lines = ["holiday,ds,lower_window,upper_window", "fair,2024-05-10,-1,4", "sale,2024-06-01,,"]
+    assert [(str(one.first), str(one.last)) for one in read_events(upload(*lines))] == [
+        ("2024-05-09", "2024-05-14"),
+        ("2024-06-01", "2024-06-01"),
+    ]
+    with pytest.raises(InputError, match=r"line 2 .* 'lower_window' must be"):
+        read_events(upload(lines[0], "fair,2024-05-10,2,4"))

@@ -99,6 +99,8 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
         guessed = [f"{listing(inputs, 6)} as the {'time' if time else 'inputs'}"] * (not x)
         guessed += [f"{quote(target)} as the target"] * (not y)
         notes.append(f"Guessed {' and '.join(guessed)}. Choose others with --x and --y.")
+        if time and (unused := [name for name in candidates if name != target and _varies(fields[name].values)]):
+            notes[-1] += f" Not used: {listing(unused, 6)}."
     return Roles(inputs, target, given.error or next((bar for bar in bars if bars[bar] == target), None), tuple(notes))
 
 

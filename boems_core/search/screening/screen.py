@@ -25,7 +25,7 @@ from boems_core.search.basis import Basis
 from boems_core.search.informed_starts import informed_starts
 from boems_core.search.screening.findings import Aside, Reason, Screening
 from boems_core.search.screening.pursuit import pursue
-from boems_core.search.screening.shocks import likely_shock
+from boems_core.search.screening.shocks import likely_shock, passing_closures
 from boems_core.search.settings import SearchSettings
 
 FEWEST_ROWS = 16
@@ -86,15 +86,20 @@ class _Screen:
         )
         self._transforms: tuple[str, ...] = ()
         self._times = seen.x[:, seen.time_input or 0]
+        self._is_dated = seen.is_series and bool(seen.inputs[seen.time_input or 0].unit)
+
+    def _closed(self) -> np.ndarray:
+        closed = np.zeros_like(self._ignored)
+        closed[~self._ignored] = passing_closures(self._seen.y[~self._ignored]) & self._is_dated
+        return closed
 
     def screening(self) -> Screening:
         # A wild value would decide the scaling, and with it the first fit.
         outliers = _wild(self._seen.y) & ~self._ignored
-        model, shock = self._fitted(outliers), np.zeros_like(outliers)
+        shock = self._closed()
+        model = self._fitted(outliers | shock)
         # A shock comes first, or its deepest part would be taken for outliers and the rest left in.
-        for _ in range(
-            _MOST_SHOCKS if self._seen.is_series and self._seen.inputs[self._seen.time_input or 0].unit else 0
-        ):
+        for _ in range(_MOST_SHOCKS if self._is_dated else 0):
             model, found = self._without_shock(model, outliers | shock)
             if not found.any():
                 break
@@ -116,6 +121,8 @@ class _Screen:
         for aside in earlier.asides:
             outliers[aside.row], shock[aside.row] = aside.reason in _ODD, aside.reason == "shock"
         outliers &= ~is_open
+        if (self._closed() & ~shock).any():
+            return self.screening()
         usable = model.observations.transform.admits(self._seen.y) & ~(
             self._ignored | outliers | shock | self._is_early
         )

@@ -5,10 +5,12 @@ from scipy.ndimage import median_filter
 
 from boems_core.arrays import Floats
 from boems_core.gp.model import Model
+from boems_core.gp.observations.idle import idle_stretches
 from boems_core.kernels.tree import add, has, terms
 
 _SHORTEST = 3  # rows
 _LONGEST_SHARE = 0.25
+_MOST_CLOSURES = 4
 # In robust standard deviations about the course: how far the stretch reaches, and where it ends.
 _DEPTH = 5.0
 _EDGE = 2.0
@@ -44,3 +46,12 @@ def _off_course(times: Floats, level: Floats) -> Floats:
     level = level - slope * times
     away = level - median_filter(level, int(2 * _LONGEST_SHARE * len(level)) | 1, mode="reflect")
     return away / (1.4826 * np.median(np.abs(away)) or np.inf)
+
+
+def passing_closures(y: Floats) -> np.ndarray:
+    """A mask of the longer runs of zeros after which the series came back. Many of them are a pattern instead."""
+    runs = [run for run in idle_stretches(y) if run.start and run.stop < len(y) and run.stop - run.start > _SHORTEST]
+    closed = np.zeros(len(y), dtype=bool)
+    for run in runs:
+        closed[run] = True
+    return closed & (len(runs) <= _MOST_CLOSURES and closed.mean() <= _LONGEST_SHARE)

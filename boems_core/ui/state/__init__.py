@@ -16,7 +16,7 @@ for a result that a job makes.
 """
 
 from boems_core.ui.state.choices import Choice, Flag, Number, OneOf, Several, Text, declared
-from boems_core.ui.state.files import File, Files, Pasted
+from boems_core.ui.state.files import File, Files, Pasted, offer_file
 from boems_core.ui.state.memory import forget_choices, session_cached
 from boems_core.ui.state.outdated import changes, labelled, say_if_outdated
 
@@ -34,6 +34,7 @@ __all__ = [
     "declared",
     "forget_choices",
     "labelled",
+    "offer_file",
     "say_if_outdated",
     "session_cached",
 ]

@@ -7,9 +7,16 @@ import streamlit as st
 
 from boems_core.reading.files.source import Upload
 from boems_core.ui.state.choices import OneOf, Several, Text
+from boems_core.ui.state.desk import KeptFile
 from boems_core.ui.state.memory import memory
 
 _GONE = "The file that this address names is not here. Only the browser that uploaded a file can use it, for a while."
+
+
+def offer_file(purpose: str, upload: Upload) -> None:
+    """Puts it among the files that the visitor can choose from."""
+    if KeptFile(purpose, upload) not in memory().desk.files.values():
+        memory().desk.keep(purpose, upload)
 
 
 @dataclass(frozen=True)
@@ -53,7 +60,7 @@ class _Uploads:
 class File(_Uploads):
     @property
     def _choice(self) -> OneOf:
-        tip = "One of the files that you have uploaded."
+        tip = "One that you have uploaded, or that comes with the sample."
         return OneOf(self.name, None, "In use", tip, options=list(self._kept()), titles=self._titles())
 
     @property
@@ -67,7 +74,7 @@ class File(_Uploads):
     def draw(self) -> Upload | None:
         self._draw_uploader(False, lambda tokens: self._choice.set(tokens[0]))
         if self._kept():
-            self._choice.draw(placeholder="A file that you uploaded before")
+            self._choice.draw(placeholder="Or choose a file that is here")
         return self.value
 
 
