@@ -111,6 +111,11 @@ def _stretches(
     return [*earlier, node, *later], before + after
 
 
+def _is_within_variation(step: Interval, before: _Stretch, after: _Stretch) -> bool:
+    """Variation that begins or ends at a change accounts for any step within its own swing."""
+    return bool(before.memory) != bool(after.memory) and abs(step.value) <= max(before.swing, after.swing)
+
+
 def _listed(items: list[str]) -> str:
     return " and ".join([", ".join(items[:-1]), items[-1]] if items[1:] else items)
 
@@ -140,6 +145,11 @@ class Story:
             found.append((node, step.less(drift)))
         return found
 
+    @property
+    def level_shifts(self) -> list[Interval]:
+        sides = zip(self.steps, self._stretches, self._stretches[1:], strict=False)
+        return [step for (_, step), before, after in sides if not _is_within_variation(step, before, after)]
+
     def phrase(self) -> str:
         told = [
             self._change(node, step, before, after)
@@ -150,9 +160,8 @@ class Story:
 
     def _change(self, node: ChangePoint, step: Interval, before: _Stretch, after: _Stretch) -> str:
         when, jump = time_of(self._line, node), f"{'up' if step.value > 0 else 'down'} by {amount(self._model, step)}"
-        # Variation that begins or ends here accounts for any step within its own swing.
-        least = 1.0 if bool(before.memory) != bool(after.memory) else _LEAST_STEP
-        is_clear = not step.lower < 0 < step.upper and abs(step.value) > least * max(before.swing, after.swing)
+        is_clear = not step.lower < 0 < step.upper and abs(step.value) > _LEAST_STEP * max(before.swing, after.swing)
+        is_clear &= not _is_within_variation(step, before, after)
         others = [*self._of_cycles(before, after), *self._of_trend(before, after), *self._of_scatter(before, after)]
         if others:
             return f"a change around {when}: {_listed([f'the level goes {jump}', *others] if is_clear else others)}"

@@ -119,7 +119,7 @@ def _effects_of(part: Component) -> Iterator[Estimate]:
         if line.is_trend:
             yield slope("trend", time)
         for node in [] if line.bases else line.changes:
-            yield from (estimate("level.shift", step) for _, step in Story(line, node).steps)
+            yield from (estimate("level.shift", step) for step in Story(line, node).level_shifts)
     elif len(part.dims) == 1:
         [dim] = part.dims
         column = model.dataset.inputs[dim]

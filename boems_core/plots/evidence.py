@@ -15,13 +15,13 @@ from boems_core.search.result import SearchResult, best_scores
 SCORE_AXES = {"laplace": "log evidence per row", "bic": "BIC score per row", "loglik": "log likelihood per row"}
 
 
-def score_range(scores: Floats, quantile: float = 0.3) -> list[float]:
-    """Down to a little below the typical score, so that one terrible score does not flatten the rest."""
+def score_range(scores: Floats, quantile: float = 0.3, shown: float = np.inf) -> list[float]:
+    """Down to `shown` or a little below the typical score, so that one terrible score does not flatten the rest."""
     known = scores[np.isfinite(scores)]
     if not len(known):
         return [0.0, 1.0]
     typical, best = float(np.quantile(known, quantile)), float(known.max())
-    return padded(max(float(known.min()), typical - max(0.6 * (best - typical), 0.02)), best, 0.08)
+    return padded(min(max(float(known.min()), typical - max(0.6 * (best - typical), 0.02)), shown), best, 0.08)
 
 
 def _labelled(evaluations: Sequence[Evaluation]) -> Trace:
@@ -51,14 +51,15 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
     """A point's `customdata` is its evaluation's index. Scores below the axis sit on it as triangles."""
     evaluations = result.evaluations
     scores = np.array([evaluation.score for evaluation in evaluations], dtype=float)
-    steps, limits = 1 + np.arange(len(scores)), score_range(scores)
+    steps, leading = 1 + np.arange(len(scores)), best_scores(evaluations)
+    # The climb stays in view, but for its first tenth.
+    climb = np.array(leading[max(len(scores) // 10, 1) :], dtype=float)
+    limits = score_range(scores, shown=float(np.fmin.reduce(climb, initial=np.inf)))
     floor = limits[0] + 0.03 * (limits[1] - limits[0])
     heights = np.fmax(scores, floor)
     symbols = np.where(np.isnan(scores), "x", np.where(scores < floor, "triangle-down", "circle")).tolist()
     colors = np.where(np.isnan(scores), BAD, DATA).tolist()
-    best = line(
-        steps, best_scores(evaluations), strategy_color(result.settings.strategy), "the leading model", 2.5, shape="hv"
-    )
+    best = line(steps, leading, strategy_color(result.settings.strategy), "the leading model", 2.5, shape="hv")
     traces = [
         best | {"hoverinfo": "skip", "hovertemplate": None},
         points(steps, heights, colors, "each model", 7, symbols, **_labelled(evaluations)),
