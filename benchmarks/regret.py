@@ -9,6 +9,7 @@ import inspect
 import json
 import time
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 import pandas as pd
@@ -59,7 +60,7 @@ def true_fit(rows):
 def stored(half, name):
     """Every cached run on the dataset, by its label and its seed."""
     return {
-        tuple(path.stem.split("-")): json.loads(path.read_text())
+        tuple(unquote(path.stem).split("-")): json.loads(path.read_text())
         for path in (CACHE / "regret" / half / name).glob("*.json")
     }
 

@@ -133,7 +133,7 @@ def test_a_stretch_in_which_the_series_stands_still_is_found():
     assert calm_stretch(steps, np.cumsum(rng.normal(0, 1, 120))) is None
 
 
-@pytest.mark.parametrize(("rest", "price"), [("PER", 2.0), ("SE*PER", 0.3), ("LIN*PER", 4.0)])
+@pytest.mark.parametrize(("rest", "price"), [("PER", 2.0), ("SE*PER", 0.3), ("LIN*PER", 4.0), ("LIN*PER*SE", 4.0)])
 def test_a_trend_is_priced_by_what_could_stand_in_for_it(rest, price):
     auto = Auto(run_search(seasonal(), SearchSettings(budget=1)).setup.brief)
     without, with_trend = (auto.structure_prior(parse_kernel(text)) for text in (rest, f"{rest} + LIN"))

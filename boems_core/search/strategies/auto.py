@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.kernels.tree import Kernel, Product, calendar_terms, factors, is_a, leaves, size, terms
+from boems_core.kernels.tree import Kernel, calendar_terms, factors, is_a, leaves, size, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
+from boems_core.search.edits import has_cycle
 from boems_core.search.evolution import Evolution
 from boems_core.search.genetic import novel, offspring
 from boems_core.search.informed_starts import informed_starts
@@ -144,8 +145,7 @@ def _surcharge_for_trend(tree: Kernel, time: int) -> float:
         return is_a(node, lambda kernel: kernel.is_line) and node.dim == time
 
     def is_growing_cycle(term: Kernel) -> bool:
-        others = [factor for factor in factors(term) if not is_a(factor, lambda kernel: kernel.is_cycle)]
-        return isinstance(term, Product) and len(others) == 1 and is_line(others[0])
+        return any(map(is_line, factors(term))) and has_cycle(term)
 
     if not any(map(is_line, terms(tree))):
         return 0.0
