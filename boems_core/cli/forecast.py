@@ -25,7 +25,7 @@ from boems_core.errors import InputError
 from boems_core.execution.workers import Workers, check_workers, open_workers
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
-from boems_core.forecast.table import Band, cautions, note_on_passing, planned_table
+from boems_core.forecast.table import Band, cautions, note_on_passing, note_on_the_first_total, planned_table
 from boems_core.groups.forecasts import FEW_GROUPS, Request, joined, others_last, parts_of, searched_among
 from boems_core.groups.standings import places_where
 from boems_core.groups.starting import groups_log
@@ -115,6 +115,7 @@ def _of_one(log: SearchLog, request: Request, is_searched: bool, out: Path | Non
     forecaster, outcomes = Forecaster(result), holdout_outcomes(result)
     table = planned_table(forecaster, rows, request.band)
     print_notes([*result.notes, forecaster.note, *note_on_passing(forecaster, rows.x, request.band)])
+    print_notes(note_on_the_first_total(forecaster.dataset, rows.x, request.band))
     print_warnings(result)
     print_notes([*cautions(forecaster.dataset, table), *([verdict(outcomes)] if outcomes else [])])
     return others_last(table, [column.name for column in log.dataset.inputs])

@@ -49,6 +49,13 @@ class Periods:
         return sums_by(self.of_row, values)
 
 
+def rows_so_far(dataset: Dataset, first: float, total: Total) -> np.ndarray:
+    """A mask of the data's rows in the period of the time `first`, and before it."""
+    times = dataset.x[:, dataset.time_input or 0]
+    numbers = _numbers(dataset, np.append(times, first), total)
+    return (numbers[:-1] == numbers[-1]) & (times < first)
+
+
 def sums_by(labels: Indices, values: Floats) -> Floats:
     order = np.argsort(labels, kind="stable")
     return np.add.reduceat(values[..., order], np.unique(labels[order], return_index=True)[1], axis=-1)

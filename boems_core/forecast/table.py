@@ -10,7 +10,7 @@ from boems_core.forecast.band import Band, first_value, values_of
 from boems_core.forecast.draws import OwnDraws
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.paths import check_paths, enough_paths, paths_of, sample_paths
-from boems_core.forecast.periods import Periods, check_total
+from boems_core.forecast.periods import Periods, check_total, rows_so_far
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.limits import MAX_FORECAST_MAGNITUDE, MAX_PATH_POINTS
 from boems_core.numerals import numeral
@@ -25,6 +25,7 @@ __all__ = [
     "forecast_table",
     "future_inputs",
     "note_on_passing",
+    "note_on_the_first_total",
     "planned_table",
     "values_of",
 ]
@@ -135,6 +136,18 @@ def _last_time_if_reached(dataset: Dataset, table: pd.DataFrame) -> str | None:
         return None
     times, last = encode_values(column, table.iloc[:, list(table).index(column.name)]), dataset.x[-1, time]
     return column.format_value(last) if times.min() <= last else None
+
+
+def note_on_the_first_total(dataset: Dataset, x: Floats, band: Band) -> list[str]:
+    """What to add to it for the whole of a period that has begun."""
+    if not band.total or band.total == "all" or dataset.time_input is None:
+        return []
+    if not (rows := rows_so_far(dataset, x[:, dataset.time_input].min(), band.total)).any():
+        return []
+    return [
+        f"The data has {numeral(dataset.y[rows].sum(), 7)} for the first {band.total} already. Add that to its total "
+        "and band, and take it off a value to pass."
+    ]
 
 
 def note_on_passing(forecaster: Forecaster, x: Floats, band: Band) -> list[str]:

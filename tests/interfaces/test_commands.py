@@ -175,3 +175,10 @@ def test_a_plan_within_the_data_and_an_unused_column_are_pointed_out(boems, tmp_
     (plan := tmp_path / "plan.csv").write_text("date\n2024-09-30\n2024-10-01\n")
     told = boems("forecast", "sample:shops", "--where", "shop=market", "--at", plan, "--budget", 1).stderr
     assert "within the data, which runs to 30 Sep 2024" in told and "Not used: 'promo'." in told
+
+
+def test_a_total_says_what_its_first_period_has_already(boems):
+    market = ["sample:shops", "--where", "shop=market", "--until", "2024-09-02"]
+    so_far = pd.read_csv(io.StringIO(boems("read", *market).stdout))["sales"][-2:].sum()
+    told = boems("forecast", *market, "--horizon", 28, "--total", "month", "--budget", 1).stderr
+    assert f"has {so_far:,} for the first month" in told

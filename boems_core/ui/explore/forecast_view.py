@@ -7,7 +7,7 @@ from boems_core.arrays import Floats
 from boems_core.dataset.dataset import Dataset
 from boems_core.forecast.band import CHANCE, first_value
 from boems_core.forecast.periods import totals_for
-from boems_core.forecast.table import Band, cautions
+from boems_core.forecast.table import Band, cautions, note_on_the_first_total
 from boems_core.plots.forecast import asked_figure
 from boems_core.search.setting_up import Setup
 from boems_core.ui.live_chart import live_chart
@@ -72,6 +72,8 @@ def show_forecast_table(
     with st.container():  # so that the chart keeps its place, and its zoom
         for caution in cautions(data, table):
             st.warning(in_page_words(caution))
+        for note in note_on_the_first_total(data, x, band):
+            st.caption(note)
     left, right = st.columns([1, 1] if band.total else [3, 2])
     with left:
         live_chart(asked_figure(data, x, table, band, setup), key="forecast", view=f"{view}/{band.total}")
