@@ -12,7 +12,7 @@ from boems_core.ui.navigation import PAGES
 pytestmark = pytest.mark.slow
 
 SMALL = {
-    "explore": "budget=4&holdout=20&origins=2",
+    "explore": "sample=airline&budget=4&holdout=20&origins=2",
     "compare": "budget=3&seeds=2",
     "tune": "budget=3&model=svr",
     "optimize": "seeds=2&trials=5",
@@ -30,7 +30,8 @@ MAY_CHANGE_NOTHING = {
 
 
 def may_change_nothing(control):
-    return control.label in MAY_CHANGE_NOTHING or "_try_" in control.key  # a trial's values wait for their button
+    waits_for_its_button = re.search("_try_|explore_(further|more_)", control.key)  # of a trial, or of an update
+    return control.label in MAY_CHANGE_NOTHING or bool(waits_for_its_button)
 
 
 def forecast_each_shop(page):
