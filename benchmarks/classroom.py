@@ -69,7 +69,7 @@ def walk(page):
 
 
 def lesson(server, browser, visitors, seconds):
-    page, finished = visit(browser, f"{server.url}/explore"), threading.Event()
+    page, finished = visit(browser, f"{server.url}/explore?sample=airline"), threading.Event()
     page.get_by_label("Evaluations", exact=True).fill(str(BUDGET))
     page.keyboard.press("Tab")
     with ThreadPoolExecutor(visitors) as threads:

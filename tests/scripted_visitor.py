@@ -12,6 +12,7 @@ class Visitor:
     def __init__(self, socket):
         self.socket, self.request, self.timer = socket, BackMsg(), None
         self.request.rerun_script.page_name = "explore"
+        self.request.rerun_script.query_string = "sample=airline"
 
     def rerun(self, fragment=""):
         """The elements of the answer, once it is complete."""
