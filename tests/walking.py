@@ -40,8 +40,10 @@ class Control(NamedTuple):
 @contextmanager
 def rerun(page):
     page.get_by_test_id("stApp").evaluate(_WATCH_RERUN)
+    address = page.evaluate("location.href")
     yield
-    page.wait_for_function("window.hasRerun", polling=50)
+    # A busy browser takes in a short run's start and end at once, and then only the address shows that it ran.
+    page.wait_for_function("(address) => window.hasRerun || location.href != address", arg=address, polling=50)
     wait_until_drawn(page)
 
 
