@@ -3,10 +3,16 @@
 import io
 import re
 import shlex
+import shutil
+import subprocess
+import sys
+from contextlib import ExitStack
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from serving import free_port
 
 from boems_core.search import settings
 
@@ -18,8 +24,9 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
 
 
-def commands(page):
-    return [shlex.split(line)[1:] for line in "".join(blocks(page, "sh")).splitlines() if line.startswith("boems ")]
+def commands(page, program="boems"):
+    lines = map(shlex.split, "".join(blocks(page, "sh")).splitlines())
+    return [words[1:] for words in lines if words[:1] == [program]]
 
 
 def executed(page):
@@ -37,6 +44,9 @@ def readers_folder(tmp_path, monkeypatch):
     rows = [(day, shop, i % 4, i + i % 3 - 2 * (i % 4)) for i, day in weeks for shop in ("north", "south")]
     pd.DataFrame(rows, columns=["date", "shop", "price", "sales"]).to_csv("sales.csv", index=False)
     Path("plan.csv").write_text("date,price\n2021-11-01,2\n")
+    wave = np.sin(np.arange(40)) + np.random.default_rng(0).normal(0, 0.2, 40)
+    pd.DataFrame({"t": range(40), "y": wave}).to_csv("wave.csv", index=False)
+    shutil.copytree(ROOT / "docs" / "plugins", ".", dirs_exist_ok=True)
 
 
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
@@ -45,10 +55,25 @@ def test_commands_run(boems, page):
         if {"september.jsonl", "october.jsonl"} & set(command):
             continue  # the next test runs these
         # Servers and clusters have tests of their own, so here only their options are checked.
-        if "--by" in command or command[0] in ("compare", "backtest", "update"):
+        if "--by" in command or command[0] in ("compare", "backtest", "update", "resume"):
             command += ["--workers", "1"]  # other processes would start slowly, and not know the short budget
         result = boems(*command, *["--help"] * (command[0] == "app" or "--scheduler" in command))
         assert result.exit_code == 0, (command, result.stderr)
+
+
+@pytest.mark.slow
+def test_the_cluster_works_as_it_is_set_up(boems):
+    page, port = ROOT / "docs" / "serving.md", str(free_port())
+    scheduler, worker = commands(page, "dask")
+    [race] = (command for command in commands(page) if command[0] == "compare")
+    with ExitStack() as stack:
+        for role in ([*scheduler, "--port", port], [word.replace("8786", port) for word in worker]):
+            process = stack.enter_context(subprocess.Popen([sys.executable, "-m", "dask", *role]))
+            stack.callback(process.terminate)
+        with pytest.importorskip("distributed").Client(f"tcp://127.0.0.1:{port}", timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        result = boems(*(word.replace("8786", port) for word in race), "--budget", 2, "--seeds", 1)
+    assert result.exit_code == 0 and "mauna" in result.stdout.lower(), result.stderr
 
 
 def test_the_month_of_the_shops_goes_as_it_is_told(boems):
