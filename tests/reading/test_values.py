@@ -46,6 +46,13 @@ def test_a_mark_that_could_be_either_is_asked_about():
     assert (read(*lines, decimal="point").y[0], read(*lines, decimal="comma").y[0]) == (1100, 1.1)
 
 
+@pytest.mark.parametrize("separator", ",\t")
+def test_a_lone_point_among_hundreds_is_warned_of(separator):
+    rows = [("date", "value"), *zip(DAYS, ["1.121", *map(str, range(880, 891))], strict=False)]
+    [warning] = read(*map(separator.join, rows)).warnings
+    assert "--decimal comma" in warning
+
+
 @pytest.mark.parametrize("gap", ["", ".", "?", "***", "Not Available", "NA", "#N/A", "null", "-", "inf"])
 def test_missing_values_are_left_out_with_a_note(gap):
     data = dated([gap, 1, 2, 3, gap, 5, 6, 7, 8, 9, gap])

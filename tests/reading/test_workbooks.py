@@ -47,6 +47,19 @@ def test_a_hidden_sheet_or_a_chart_is_never_the_guess(loaded):
         loaded(book, sheet="Chart")
 
 
+@pytest.mark.parametrize("cells", [["1.120", *range(880, 891)], [f"1.{120 + day}" for day in range(12)]])
+def test_text_whose_point_may_mark_thousands_is_warned_of(loaded, cells):
+    book = book_of(["date", "sales"], DAYS, cells)
+    [warning] = loaded(book).warnings
+    assert "'1.120' was read with a decimal point" in warning
+    assert (settled := loaded(book, decimal="comma")).y[0] == 1120 and not settled.warnings
+
+
+def test_stored_numbers_with_three_decimals_are_in_no_doubt(loaded):
+    data = loaded(book_of(["date", "level"], DAYS, [(1121 + 10 * day) / 1000 for day in range(12)]))
+    assert data.y[0] == 1.121 and not data.warnings
+
+
 def test_formulas_that_were_never_calculated_are_named(loaded):
     formulas = [f"=C{row}*2" for row in range(2, 14)]
     book = book_of(["date", "sales", "cost"], DAYS, formulas, VALUES)

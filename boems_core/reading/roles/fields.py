@@ -106,7 +106,8 @@ class Fields:
             return parse_clocks(cells)
         words = {cell for cell in sample if not is_number(cell)}
         if len(numbers) >= len(sample) / 2 or (len(words) <= 2 and len(set(numbers)) > 5):
-            field = parse_numbers(cells, self._options.decimal, self._decimal_elsewhere(cells))
+            is_workbook = self.table.sheet is not None
+            field = parse_numbers(cells, self._options.decimal, self._decimal_elsewhere(cells), is_workbook)
             is_labels = field.problem and cells.nunique() <= 12 and not isinstance(field.problem, AmbiguousError)
             if not (is_labels and len(cells) > 2 * cells.nunique()):
                 return field

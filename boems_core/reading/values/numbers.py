@@ -10,6 +10,7 @@ from boems_core.errors import InputError
 from boems_core.reading.options import AmbiguousError, DecimalMark
 from boems_core.reading.values.cells import (
     LONGEST_VALUE,
+    Doubt,
     Field,
     account_for_unread,
     extract,
@@ -53,8 +54,13 @@ def evident_decimal_mark(cells: pd.Series) -> DecimalMark | None:
     return _evident_mark(_bare_digits(extract(cells, _DRESSED)))
 
 
-def parse_numbers(cells: pd.Series, chosen: DecimalMark | None = None, elsewhere: DecimalMark | None = None) -> Field:
-    """One decimal mark holds for a column: the `chosen` one, its own, or the one seen `elsewhere` in the file."""
+def parse_numbers(
+    cells: pd.Series, chosen: DecimalMark | None = None, elsewhere: DecimalMark | None = None, is_workbook: bool = False
+) -> Field:
+    """One decimal mark holds for a column: the `chosen` one, its own, or the one seen `elsewhere` in the file.
+
+    `is_workbook` says that some may have been numbers, which are written here with a point, and others text.
+    """
     if (bare := _bare_numbers(cells, chosen)) is not None:
         return bare
     plain = cells.str.fullmatch(_PLAIN)
@@ -65,7 +71,7 @@ def parse_numbers(cells: pd.Series, chosen: DecimalMark | None = None, elsewhere
 
     parts = extract(cells, _DRESSED)
     digits = _bare_digits(parts)
-    mark, notes, problem = _decimal_mark(cells, digits, chosen, elsewhere)
+    mark, notes, problem = _decimal_mark(cells, digits, chosen, elsewhere, is_workbook)
     powers, understood, dress_notes = _undress(cells, parts)
     read = digits.str.fullmatch(_STYLES[mark]) & understood
     grouping, point = (",", ".") if mark == "point" else (".", ",")
@@ -131,7 +137,7 @@ def _evident_mark(digits: pd.Series) -> DecimalMark | None:
 
 
 def _decimal_mark(
-    cells: pd.Series, digits: pd.Series, chosen: DecimalMark | None, elsewhere: DecimalMark | None
+    cells: pd.Series, digits: pd.Series, chosen: DecimalMark | None, elsewhere: DecimalMark | None, is_workbook: bool
 ) -> tuple[DecimalMark, list[str], InputError | None]:
     name, unclear = quote(cells.name), digits.str.fullmatch(_EITHER_STYLE)
     if mark := chosen or _evident_mark(digits):
@@ -151,7 +157,10 @@ def _decimal_mark(
         )
         return as_decimal, [], AmbiguousError(question, "decimal")
     if mark == as_decimal == "point":
-        return mark, [], None
+        # 1.121 beside 888 may be a count. So may 1.120 in a workbook: a stored number has no closing zero.
+        is_doubtful = digits.str.fullmatch(r"\d{3,}").any() or (is_workbook and digits[unclear].str.endswith("0").any())
+        doubt = f"In {name}, {quote(example)} was read with a decimal point. For thousands, set --decimal comma."
+        return mark, [Doubt(doubt)] if is_doubtful else [], None
     reading = example.replace(",", ".") if mark == as_decimal else re.sub("[.,]", "", example)
     return (mark, [f"In {name}, {quote(example)} was read as {reading}. If that is wrong, set --decimal."], None)
 
