@@ -15,12 +15,13 @@ import numpy as np
 import pandas as pd
 import structures
 from harness import CACHE, cached, options, table
+from scipy.stats import sem
 
 from boems_core import fit_kernel, search_kernels
 
 PAPER = {"tuning": ("airline", "mauna", "concrete"), "reported": ("solar", "methane", "housing")}
 ENTRANTS = ("auto", "boems", "boms", "gpb", "cks", "random")
-BUDGET, LONG_BUDGET = 50, 150
+BUDGET, LONG_BUDGET, LONG_SEED = 50, 150, 9
 
 
 def rows_of(folder, name, half):
@@ -120,6 +121,25 @@ def report(half, names, labels, seeds, out):
         plot(half, names, labels, seeds, out)
 
 
+def report_long(half, names, labels):
+    """A quick strategy has used up its 50 evaluations before auto has, so this gives it the longer time."""
+    rows = []
+    for label in labels:
+        runs = [stored(half, name)[f"long_{label}", str(LONG_SEED)] for name in names]
+        gap = shortfalls(half, names, f"long_{label}", [LONG_SEED], [after(LONG_BUDGET)]).mean()
+        rows.append([label, f"{gap:.1f}", f"{np.mean([run['seconds'][-1] for run in runs]):.1f}"])
+    print(table(["", f"after {LONG_BUDGET}", "seconds"], rows))
+
+
+def report_differences(half, names, labels, seeds):
+    first, *others = (shortfalls(half, names, label, seeds, [after(BUDGET)]).mean(axis=(1, 2)) for label in labels)
+    rows = [
+        [label, f"{np.mean(one - first):.1f} ± {sem(one - first):.1f}"]
+        for label, one in zip(labels[1:], others, strict=True)
+    ]
+    print(table(["", f"behind {labels[0]}, with the standard error over datasets"], rows))
+
+
 def plot(half, names, labels, seeds, out):
     from matplotlib import pyplot
 
@@ -131,6 +151,7 @@ def plot(half, names, labels, seeds, out):
             gaps = shortfalls(half, names, label, seeds, list(map(moment, steps))).mean(axis=(0, 1))
             axis.semilogy(steps, gaps, label=label, linewidth=2.5 if label == "auto" else 1.2)
         axis.set_xlabel(title)
+        axis.set_yticks([3, 10, 30, 100], ["3", "10", "30", "100"])
     axes[0].set_ylabel("mean shortfall in log evidence")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right")
     figure.savefig(out, dpi=110)
@@ -156,12 +177,16 @@ def main():
         if rows.kernel and not given.collect:
             cached(folder, ["truth", 0], lambda rows=rows: true_fit(rows))
         for entrant, label in zip(given.entrants, labels, strict=True):
-            runs = [(label, seed, BUDGET) for seed in seeds] + [(f"long_{label}", 9, LONG_BUDGET)] * given.long
+            runs = [(label, seed, BUDGET) for seed in seeds] + [(f"long_{label}", LONG_SEED, LONG_BUDGET)] * given.long
             for title, seed, budget in runs:
                 cached(folder, [title, seed], lambda r=rows, e=entrant, s=seed, b=budget: searched(r, e, s, b))
     if not given.collect:
         has_release = all(("release", str(seed)) in stored(half, name) for name in names for seed in seeds)
         report(half, names, labels + ["release"] * has_release, seeds, given.out)
+        if len(names) > 1:
+            report_differences(half, names, labels, seeds)
+        if given.long:
+            report_long(half, names, labels)
 
 
 if __name__ == "__main__":
