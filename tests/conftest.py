@@ -9,6 +9,7 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS
 import pytest
 import toy
 from hypothesis import settings
+from serving import CHROMIUM, running_browser
 from typer.testing import CliRunner
 
 from boems_core.cli.main import cli
@@ -46,6 +47,15 @@ def _forgets_plugins():
     for table, names in zip(tables, before, strict=True):
         for name in set(table) - names:
             del table[name]
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One for all tests, because a thread can drive only one."""
+    if CHROMIUM is None:
+        pytest.skip("Browser tests need chromium or google-chrome on the PATH.")
+    with running_browser() as browser:
+        yield browser
 
 
 @pytest.fixture(scope="session")

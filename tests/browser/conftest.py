@@ -1,6 +1,6 @@
 import pytest
 from playwright.sync_api import expect
-from serving import CHROMIUM, running_browser, running_server, wait_until_drawn
+from serving import running_server, wait_until_drawn
 
 PATIENCE_MS = 60_000
 # Without a graphics card, painting spinners is a quarter of what a page costs.
@@ -10,14 +10,6 @@ NO_ANIMATIONS = """{
     document.adoptedStyleSheets = [sheet];
 }"""
 expect.set_options(timeout=PATIENCE_MS)
-
-
-@pytest.fixture(scope="session")
-def browser():
-    if CHROMIUM is None:
-        pytest.skip("Browser tests need chromium or google-chrome on the PATH.")
-    with running_browser() as browser:
-        yield browser
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from contextlib import closing
 
 import pytest
 import toy
-from serving import CHROMIUM, press, running_browser, running_server
+from serving import press, running_server
 
 from boems_core.errors import InputError
 from boems_core.execution.cluster import Cluster
@@ -135,12 +135,10 @@ def test_a_comparison_started_on_the_page_runs_on_the_cluster(cluster, runtime, 
 
 
 @pytest.mark.slow
-@pytest.mark.skipif(not CHROMIUM, reason="It needs chromium on the PATH.")
-def test_in_a_browser_a_comparison_on_the_cluster_is_stopped_and_frees_its_workers(cluster, tmp_path):
+def test_in_a_browser_a_comparison_on_the_cluster_is_stopped_and_frees_its_workers(cluster, browser, tmp_path):
     client = cluster[0]
     options = ("--scheduler", client.scheduler.address, "--workers", "1")
-    with running_server(tmp_path, *options) as server, running_browser() as browser:
-        page = browser.new_page()
+    with running_server(tmp_path, *options) as server, browser.new_page() as page:
         page.set_default_timeout(180_000)
         page.goto(f"{server.url}/compare?budget=500&seeds=1")
         press(page, "Start")
