@@ -50,7 +50,7 @@ def test_a_mark_that_could_be_either_is_asked_about():
 def test_a_lone_point_among_hundreds_is_warned_of(separator):
     rows = [("date", "value"), *zip(DAYS, ["1.121", *map(str, range(880, 891))], strict=False)]
     [warning] = read(*map(separator.join, rows)).warnings
-    assert "--decimal comma" in warning
+    assert "--decimal to comma" in warning
 
 
 @pytest.mark.parametrize("gap", ["", ".", "?", "***", "Not Available", "NA", "#N/A", "null", "-", "inf"])

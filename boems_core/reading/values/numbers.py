@@ -159,7 +159,7 @@ def _decimal_mark(
     if mark == as_decimal == "point":
         # 1.121 beside 888 may be a count. So may 1.120 in a workbook: a stored number has no closing zero.
         is_doubtful = digits.str.fullmatch(r"\d{3,}").any() or (is_workbook and digits[unclear].str.endswith("0").any())
-        doubt = f"In {name}, {quote(example)} was read with a decimal point. For thousands, set --decimal comma."
+        doubt = f"In {name}, {quote(example)} was read with a decimal point. For thousands, set --decimal to comma."
         return mark, [Doubt(doubt)] if is_doubtful else [], None
     reading = example.replace(",", ".") if mark == as_decimal else re.sub("[.,]", "", example)
     return (mark, [f"In {name}, {quote(example)} was read as {reading}. If that is wrong, set --decimal."], None)
