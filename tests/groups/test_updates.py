@@ -65,7 +65,7 @@ def test_an_odd_last_row_is_set_aside_until_the_next_rows_bear_it_out(run):
     assert slip.set_aside["reason"].tolist() == ["outlier"]
     shifted = odd.update(MONTHS[73:], SALES[73:] + 60, workers=1)
     assert shifted.set_aside.empty and shifted.last_update["structure_changed"]
-    assert shifted.forecast(1)["mean"][0] == pytest.approx(244, abs=15)  # the old level would give 184
+    assert shifted.forecast(1)["mean"][0] == pytest.approx(244, abs=6)  # the old level would give 184
 
 
 def test_a_zero_ends_the_logs():
