@@ -11,7 +11,7 @@ from optimizers import HARTMANN
 from scipy.spatial.distance import pdist
 
 from boems_core import Optimizer
-from boems_core.bayesopt.objectives import PRESETS
+from boems_core.lab.bayesopt.objectives import PRESETS
 
 SIZE = 4
 PROBLEMS = {"Branin": (PRESETS["Branin (2-D)"].objective(), 32, 10), "Hartmann-6": (HARTMANN, 60, 5)}

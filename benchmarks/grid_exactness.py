@@ -6,7 +6,7 @@ python benchmarks/grid_exactness.py [--quick]
 import numpy as np
 from harness import cached, options, table
 
-from boems_core.errors import NumericalError
+from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import NOISE_FLOOR, Layout
 from boems_core.gp.solvers.choice import solver_for
 from boems_core.gp.solvers.dense.solver import DenseSolver

@@ -19,7 +19,7 @@ import pandas as pd
 import psutil
 from harness import cached, options, table
 
-from boems_core.storage.run_file import read_log
+from boems_core.runs.storage.run_file import read_log
 
 BOEMS = (sys.executable, "-m", "boems_core")
 ROWS, PLANNED = 12, 3

@@ -19,8 +19,8 @@ import pandas as pd
 from harness import cached, options, table
 from scipy.stats import gmean
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.explain.sentences import describe
 from boems_core.forecast.backtest import BacktestSettings, origins_of, pooled, try_origin
 from boems_core.forecast.forecaster import Forecaster

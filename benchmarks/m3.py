@@ -10,8 +10,8 @@ import numpy as np
 from harness import cached, options, table
 from m3_peers import PEERS
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings

@@ -6,12 +6,12 @@ python benchmarks/optimizers.py [--quick] [--only GP,…] [--first-seed N]
 import numpy as np
 from harness import cached, options, table
 
-from boems_core.bayesopt.contest import Heat, run_heat
-from boems_core.bayesopt.objectives import PRESETS, Objective
-from boems_core.bayesopt.peers import installed_peers
-from boems_core.bayesopt.space import Space
+from boems_core.lab.bayesopt.contest import Heat, run_heat
+from boems_core.lab.bayesopt.objectives import PRESETS, Objective
+from boems_core.lab.bayesopt.peers import installed_peers
+from boems_core.lab.bayesopt.space import Space
+from boems_core.lab.tune.tuning import Scoring, TuningSettings, loss_of
 from boems_core.reading.samples import load_sample
-from boems_core.tune.tuning import Scoring, TuningSettings, loss_of
 
 # The standard constants of Hartmann's function in six dimensions, whose minimum is −3.322.
 _DEPTHS = np.array([1.0, 1.2, 3.0, 3.2])

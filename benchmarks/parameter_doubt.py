@@ -12,8 +12,8 @@ import pandas as pd
 from everyday import QUANTILES
 from harness import cached, options, table
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.averaging import Member
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.surface import Surface

@@ -15,9 +15,9 @@ from harness import options, table
 from loky.backend import get_context
 from pebble import ProcessPool
 
-from boems_core.execution.executor import Executor
-from boems_core.execution.local_pool import LocalPool
-from boems_core.execution.workers import Workers
+from boems_core.runs.execution.executor import Executor
+from boems_core.runs.execution.local_pool import LocalPool
+from boems_core.runs.execution.workers import Workers
 
 
 class PebblePool(Executor):

@@ -6,8 +6,8 @@ python benchmarks/recovery.py [--quick] [--first-seed N]
 import numpy as np
 from harness import cached, options, table
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.expand import expand
 from boems_core.kernels.parse import parse_kernel

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from harness import cached, options, table
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.explain.intervals import estimates_table
 from boems_core.explain.rivals import rival_periods
 from boems_core.forecast.forecaster import Forecaster

@@ -7,13 +7,13 @@ import pandas as pd
 from everyday import QUANTILES
 from harness import cached, options, table
 
-from boems_core.execution.workers import open_workers
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.reading.loading import load_dataset
-from boems_core.runtime.recording import run_to_end
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.recording import run_to_end
+from boems_core.runs.storage.run_file import from_bytes, to_bytes
+from boems_core.runs.storage.searches import search_log, updated_log
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.run_file import from_bytes, to_bytes
-from boems_core.storage.searches import search_log, updated_log
 
 MOST_ROWS = 800
 

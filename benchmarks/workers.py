@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from harness import cached, options, table
 
-from boems_core.storage.run_file import read_log
+from boems_core.runs.storage.run_file import read_log
 
 BOEMS = (sys.executable, "-m", "boems_core")
 

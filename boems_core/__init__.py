@@ -4,19 +4,19 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from boems_core.api import Run, fit_kernel, load_run, search_kernels
-    from boems_core.bayesopt.optimizer import Optimizer
-    from boems_core.errors import InputError
-    from boems_core.estimator import KernelSearchRegressor
-    from boems_core.extending import register_kernel, register_strategy
-    from boems_core.fitted import Model
-    from boems_core.grouped import Groups, load_groups, search_groups
-    from boems_core.kernel_objects import CAT, CP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
-    from boems_core.race import Comparison, compare, load_comparison
-    from boems_core.samples import load_sample
+    from boems_core.api.comparison import Comparison, compare, load_comparison
+    from boems_core.api.estimator import KernelSearchRegressor
+    from boems_core.api.extending import register_kernel, register_strategy
+    from boems_core.api.groups import Groups, load_groups, search_groups
+    from boems_core.api.kernels import CAT, CP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
+    from boems_core.api.model import Model
+    from boems_core.api.run import Run, fit_kernel, load_run, search_kernels
+    from boems_core.api.samples import load_sample
+    from boems_core.api.tuning_rows import load_tuning_rows
+    from boems_core.base.errors import InputError
+    from boems_core.lab.bayesopt.optimizer import Optimizer
     from boems_core.search.records import Evaluation
     from boems_core.search.strategies.base import Strategy
-    from boems_core.tuning_rows import load_tuning_rows
 
 __all__ = [
     "CAT",
@@ -55,19 +55,19 @@ __all__ = [
 
 # Each is imported when it is first used, so that the command and the workers start quickly.
 _HOMES = {
-    "api": "search_kernels fit_kernel load_run Run",
-    "fitted": "Model",
-    "samples": "load_sample",
-    "kernel_objects": "Kernel SE RQ PER LIN MAT12 MAT32 MAT52 C WN CAT CP",
-    "grouped": "search_groups load_groups Groups",
-    "race": "compare load_comparison Comparison",
-    "extending": "register_kernel register_strategy",
+    "api.run": "search_kernels fit_kernel load_run Run",
+    "api.model": "Model",
+    "api.samples": "load_sample",
+    "api.kernels": "Kernel SE RQ PER LIN MAT12 MAT32 MAT52 C WN CAT CP",
+    "api.groups": "search_groups load_groups Groups",
+    "api.comparison": "compare load_comparison Comparison",
+    "api.extending": "register_kernel register_strategy",
     "search.strategies.base": "Strategy",
     "search.records": "Evaluation",
-    "estimator": "KernelSearchRegressor",
-    "bayesopt.optimizer": "Optimizer",
-    "tuning_rows": "load_tuning_rows",
-    "errors": "InputError",
+    "api.estimator": "KernelSearchRegressor",
+    "lab.bayesopt.optimizer": "Optimizer",
+    "api.tuning_rows": "load_tuning_rows",
+    "base.errors": "InputError",
 }
 
 if not TYPE_CHECKING:  # or a type checker would accept any name

@@ -9,7 +9,7 @@ from scipy.signal import lfilter
 from sklearn.datasets import load_diabetes
 from statsmodels.datasets import co2, sunspots
 
-from boems_core.dataset.export import to_csv
+from boems_core.data.export import to_csv
 
 
 def from_r(package: str, item: str) -> pd.DataFrame:

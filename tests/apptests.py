@@ -4,10 +4,10 @@ import io
 
 import pandas as pd
 
-from boems_core.execution.workers import open_workers
-from boems_core.run_log import LOCAL_OWNER
-from boems_core.runtime.recording import run_to_end
-from boems_core.storage.run_file import to_bytes
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.log import LOCAL_OWNER
+from boems_core.runs.recording import run_to_end
+from boems_core.runs.storage.run_file import to_bytes
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state.desk import Key
 

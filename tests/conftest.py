@@ -12,17 +12,17 @@ from hypothesis import settings
 from serving import CHROMIUM, running_browser
 from typer.testing import CliRunner
 
+from boems_core.base.paths import APP_FOLDER
+from boems_core.base.plugins import LOADED
 from boems_core.cli.main import cli
-from boems_core.execution.local_pool import LocalPool
-from boems_core.execution.shared_workers import SharedWorkers
 from boems_core.kernels.definitions import BASE_KERNELS
-from boems_core.paths import APP_FOLDER
-from boems_core.plugins import LOADED
-from boems_core.runtime.recording import PRODUCERS
-from boems_core.runtime.runtime import Runtime
+from boems_core.runs.execution.local_pool import LocalPool
+from boems_core.runs.execution.shared_workers import SharedWorkers
+from boems_core.runs.recording import PRODUCERS
+from boems_core.runs.runtime import Runtime
+from boems_core.runs.storage.codec.kinds import CODECS, Codec
+from boems_core.runs.storage.store import Store
 from boems_core.search.strategies import STRATEGIES
-from boems_core.storage.codec.kinds import CODECS, Codec
-from boems_core.storage.store import Store
 from boems_core.ui.runtime import hold
 
 BROWSER_TESTS = "tests/browser/"

@@ -3,8 +3,8 @@
 import numpy as np
 from hypothesis import strategies as st
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.kernels.definitions import BASE_KERNELS, CALENDAR_TERMS
 from boems_core.kernels.tree import ChangePoint, add, base, map_nodes, multiply
 from boems_core.reading.files.source import Upload

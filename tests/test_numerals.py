@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boems_core.numerals import numeral, numerals_apart
+from boems_core.base.numerals import numeral, numerals_apart
 
 
 def test_numbers_are_written_as_people_write_them():

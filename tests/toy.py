@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.run_log import RunLog
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
+from boems_core.runs.log import RunLog
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from boems_core.cli.search_options import Scheduler, WorkerCount
-from boems_core.execution.workers import check_workers
+from boems_core.runs.execution.workers import check_workers
 
 
 def app(
@@ -24,7 +24,7 @@ def app(
     scheduler: Scheduler = None,
 ) -> None:
     """Open the dashboard in a browser."""
-    from boems_core.runtime.runtime import Runtime
+    from boems_core.runs.runtime import Runtime
     from boems_core.ui.runtime import hold
     from boems_core.ui.server import serve
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from boems_core.base.errors import InputError
 from boems_core.cli.data_options import load_noting, print_notes, with_data_options
 from boems_core.cli.printing import print_backtest, print_run
 from boems_core.cli.progress import carry_out, carry_out_on, new_writer, read_noting, tracked, watch_reading
@@ -18,17 +19,16 @@ from boems_core.cli.search_options import (
     check_nothing_given,
     with_search_options,
 )
-from boems_core.errors import InputError
-from boems_core.execution.workers import Workers, check_workers, open_workers
 from boems_core.forecast.backtest import DEFAULT_ORIGINS, Backtest, BacktestSettings, backtesting, origins_of
-from boems_core.groups.starting import groups_log, with_backtests
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
+from boems_core.runs.execution.workers import Workers, check_workers, open_workers
+from boems_core.runs.groups.starting import groups_log, with_backtests
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import SearchLog, as_search, search_log, with_backtest
+from boems_core.runs.storage.store import Store, is_run
+from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import SearchLog, as_search, search_log, with_backtest
-from boems_core.storage.store import Store, is_run
-from boems_core.storage.writer import RunWriter
 
 
 @with_data_options

@@ -8,9 +8,9 @@ from boems_core.cli.data_options import load_noting, with_data_options
 from boems_core.cli.printing import print_run
 from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, Scheduler, WorkerCount, with_search_options
-from boems_core.comparing.comparison import DEFAULT_STRATEGIES, comparison_log, comparison_settings
-from boems_core.execution.workers import check_workers
 from boems_core.reading.options import ReadOptions
+from boems_core.runs.comparing.comparison import DEFAULT_STRATEGIES, comparison_log, comparison_settings
+from boems_core.runs.execution.workers import check_workers
 from boems_core.search.settings import SearchSettings
 
 _STRATEGIES_HELP = "With commas. Settings of one's own follow colons, as in boems,boems:inner-budget=200."

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from boems_core.base.limits import MIN_ROWS
 from boems_core.cli.option_groups import declared_flags, with_group
-from boems_core.dataset.dataset import Dataset
-from boems_core.limits import MIN_ROWS
+from boems_core.data.dataset import Dataset
 from boems_core.reading.options import ReadOptions
 
 DataArgument = Annotated[

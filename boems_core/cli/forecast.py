@@ -8,6 +8,8 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_HORIZON
 from boems_core.cli.band_options import Above, Noise, Paths, Total
 from boems_core.cli.data_options import load_noting, print_notes, warn, with_data_options
 from boems_core.cli.printing import print_remarks, print_warnings, print_worst_groups
@@ -20,24 +22,22 @@ from boems_core.cli.progress import (
     watch_reading,
 )
 from boems_core.cli.search_options import By, Scheduler, WorkerCount, check_nothing_given, with_search_options
-from boems_core.dataset.export import to_csv
-from boems_core.errors import InputError
-from boems_core.execution.workers import Workers, check_workers, open_workers
+from boems_core.data.export import to_csv
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.table import Band, cautions, note_on_passing, note_on_the_first_total, planned_table
-from boems_core.groups.forecasts import FEW_GROUPS, Request, joined, others_last, parts_of, searched_among
-from boems_core.groups.standings import places_where
-from boems_core.groups.starting import groups_log
-from boems_core.limits import MAX_HORIZON
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.layout.table import loosely
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.plans import open_plan
+from boems_core.runs.execution.workers import Workers, check_workers, open_workers
+from boems_core.runs.groups.forecasts import FEW_GROUPS, Request, joined, others_last, parts_of, searched_among
+from boems_core.runs.groups.standings import places_where
+from boems_core.runs.groups.starting import groups_log
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import SearchLog, as_search, result_of, search_log
+from boems_core.runs.storage.store import is_run
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import SearchLog, as_search, result_of, search_log
-from boems_core.storage.store import is_run
 
 
 @with_data_options

@@ -7,10 +7,10 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from boems_core.base.errors import InputError, MissingPlugin, NumericalError
 from boems_core.cli import interrupts
 from boems_core.cli.plugin_option import with_plugin_option
 from boems_core.cli.streams import prepare_streams
-from boems_core.errors import InputError, MissingPlugin, NumericalError
 
 COMMANDS = {
     "app": ("boems_core.cli.app:app", "Open the dashboard in a browser."),

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from boems_core.declared import Declaration, declarations
+from boems_core.base.declared import Declaration, declarations
 
 Command = Callable[..., None]
 

@@ -13,7 +13,7 @@ def with_plugin_option(command: Command) -> Command:
 
 
 def _run(plugin: tuple[Path, ...] = ()) -> None:
-    from boems_core.plugins import run_plugin_file
+    from boems_core.base.plugins import run_plugin_file
 
     for path in plugin:
         run_plugin_file(path)

@@ -9,15 +9,8 @@ from typing import Any
 import pandas as pd
 import typer
 
+from boems_core.base.numerals import numeral
 from boems_core.cli.data_options import print_notes, warn
-from boems_core.comparing.standings import (
-    ON_DIFFERENCES,
-    ON_MEDIANS,
-    Standings,
-    final_score,
-    medians,
-    paired_differences,
-)
 from boems_core.explain.intervals import spoken_estimates
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
@@ -26,7 +19,15 @@ from boems_core.explain.warnings import warnings_of
 from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
-from boems_core.groups.standings import (
+from boems_core.runs.comparing.standings import (
+    ON_DIFFERENCES,
+    ON_MEDIANS,
+    Standings,
+    final_score,
+    medians,
+    paired_differences,
+)
+from boems_core.runs.groups.standings import (
     ON_HORIZONS,
     Group,
     by_horizon,
@@ -37,12 +38,11 @@ from boems_core.groups.standings import (
     remarks,
     search_of,
 )
-from boems_core.numerals import numeral
-from boems_core.run_log import RunLog
+from boems_core.runs.log import RunLog
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import SearchLog, as_search, result_of
+from boems_core.runs.updating.account import account_of, update_summary
 from boems_core.search.result import SearchResult
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import SearchLog, as_search, result_of
-from boems_core.updating.account import account_of, update_summary
 
 _WORST, _MOST_NOTES = 10, 30
 
@@ -181,8 +181,8 @@ def _print_comparison(standings: Standings, as_json: bool) -> None:
 
 def _print_tuning(log: RunLog, as_json: bool, path: Path) -> None:
     # These load SciPy's optimizers, which a search would wait for in vain.
-    from boems_core.tune.result import TuningResult
-    from boems_core.tune.script import error_text, script
+    from boems_core.lab.tune.result import TuningResult
+    from boems_core.lab.tune.script import error_text, script
 
     result = TuningResult(log)
     print_notes(result.notes)

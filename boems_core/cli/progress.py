@@ -11,14 +11,14 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from boems_core.cli import interrupts
 from boems_core.cli.data_options import print_notes
-from boems_core.execution.workers import Workers, open_workers
-from boems_core.groups.packing import check_room
-from boems_core.run_log import RunLog
-from boems_core.runtime.recording import CLUSTER_KINDS, PRODUCERS, Log, recorded
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.run_file import read_log
-from boems_core.storage.store import Store
-from boems_core.storage.writer import RunWriter
+from boems_core.runs.execution.workers import Workers, open_workers
+from boems_core.runs.groups.packing import check_room
+from boems_core.runs.log import RunLog
+from boems_core.runs.recording import CLUSTER_KINDS, PRODUCERS, Log, recorded
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.run_file import read_log
+from boems_core.runs.storage.store import Store
+from boems_core.runs.storage.writer import RunWriter
 
 T = TypeVar("T")
 

@@ -7,18 +7,18 @@ from typing import Annotated
 
 import typer
 
+from boems_core.base.errors import InputError
+from boems_core.base.files import replace_whole
 from boems_core.cli.progress import read_noting
 from boems_core.cli.search_options import RunArgument
-from boems_core.comparing.standings import Standings
-from boems_core.errors import InputError
-from boems_core.files import replace_whole
-from boems_core.groups.standings import places_where, search_of
 from boems_core.plots.groups_report import groups_html
 from boems_core.plots.race_report import comparison_html
 from boems_core.plots.report import report_html
-from boems_core.run_log import RunLog
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import as_search
+from boems_core.runs.comparing.standings import Standings
+from boems_core.runs.groups.standings import places_where, search_of
+from boems_core.runs.log import RunLog
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import as_search
 
 
 def report(

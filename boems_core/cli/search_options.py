@@ -6,9 +6,9 @@ from typing import Annotated
 
 import typer
 
+from boems_core.base.errors import InputError
 from boems_core.cli.option_groups import Command, declared_flags, with_group
-from boems_core.errors import InputError
-from boems_core.run_log import RunLog
+from boems_core.runs.log import RunLog
 from boems_core.search.settings import SearchSettings, settings_from
 
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or the id of a kept run.")]

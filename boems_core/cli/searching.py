@@ -4,22 +4,22 @@ from typing import Annotated
 
 import typer
 
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MIN_ROWS_TO_FIT
 from boems_core.cli.data_options import DataArgument, load_noting, print_notes, with_data_options
 from boems_core.cli.printing import print_run, print_search
 from boems_core.cli.progress import carry_out, new_writer, watch_reading
 from boems_core.cli.search_options import By, Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
-from boems_core.errors import InputError
-from boems_core.execution.workers import check_workers
-from boems_core.groups.starting import groups_log
-from boems_core.limits import MIN_ROWS_TO_FIT
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
-from boems_core.run_log import RunLog
+from boems_core.runs.execution.workers import check_workers
+from boems_core.runs.groups.starting import groups_log
+from boems_core.runs.log import RunLog
+from boems_core.runs.storage.searches import search_log
+from boems_core.runs.storage.store import Store
+from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.searches import search_log
-from boems_core.storage.store import Store
-from boems_core.storage.writer import RunWriter
 
 _OF_THE_ROWS = ("holidays", "events", "counts", "bounds", "outliers", "exclude")
 

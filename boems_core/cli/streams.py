@@ -4,7 +4,7 @@ import io
 import sys
 from typing import Any
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 
 _READER_HAS_LEFT = 141  # what a shell reports for a program that SIGPIPE ended
 

@@ -7,11 +7,11 @@ from boems_core.cli.option_groups import declared_flags, with_group
 from boems_core.cli.printing import print_run
 from boems_core.cli.progress import carry_out, new_writer
 from boems_core.cli.search_options import Json, Out, WorkerCount, with_search_options
-from boems_core.execution.workers import check_workers
+from boems_core.lab.tune.tuning import TuningSettings, tuning_log
 from boems_core.reading.options import ReadOptions
+from boems_core.runs.execution.workers import check_workers
 from boems_core.search.settings import SearchSettings
 from boems_core.search.split import excluded_rows
-from boems_core.tune.tuning import TuningSettings, tuning_log
 
 _FLAGS = [flag for flag in declared_flags("The tuning", TuningSettings) if flag.name != "log_target"]
 

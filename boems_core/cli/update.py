@@ -9,15 +9,15 @@ from boems_core.cli.data_options import print_notes, with_data_options
 from boems_core.cli.printing import print_run
 from boems_core.cli.progress import carry_out, new_writer, read_noting, watch_reading
 from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
-from boems_core.execution.workers import check_workers
-from boems_core.groups.starting import updated_groups_log
 from boems_core.reading.additions import read_additions
 from boems_core.reading.options import ReadOptions
-from boems_core.run_log import LOCAL_OWNER, RunLog
+from boems_core.runs.execution.workers import check_workers
+from boems_core.runs.groups.starting import updated_groups_log
+from boems_core.runs.log import LOCAL_OWNER, RunLog
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import as_search, updated_log
+from boems_core.runs.updating.inheriting import DEFAULT_FURTHER
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import as_search, updated_log
-from boems_core.updating.inheriting import DEFAULT_FURTHER
 
 _BUDGET_HELP = f"Models to try, after refitting the leading ones. Default: {DEFAULT_FURTHER}."
 

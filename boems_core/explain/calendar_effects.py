@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.dataset.calendar import ANY_HOLIDAY, Mark
+from boems_core.data.calendar import ANY_HOLIDAY, Mark
 from boems_core.gp.model import Model
 from boems_core.gp.observations.effects import GROUPS
 from boems_core.gp.surface import Interval

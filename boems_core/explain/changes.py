@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Indices
+from boems_core.base.arrays import Indices
 from boems_core.explain import contrasts
 from boems_core.explain.quantities import amount, length, on_rows, place, rate
 from boems_core.explain.timeline import Timeline, distinct_cycles, memory_of, same_period

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.model import Model
 from boems_core.kernels.expand import expand
 from boems_core.kernels.tree import Kernel, Parametrized, add, calendar_terms, has, is_a, multiply, walk

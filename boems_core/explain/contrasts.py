@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 from boems_core.explain.components import Component
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.surface import Interval

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.model import Model
 from boems_core.kernels.tree import Parametrized, walk
 

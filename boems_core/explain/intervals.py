@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from boems_core.dataset.columns import Column
+from boems_core.base.numerals import numeral
+from boems_core.data.columns import Column
 from boems_core.explain import contrasts
 from boems_core.explain.calendar_effects import calendar_effects, effects_of_labels
 from boems_core.explain.changes import Story
@@ -18,7 +19,6 @@ from boems_core.gp.surface import Interval
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.scales import carriers
 from boems_core.kernels.tree import Base, Parametrized, calendar_terms, node_at
-from boems_core.numerals import numeral
 
 if TYPE_CHECKING:
     import pandas as pd

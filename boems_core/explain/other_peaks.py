@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.fitting.harmonics import harmonics
 from boems_core.gp.fitting.newton import Climber
 from boems_core.gp.surface import FAILURES, Interval, Surface

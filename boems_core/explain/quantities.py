@@ -5,12 +5,12 @@ import re
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.columns import DAYS_IN_YEAR, Column
+from boems_core.base.arrays import Floats
+from boems_core.base.numerals import numeral
+from boems_core.data.columns import DAYS_IN_YEAR, Column
 from boems_core.gp.model import Model
 from boems_core.gp.observations.transforms import rounded
 from boems_core.gp.surface import Interval
-from boems_core.numerals import numeral
 
 _BRACKETED = re.compile(r".+[(\[]([^()\[\]]{1,16})[)\]]\s*")
 _TIMES = ("year", "month", "week", "day", "hour", "minute", "second", "millisecond")

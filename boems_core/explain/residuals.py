@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
+from boems_core.base.numerals import numeral
 from boems_core.explain.quantities import length
 from boems_core.gp.model import Model
 from boems_core.gp.periodogram import binned, is_regular, lomb_scargle
-from boems_core.numerals import numeral
 
 _ALARM = 0.01
 _MOST_LAGS = 40

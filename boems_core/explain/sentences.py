@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from boems_core.base.numerals import numeral
 from boems_core.explain import contrasts
 from boems_core.explain.calendar_effects import NamedEffect, calendar_effects, effects_of_labels
 from boems_core.explain.changes import Story, time_of
@@ -12,7 +13,6 @@ from boems_core.explain.quantities import amount, place, rate, share_of_variance
 from boems_core.explain.timeline import TREND_CORRELATION, Timeline, correlation
 from boems_core.gp.model import Model
 from boems_core.kernels.tree import calendar_terms, leaves
-from boems_core.numerals import numeral
 
 _CLEAR_EFFECT = 2.5  # standard deviations
 _MOST_NAMED = 4

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.explain import contrasts
 from boems_core.explain.components import Component
 from boems_core.explain.other_peaks import SAME_PERIOD

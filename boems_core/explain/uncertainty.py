@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.explain.other_peaks import RivalPeriod, rival_period
 from boems_core.gp.layout import Layout
 from boems_core.gp.model import Model

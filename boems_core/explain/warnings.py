@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from boems_core.dataset.calendar import days_of
-from boems_core.dataset.columns import DAYS_IN_YEAR
+from boems_core.base.numerals import numeral
+from boems_core.data.calendar import days_of
+from boems_core.data.columns import DAYS_IN_YEAR
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_periods
 from boems_core.forecast.strays import chance_of_new_level
 from boems_core.gp.model import Model
-from boems_core.numerals import numeral
 from boems_core.search.result import SearchResult
 from boems_core.search.screening.notes import place_of
 from boems_core.search.setting_up import Setup

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.export import iso_times
-from boems_core.declared import check_declared, setting
-from boems_core.errors import InputError
+from boems_core.base.declared import check_declared, setting
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_HORIZON, MIN_ROWS
+from boems_core.data.dataset import Dataset
+from boems_core.data.export import iso_times
 from boems_core.forecast.holdout import Outcomes, outcomes_on, scores
-from boems_core.limits import MAX_HORIZON, MIN_ROWS
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 from boems_core.search.split import excluded_rows, split

@@ -7,11 +7,11 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from boems_core.arrays import Floats
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_PATH_COLUMNS
 from boems_core.forecast.periods import TOTALS, Total
 from boems_core.gp.observations.predictive import Predictive, check_level
-from boems_core.limits import MAX_PATH_COLUMNS
 
 CHANCE = "chance_above"
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.data.dataset import Dataset
 from boems_core.gp.observations.predictive import Predictive
 
 _SMALLEST_SPREAD = 1e-9  # of the target's

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.columns import Column
+from boems_core.base.arrays import Floats
+from boems_core.data.columns import Column
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.periods import sums_by
 

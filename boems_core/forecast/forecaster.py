@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
 from boems_core.forecast.calibration import spread_factor
 from boems_core.forecast.noise import without_noise

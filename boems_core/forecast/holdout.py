@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.base.limits import MIN_ROWS
+from boems_core.base.numerals import numerals_apart
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.limits import MIN_ROWS
-from boems_core.numerals import numerals_apart
 from boems_core.search.result import SearchResult
 
 OURS = "BOEMS"

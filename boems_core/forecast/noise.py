@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.model import Model
 from boems_core.gp.observations.members import Bell, Tally
 from boems_core.gp.observations.predictive import Predictive

@@ -10,8 +10,9 @@ import numpy as np
 from scipy.linalg import LinAlgError, cholesky, solve_triangular
 from scipy.special import ndtr
 
-from boems_core.arrays import Floats
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_PATH_POINTS, MAX_PATH_VALUES
 from boems_core.forecast.draws import Draws, OwnDraws
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.noise import noise_at
@@ -20,7 +21,6 @@ from boems_core.forecast.strays import chance_of_new_level
 from boems_core.gp.model import Model
 from boems_core.gp.observations.members import Member, Tally
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.limits import MAX_PATH_POINTS, MAX_PATH_VALUES
 
 # More points than these three together are drawn a block at a time, given the function at anchors all along the
 # path, which carry its slow parts, and given the points just before the block, which carry the quick ones.

@@ -6,12 +6,12 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
-from boems_core.dataset.calendar_periods import period_numbers
-from boems_core.dataset.columns import DAYS_IN_YEAR, Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.limits import MAX_HORIZON
+from boems_core.base.arrays import Floats, Indices
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_HORIZON
+from boems_core.data.calendar_periods import period_numbers
+from boems_core.data.columns import DAYS_IN_YEAR, Column
+from boems_core.data.dataset import Dataset
 
 Total = Literal["all", "week", "month", "quarter", "year"]
 TOTALS: tuple[Total, ...] = get_args(Total)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.forecast.noise import noise_at
 from boems_core.gp.model import Model
 from boems_core.gp.surface import Z95, Surface

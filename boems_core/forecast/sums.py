@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band
 from boems_core.forecast.draws import draws_for_sums, time_stamps
 from boems_core.forecast.forecaster import Forecaster

@@ -3,17 +3,17 @@
 import numpy as np
 import pandas as pd
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_FORECAST_MAGNITUDE, MAX_PATH_POINTS
+from boems_core.base.numerals import numeral
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band, first_value, values_of
 from boems_core.forecast.draws import OwnDraws
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.paths import check_paths, enough_paths, paths_of, sample_paths
 from boems_core.forecast.periods import Periods, check_total, rows_so_far
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.limits import MAX_FORECAST_MAGNITUDE, MAX_PATH_POINTS
-from boems_core.numerals import numeral
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.plans import NewRows
 from boems_core.reading.values.cells import listing

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.clues import data_clues
 
 _PLACES = 48

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.periodogram import binned, lomb_scargle
 
 _PEAKS = 4

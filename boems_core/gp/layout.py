@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.priors import NOISE, Priors
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.scales import carriers, normalized, pinned

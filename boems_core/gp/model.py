@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Scaling
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats, Indices
+from boems_core.base.errors import NumericalError
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import Fit
 from boems_core.gp.observations.counts import dispersion_of

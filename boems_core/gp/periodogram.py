@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 
 _OVERSAMPLING = 8
 _LONGEST_GRID = 2**17

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.kernels.definitions import BASE_KERNELS, CALENDAR_TERMS, CHANGEPOINT, CHANGEPOINT_PARAMETERS, Parameter
 
 NOISE = Parameter("noise", "variance", "The variance of what the kernel does not explain.")

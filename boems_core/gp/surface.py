@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.layout import Layout, NormalPrior
 from boems_core.gp.model import Model

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.kernels.formulas import SAME_ROW, gate
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Sum, calendar_terms
 

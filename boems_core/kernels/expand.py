@@ -3,9 +3,9 @@
 import math
 from itertools import product
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_BASE_KERNELS, MAX_EXPANDED_TERMS, MAX_KERNEL_DEPTH
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, Product, Sum, depth, size
-from boems_core.limits import MAX_BASE_KERNELS, MAX_EXPANDED_TERMS, MAX_KERNEL_DEPTH
 
 
 def count_terms(tree: Kernel) -> int:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 
 Shaped = tuple[Floats, Callable[[], tuple[Floats, ...]]]
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
 from boems_core.kernels.definitions import BaseKernel, Parameter
 from boems_core.kernels.formulas import Shaped
 

@@ -6,8 +6,9 @@ import re
 from collections.abc import Sequence
 from typing import NoReturn
 
-from boems_core.dataset.columns import Column
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_BASE_KERNELS, MAX_INPUTS, MAX_KERNEL_DEPTH
+from boems_core.data.columns import Column
 from boems_core.kernels.definitions import (
     BASE_KERNELS,
     CALENDAR_TERMS,
@@ -18,7 +19,6 @@ from boems_core.kernels.definitions import (
 )
 from boems_core.kernels.expand import check_limits
 from boems_core.kernels.tree import ChangePoint, Kernel, Parametrized, add, base, calendar_terms, leaves, multiply
-from boems_core.limits import MAX_BASE_KERNELS, MAX_INPUTS, MAX_KERNEL_DEPTH
 
 _NAME = re.compile(r"([A-Za-z][A-Za-z0-9]*)(?:_(\d{1,9}))?", re.ASCII)
 _ASSIGNMENT = re.compile(r"([A-Za-z_]+)\s*(==?)\s*([^,()]*)")

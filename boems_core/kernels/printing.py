@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from boems_core.dataset.columns import Column, three_figures
+from boems_core.data.columns import Column, three_figures
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.tree import Kernel, Parametrized, Product, Sum, structure, walk
 

@@ -1,6 +1,6 @@
 """A kernel's values between the user's units and the standardized ones in which it is fitted."""
 
-from boems_core.dataset.scaling import Scaling
+from boems_core.data.scaling import Scaling
 from boems_core.kernels.scales import carriers, normalized
 from boems_core.kernels.tree import Base, Kernel, Parametrized, Path, map_nodes
 

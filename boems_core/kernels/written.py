@@ -1,6 +1,6 @@
 """What stands for kernel text wherever that is taken."""
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 
 
 class Written:

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.backtest import Tested, by_step, pooled
 from boems_core.forecast.holdout import OURS, Outcomes, best_baseline
 from boems_core.plots.theme import series_color
 from boems_core.plots.traces import figure, line
-from boems_core.updating.record import Update
+from boems_core.runs.updating.record import Update
 
 
 def backtest_figure(tested: Sequence[Tested]) -> go.Figure:

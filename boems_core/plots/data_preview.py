@@ -4,7 +4,7 @@ import numpy as np
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.dataset import Dataset
 from boems_core.plots.reduce import MOST_POINTS, reduced_rows
 from boems_core.plots.theme import DATA, escape
 from boems_core.plots.traces import error_bars

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.export import iso_times
+from boems_core.data.dataset import Dataset
+from boems_core.data.export import iso_times
 
 
 def range_text(dataset: Dataset, one_end: Any, other_end: Any) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.kernels.tree import size
 from boems_core.plots.theme import ACCENT, BAD, DATA, escape, series_color, strategy_color
 from boems_core.plots.traces import Trace, figure, line, padded, points, shortened, with_labels

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.data.dataset import Dataset
 from boems_core.explain.calendar_effects import NamedEffect, calendar_effects, effects_of_labels
 from boems_core.explain.components import Component
 from boems_core.explain.effects import effect_of, grid_along, importances

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.data.dataset import Dataset
 from boems_core.explain.effects import slice_along
 from boems_core.explain.residuals import Residuals
 from boems_core.gp.model import Model

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.base.numerals import numeral
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band, first_value, values_of
 from boems_core.forecast.periods import Periods
-from boems_core.numerals import numeral
 from boems_core.plots.fit import forecast_figure
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, DATA, MODEL, escape, translucent

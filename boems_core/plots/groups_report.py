@@ -5,7 +5,11 @@ from typing import Any
 from boems_core.explain.sentences import describe
 from boems_core.forecast.backtest import pooled
 from boems_core.forecast.holdout import verdict
-from boems_core.groups.standings import (
+from boems_core.plots import fit
+from boems_core.plots.backtest import groups_backtest_figure
+from boems_core.plots.offline import offline_page
+from boems_core.plots.report import in_words
+from boems_core.runs.groups.standings import (
     ON_HORIZONS,
     Group,
     by_horizon,
@@ -15,12 +19,8 @@ from boems_core.groups.standings import (
     remarks,
     search_of,
 )
-from boems_core.plots import fit
-from boems_core.plots.backtest import groups_backtest_figure
-from boems_core.plots.offline import offline_page
-from boems_core.plots.report import in_words
-from boems_core.storage.groups import GroupsLog
-from boems_core.updating.account import account_of
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.updating.account import account_of
 
 _MOST_DRAWN = 12
 _MOST_NOTES = 100

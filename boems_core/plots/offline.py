@@ -7,7 +7,7 @@ from jinja2 import Environment, FileSystemLoader
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
-from boems_core.numerals import numeral
+from boems_core.base.numerals import numeral
 from boems_core.plots.theme import template
 
 

@@ -5,14 +5,14 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import plotly.graph_objects as go
 
-from boems_core.arrays import Floats
-from boems_core.bayesopt.contest import HeatResult, by_entrant, entrant_title
+from boems_core.base.arrays import Floats
+from boems_core.base.numerals import numeral
 from boems_core.gp.surface import Z95
-from boems_core.numerals import numeral
+from boems_core.lab.bayesopt.contest import HeatResult, by_entrant, entrant_title
+from boems_core.lab.teaching.stepping import Walk
 from boems_core.plots.race import median_with_band
 from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, method_color, translucent
 from boems_core.plots.traces import Trace, band, figure, line, padded, points, rule
-from boems_core.teaching.stepping import Walk
 
 _OUTLINE = {"line": {"width": 1, "color": "white"}, "opacity": 1}
 

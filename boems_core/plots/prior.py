@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.plots.theme import BAD, MODEL, escape, series_color
 from boems_core.plots.traces import figure, line, rule
 

@@ -10,13 +10,13 @@ import pandas as pd
 import plotly.graph_objects as go
 from plotly.subplots import make_subplots
 
-from boems_core.arrays import Floats
-from boems_core.comparing.standings import Standings, base_kernel_shares, top_evaluation
+from boems_core.base.arrays import Floats
 from boems_core.kernels.tree import size
 from boems_core.plots.evidence import SCORE_AXES, score_range
 from boems_core.plots.fit import default_horizon, predicted_against_actual, series_fit
 from boems_core.plots.theme import MODEL, MUTED, escape, kernel_color, strategy_color
 from boems_core.plots.traces import Trace, band, bars, figure, line, points, rule
+from boems_core.runs.comparing.standings import Standings, base_kernel_shares, top_evaluation
 from boems_core.search.result import SearchResult
 
 _DASHES = ("solid", "dash", "dot", "dashdot")

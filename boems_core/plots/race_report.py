@@ -1,9 +1,9 @@
 """A comparison as one HTML page."""
 
-from boems_core.comparing.standings import ON_DIFFERENCES, ON_MEDIANS, Standings, medians, paired_differences
 from boems_core.gp.fitting.task import SCORES
 from boems_core.plots import race
 from boems_core.plots.offline import offline_page
+from boems_core.runs.comparing.standings import ON_DIFFERENCES, ON_MEDIANS, Standings, medians, paired_differences
 
 
 def comparison_html(standings: Standings) -> str:

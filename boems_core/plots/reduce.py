@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 
 MOST_POINTS = 3_000
 

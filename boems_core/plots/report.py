@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.wording import without_flags
+from boems_core.data.dataset import Dataset
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
 from boems_core.explain.intervals import ON_INTERVALS, spoken_estimates
@@ -34,11 +35,10 @@ from boems_core.plots.tree import tree_figure
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.summary import headline
+from boems_core.runs.updating.account import account_of
+from boems_core.runs.updating.record import Update
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
-from boems_core.updating.account import account_of
-from boems_core.updating.record import Update
-from boems_core.wording import without_flags
 
 
 def report_html(

@@ -9,13 +9,13 @@ import plotly.graph_objects as go
 from boems_core.gp.model import Model
 from boems_core.gp.surface import Z95
 from boems_core.kernels.tree import Kernel, leaves
+from boems_core.lab.teaching.building import typed
+from boems_core.lab.teaching.canvas import DRAWN_X, DRAWN_Y, Canvas
+from boems_core.lab.teaching.lessons import LENGTHSCALES, Panel
+from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots.fit import BAND, curve_with_band, default_horizon, predicted_against_actual, series_fit
 from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, series_color
 from boems_core.plots.traces import axis_of, clipped, figure, line, padded, points, rule, shown
-from boems_core.teaching.building import typed
-from boems_core.teaching.canvas import DRAWN_X, DRAWN_Y, Canvas
-from boems_core.teaching.lessons import LENGTHSCALES, Panel
-from boems_core.teaching.sketch import Sketch
 
 _MATRIX_STRIDE = 3
 _SURFACE_SIDE = 22

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from boems_core.arrays import Floats
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.export import iso_times
+from boems_core.base.arrays import Floats
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
+from boems_core.data.export import iso_times
 from boems_core.plots.theme import MUTED, band_color, escape, translucent
 
 Trace = dict[str, Any]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import plotly.graph_objects as go
 
-from boems_core.dataset.columns import Column
+from boems_core.data.columns import Column
 from boems_core.kernels.definitions import CHANGEPOINT_TITLE
 from boems_core.kernels.printing import kernel_text, node_label, spoken_value
 from boems_core.kernels.tree import Base, Kernel, Parametrized, Path, Sum, walk

@@ -3,13 +3,13 @@
 import numpy as np
 import plotly.graph_objects as go
 
-from boems_core.bayesopt.methods import METHODS
-from boems_core.bayesopt.plan import best_so_far
-from boems_core.bayesopt.space import Range
+from boems_core.lab.bayesopt.methods import METHODS
+from boems_core.lab.bayesopt.plan import best_so_far
+from boems_core.lab.bayesopt.space import Range
+from boems_core.lab.tune.result import TuningResult
 from boems_core.plots.evidence import score_range
 from boems_core.plots.theme import method_color
 from boems_core.plots.traces import figure, line, padded, points, rule
-from boems_core.tune.result import TuningResult
 
 _LOSS = "cross-validated mean squared error"
 

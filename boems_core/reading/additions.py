@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from boems_core.arrays import Floats
-from boems_core.dataset.columns import BLANK, Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.matching import NEW, has_one_row_for_each_time, places_in
-from boems_core.errors import InputError
-from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_ROWS
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_ROWS
+from boems_core.data.columns import BLANK, Column
+from boems_core.data.dataset import Dataset
+from boems_core.data.matching import NEW, has_one_row_for_each_time, places_in
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.limits import MIN_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MIN_ROWS
+from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import as_frame
 from boems_core.reading.rows.assemble import Rows, assemble, with_blanks_filled
 from boems_core.reading.values.dates import parse_dates

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boems_core.arrays import Floats
-from boems_core.dataset.columns import BLANK, Column
-from boems_core.dataset.month_grid import MonthGrid
-from boems_core.errors import InputError
-from boems_core.limits import MAX_MAGNITUDE
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_MAGNITUDE
+from boems_core.data.columns import BLANK, Column
+from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.options import AmbiguousError
 from boems_core.reading.values.dates import parse_periods
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from boems_core.errors import InputError
-from boems_core.limits import MAX_HORIZON
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_HORIZON
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.frames import frame_table
 from boems_core.reading.files.source import Source

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from boems_core.dataset.columns import BLANK
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.limits import MAX_FORECAST_ROWS, MAX_GROUPS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_GROUPS
+from boems_core.data.columns import BLANK
+from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.loading import open_for

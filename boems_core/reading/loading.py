@@ -1,7 +1,7 @@
 """From a source to a dataset."""
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.limits import MIN_ROWS
+from boems_core.base.limits import MIN_ROWS
+from boems_core.data.dataset import Dataset
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table

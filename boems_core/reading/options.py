@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
-from boems_core.declared import check_declared, setting
-from boems_core.errors import InputError
+from boems_core.base.declared import check_declared, setting
+from boems_core.base.errors import InputError
 
 Every = Literal["minute", "hour", "day", "week", "month", "quarter", "year"]
 Aggregate = Literal["mean", "sum", "count"]

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from boems_core.arrays import Floats
-from boems_core.dataset.columns import BLANK, Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.limits import MAX_FORECAST_ROWS, MAX_HORIZON
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_HORIZON
+from boems_core.data.columns import BLANK, Column
+from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source

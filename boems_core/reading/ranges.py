@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.month_grid import MonthGrid
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
+from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.values.cells import count_rows, quote
 from boems_core.reading.values.dates import parse_one_period

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import SAMPLE_PREFIX, sample_path
 from boems_core.reading.loading import load_dataset
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.export import iso_times
-from boems_core.errors import InputError
-from boems_core.limits import MAX_INPUTS, MIN_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_INPUTS, MIN_ROWS
+from boems_core.data.dataset import Dataset
+from boems_core.data.export import iso_times
 from boems_core.reading.layout.reports import row_of_totals
 from boems_core.reading.layout.table import Table, keep_rows, loosely
 from boems_core.reading.layout.wide import VALUE, looks_wide, to_long

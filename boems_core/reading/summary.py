@@ -1,8 +1,8 @@
 """A dataset in a few words, for checking it at a glance."""
 
-from boems_core.arrays import Floats
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.reading.values.cells import listing
 
 

@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Scaling
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_BASE_KERNELS
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.observations.bounds import limits_of
 from boems_core.gp.observations.counts import are_counts
@@ -25,7 +26,6 @@ from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.scales import holds_a_variance
 from boems_core.kernels.tree import Base, Kernel, add, base, calendar_terms, size
 from boems_core.kernels.units import to_standard_units, to_user_units
-from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
 from boems_core.search.palette import season

@@ -15,7 +15,7 @@ from typing import Protocol
 import numpy as np
 from scipy.special import ndtri
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.priors import priors_from
 from boems_core.kernels.covariance import covariance, side_weight
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, Sum

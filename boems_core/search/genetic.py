@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.kernels.tree import Kernel, Path, Span, leaves_before, node_at, replace, size, walk, with_children
 from boems_core.search.grammar import Grammar, pick
 from boems_core.search.records import Origin, Proposal

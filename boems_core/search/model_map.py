@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.search.distances import Frobenius
 from boems_core.search.records import Origin, Proposal
 from boems_core.search.result import SearchResult

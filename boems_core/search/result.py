@@ -6,14 +6,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_BASE_KERNELS
+from boems_core.data.dataset import Dataset
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.plan import left_out_note
 from boems_core.gp.solvers.subsets import conditioning_note
 from boems_core.kernels.tree import Kernel, size
-from boems_core.limits import MAX_BASE_KERNELS
 from boems_core.search.records import Evaluation
 from boems_core.search.screening.notes import notes_on_rows, notes_on_target
 from boems_core.search.setting_up import Setup

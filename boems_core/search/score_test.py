@@ -5,7 +5,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from boems_core.errors import NumericalError
+from boems_core.base.errors import NumericalError
 from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.fitting.starts import Starts
 from boems_core.gp.layout import Layout

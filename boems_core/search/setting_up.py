@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Scaling
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling
 from boems_core.gp.observations.transforms import Transform
 from boems_core.search.basis import Basis
 from boems_core.search.records import Proposal

@@ -5,22 +5,22 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from boems_core.dataset.calendar import Event, checked_events
-from boems_core.dataset.holidays import checked_region
-from boems_core.declared import check_declared, check_keywords, declarations, one_of, setting
-from boems_core.errors import InputError
+from boems_core.base.declared import check_declared, check_keywords, declarations, one_of, setting
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_BASE_KERNELS, MAX_BUDGET
+from boems_core.base.plugins import LOADED
+from boems_core.base.seeds import seed_from
+from boems_core.data.calendar import Event, checked_events
+from boems_core.data.holidays import checked_region
 from boems_core.gp.fitting.task import ENGINES, SCORES
 from boems_core.gp.observations.bounds import checked_bounds
 from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
 from boems_core.gp.solvers.choice import AUTO, SOLVERS
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.kernels.written import Written, text_of
-from boems_core.limits import MAX_BASE_KERNELS, MAX_BUDGET
-from boems_core.plugins import LOADED
 from boems_core.reading.options import ReadOptions
 from boems_core.search.strategies import CUSTOM, STRATEGIES, name_of, strategy_class
 from boems_core.search.strategies.auto import INGREDIENTS
-from boems_core.seeds import seed_from
 
 DEFAULT_BUDGET = 50
 TRANSFORMS = ("auto", "none", "log")

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.limits import MIN_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MIN_ROWS
+from boems_core.data.dataset import Dataset
 from boems_core.search.settings import SearchSettings
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from boems_core.errors import InputError, NumericalError
+from boems_core.base.errors import InputError, NumericalError
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.task import Fit, FitTask
 from boems_core.gp.threads import one_thread

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.bayesopt.acquisition import log_expected_improvement
+from boems_core.base.arrays import Floats
+from boems_core.gp.acquisition import log_expected_improvement
 from boems_core.search.distances import ModelDistance
 from boems_core.search.records import Candidate, Evaluation, Proposal
 

@@ -1,8 +1,8 @@
 """What the settings and the rows say of the target: its limits, whether it counts, and its calendar."""
 
-from boems_core.dataset.calendar import Calendar
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.data.calendar import Calendar
+from boems_core.data.dataset import Dataset
 from boems_core.gp.observations.bounds import check_within, limits_of
 from boems_core.gp.observations.closures import find_closures
 from boems_core.gp.observations.counts import are_counts, look_like_counts

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from boems_core.errors import InputError
-from boems_core.run_log import RunLog
-from boems_core.runtime.runtime import RunView
+from boems_core.base.errors import InputError
+from boems_core.runs.log import RunLog
+from boems_core.runs.runtime import RunView
 from boems_core.ui.navigation import page_file
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Text

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from boems_core.declared import declarations
-from boems_core.errors import InputError
+from boems_core.base.declared import declarations
+from boems_core.base.errors import InputError
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Upload
 from boems_core.reading.layout.table import Table

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.dataset import Dataset
 from boems_core.plots.data_preview import data_preview
 from boems_core.reading.summary import column_summaries, headline
 from boems_core.ui.data_state import DataChoice

@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import Upload, sample_path
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.samples import SAMPLES, Sample, load_sample
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.runtime import RunView
 from boems_core.ui.current_run import current
 from boems_core.ui.data_controls import read_with_controls
 from boems_core.ui.data_state import DataChoice

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import Upload
 from boems_core.reading.layout.table import Table
 from boems_core.reading.options import ReadOptions

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from boems_core.dataset.export import to_download
+from boems_core.data.export import to_download
 from boems_core.ui.runtime import runtime
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.dataset import Dataset
 from boems_core.plots.data_preview import data_preview
-from boems_core.run_log import RunLog
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.log import RunLog
+from boems_core.runs.runtime import RunView
 from boems_core.ui.current_run import put_away
 from boems_core.ui.data_panel import show_understood
 from boems_core.ui.data_state import DataChoice

@@ -7,11 +7,11 @@ from weakref import WeakKeyDictionary
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from boems_core.execution.jobs import Job, Work
-from boems_core.execution.status import Status
-from boems_core.limits import MAX_BUDGET
+from boems_core.base.limits import MAX_BUDGET
 from boems_core.plots.traces import shortened
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.execution.jobs import Job, Work
+from boems_core.runs.execution.status import Status
+from boems_core.runs.runtime import RunView
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Number, Text, forget_choices, say_if_outdated

@@ -4,10 +4,10 @@ from datetime import datetime
 
 import streamlit as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.plots.evidence import overlay_figure
-from boems_core.storage.searches import result_of
-from boems_core.storage.store import RunSummary
+from boems_core.runs.storage.searches import result_of
+from boems_core.runs.storage.store import RunSummary
 from boems_core.ui.current_run import PAGE_OF, go_to_run
 from boems_core.ui.downloads import download_run
 from boems_core.ui.job_controls import run_controls, show_progress

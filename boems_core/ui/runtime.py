@@ -5,7 +5,7 @@ Streamlit gives a page's script nothing from the server, and any visitor can cle
 
 import threading
 
-from boems_core.runtime.runtime import Runtime
+from boems_core.runs.runtime import Runtime
 
 _holding = threading.Lock()
 _held: Runtime | None = None

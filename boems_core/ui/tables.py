@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from boems_core.numerals import numeral
+from boems_core.base.numerals import numeral
 
 _MOST_STYLED = 20_000  # cells
 

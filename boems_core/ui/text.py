@@ -7,10 +7,10 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.base.wording import without_flags
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
-from boems_core.wording import without_flags
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji, icons and arrows after it has undone the escapes. An empty directive

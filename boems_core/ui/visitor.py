@@ -6,7 +6,7 @@ import secrets
 
 import streamlit as st
 
-from boems_core.run_log import LOCAL_OWNER
+from boems_core.runs.log import LOCAL_OWNER
 
 COOKIE = "boems_visitor"
 SHARED_VARIABLE = "BOEMS_SHARED"

@@ -4,8 +4,8 @@ import pytest
 from scipy.spatial.distance import pdist
 
 from boems_core import InputError, Optimizer
-from boems_core.bayesopt.acquisition import ACQUISITIONS
-from boems_core.bayesopt.space import Space
+from boems_core.gp.acquisition import ACQUISITIONS
+from boems_core.lab.bayesopt.space import Space
 
 LAB = {"temp": (40, 120), "ph": (4, 9), "catalyst": ["Ni", "Cu", "Pd"]}
 WAYS = [{"method": method} for method in ("tpe", "random", "grid")] + [{"acquisition": a} for a in ACQUISITIONS]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boems_core.bayesopt.formula import parse_formula
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.lab.bayesopt.formula import parse_formula
 
 X, Y = 0.7, -1.3
 OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul}

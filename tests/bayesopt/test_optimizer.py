@@ -5,10 +5,10 @@ import pytest
 from scipy import integrate, stats
 
 from boems_core import InputError, Optimizer
-from boems_core.bayesopt.acquisition import ACQUISITIONS, log_expected_improvement
-from boems_core.bayesopt.contest import Heat, run_heat
-from boems_core.bayesopt.objectives import PRESETS
-from boems_core.tune.tuning import AUTOMATIC_METHODS
+from boems_core.gp.acquisition import ACQUISITIONS, log_expected_improvement
+from boems_core.lab.bayesopt.contest import Heat, run_heat
+from boems_core.lab.bayesopt.objectives import PRESETS
+from boems_core.lab.tune.tuning import AUTOMATIC_METHODS
 
 SPACE = {"rate": (1e-4, 1, "log"), "depth": (1, 9, "int"), "shift": (-2, 2), "kind": ["a", "b", "c"]}
 WAYS = [{"method": method} for method in AUTOMATIC_METHODS if method != "gp"]

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boems_core.bayesopt.contest import HeatResult, standings, verdict
-from boems_core.bayesopt.formula import parse_formula
-from boems_core.bayesopt.objectives import PRESETS, Preset
-from boems_core.bayesopt.optimum import true_optimum
+from boems_core.lab.bayesopt.contest import HeatResult, standings, verdict
+from boems_core.lab.bayesopt.formula import parse_formula
+from boems_core.lab.bayesopt.objectives import PRESETS, Preset
+from boems_core.lab.bayesopt.optimum import true_optimum
+from boems_core.lab.teaching.stepping import Walk
 from boems_core.plots.optimization import function_figure
-from boems_core.teaching.stepping import Walk
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from serving import chart, press, upload_data
 from walking import rerun
 
-from boems_core.storage.run_file import read_log
+from boems_core.runs.storage.run_file import read_log
 
 
 def wait_for_more_points(page):

@@ -5,9 +5,9 @@ import pytest
 from playwright.sync_api import expect
 from serving import press, wait_until_drawn
 
-from boems_core.bayesopt.contest import Heat, run_heat
-from boems_core.bayesopt.objectives import PRESETS, Preset
-from boems_core.bayesopt.peers import PEERS, installed_peers
+from boems_core.lab.bayesopt.contest import Heat, run_heat
+from boems_core.lab.bayesopt.objectives import PRESETS, Preset
+from boems_core.lab.bayesopt.peers import PEERS, installed_peers
 
 pytestmark = pytest.mark.peers
 

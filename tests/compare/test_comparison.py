@@ -5,7 +5,8 @@ import pytest
 from examples import seasonal, table
 from scipy import stats
 
-from boems_core.comparing.comparison import (
+from boems_core.base.errors import InputError
+from boems_core.runs.comparing.comparison import (
     ComparisonSettings,
     Lane,
     comparison_log,
@@ -13,13 +14,12 @@ from boems_core.comparing.comparison import (
     entrant_from,
     histories,
 )
-from boems_core.comparing.standings import Standings, medians, paired_differences
-from boems_core.errors import InputError
-from boems_core.execution.workers import open_workers
-from boems_core.runtime.recording import run_to_end
+from boems_core.runs.comparing.standings import Standings, medians, paired_differences
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.recording import run_to_end
+from boems_core.runs.storage.run_file import from_bytes, to_bytes
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.run_file import from_bytes, to_bytes
 
 ENTRANTS = tuple(entrant_from(text, SearchSettings(holdout=0.1)) for text in ("boems", "boems:inner-budget=5", "cks"))
 

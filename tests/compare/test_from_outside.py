@@ -7,8 +7,8 @@ import pytest
 
 import boems_core
 from boems_core import InputError, compare, load_comparison
-from boems_core import race as module
-from boems_core.numerals import numeral
+from boems_core.api import comparison as module
+from boems_core.base.numerals import numeral
 
 X = np.arange(30.0)
 DATA = {"<b>wave</b>": (X, np.sin(X)), "line": (X, X + np.cos(X**2))}

@@ -17,10 +17,10 @@ import pytest
 import toy
 from serving import press, running_server
 
-from boems_core.errors import InputError
-from boems_core.execution.cluster import Cluster
-from boems_core.execution.workers import Stopped, Workers
-from boems_core.paths import APP_FOLDER
+from boems_core.base.errors import InputError
+from boems_core.base.paths import APP_FOLDER
+from boems_core.runs.execution.cluster import Cluster
+from boems_core.runs.execution.workers import Stopped, Workers
 
 distributed = pytest.importorskip("distributed")
 
@@ -186,7 +186,7 @@ def test_a_task_that_kills_its_workers_gets_a_message(cluster):
 
 
 def test_a_scheduler_that_does_not_answer_is_named(boems, boems_home, monkeypatch):
-    monkeypatch.setattr("boems_core.execution.cluster.CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr("boems_core.runs.execution.cluster.CONNECT_SECONDS", 0.3)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         result = boems(*RACE, "--scheduler", f"tcp://127.0.0.1:{silent.getsockname()[1]}")
     assert result.exit_code == 2 and "No Dask scheduler answers" in result.stderr

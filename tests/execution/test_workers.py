@@ -10,11 +10,11 @@ import pytest
 import toy
 from threadpoolctl import threadpool_info
 
-from boems_core.errors import InputError
-from boems_core.execution.executor import InProcess
-from boems_core.execution.fair_queue import FairQueue
-from boems_core.execution.local_pool import LocalPool
-from boems_core.execution.workers import GradualWorkers, Stopped, Workers, open_workers
+from boems_core.base.errors import InputError
+from boems_core.runs.execution.executor import InProcess
+from boems_core.runs.execution.fair_queue import FairQueue
+from boems_core.runs.execution.local_pool import LocalPool
+from boems_core.runs.execution.workers import GradualWorkers, Stopped, Workers, open_workers
 
 
 @pytest.fixture(params=["in process", "local"])
@@ -91,7 +91,7 @@ def test_the_job_that_has_had_least_goes_first():
 
 
 def test_a_worker_waits_a_moment_for_a_job_that_thinks_between_tasks(monkeypatch):
-    monkeypatch.setattr("boems_core.execution.fair_queue._LINGER_SECONDS", 30)
+    monkeypatch.setattr("boems_core.runs.execution.fair_queue._LINGER_SECONDS", 30)
     queue, greedy, modest = FairQueue(), threading.Event(), threading.Event()
     for job, payload in [(greedy, b"long"), (greedy, b"long"), (modest, b"short")]:
         queue.put(job, payload)
@@ -116,9 +116,9 @@ def test_the_number_of_workers_is_checked():
 
 SERVER = """
 import signal, sys, time
-from boems_core.execution.jobs import Jobs
-from boems_core.execution.local_pool import LocalPool
-from boems_core.execution.shared_workers import SharedWorkers
+from boems_core.runs.execution.jobs import Jobs
+from boems_core.runs.execution.local_pool import LocalPool
+from boems_core.runs.execution.shared_workers import SharedWorkers
 import toy
 signal.signal(signal.SIGINT, lambda *_: sys.exit())
 jobs = Jobs(SharedWorkers(LocalPool(1)), "host")

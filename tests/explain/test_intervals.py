@@ -7,8 +7,8 @@ from examples import series, table
 from scipy import stats
 
 from boems_core import fit_kernel
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.explain.intervals import estimates_table, spoken_estimates
 from boems_core.explain.quantities import share_of_variance, with_doubt
 from boems_core.explain.rivals import rival_structures

@@ -5,7 +5,7 @@ import pytest
 from examples import seasonal, series, table
 from scipy import stats
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.forecast.backtest import BacktestSettings, by_step, origins_of, pooled, try_origin
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.calibration import spread_factor

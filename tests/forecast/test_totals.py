@@ -10,9 +10,9 @@ from examples import seasonal, series, table
 from scipy.stats import norm
 
 from boems_core import load_run
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.forecast import paths as drawing
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.paths import sample_paths

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from boems_core import InputError, load_groups, load_run, search_groups, search_kernels
-from boems_core.storage.run_file import read_log
+from boems_core.runs.storage.run_file import read_log
 
 QUICK = ("--budget", 3, "--workers", 1)
 SHOPS = [{"shop": "north"}, {"shop": "south"}]

@@ -11,12 +11,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boems_core import InputError, load_run, search_kernels
-from boems_core.dataset.matching import NEW, equal_rows
+from boems_core.data.matching import NEW, equal_rows
 from boems_core.reading.additions import read_additions
 from boems_core.reading.files.source import Upload
 from boems_core.reading.loading import load_dataset
 from boems_core.reading.options import ReadOptions
-from boems_core.storage.run_file import read_log
+from boems_core.runs.storage.run_file import read_log
 
 T = np.arange(84)
 MONTHS = pd.date_range("2015-01-01", periods=len(T), freq="MS")

@@ -10,7 +10,7 @@ import pytest
 
 from boems_core.cli.main import COMMANDS
 from boems_core.reading.samples import SAMPLES
-from boems_core.storage.run_file import read_log
+from boems_core.runs.storage.run_file import read_log
 
 SEARCH = ("search", "sample:nile", "--workers", 1, "--json")
 

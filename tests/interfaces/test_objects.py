@@ -23,13 +23,13 @@ from boems_core import (
     Optimizer,
     compare,
     fit_kernel,
-    keywords,
     load_run,
     load_sample,
     search_groups,
     search_kernels,
 )
-from boems_core.declared import declarations
+from boems_core.api import keywords
+from boems_core.base.declared import declarations
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.samples import SAMPLES

@@ -24,15 +24,15 @@ from boems_core import (
     search_groups,
     search_kernels,
 )
-from boems_core.execution.workers import Workers
+from boems_core.base.plugins import LOADED, run_plugin_file
 from boems_core.explain.gpy_script import gpy_script
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.simplify import simplify
-from boems_core.plugins import LOADED, run_plugin_file
 from boems_core.reading.arrays import dataset_from_arrays
-from boems_core.run_log import LOCAL_OWNER
+from boems_core.runs.execution.workers import Workers
+from boems_core.runs.log import LOCAL_OWNER
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES

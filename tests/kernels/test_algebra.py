@@ -3,7 +3,7 @@ import pytest
 from examples import points, trees, with_random_values
 from hypothesis import given, settings
 
-from boems_core.dataset.scaling import Scaling
+from boems_core.data.scaling import Scaling
 from boems_core.kernels.covariance import covariance, variance
 from boems_core.kernels.expand import count_terms, expand, identity
 from boems_core.kernels.parse import parse_kernel

@@ -5,7 +5,7 @@ from examples import table, trees, with_random_values
 from hypothesis import given
 from hypothesis import strategies as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.kernels.parse import KernelSyntaxError, parse_kernel
 from boems_core.kernels.printing import kernel_latex, kernel_text
 from boems_core.reading.samples import load_sample

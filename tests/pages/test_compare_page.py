@@ -4,10 +4,10 @@ import pytest
 from apptests import after_jobs, charts_by_tab, control, on_page, run_file
 from examples import houses, seasonal, table
 
-from boems_core.comparing.comparison import comparison_log, comparison_settings
-from boems_core.run_log import LOCAL_OWNER
+from boems_core.runs.comparing.comparison import comparison_log, comparison_settings
+from boems_core.runs.log import LOCAL_OWNER
+from boems_core.runs.storage.run_file import from_bytes, to_bytes
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.run_file import from_bytes, to_bytes
 
 SMALL = {"strategies": "cks,random", "seeds": "1", "budget": "2", "holdout": "0"}
 

@@ -4,9 +4,9 @@ import pytest
 from apptests import after_jobs, charts, charts_by_tab, control, on_tab, stored
 from examples import seasonal, table
 
-from boems_core.run_log import LOCAL_OWNER
+from boems_core.runs.log import LOCAL_OWNER
+from boems_core.runs.storage.searches import search_log
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.searches import search_log
 from boems_core.ui.runtime import runtime
 
 

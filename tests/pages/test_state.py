@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from boems_core.reading.files.source import Upload
+from boems_core.runs.storage.searches import search_log
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.searches import search_log
 from boems_core.ui.navigation import PAGES
 from boems_core.ui.state import Number, Several, desk
 

@@ -4,8 +4,8 @@ import numpy as np
 from apptests import charts, control, on_tab, read_csv, stored, upload
 from examples import seasonal, table
 
+from boems_core.runs.storage.searches import search_log
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.searches import search_log
 
 
 def test_a_total_reaches_the_table_the_downloads_and_the_report(open_app, downloads, plain):

@@ -5,10 +5,10 @@ import pytest
 from apptests import after_jobs, charts_by_tab, control, on_tab, run_file, upload
 from examples import houses, table
 
-from boems_core.run_log import LOCAL_OWNER
-from boems_core.storage.run_file import from_bytes, to_bytes
-from boems_core.tune import script
-from boems_core.tune.tuning import TuningSettings, tuning_log
+from boems_core.lab.tune import script
+from boems_core.lab.tune.tuning import TuningSettings, tuning_log
+from boems_core.runs.log import LOCAL_OWNER
+from boems_core.runs.storage.run_file import from_bytes, to_bytes
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boems_core.dataset.columns import Column
+from boems_core.data.columns import Column
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import ChangePoint, add, base, multiply, node_at, walk
 from boems_core.plots.theme import kernel_color

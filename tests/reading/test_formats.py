@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 from examples import read
 
-from boems_core.dataset.export import to_csv, to_download
-from boems_core.errors import InputError
-from boems_core.limits import MAX_FILE_BYTES, MAX_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_FILE_BYTES, MAX_ROWS
+from boems_core.data.export import to_csv, to_download
 from boems_core.reading.files.source import Upload
 from boems_core.reading.loading import load_dataset
 from boems_core.reading.options import ReadOptions

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 from examples import read, upload
 
-from boems_core.errors import InputError
-from boems_core.limits import MAX_HORIZON
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_HORIZON
 from boems_core.reading.events import read_events
 from boems_core.reading.grouping import check_forecast_size
 from boems_core.reading.options import AmbiguousError, ReadOptions

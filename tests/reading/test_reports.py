@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from examples import read
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.arrays import dataset_from_arrays
 
 MONTHS = pd.date_range("2021-04-01", periods=24, freq="MS")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.files import long_text
 from boems_core.reading.files.text_grid import text_grid
 from boems_core.reading.values import dates, numbers

@@ -8,7 +8,7 @@ from examples import read
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.options import AmbiguousError
 
 SPELLINGS = ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y", "%d-%b-%Y", "%Y%m%d"]

@@ -6,7 +6,7 @@ from examples import read, upload
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.plans import open_plan

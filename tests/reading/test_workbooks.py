@@ -8,7 +8,7 @@ import pytest
 from openpyxl.chart import LineChart, Reference
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.loading import load_dataset
 from boems_core.reading.options import ReadOptions
 

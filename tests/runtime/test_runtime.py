@@ -6,16 +6,16 @@ import pytest
 from examples import seasonal
 from toy import eventually, new_log, square, squares
 
-from boems_core.dataset.scaling import Scaling
-from boems_core.errors import InputError
-from boems_core.execution import jobs
-from boems_core.execution.status import seconds_left
-from boems_core.runtime.runtime import Runtime
+from boems_core.base.errors import InputError
+from boems_core.data.scaling import Scaling
+from boems_core.runs.execution import jobs
+from boems_core.runs.execution.status import seconds_left
+from boems_core.runs.runtime import Runtime
+from boems_core.runs.storage.run_file import to_bytes
+from boems_core.runs.storage.searches import search_log
+from boems_core.runs.storage.store import Store
+from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.run_file import to_bytes
-from boems_core.storage.searches import search_log
-from boems_core.storage.store import Store
-from boems_core.storage.writer import RunWriter
 
 pytestmark = pytest.mark.usefixtures("toy_kind")
 

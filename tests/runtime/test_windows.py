@@ -9,9 +9,9 @@ import psutil
 import pytest
 from toy import new_log
 
-from boems_core import files
-from boems_core.errors import InputError
-from boems_core.storage.run_file import to_bytes
+from boems_core.base import files
+from boems_core.base.errors import InputError
+from boems_core.runs.storage.run_file import to_bytes
 
 
 @pytest.fixture

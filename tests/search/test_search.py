@@ -5,7 +5,7 @@ import pytest
 from examples import seasonal, series, table, trees, with_random_values
 from hypothesis import given, settings
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.gp.breaks import calm_stretch
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.task import FitTask

@@ -7,13 +7,13 @@ from functools import cache
 import pytest
 from examples import seasonal, table
 
-from boems_core.errors import NumericalError
+from boems_core.base.errors import NumericalError
 from boems_core.kernels.tree import size
+from boems_core.runs.storage.codec.evaluations import read_evaluation, write_evaluation
 from boems_core.search import study
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES
-from boems_core.storage.codec.evaluations import read_evaluation, write_evaluation
 
 DATA = seasonal(36)
 pytestmark = pytest.mark.parametrize("strategy", STRATEGIES)

@@ -7,20 +7,20 @@ import numpy as np
 import pytest
 from examples import table
 
-from boems_core.dataset.columns import Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.tree import structure
+from boems_core.runs.storage import migrations
+from boems_core.runs.storage.codec import arrays
+from boems_core.runs.storage.codec.datasets import read_dataset, write_dataset
+from boems_core.runs.storage.migrations import Migration
+from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
+from boems_core.runs.storage.searches import search_log
+from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.records import Evaluation, Origin
 from boems_core.search.settings import SearchSettings
-from boems_core.storage import migrations
-from boems_core.storage.codec import arrays
-from boems_core.storage.codec.datasets import read_dataset, write_dataset
-from boems_core.storage.migrations import Migration
-from boems_core.storage.run_file import from_bytes, read_log, to_bytes
-from boems_core.storage.searches import search_log
-from boems_core.storage.writer import RunWriter
 
 STORED = Path(__file__).with_name("stored")
 

@@ -8,12 +8,12 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from toy import Square, disk_of, new_log, squares
 
-from boems_core.errors import InputError
-from boems_core.execution.workers import open_workers
-from boems_core.limits import MAX_FILE_BYTES
-from boems_core.runtime.recording import recorded
-from boems_core.storage.run_file import from_bytes, header_line, read_log, to_bytes
-from boems_core.storage.writer import RunWriter
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_FILE_BYTES
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.recording import recorded
+from boems_core.runs.storage.run_file import from_bytes, header_line, read_log, to_bytes
+from boems_core.runs.storage.writer import RunWriter
 
 pytestmark = pytest.mark.usefixtures("toy_kind")
 

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 from boems_core import load_run
-from boems_core.storage.migrations import VERSION
-from boems_core.storage.run_file import from_bytes, read_log, to_bytes
+from boems_core.runs.storage.migrations import VERSION
+from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
 
 STORED = Path(__file__).with_name("stored")
 RESULTS = json.loads((STORED / "version1-results.json").read_text())

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
+from boems_core.lab.teaching.building import typed
+from boems_core.lab.teaching.canvas import Canvas
+from boems_core.lab.teaching.duel import DRAW, RULES, Duel
 from boems_core.plots.sketch import model_figure
 from boems_core.search.result import run_search
-from boems_core.teaching.building import typed
-from boems_core.teaching.canvas import Canvas
-from boems_core.teaching.duel import DRAW, RULES, Duel
 
 _X = np.sort(np.random.default_rng(1).uniform(0, 10, 12))
 CANVAS = Canvas.drawn(zip(_X, 2 * np.sin(2 * np.pi * _X / 0.9) + 0.05 * np.cos(37 * _X), strict=True))

@@ -3,14 +3,14 @@ import pytest
 from examples import seasonal
 from scipy import stats
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.lab.teaching.building import edited, moved_to, typed, without_node
+from boems_core.lab.teaching.canvas import Canvas
+from boems_core.lab.teaching.dials import dials
+from boems_core.lab.teaching.lessons import LESSONS, WAVE
+from boems_core.lab.teaching.links import points_from_text, points_text
 from boems_core.plots.sketch import panel_figure
 from boems_core.reading.samples import load_sample
-from boems_core.teaching.building import edited, moved_to, typed, without_node
-from boems_core.teaching.canvas import Canvas
-from boems_core.teaching.dials import dials
-from boems_core.teaching.lessons import LESSONS, WAVE
-from boems_core.teaching.links import points_from_text, points_text
 
 GRID = WAVE.grid(80)
 

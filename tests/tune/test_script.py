@@ -10,14 +10,14 @@ from types import SimpleNamespace
 import pytest
 from examples import houses, seasonal, table
 
-from boems_core.dataset.columns import Column
-from boems_core.execution.workers import open_workers
-from boems_core.runtime.recording import run_to_end
-from boems_core.tune import regressors
-from boems_core.tune.regressors import REGRESSORS
-from boems_core.tune.result import TuningResult
-from boems_core.tune.script import error_text, script
-from boems_core.tune.tuning import TuningSettings, tuning_log
+from boems_core.data.columns import Column
+from boems_core.lab.tune import regressors
+from boems_core.lab.tune.regressors import REGRESSORS
+from boems_core.lab.tune.result import TuningResult
+from boems_core.lab.tune.script import error_text, script
+from boems_core.lab.tune.tuning import TuningSettings, tuning_log
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.recording import run_to_end
 
 
 def printed_by(code, capsys):

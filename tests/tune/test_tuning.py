@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from examples import seasonal, table
 
-from boems_core.bayesopt.space import Range
-from boems_core.errors import InputError
-from boems_core.execution.workers import open_workers
-from boems_core.runtime.recording import run_to_end
-from boems_core.storage.run_file import from_bytes, read_log, to_bytes
-from boems_core.tune.result import TuningResult
-from boems_core.tune.tuning import TuningSettings, tuning_log
+from boems_core.base.errors import InputError
+from boems_core.lab.bayesopt.space import Range
+from boems_core.lab.tune.result import TuningResult
+from boems_core.lab.tune.tuning import TuningSettings, tuning_log
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.recording import run_to_end
+from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
 
 
 def finished(log):

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.fitting.newton import Climber
 from boems_core.gp.fitting.problem import solver_of
 from boems_core.gp.fitting.starts import Starts

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.clues import Clues, error_clues
 from boems_core.gp.fitting import brisk_engine, fast_engine
 from boems_core.gp.fitting.newton import Climber

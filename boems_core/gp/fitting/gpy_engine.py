@@ -6,8 +6,8 @@ from operator import add
 import numpy as np
 from scipy.optimize import minimize
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.fitting.problem import solver_of
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.gpy.bridge import gpy_regression

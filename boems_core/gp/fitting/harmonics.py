@@ -2,7 +2,7 @@
 
 import math
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import NormalPrior
 from boems_core.gp.solvers.interface import Point
 

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.data.dataset import Dataset
 from boems_core.gp.clues import Clues, data_clues
 from boems_core.gp.observations.observations import Observations
 from boems_core.gp.solvers.choice import AUTO

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.harmonics import harmonics
 from boems_core.gp.fitting.problem import Problem

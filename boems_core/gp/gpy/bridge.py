@@ -5,7 +5,7 @@ from typing import Any
 
 import GPy
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.gpy import kernels
 from boems_core.gp.gpy.recipe import GPY_JITTER, Call, gpy_inputs, model_calls
 from boems_core.gp.solvers.rows import Rows

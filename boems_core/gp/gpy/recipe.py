@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import column_variances
 from boems_core.kernels.own import OwnFormula

@@ -3,9 +3,9 @@
 import math
 from typing import Any
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.numerals import numeral
+from boems_core.base.errors import InputError
+from boems_core.base.numerals import numeral
+from boems_core.data.dataset import Dataset
 
 Bounds = tuple[float | None, float | None]
 

@@ -8,10 +8,10 @@ from typing import Literal
 import numpy as np
 from scipy.ndimage import find_objects, label
 
-from boems_core.arrays import Floats, Indices
-from boems_core.dataset.calendar import Calendar, days_of, weekday
-from boems_core.dataset.columns import MONTH_NAMES
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats, Indices
+from boems_core.data.calendar import Calendar, days_of, weekday
+from boems_core.data.columns import MONTH_NAMES
+from boems_core.data.dataset import Dataset
 from boems_core.gp.observations.idle import idle_stretches
 
 _WEEKDAYS = ("Mondays", "Tuesdays", "Wednesdays", "Thursdays", "Fridays", "Saturdays", "Sundays")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.observations.members import Bell, Dispersion, log_mass, positive_rate
 
 _LARGEST_SMALL_MEDIAN = 20

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.calendar import Calendar, Group, Role
+from boems_core.base.arrays import Floats
+from boems_core.data.calendar import Calendar, Group, Role
 from boems_core.kernels.definitions import EVENTS, HOLIDAYS, MONTH_DAYS
 
 GROUPS: dict[str, Group] = {HOLIDAYS.name: "holidays", EVENTS.name: "events", MONTH_DAYS.name: "month"}

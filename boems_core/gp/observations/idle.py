@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import find_objects, label
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.observations.counts import are_counts
 
 _NEIGHBOURS = 14  # rows on each side

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import betainc, gammaln, ndtr, ndtri, xlog1py, xlogy
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED, Transform
 
 # A count whose variance is within this ratio of its mean is given just that little more or less.

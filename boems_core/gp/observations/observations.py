@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.dataset.calendar import Calendar
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.scaling import Scaling
+from boems_core.base.arrays import Floats
+from boems_core.data.calendar import Calendar
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling
 from boems_core.gp.observations.closures import Closure, closed_at
 from boems_core.gp.observations.effects import CalendarEffects
 from boems_core.gp.observations.members import Bell, Dispersion, Tally

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import logsumexp
 
-from boems_core.arrays import Floats
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
 from boems_core.gp.observations.members import Bell, Member, Tally
 from boems_core.gp.observations.transforms import UNCHANGED, Transform
 

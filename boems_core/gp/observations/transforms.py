@@ -8,9 +8,9 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import expit
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
 
 _LARGEST_EXPONENT = 300.0
 _NODES, _NODE_WEIGHTS = hermegauss(31)

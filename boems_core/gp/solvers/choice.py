@@ -6,7 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
+from boems_core.base.limits import MAX_CATEGORY_LEVELS
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.low_rank import GENEROUS, RankLimit, RankTooHigh
@@ -17,7 +18,6 @@ from boems_core.gp.solvers.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel
-from boems_core.limits import MAX_CATEGORY_LEVELS
 
 AUTO, DENSE = "auto", "dense"
 SOLVERS = {

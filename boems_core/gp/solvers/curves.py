@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import partial, reduce
 from operator import add, mul
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.kernels.formulas import Shaped, gate
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, Path, Sum

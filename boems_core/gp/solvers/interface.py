@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Protocol
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 from boems_core.gp.solvers.rows import Rows
 
 # In steps. Months as years with two decimals are 0.06 off.

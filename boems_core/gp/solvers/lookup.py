@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.lattice import ticks_of
 from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.solvers.terms import terms_of

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.spatial import KDTree
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 from boems_core.gp.solvers.dense.posterior import DensePosterior
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel, leaves

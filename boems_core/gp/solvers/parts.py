@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.interface import Point, Scorer
 

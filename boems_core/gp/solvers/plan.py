@@ -6,8 +6,8 @@ from itertools import count
 
 import numpy as np
 
-from boems_core.arrays import Indices
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Indices
+from boems_core.data.dataset import Dataset
 from boems_core.gp.solvers import subsets
 from boems_core.gp.solvers.choice import AUTO, DENSE, SHORT_ROWS, is_nearly_even, lattice_for, solver_for
 from boems_core.gp.solvers.interface import Scorer

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.lookup import Lookup
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import column_variances, variance

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 from boems_core.kernels.covariance import Effects
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats, Indices
+from boems_core.data.dataset import Dataset
 
 EXACT_ROWS = 1_100
 SCORED_ROWS = 760

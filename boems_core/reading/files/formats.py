@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 from charset_normalizer import from_bytes
 
-from boems_core.errors import InputError
-from boems_core.limits import MAX_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_ROWS
 from boems_core.reading.files.frames import parquet_table
 from boems_core.reading.files.source import Source, Upload, fetch
 from boems_core.reading.files.text_grid import text_grid

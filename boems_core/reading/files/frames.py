@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.files.source import Upload, check_file_size
 from boems_core.reading.layout.finding import distinct_names
 from boems_core.reading.layout.grid import check_grid_size, tidy

@@ -4,9 +4,9 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from boems_core.errors import InputError
-from boems_core.limits import MAX_FILE_BYTES
-from boems_core.paths import APP_FOLDER
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_FILE_BYTES
+from boems_core.base.paths import APP_FOLDER
 
 SAMPLE_PREFIX = "sample:"
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import filterfalse
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.files.long_text import Cut
 from boems_core.reading.layout.grid import ROOM_FOR_TITLES, Grid, build_grid, check_grid_size, is_value
 

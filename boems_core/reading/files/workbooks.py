@@ -9,8 +9,8 @@ from dataclasses import replace
 import pandas as pd
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
-from boems_core.errors import InputError
-from boems_core.limits import MIN_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MIN_ROWS
 from boems_core.reading.files.source import Upload
 from boems_core.reading.files.xlsx_details import XlsxDetails
 from boems_core.reading.layout.finding import find_table

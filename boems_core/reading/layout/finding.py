@@ -8,7 +8,7 @@ from itertools import takewhile
 import numpy as np
 import pandas as pd
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.layout.grid import Grid, is_value
 from boems_core.reading.layout.table import Table
 from boems_core.reading.values.cells import is_missing_mark, listing, quote

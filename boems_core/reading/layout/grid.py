@@ -8,8 +8,8 @@ from itertools import islice
 
 import pandas as pd
 
-from boems_core.errors import InputError
-from boems_core.limits import MAX_FILE_BYTES, MAX_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_FILE_BYTES, MAX_ROWS
 from boems_core.reading.values.cells import LONGEST_VALUE, holds_only
 from boems_core.reading.values.dates import is_clock, is_date
 from boems_core.reading.values.numbers import is_number

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from boems_core.limits import MIN_ROWS
+from boems_core.base.limits import MIN_ROWS
 from boems_core.reading.layout.table import Table
 from boems_core.reading.values.cells import FIGURES, holds_only, listing, quote, spread
 from boems_core.reading.values.dates import is_date

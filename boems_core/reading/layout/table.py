@@ -9,7 +9,7 @@ from functools import cached_property
 
 import pandas as pd
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.values.cells import label_key, listing, quote
 from boems_core.reading.values.dates import is_date
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.layout.grid import check_grid_size
 from boems_core.reading.layout.table import Table
 from boems_core.reading.values.cells import listing, missing_marks, spread

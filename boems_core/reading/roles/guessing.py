@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from boems_core.errors import InputError
-from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
 from boems_core.reading.roles.error_bars import bare_error_column, error_columns
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts

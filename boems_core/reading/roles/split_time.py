@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from boems_core.dataset.columns import MONTH_NAMES
+from boems_core.data.columns import MONTH_NAMES
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.values.cells import Field, listing, quote, spread
 from boems_core.reading.values.date_spellings import ROMAN_QUARTERS, month_number

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from boems_core.dataset.columns import BLANK, Column
-from boems_core.dataset.dataset import Dataset
-from boems_core.errors import InputError
-from boems_core.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_ROWS, MIN_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_ROWS, MIN_ROWS
+from boems_core.data.columns import BLANK, Column
+from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.rows.magnitudes import check_magnitude, check_spread
 from boems_core.reading.values.cells import Doubt, count_rows, quote

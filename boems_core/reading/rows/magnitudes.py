@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from boems_core.errors import InputError
-from boems_core.limits import MAX_MAGNITUDE, MIN_SPREAD
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_MAGNITUDE, MIN_SPREAD
 from boems_core.reading.values.cells import quote
 
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from boems_core.dataset.calendar_periods import period_numbers, period_starts
-from boems_core.dataset.export import iso_times
-from boems_core.dataset.month_grid import Times, distinct_times
-from boems_core.errors import InputError
-from boems_core.limits import MAX_ROWS
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_ROWS
+from boems_core.data.calendar_periods import period_numbers, period_starts
+from boems_core.data.export import iso_times
+from boems_core.data.month_grid import Times, distinct_times
 from boems_core.reading.options import Aggregate, Every
 from boems_core.reading.rows.assemble import Rows
 from boems_core.reading.values.cells import Doubt, count_rows, quote

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from boems_core.limits import MIN_ROWS
+from boems_core.base.limits import MIN_ROWS
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import ID_NAME
 from boems_core.reading.values.cells import Doubt, listing, quote

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 
 _SIGNS = ("", ".", "..", "...", "…", ":", "?", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****")
 _WORDS = ("na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "missing", "not available", "no data")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from boems_core.dataset.columns import MONTH_NAMES
-from boems_core.dataset.month_grid import Times
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
+from boems_core.data.columns import MONTH_NAMES
+from boems_core.data.month_grid import Times
 from boems_core.reading.options import AmbiguousError
 from boems_core.reading.values.cells import quote
 from boems_core.reading.values.date_spellings import ORDERS, Day, Order, possible_days

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.values.cells import (
     FIGURES,
     LONGEST_VALUE,

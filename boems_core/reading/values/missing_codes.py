@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.reading.values.cells import count_rows, quote
 
 _CODE = re.compile(

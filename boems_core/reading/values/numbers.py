@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.options import AmbiguousError, DecimalMark
 from boems_core.reading.values.cells import (
     LONGEST_VALUE,

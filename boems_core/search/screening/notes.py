@@ -1,8 +1,8 @@
 """What a reader is told of the rows that no model was fitted to, and of what was assumed of the target."""
 
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.numerals import numeral
+from boems_core.data.dataset import Dataset
 from boems_core.gp.observations.observations import Target
-from boems_core.numerals import numeral
 from boems_core.search.screening.findings import Screening
 from boems_core.search.settings import SearchSettings
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 from scipy.special import ndtr, ndtri, stdtrit
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 from boems_core.gp.solvers.posterior import Posterior
 
 _MOST_SHARE = 0.1

@@ -10,11 +10,11 @@ import numpy as np
 from scipy.ndimage import binary_dilation, binary_opening
 from scipy.special import ndtr
 
-from boems_core.arrays import Floats, Indices
-from boems_core.dataset.calendar import days_of
-from boems_core.dataset.dataset import Dataset
-from boems_core.dataset.holidays import likely_country
-from boems_core.errors import InputError, NumericalError
+from boems_core.base.arrays import Floats, Indices
+from boems_core.base.errors import InputError, NumericalError
+from boems_core.data.calendar import days_of
+from boems_core.data.dataset import Dataset
+from boems_core.data.holidays import likely_country
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.model import Model

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.ndimage import median_filter
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.model import Model
 from boems_core.gp.observations.idle import idle_stretches
 from boems_core.kernels.tree import add, has, terms

@@ -6,7 +6,7 @@ from typing import ClassVar, TypeAlias
 
 import numpy as np
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.kernels.tree import Kernel
 from boems_core.kernels.written import Written, text_of
 from boems_core.search.brief import Brief

@@ -7,7 +7,7 @@ from typing import ClassVar, Protocol
 
 import numpy as np
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.kernels.expand import identity
 from boems_core.kernels.tree import Kernel, Parametrized, walk
 from boems_core.kernels.written import Written

@@ -2,10 +2,10 @@
 
 import streamlit as st
 
-from boems_core.comparing.comparison import comparison_log
-from boems_core.numerals import numeral
+from boems_core.base.numerals import numeral
 from boems_core.plots.race import race_figure
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.comparing.comparison import comparison_log
+from boems_core.runs.runtime import RunView
 from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.compare.results import show_habits, show_results, show_winners, standings_of
 from boems_core.ui.compare.settings import Picked, as_compared, from_run, pick

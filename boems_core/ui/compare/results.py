@@ -5,7 +5,11 @@ from functools import lru_cache
 import pandas as pd
 import streamlit as st
 
-from boems_core.comparing.standings import (
+from boems_core.base.numerals import numeral
+from boems_core.plots import race
+from boems_core.plots.race_report import comparison_html
+from boems_core.plots.tree import tree_figure
+from boems_core.runs.comparing.standings import (
     ON_DIFFERENCES,
     ON_MEDIANS,
     Standings,
@@ -13,12 +17,8 @@ from boems_core.comparing.standings import (
     paired_differences,
     top_evaluation,
 )
-from boems_core.numerals import numeral
-from boems_core.plots import race
-from boems_core.plots.race_report import comparison_html
-from boems_core.plots.tree import tree_figure
-from boems_core.run_log import RunLog
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.log import RunLog
+from boems_core.runs.runtime import RunView
 from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import OneOf

@@ -6,13 +6,18 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.comparing.comparison import DEFAULT_STRATEGIES, ComparisonSettings, comparison_settings, entrant_from
-from boems_core.dataset.dataset import Dataset
-from boems_core.declared import declarations
-from boems_core.errors import InputError
+from boems_core.base.declared import declarations
+from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import Upload
 from boems_core.reading.samples import SAMPLES, load_sample
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.comparing.comparison import (
+    DEFAULT_STRATEGIES,
+    ComparisonSettings,
+    comparison_settings,
+    entrant_from,
+)
+from boems_core.runs.runtime import RunView
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.data_controls import read_with_controls

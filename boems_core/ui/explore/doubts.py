@@ -7,7 +7,7 @@ import streamlit as st
 
 from boems_core.explain.warnings import warnings_of
 from boems_core.plots.dragging import range_text
-from boems_core.storage.searches import search_log
+from boems_core.runs.storage.searches import search_log
 from boems_core.ui.current_run import start
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.settings import choice_for

@@ -9,7 +9,7 @@ from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import forecast_table, future_inputs
 from boems_core.kernels.printing import kernel_latex
 from boems_core.plots.report import report_html
-from boems_core.storage.run_file import to_bytes
+from boems_core.runs.storage.run_file import to_bytes
 from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast_view import chosen_band, with_band

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from boems_core.base.limits import MAX_HORIZON
 from boems_core.gp.model import Model
-from boems_core.limits import MAX_HORIZON
 from boems_core.plots.fit import default_horizon
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.searches import SearchLog, as_search
 from boems_core.search.result import SearchResult
-from boems_core.storage.searches import SearchLog, as_search
 from boems_core.ui.state import Number
 
 

@@ -3,8 +3,8 @@
 import pandas as pd
 import streamlit as st
 
-from boems_core.arrays import Floats
-from boems_core.dataset.dataset import Dataset
+from boems_core.base.arrays import Floats
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import CHANCE, first_value
 from boems_core.forecast.periods import totals_for
 from boems_core.forecast.table import Band, cautions, note_on_the_first_total

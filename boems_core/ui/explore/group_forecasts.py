@@ -6,10 +6,18 @@ from functools import partial
 import numpy as np
 import streamlit as st
 
-from boems_core.execution.jobs import Job
-from boems_core.execution.workers import Workers
+from boems_core.base.limits import MAX_HORIZON
 from boems_core.forecast.table import Band, cautions
-from boems_core.groups.forecasts import (
+from boems_core.plots.fit import default_horizon
+from boems_core.reading.coordinates import encode_values
+from boems_core.reading.files.source import Upload
+from boems_core.reading.grouping import name_of
+from boems_core.reading.options import ReadOptions
+from boems_core.reading.plans import open_plan
+from boems_core.reading.values.cells import listing
+from boems_core.runs.execution.jobs import Job
+from boems_core.runs.execution.workers import Workers
+from boems_core.runs.groups.forecasts import (
     ALL,
     Forecasts,
     Gathering,
@@ -19,17 +27,9 @@ from boems_core.groups.forecasts import (
     searched_among,
     summed_history,
 )
-from boems_core.groups.standings import remarks, search_of
-from boems_core.limits import MAX_HORIZON
-from boems_core.plots.fit import default_horizon
-from boems_core.reading.coordinates import encode_values
-from boems_core.reading.files.source import Upload
-from boems_core.reading.grouping import name_of
-from boems_core.reading.options import ReadOptions
-from boems_core.reading.plans import open_plan
-from boems_core.reading.values.cells import listing
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import SearchLog
+from boems_core.runs.groups.standings import remarks, search_of
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import SearchLog
 from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.forecast_view import PLAN, pick_band, show_forecast_table, with_band
 from boems_core.ui.job_controls import Background

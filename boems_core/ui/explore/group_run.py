@@ -4,15 +4,15 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from boems_core.execution.status import Status
 from boems_core.forecast.backtest import BacktestSettings
-from boems_core.groups.standings import ON_HORIZONS, RATIO, by_horizon, groups_table, overview, ranked, remarks
-from boems_core.groups.starting import with_backtests
 from boems_core.plots.backtest import groups_backtest_figure
 from boems_core.plots.groups_report import groups_html
 from boems_core.plots.report import in_words
-from boems_core.runtime.runtime import RunView
-from boems_core.storage.groups import GroupsLog
+from boems_core.runs.execution.status import Status
+from boems_core.runs.groups.standings import ON_HORIZONS, RATIO, by_horizon, groups_table, overview, ranked, remarks
+from boems_core.runs.groups.starting import with_backtests
+from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.groups import GroupsLog
 from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.group_forecasts import opened_group, show_group_forecasts, show_listed

@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.reading.events import read_events
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings

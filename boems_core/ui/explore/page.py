@@ -4,13 +4,13 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from boems_core.groups.packing import check_room
-from boems_core.groups.starting import groups_log
 from boems_core.plots.data_preview import data_preview
-from boems_core.runtime.runtime import RunView
+from boems_core.runs.groups.packing import check_room
+from boems_core.runs.groups.starting import groups_log
+from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import as_search, search_log
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import as_search, search_log
 from boems_core.ui.current_run import start
 from boems_core.ui.data_panel import show_dataset
 from boems_core.ui.data_picker import keep_source, pick_data_for

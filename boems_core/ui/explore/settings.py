@@ -5,9 +5,9 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.declared import declarations
-from boems_core.errors import InputError
+from boems_core.base.declared import declarations
+from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.reading.options import ReadOptions
 from boems_core.search.basis import default_kernels

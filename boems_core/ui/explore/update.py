@@ -4,19 +4,21 @@ from dataclasses import replace
 
 import streamlit as st
 
-from boems_core.dataset.calendar import checked_events
-from boems_core.declared import declarations
-from boems_core.groups.packing import check_room
-from boems_core.groups.starting import updated_groups_log
-from boems_core.limits import MAX_BUDGET
+from boems_core.base.declared import declarations
+from boems_core.base.limits import MAX_BUDGET
+from boems_core.data.calendar import checked_events
 from boems_core.plots.backtest import revisions_table, updates_table
 from boems_core.reading.additions import read_additions
 from boems_core.reading.events import read_events
 from boems_core.reading.options import ReadOptions
-from boems_core.run_log import RunLog
-from boems_core.runtime.runtime import RunView
-from boems_core.storage.groups import GroupsLog
-from boems_core.storage.searches import as_search, updated_log
+from boems_core.runs.groups.packing import check_room
+from boems_core.runs.groups.starting import updated_groups_log
+from boems_core.runs.log import RunLog
+from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import as_search, updated_log
+from boems_core.runs.updating.account import account_of
+from boems_core.runs.updating.inheriting import DEFAULT_FURTHER
 from boems_core.ui.current_run import start
 from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
@@ -25,8 +27,6 @@ from boems_core.ui.tables import show_table
 from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
-from boems_core.updating.account import account_of
-from boems_core.updating.inheriting import DEFAULT_FURTHER
 
 _ROWS = File("more", "New rows", "Only the new ones, or the whole longer file.", purpose="new rows")
 _EVENTS = File("later_events", "Events, if they have changed", "They replace the run's own.", purpose="events")

@@ -6,14 +6,14 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.declared import declarations
-from boems_core.execution.workers import Workers
+from boems_core.base.declared import declarations
+from boems_core.base.limits import MAX_HORIZON
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting, origins_of, pooled
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdict
-from boems_core.limits import MAX_HORIZON
 from boems_core.plots.backtest import backtest_figure, horizons_table, origins_table, outcomes_table
-from boems_core.storage.searches import with_backtest
+from boems_core.runs.execution.workers import Workers
+from boems_core.runs.storage.searches import with_backtest
 from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import Background

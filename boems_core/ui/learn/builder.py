@@ -11,11 +11,11 @@ from streamlit.delta_generator import DeltaGenerator
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.printing import kernel_latex, kernel_text
 from boems_core.kernels.tree import Base, Sum, node_at, structure, terms
+from boems_core.lab.teaching.building import EDITS, edited, halves, offered_kernels, typed, without_node
+from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots import sketch as pictures
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import path_from_code, tree_figure
-from boems_core.teaching.building import EDITS, edited, halves, offered_kernels, typed, without_node
-from boems_core.teaching.sketch import Sketch
 from boems_core.ui.data_picker import DATA_CHOICES, SAMPLE
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.invitation import NO_DATA

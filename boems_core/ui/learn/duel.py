@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from boems_core.limits import MIN_ROWS
+from boems_core.base.limits import MIN_ROWS
+from boems_core.lab.teaching.duel import DRAW, RULES, Duel, log_evidence
 from boems_core.plots.sketch import model_figure
-from boems_core.teaching.duel import DRAW, RULES, Duel, log_evidence
 from boems_core.ui.current_run import run_in
 from boems_core.ui.learn.searches import begin, ended
 from boems_core.ui.learn.state import Bench

@@ -4,8 +4,8 @@ from functools import lru_cache
 
 import streamlit as st
 
+from boems_core.base.numerals import numerals_apart
 from boems_core.kernels.tree import Kernel, Span, paths_of, structure
-from boems_core.numerals import numerals_apart
 from boems_core.plots.search_step import improvement_figure, map_figure, outcome_figure
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import tree_figure

@@ -6,9 +6,9 @@ from typing import Any
 
 import streamlit as st
 
+from boems_core.lab.teaching.lessons import LESSONS, Knob
+from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots.sketch import panel_figure
-from boems_core.teaching.lessons import LESSONS, Knob
-from boems_core.teaching.sketch import Sketch
 from boems_core.ui.learn.state import BUILD, USES_DATASET, keep, scratch
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import open_tab

@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from boems_core.dataset.dataset import Dataset
-from boems_core.runtime.runtime import RunView
+from boems_core.data.dataset import Dataset
+from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.searches import result_of, search_log
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
-from boems_core.storage.searches import result_of, search_log
 from boems_core.ui.job_controls import follow_run, run_controls, say_address_shares
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Text

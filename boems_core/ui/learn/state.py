@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 import streamlit as st
 
-from boems_core.errors import InputError
+from boems_core.base.errors import InputError
 from boems_core.kernels.tree import Path, walk
-from boems_core.teaching.building import moved_to, typed
-from boems_core.teaching.canvas import Canvas
-from boems_core.teaching.lessons import WAVE
-from boems_core.teaching.links import points_from_text, points_text
-from boems_core.teaching.sketch import Sketch
+from boems_core.lab.teaching.building import moved_to, typed
+from boems_core.lab.teaching.canvas import Canvas
+from boems_core.lab.teaching.lessons import WAVE
+from boems_core.lab.teaching.links import points_from_text, points_text
+from boems_core.lab.teaching.sketch import Sketch
 from boems_core.ui.state import Flag, Number, Text, session_cached
 
 BUILD, LESSONS, SEARCH = "Build a kernel", "Lessons", "Inside the search"

@@ -3,13 +3,13 @@
 import pandas as pd
 import streamlit as st
 
-from boems_core.bayesopt.contest import Heat, entrant_title, run_heat, standings, verdict
-from boems_core.bayesopt.objectives import Preset
-from boems_core.bayesopt.peers import installed_peers
-from boems_core.execution.jobs import Job
+from boems_core.lab.bayesopt.contest import Heat, entrant_title, run_heat, standings, verdict
+from boems_core.lab.bayesopt.objectives import Preset
+from boems_core.lab.bayesopt.peers import installed_peers
+from boems_core.lab.teaching.stepping import MOST_TRIALS
+from boems_core.lab.tune.tuning import AUTOMATIC_METHODS
 from boems_core.plots.optimization import contest_figure
-from boems_core.teaching.stepping import MOST_TRIALS
-from boems_core.tune.tuning import AUTOMATIC_METHODS
+from boems_core.runs.execution.jobs import Job
 from boems_core.ui.downloads import download_table
 from boems_core.ui.job_controls import Background
 from boems_core.ui.live_chart import live_chart

@@ -7,11 +7,11 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from boems_core.bayesopt.objectives import Preset
+from boems_core.lab.bayesopt.objectives import Preset
+from boems_core.lab.teaching.stepping import MOST_TRIALS, Walk, who_leads
+from boems_core.lab.tune.tuning import MANUAL
 from boems_core.plots import optimization
 from boems_core.plots.theme import ACCENT, MODEL
-from boems_core.teaching.stepping import MOST_TRIALS, Walk, who_leads
-from boems_core.tune.tuning import MANUAL
 from boems_core.ui.downloads import download_table
 from boems_core.ui.live_chart import Click, live_chart
 from boems_core.ui.optimize.settings import scope_of

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 import streamlit as st
 
-from boems_core.declared import Declaration
+from boems_core.base.declared import Declaration
 from boems_core.ui.state.desk import Key
 from boems_core.ui.state.memory import memory
 from boems_core.ui.text import guarded

@@ -5,8 +5,8 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.declared import declarations
-from boems_core.numerals import numeral
+from boems_core.base.declared import declarations
+from boems_core.base.numerals import numeral
 from boems_core.reading.files.source import Upload
 from boems_core.ui.text import literal
 

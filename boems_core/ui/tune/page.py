@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import streamlit as st
 
+from boems_core.lab.tune.tuning import TuningSettings, tuning_log
 from boems_core.plots.tuning import tuning_race
-from boems_core.runtime.runtime import RunView
-from boems_core.tune.tuning import TuningSettings, tuning_log
+from boems_core.runs.runtime import RunView
 from boems_core.ui.current_run import start
 from boems_core.ui.data_picker import pick_data_for
 from boems_core.ui.data_state import DataChoice

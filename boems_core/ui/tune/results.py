@@ -6,15 +6,15 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from boems_core.bayesopt.methods import METHODS
-from boems_core.bayesopt.space import Choice, Parameter
-from boems_core.numerals import numeral
+from boems_core.base.numerals import numeral
+from boems_core.lab.bayesopt.methods import METHODS
+from boems_core.lab.bayesopt.space import Choice, Parameter
+from boems_core.lab.tune.result import FEWEST_FOR_IMPORTANCE, TuningResult
+from boems_core.lab.tune.script import CROSS_VALIDATED, UNSEEN, can_hold_rows, error_text, script
+from boems_core.lab.tune.tuning import MANUAL
 from boems_core.plots.explanation import importance_figure
 from boems_core.plots.tuning import slice_figure
-from boems_core.runtime.runtime import RunView
-from boems_core.tune.result import FEWEST_FOR_IMPORTANCE, TuningResult
-from boems_core.tune.script import CROSS_VALIDATED, UNSEEN, can_hold_rows, error_text, script
-from boems_core.tune.tuning import MANUAL
+from boems_core.runs.runtime import RunView
 from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.runtime import runtime

@@ -5,13 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from boems_core.bayesopt.methods import METHODS
-from boems_core.bayesopt.space import Range
-from boems_core.dataset.dataset import Dataset
-from boems_core.declared import declarations
-from boems_core.numerals import numeral
-from boems_core.tune.regressors import REGRESSORS
-from boems_core.tune.tuning import AUTOMATIC_METHODS, TuningSettings
+from boems_core.base.declared import declarations
+from boems_core.base.numerals import numeral
+from boems_core.data.dataset import Dataset
+from boems_core.lab.bayesopt.methods import METHODS
+from boems_core.lab.bayesopt.space import Range
+from boems_core.lab.tune.regressors import REGRESSORS
+from boems_core.lab.tune.tuning import AUTOMATIC_METHODS, TuningSettings
 from boems_core.ui.state import Choice, Number, Several, declared
 from boems_core.ui.state.outdated import Settings
 from boems_core.ui.text import literal

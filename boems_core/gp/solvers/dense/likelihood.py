@@ -7,8 +7,8 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.linalg.blas import dspr
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import NOISE_FLOOR, Layout
 from boems_core.gp.solvers.dense.matrices import Matrix
 from boems_core.gp.solvers.dense.pairs import Pairs

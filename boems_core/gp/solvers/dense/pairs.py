@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg.blas import dspmv, dspr
 from scipy.linalg.lapack import dtpttr, dtrttp
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 from boems_core.gp.solvers.memory import keep_freed_memory
 from boems_core.kernels.covariance import Effects
 from boems_core.kernels.formulas import SAME_ROW

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.linalg import LinAlgError, cho_solve, cholesky, lapack, solve_triangular
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel

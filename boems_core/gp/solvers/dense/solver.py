@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.likelihood import DensePoint, Groups
 from boems_core.gp.solvers.dense.matrices import compile_tree

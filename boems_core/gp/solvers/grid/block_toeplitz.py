@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.linalg import lapack, solve_triangular
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.sparse import Sparse
 from boems_core.gp.solvers.lattice import Lattice

@@ -5,7 +5,7 @@ A stationary kernel sees only the means. The deviations are white noise.
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.lattice import Lattice
 
 

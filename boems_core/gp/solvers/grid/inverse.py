@@ -11,7 +11,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.linalg.blas import dtrmm
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.grid.block_toeplitz import BlockToeplitz
 from boems_core.gp.solvers.grid.matrix import Matrix
 from boems_core.gp.solvers.grid.schur import LostAccuracy

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Floats
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import NOISE_FLOOR, Layout
 from boems_core.gp.solvers.grid.inverse import Inverse
 from boems_core.gp.solvers.grid.matrix import Matrix

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
-from boems_core.errors import NumericalError
+from boems_core.base.arrays import Floats, Indices
+from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Derivatives

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.posterior import DensePosterior
 from boems_core.gp.solvers.grid.inverse import Inverse

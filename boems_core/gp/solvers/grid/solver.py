@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.grid.likelihood import GridPoint
 from boems_core.gp.solvers.grid.low_rank import GENEROUS, RankLimit, RankTooHigh

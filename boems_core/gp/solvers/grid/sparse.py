@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices
 
 _CROWD = 12
 

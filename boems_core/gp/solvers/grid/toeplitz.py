@@ -10,7 +10,7 @@ import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
 from scipy.linalg.blas import daxpy, ddot
 
-from boems_core.arrays import Floats
+from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.grid.lags import batches
 from boems_core.gp.solvers.grid.schur import LostAccuracy, Prediction, by_doubling
 from boems_core.gp.solvers.grid.sparse import Sparse

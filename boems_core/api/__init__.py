@@ -1,0 +1,1 @@
+"""The Python interface. `boems_core` itself names what is public."""

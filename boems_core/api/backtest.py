@@ -1,0 +1,42 @@
+"""A backtest, from Python."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from boems_core.data.dataset import Dataset
+from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
+from boems_core.forecast.holdout import verdict
+from boems_core.plots.backtest import backtest_figure, horizons_table, origins_table, outcomes_table
+from boems_core.plots.theme import template
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BacktestResult:
+    """How forecasts from earlier times did, beside the baselines."""
+
+    _backtest: Backtest
+    _dataset: Dataset
+
+    def __repr__(self) -> str:
+        return f"{self._backtest.method}\n{verdict(pooled(self._backtest.tested))}"
+
+    def table(self) -> pd.DataFrame:
+        """A row for each method, over all origins and steps."""
+        return outcomes_table(pooled(self._backtest.tested))
+
+    def by_horizon(self) -> pd.DataFrame:
+        """A row for each step ahead: each method's RMSE, and the band's coverage."""
+        return horizons_table(self._backtest.tested)
+
+    def by_origin(self) -> pd.DataFrame:
+        return origins_table(self._backtest.tested, self._dataset)
+
+    def summary(self) -> dict[str, Any]:
+        """As `boems backtest --json` prints it."""
+        return backtest_summary(self._backtest, self._dataset)
+
+    def plot(self) -> go.Figure:
+        return backtest_figure(self._backtest.tested).update_layout(template=template())

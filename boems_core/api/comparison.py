@@ -1,0 +1,179 @@
+"""Comparisons of strategies, from Python."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Unpack
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from boems_core.api.keywords import RaceKeywords, with_keywords
+from boems_core.api.notebook import summary_html
+from boems_core.api.progress import progress_bar
+from boems_core.base.declared import check_keywords, one_of
+from boems_core.base.errors import InputError
+from boems_core.plots import race
+from boems_core.plots.theme import template
+from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.runs.comparing.comparison import DEFAULT_STRATEGIES, ComparisonLog, comparison_log, comparison_settings
+from boems_core.runs.comparing.standings import Standings, medians, paired_differences
+from boems_core.runs.comparing.turns import further_entries
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.storage.run_file import read_log
+from boems_core.runs.storage.store import Store
+from boems_core.runs.storage.writer import RunWriter
+from boems_core.search.settings import settings_from
+from boems_core.search.strategies import name_of
+
+_PLOTS = ("evaluations", "seconds", "differences", "sizes", "kernels", "time")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    """The searches of several strategies on the same datasets and seeds.
+
+    >>> from boems_core import compare
+    >>> saw = range(30), [i % 5 for i in range(30)]
+    >>> race = compare({"saw": saw}, ["cks", "random"], seeds=2, budget=3, workers=1)
+    >>> race.medians()["strategy"].tolist(), len(race.history), len(race.differences())
+    (['cks', 'random'], 12, 1)
+    """
+
+    _log: ComparisonLog
+
+    @cached_property
+    def _standings(self) -> Standings:
+        return Standings(self._log)
+
+    @cached_property
+    def _by_search(self) -> pd.DataFrame:
+        return self._standings.by_search(held_out=True)
+
+    def __repr__(self) -> str:
+        return f"Comparison({self._standings.headline.removesuffix('.')})"
+
+    def _repr_html_(self) -> str:
+        tables = (self.medians(), self.differences()) if self._standings.judged else ()
+        return summary_html(self._standings.headline, self.notes, tables)
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of the tables should know."""
+        named = zip(self._standings.dataset_names, self._log.datasets, strict=True)
+        on_data = [f"{name}: {note}" for name, dataset in named for note in dataset.notes]
+        return [*self._log.notes, *self._standings.notes, *on_data]
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each evaluation, with its time and the highest score so far: the data of the curves."""
+        return self._standings.by_evaluation()
+
+    def table(self) -> pd.DataFrame:
+        """A row for each dataset, strategy and seed."""
+        return self._by_search.copy()
+
+    def medians(self) -> pd.DataFrame:
+        """A row for each dataset and strategy."""
+        return medians(self._by_search)
+
+    def differences(self) -> pd.DataFrame:
+        """A row for each dataset and pair of strategies: the mean difference by seed, and its 95% interval."""
+        return paired_differences(self._by_search, self._standings.is_complete)
+
+    def plot(self, kind: str | None = None, dataset: str | None = None) -> go.Figure:
+        """The curves against "evaluations" or "seconds", by default whichever the budget is in, or "differences".
+
+        Each has a panel for every dataset, unless one is named. "sizes", "kernels" and "time" say how the
+        strategies searched, over all datasets.
+        """
+        standings, names = self._standings, self._standings.dataset_names
+        kind = one_of("plot", kind or ("seconds" if standings.is_timed else "evaluations"), _PLOTS)
+        shown = names if dataset is None else [one_of("dataset", dataset, names)]
+        if kind in ("evaluations", "seconds"):
+            panels = {name: race.race_figure(standings, names.index(name), kind == "seconds") for name in shown}
+        elif kind == "differences":
+            pairs = self.differences()
+            panels = {name: race.differences_figure(pairs[pairs["dataset"] == name]) for name in shown}
+        elif kind == "time":
+            panels = {"": race.time_figure(self._by_search)}
+        else:
+            panels = {"": (race.sizes_figure if kind == "sizes" else race.usage_figure)(standings)}
+        return race.in_panels(panels).update_layout(template=template())
+
+    def resume(
+        self, budget: int | None = None, seconds: float | None = None, workers: int | None = None
+    ) -> "Comparison":
+        """The same searches carried on, to a new total for each if one is given. This comparison stays as it is."""
+        return _finished(self._log.continued(budget=budget, seconds=seconds), workers)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a new run file, for `load_comparison`, `boems report` or the Runs page."""
+        RunWriter.create(Path(path), self._log).close()
+
+
+@with_keywords
+def compare(
+    datasets: Mapping[str, tuple[Any, Any]],
+    strategies: Sequence[str | type] = DEFAULT_STRATEGIES,
+    *,
+    seeds: int = 3,
+    workers: int | None = None,
+    **settings: Unpack[RaceKeywords],
+) -> Comparison:
+    """Races strategies on each `name: (x, y)`, once for each seed from 0.
+
+    Each search gets `budget` evaluations (by default 50) or `seconds`. A strategy's own settings follow colons, as
+    in "boems:inner-budget=200". Other keywords are those of `search_kernels`, and hold for every strategy.
+    An interrupt ends it, and keeps what was evaluated.
+
+    >>> race = compare({"line": (range(20), range(20))}, strategies=["boems", "cks"], seeds=2, budget=3, workers=1)
+    >>> race.table()[["strategy", "seed", "evaluations"]].values.tolist()
+    [['boems', 0, 3], ['cks', 0, 3], ['boems', 1, 3], ['cks', 1, 3]]
+    """
+    check_keywords(settings, [*RaceKeywords.__annotations__, "strategies", "seeds", "workers"])
+    if not isinstance(datasets, Mapping) or not all(
+        isinstance(d, tuple | list) and len(d) == 2 for d in datasets.values()
+    ):
+        raise InputError('Give the datasets as a dict of pairs, such as {"mine": (x, y)}.')
+    texts = strategies.split(",") if isinstance(strategies, str) else list(map(name_of, strategies))
+    if not all(isinstance(text, str) for text in texts):
+        raise InputError("Give each strategy by its name. One of your own gets a name from register_strategy.")
+    common = settings_from(**settings)
+    read = [dataset_from_arrays(x, y, str(name)) for name, (x, y) in datasets.items()]
+    return _finished(
+        comparison_log(read, comparison_settings(list(map(str, texts)), common, seeds, len(read))), workers
+    )
+
+
+def load_comparison(run: str | os.PathLike[str]) -> Comparison:
+    """Opens a comparison by the path of its run file, or by its id.
+
+    >>> import tempfile
+    >>> race = compare({"line": (range(20), range(20))}, ["cks"], seeds=1, budget=2, workers=1)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     race.save(f"{folder}/race.jsonl")
+    ...     load_comparison(f"{folder}/race.jsonl")
+    Comparison(cks on line: 1 seed of 2 evaluations)
+    """
+    log = read_log(Store().locate(run))
+    if not isinstance(log, ComparisonLog):
+        raise InputError(f"This is {log.spoken_kind}, not a comparison.")
+    return Comparison(log)
+
+
+def _finished(log: ComparisonLog, workers: int | None) -> Comparison:
+    records = list(log.records)
+    total = None if log.settings.seconds else log.total
+    try:
+        with open_workers(workers) as pool, progress_bar("Comparing", len(records), total) as report:
+            for entry in further_entries(log, pool):
+                records.append(entry)
+                report(len(records), "")
+    except KeyboardInterrupt:
+        return Comparison(replace(log, records=tuple(records)))
+    return Comparison(
+        replace(log, records=tuple(records), ended_at=len(records) if len(records) < log.planned else None)
+    )

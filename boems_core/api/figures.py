@@ -1,0 +1,104 @@
+"""The pages' figures as Python's users get them: each one whole, styled and their own to change."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import plotly.graph_objects as go
+from plotly.subplots import make_subplots
+
+from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
+from boems_core.explain.components import decompose
+from boems_core.explain.residuals import Residuals
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.gp.model import Model
+from boems_core.kernels.printing import kernel_text
+from boems_core.plots import evidence, explanation, fit
+from boems_core.plots.forecast import asked_figure
+from boems_core.plots.theme import ACCENT, escape, template
+from boems_core.plots.traces import figure, padded, points
+from boems_core.plots.tree import tree_figure
+from boems_core.search.result import SearchResult
+
+_PANEL_HEIGHT = 230
+_FEW_ROWS = 15
+
+
+def model_figure(model: Model, kind: str) -> go.Figure:
+    data = model.dataset
+    if kind == "tree":
+        return styled(tree_figure(model.tree, data.inputs))
+    if kind == "checks":
+        return _panels(explanation.residual_figures(Residuals(model)), columns=2)
+    if kind == "components":
+        return _components(model, 0, None)
+    if len(data) <= _FEW_ROWS and [column.kind for column in data.inputs] == ["number"]:
+        return styled(_through_few_rows(model))
+    if data.is_series:
+        return styled(fit.series_fit(model, data.take(slice(0)), fit.default_horizon(data)))
+    return styled(fit.table_slice(model, 0) if len(data.inputs) == 1 else fit.predicted_against_actual(model))
+
+
+def run_figure(result: SearchResult, kind: str, horizon: int | None, band: Band) -> go.Figure:
+    split = result.setup.split
+    steps = (fit.default_horizon(split.kept) if split.kept.is_series else 0) if horizon is None else horizon
+    if kind == "forecast":
+        if not split.kept.is_series:
+            raise InputError('A table has no next steps to draw. Plot its "fit", or use predict for new rows.')
+        forecaster = Forecaster(result)
+        table = forecast_table(forecaster, x := future_inputs(split.kept, steps), band)
+        return styled(asked_figure(split.kept, x, table, band, forecaster.setup))
+    if kind == "fit" and split.kept.is_series:
+        return styled(fit.series_fit(result.best, split.held_out, steps, result.setup))
+    if kind == "components":
+        return _components(result.best, steps, split.kept)
+    if kind in ("search", "sizes"):
+        return styled((evidence.evidence_figure if kind == "search" else evidence.size_figure)(result))
+    return model_figure(result.best, kind)
+
+
+def styled(drawn: go.Figure) -> go.Figure:
+    """A copy, since the pages' figures are cached."""
+    traces = [trace.to_plotly_json() for trace in drawn.data]
+    return go.Figure(traces, drawn.to_dict()["layout"]).update_layout(template=template())
+
+
+def _through_few_rows(model: Model) -> go.Figure:
+    """As in a lecture: the whole curve between the points, and well past them."""
+    data = model.dataset
+    low, high = padded(data.x.min(), data.x.max(), 0.25)
+    x = np.linspace(low, high, 300)
+    predictive = model.predictive(x[:, None])
+    curve = fit.curve_with_band("number", x, predictive.mean, *predictive.interval(), "mean", fit.BAND)
+    return figure([*curve, points(data.x[:, 0], data.y, ACCENT, "data", 10)], data.inputs[0].name, data.target)
+
+
+def _components(model: Model, horizon: int, kept: Dataset | None) -> go.Figure:
+    panels = {}
+    for place, part in enumerate(decompose(model).components, 1):
+        if drawn := explanation.component_figure(part, horizon, kept):
+            name = "the rest" if part.is_rest else kernel_text(part.in_user_units, model.dataset.inputs)
+            panels[f"{place}. {name}"] = drawn
+    if panels:
+        return _panels(panels, columns=1)
+    if not decompose(model).components:
+        raise InputError("The model has no component to draw: it is one level, and noise.")
+    return styled(explanation.input_importance_figure(model))
+
+
+def _panels(figures: Mapping[str, go.Figure], columns: int) -> go.Figure:
+    rows = -(-len(figures) // columns)
+    whole = make_subplots(rows, columns, subplot_titles=list(map(escape, figures)), vertical_spacing=0.36 / rows)
+    for place, part in enumerate(figures.values()):
+        cell = {"row": 1 + place // columns, "col": 1 + place % columns}
+        for trace in part.data:
+            whole.add_trace(trace.to_plotly_json(), **cell)
+        layout, number = part.to_dict()["layout"], str(place + 1) * bool(place)
+        whole.update_xaxes(layout["xaxis"], **cell).update_yaxes(layout["yaxis"], **cell)
+        for shape in layout.get("shapes", ()):
+            whole.add_shape(
+                shape | {f"{a}ref": a + number + " domain" * (shape.get(f"{a}ref") == "paper") for a in "xy"}
+            )
+    height = 80 + _PANEL_HEIGHT * rows
+    return whole.update_layout(template=template(), showlegend=False, height=height, margin={"t": 40})

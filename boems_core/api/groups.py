@@ -1,0 +1,246 @@
+"""The searches of many groups, from Python."""
+
+import os
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeAlias, Unpack
+
+import pandas as pd
+
+from boems_core.api.keywords import GroupKeywords, ReadKeywords, with_keywords
+from boems_core.api.notebook import summary_html
+from boems_core.api.progress import progress_bar
+from boems_core.api.run import Run
+from boems_core.base.declared import check_keywords, declarations
+from boems_core.base.errors import InputError
+from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
+from boems_core.forecast.periods import Total
+from boems_core.forecast.table import Band
+from boems_core.reading.files.source import Source, Upload
+from boems_core.reading.grouping import open_groups
+from boems_core.reading.options import ReadOptions
+from boems_core.reading.plans import open_plan
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.groups import standings
+from boems_core.runs.groups.forecasts import FEW_GROUPS, Request, joined, parts_of
+from boems_core.runs.groups.packing import check_room
+from boems_core.runs.groups.searching import further_groups
+from boems_core.runs.groups.starting import groups_log, updated_groups_log, with_backtests
+from boems_core.runs.recording import recorded
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.run_file import read_log
+from boems_core.runs.storage.store import Store
+from boems_core.runs.storage.writer import RunWriter
+from boems_core.search.settings import settings_from
+
+Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
+Out = str | os.PathLike[str] | None
+_GROUPS_SHOWN = 10
+
+
+@dataclass(eq=False, repr=False)
+class Groups:
+    """A search for each group of a long table. `groups["north"]` is one group's `Run`.
+
+    Whatever searches takes `workers`, a Dask `scheduler`, and `out`, a run file that gets each group as it ends.
+    An interrupt keeps the finished groups, and `resume` does the rest.
+
+    >>> from boems_core import search_groups
+    >>> rows = {"shop": ["a", "b"] * 12, "day": [i // 2 for i in range(24)], "sales": [i + i % 3 for i in range(24)]}
+    >>> shops = search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1)
+    >>> list(shops), len(shops["a"].history), len(shops.forecast(3, workers=1))
+    (['a', 'b'], 1, 6)
+    """
+
+    _log: GroupsLog
+
+    def __repr__(self) -> str:
+        return f"Groups({self._log.name!r}, searched={len(self._log.searched)} of {len(self._log.datasets)})"
+
+    def _repr_html_(self) -> str:
+        doubts = [f"Warning: {text}" for text in self.warnings]
+        headline = f"{len(self._log.searched):,} of {len(self._log.datasets):,} groups searched, the worst first"
+        return summary_html(headline, [*self.notes, *doubts], [self.table().head(_GROUPS_SHOWN)])
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+    def __iter__(self) -> Iterator[str | tuple[str, ...]]:
+        """The names of those that have a search: a label, or a tuple if several columns name a group."""
+        for place, searched in self._log.searched.items():
+            if searched.packed:
+                labels = self._log.members[place].labels
+                yield labels if len(labels) > 1 else labels[0]
+
+    def __getitem__(self, name: Any) -> Run:
+        labels, by = name if isinstance(name, tuple) else (name,), self._log.settings.by
+        if len(labels) != len(by):
+            raise InputError(f"A group is named by a label for each of {', '.join(by)}.")
+        conditions = [f"{at + 1}={label}" if "=" in by[at] else f"{by[at]}={label}" for at, label in enumerate(labels)]
+        return Run(standings.search_of(self._log, standings.places_where(self._log, conditions)[0]))
+
+    def table(self) -> pd.DataFrame:
+        """A row for each group, the worst first: its kernel, its error against the best baseline, its warnings."""
+        return standings.groups_table(self._log)
+
+    def by_horizon(self) -> pd.DataFrame:
+        """From the backtests: for each step ahead, the median error against the baseline's, and the coverage."""
+        return standings.by_horizon(self._log)
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self._log.notes, *standings.overview(self._log), *standings.remarks(self._log)[0]]
+
+    @property
+    def warnings(self) -> list[str]:
+        return standings.remarks(self._log)[1]
+
+    @with_keywords
+    def forecast(
+        self,
+        horizon: int | None = None,
+        level: float = 95,
+        median: bool = False,
+        *,
+        at: Data | None = None,
+        total: Total | None = None,
+        sum_groups: bool = False,
+        noise: bool = True,
+        above: float | None = None,
+        paths: int = 0,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> pd.DataFrame:
+        """As `boems forecast` prints it: for the next `horizon` steps, or for the rows of the plan `at`."""
+        if (at is None) == (horizon is None):
+            raise InputError("Say where to forecast with either horizon or at.")
+        log, band = self._log, Band(level, median, noise, total, above, paths)
+        spellings = ReadOptions().spelled_as(log.dataset.read_with)
+        ahead = open_plan(_source(at), spellings, log.settings.by) if horizon is None else horizon
+        request = Request(ahead, band, sum_groups)
+        request.check(log)
+        with open_workers(workers, scheduler, gradual=len(log.datasets) <= FEW_GROUPS) as pool:
+            found = joined(log, parts_of(log, request, pool.map))
+        for warning in found.warnings:
+            warnings.warn(warning, stacklevel=2)
+        return found.table
+
+    @with_keywords
+    def update(
+        self,
+        data: Data,
+        budget: int | None = None,
+        *,
+        events: Any = None,
+        out: Out = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+        **reading: Unpack[ReadKeywords],
+    ) -> "Groups":
+        """The groups with these rows too, which may be the new ones or all. These stay as they are."""
+        check_keywords(reading, declarations(ReadOptions))
+        chosen = settings_from(_reading(reading).spelled_as(self._log.dataset.read_with), events=events).events
+        log = updated_groups_log(self._log, _source(data), _reading(reading), budget, chosen)
+        return Groups(_finished(log, out, workers, scheduler))
+
+    def backtest(
+        self,
+        horizon: int,
+        origins: int = DEFAULT_ORIGINS,
+        *,
+        out: Out = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> pd.DataFrame:
+        """Backtests every group, and gives `table()`. The results stay with these groups, and are saved."""
+        self._log = _finished(with_backtests(self._log, BacktestSettings(horizon, origins)), out, workers, scheduler)
+        return self.table()
+
+    def resume(
+        self, budget: int | None = None, *, out: Out = None, workers: int | None = None, scheduler: str | None = None
+    ) -> "Groups":
+        """With the groups that are left, or with every search carried on to `budget`. These stay as they are."""
+        return Groups(_finished(self._log.continued(budget=budget), out, workers, scheduler))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a new run file, for `load_groups`, the command line or the Runs page."""
+        RunWriter.create(Path(path), self._log).close()
+
+
+@with_keywords
+def search_groups(
+    data: Data,
+    by: str | Sequence[str],
+    *,
+    out: Out = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    **options: Unpack[GroupKeywords],
+) -> Groups:
+    """Searches each group of a DataFrame or a file. `by` is the column that names the groups, or several.
+
+    The options are those of `boems search`: `x`, `y` and the others for reading, and the settings of a search.
+
+    >>> from boems_core import search_groups
+    >>> rows = {"shop": ["a", "b"] * 12, "day": [i // 2 for i in range(24)], "sales": [i + i % 3 for i in range(24)]}
+    >>> search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1)
+    Groups('data by shop', searched=2 of 2)
+    """
+    searching = {name: one for name, one in options.items() if name not in declarations(ReadOptions)}
+    settings = settings_from(_reading(options), **searching)
+    if not (columns := [by] if isinstance(by, str) else list(map(str, by))):
+        raise InputError("Give the column that names the groups.")
+    log = groups_log(open_groups(_source(data), _reading(options), columns), settings)
+    return Groups(_finished(log, out, workers, scheduler))
+
+
+def load_groups(run: str | os.PathLike[str]) -> Groups:
+    """Opens a run of groups by the path of its run file, or by its id.
+
+    >>> import tempfile
+    >>> from boems_core import load_groups, search_groups
+    >>> rows = {"shop": ["a", "b"] * 12, "day": [i // 2 for i in range(24)], "sales": [i + i % 3 for i in range(24)]}
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1, out=f"{folder}/shops.jsonl")
+    ...     list(load_groups(f"{folder}/shops.jsonl"))
+    ['a', 'b']
+    """
+    if not isinstance(log := read_log(Store().locate(run)), GroupsLog):
+        raise InputError(f"This is {log.spoken_kind}, not a run of groups.")
+    return Groups(log)
+
+
+def _reading(given: Mapping[str, Any]) -> ReadOptions:
+    return ReadOptions(**{name: one for name, one in given.items() if name in declarations(ReadOptions)})
+
+
+def _source(data: Any) -> Source:
+    if isinstance(data, str | os.PathLike):
+        return os.fspath(data)
+    try:
+        frame = pd.DataFrame(data)
+        return Upload("data", frame.reset_index(drop=not any(frame.index.names)).rename(columns=str).to_parquet())
+    except (ValueError, TypeError, NotImplementedError) as error:
+        raise InputError(f"Give a file, or a DataFrame whose columns each hold one kind of value ({error}).") from error
+
+
+def _finished(log: GroupsLog, out: Out, workers: int | None, scheduler: str | None) -> GroupsLog:
+    records = list(log.records)
+    with ExitStack() as stack:
+        pool = stack.enter_context(open_workers(workers, scheduler))
+        if out is None:
+            further = further_groups(log, pool)
+        else:
+            check_room(log)
+            further = recorded(stack.enter_context(RunWriter.create(Path(out), log)), pool)
+        report = stack.enter_context(progress_bar("Searching groups", len(records), log.total))
+        try:
+            for searched in further:
+                records.append(searched)
+                report(len(records), "")
+        except KeyboardInterrupt:
+            warnings.warn(f"Stopped with {len(records):,} of {log.total:,} groups. resume() goes on.", stacklevel=3)
+    return replace(log, records=tuple(records), earlier=log.earlier if len(records) < log.total else {})

@@ -1,0 +1,297 @@
+"""The Python interface: search, fit and load."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack, cast
+
+import pandas as pd
+
+from boems_core.api.keywords import FitKeywords, SearchKeywords, with_keywords
+from boems_core.api.model import MODEL_PLOTS, Model, headline_of, public
+from boems_core.api.notebook import summary_html
+from boems_core.api.to_the_end import Callback, searched
+from boems_core.base.arrays import Floats
+from boems_core.base.declared import one_of
+from boems_core.base.errors import InputError
+from boems_core.base.limits import MIN_ROWS_TO_FIT
+from boems_core.base.seeds import Seed, seed_from
+from boems_core.explain.rivals import rival_structures
+from boems_core.explain.sentences import describe
+from boems_core.explain.summary import evaluations_table
+from boems_core.explain.warnings import set_aside_table, warnings_of
+from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings, backtesting
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.holdout import OURS, holdout_outcomes
+from boems_core.forecast.paths import sample_paths
+from boems_core.forecast.periods import Total
+from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.kernels.written import Written, text_of
+from boems_core.reading.additions import with_rows
+from boems_core.reading.arrays import dataset_from_arrays, rows_from_arrays
+from boems_core.reading.coordinates import encode_rows
+from boems_core.runs.execution.workers import open_workers
+from boems_core.runs.log import RunLog
+from boems_core.runs.storage.run_file import read_log
+from boems_core.runs.storage.searches import as_search, result_of, search_log, updated_log, with_backtest
+from boems_core.runs.storage.store import Store
+from boems_core.runs.storage.writer import RunWriter
+from boems_core.runs.updating.account import update_summary
+from boems_core.search.result import fit_model
+from boems_core.search.settings import settings_from
+from boems_core.search.strategies import CUSTOM, name_of
+from boems_core.search.strategies.custom import UserStrategy, as_strategy
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
+    from boems_core.api.backtest import BacktestResult
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """A kernel search and everything that it evaluated.
+
+    >>> from boems_core import load_sample, search_kernels
+    >>> run = search_kernels(*load_sample("airline"), budget=2)
+    >>> list(run.forecast(12)), len(run.components()), len(run.checks)
+    (['month', 'mean', 'lower', 'upper'], 144, 4)
+    >>> figure = run.plot("forecast")
+    """
+
+    _log: RunLog
+
+    def __repr__(self) -> str:
+        return f"Run({self._log.name!r}, evaluations={len(self._log.records)})"
+
+    def _repr_html_(self) -> str:
+        count = f"{len(self._log.records):,} evaluation{'s' * (len(self._log.records) != 1)}"
+        if not result_of(self._log).ranked:
+            return summary_html(f"No model, after {count}")
+        doubts = [f"Warning: {text}" for text in self.warnings]
+        notes = [note for note in self.notes if f"Warning: {note}" not in doubts]
+        return summary_html(f"The best of {count}: {headline_of(self.best)}", [*self.description, *doubts, *notes])
+
+    @property
+    def best(self) -> Model:
+        return public(result_of(self._log).best)
+
+    @property
+    def description(self) -> list[str]:
+        """The best model in sentences, its largest component first."""
+        return describe(self.best)
+
+    @property
+    def rivals(self) -> list[str]:
+        """Models that do without something that the best one claims, and are nearly as likely."""
+        return rival_structures(result_of(self._log))
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A row for each evaluation."""
+        return evaluations_table(result_of(self._log))
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out of the data, and what a reader of the scores should know."""
+        result = result_of(self._log)
+        has_ended = self._log.ended_at is not None
+        ending = result.notes_on_ending if has_ended else []
+        if len(self._log.records) < self._log.total:
+            ending = [f"The search was stopped after evaluation {len(self._log.records):,}, before its budget ran out."]
+        return [*self._log.notes, *self._log.dataset.notes, *result.notes, *ending]
+
+    @property
+    def warnings(self) -> list[str]:
+        """What puts the result in doubt: an odd last row, a missing calendar, a failed check of the errors."""
+        return warnings_of(result_of(self._log))
+
+    @property
+    def set_aside(self) -> pd.DataFrame:
+        """The rows that no model was fitted to, with the value that was `expected` and the `reason`."""
+        return set_aside_table(result_of(self._log))
+
+    @property
+    def holdout(self) -> dict[str, float] | None:
+        """`rmse`, `nlpd` and `coverage` on the held-out rows, if there are any."""
+        outcomes = holdout_outcomes(result_of(self._log))
+        return outcomes[OURS].summary() if outcomes else None
+
+    @property
+    def checks(self) -> pd.DataFrame:
+        """A row for each check on the best model's errors: whether it `passed`, and else its `finding`."""
+        return self.best.checks
+
+    def components(self, x: Any = None, std: bool = False) -> pd.DataFrame:
+        """A column for the offset and for each component of the best model, at `x` or at its rows."""
+        return self.best.components(x, std)
+
+    @with_keywords
+    def plot(
+        self,
+        kind: str = "fit",
+        horizon: int | None = None,
+        level: float = 95,
+        *,
+        total: Total | None = None,
+        paths: int = 0,
+    ) -> "go.Figure":
+        """A Plotly figure: "fit", "forecast", "components", "checks", "tree", "search" (the scores) or "sizes".
+
+        The first three reach `horizon` steps ahead, and the other arguments are those of `forecast`.
+        """
+        from boems_core.api.figures import run_figure  # Plotly is slow to import
+
+        kind = one_of("plot", kind, (*MODEL_PLOTS, "forecast", "search", "sizes"))
+        return run_figure(result_of(self._log), kind, horizon, Band(level, total=total, paths=paths))
+
+    def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
+        """The mean and standard deviation, averaged over models and given all rows."""
+        x = encode_rows(self._log.dataset.inputs, x_new)
+        predictive = Forecaster(result_of(self._log)).predictive(x, noise=noise)
+        return predictive.mean, predictive.std
+
+    def sample(self, x_new: Any, count: int = 1000, seed: Seed = 0, noise: bool = True) -> Floats:
+        """Joint paths of the same prediction: (count, len(x_new))."""
+        x = encode_rows(self._log.dataset.inputs, x_new)
+        return sample_paths(Forecaster(result_of(self._log)), x, count, seed_from(seed), noise)
+
+    @with_keywords
+    def forecast(
+        self,
+        horizon: int,
+        level: float = 95,
+        median: bool = False,
+        *,
+        total: Total | None = None,
+        noise: bool = True,
+        above: float | None = None,
+        paths: int = 0,
+    ) -> pd.DataFrame:
+        """The next steps of a series: its inputs, `mean` (or `median`), `lower` and `upper`.
+
+        `total` adds them up by "week", "month", "quarter", "year" or "all". `above` adds each row's chance of
+        passing a value, and `paths` that many possible futures.
+        """
+        forecaster, band = Forecaster(result_of(self._log)), Band(level, median, noise, total, above, paths)
+        return forecast_table(forecaster, future_inputs(forecaster.dataset, horizon), band)
+
+    @with_keywords
+    def resume(
+        self,
+        budget: int | None = None,
+        workers: int | None = None,
+        *,
+        callback: Callback | None = None,
+        progress: bool = True,
+    ) -> "Run":
+        """The same search carried on to `budget` evaluations in all, or to its own. This one stays as it is."""
+        return Run(searched(self._log.continued(budget=budget), workers, callback, progress))
+
+    @with_keywords
+    def update(
+        self,
+        x: Any,
+        y: Any,
+        budget: int | None = None,
+        *,
+        error: Any = None,
+        events: Any = None,
+        workers: int | None = None,
+    ) -> "Run":
+        """A run with these rows too, which may be the new ones or all. This one stays as it is.
+
+        It refits the leading models and tries `budget` others. Its `last_update` says how this one's forecast did.
+        """
+        notes: list[str] = []
+        longer = with_rows(self._log.dataset, rows_from_arrays(x, y, error, notes), notes)
+        log = updated_log(as_search(self._log), longer, budget, settings_from(events=events).events)
+        return Run(searched(log, workers))
+
+    @property
+    def last_update(self) -> dict[str, Any] | None:
+        """What `boems update --json` prints as `update`, if this run came from one."""
+        log = as_search(self._log)
+        return update_summary(log.updates[-1], log.result) if log.updates else None
+
+    def backtest(self, horizon: int, origins: int = DEFAULT_ORIGINS, workers: int | None = None) -> "BacktestResult":
+        """Searches again at earlier times, and forecasts from each. The result stays with this run, and is saved."""
+        log, wanted = as_search(self._log), BacktestSettings(horizon, origins)
+        with open_workers(workers) as pool:
+            for backtest in backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, pool.map):
+                object.__setattr__(self, "_log", with_backtest(log, backtest))
+        return cast("BacktestResult", self.last_backtest)
+
+    @property
+    def last_backtest(self) -> "BacktestResult | None":
+        from boems_core.api.backtest import BacktestResult  # Plotly is slow to import
+
+        backtest = as_search(self._log).backtest
+        return BacktestResult(backtest, self._log.dataset) if backtest else None
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a new run file, for `load_run`, the command line or the Runs page."""
+        RunWriter.create(Path(path), self._log).close()
+
+
+@with_keywords
+def search_kernels(
+    x: Any,
+    y: Any,
+    strategy: str | type | UserStrategy = "auto",
+    *,
+    error: Any = None,
+    callback: Callback | None = None,
+    progress: bool = True,
+    workers: int | None = None,
+    **settings: Unpack[SearchKeywords],
+) -> Run:
+    """Searches for the kernel that best explains `y`. An interrupt ends the search, and keeps its evaluations.
+
+    >>> from boems_core import load_sample, search_kernels
+    >>> x, y = load_sample("airline")
+    >>> run = search_kernels(x, y, callback=lambda evaluation: evaluation.index == 2)
+    >>> len(run.history), "PER" in run.best.kernel
+    (3, True)
+
+    x, y: Arrays, lists or pandas objects.
+    strategy: A name, a subclass of Strategy, or an object with `ask(rng)` and `tell(evaluation)`.
+    error: Each row's standard deviation.
+    callback: Gets each Evaluation, and stops the search by returning True.
+    progress: Whether a notebook or a terminal shows a bar.
+    workers: Processes to use. By default, one for each core, up to 8.
+    """
+    dataset, name = dataset_from_arrays(x, y, error=error), name_of(strategy)
+    own = None if isinstance(strategy, str) or isinstance(name, str) else as_strategy(strategy)
+    log = search_log(dataset, settings_from(strategy=CUSTOM if own else name, **settings))
+    return Run(searched(log, workers, callback, progress, own))
+
+
+@with_keywords
+def fit_kernel(x: Any, y: Any, kernel: str | Written, *, error: Any = None, **settings: Unpack[FitKeywords]) -> Model:
+    """Fits one kernel, as text or as an object, to three rows or more.
+
+    >>> from boems_core import LIN, PER, fit_kernel, load_sample
+    >>> model = fit_kernel(*load_sample("airline"), LIN() * PER(period="1y") + LIN())
+    >>> round(model.parameters["PER.period"], 1)
+    1.0
+    """
+    dataset = dataset_from_arrays(x, y, error=error, fewest=MIN_ROWS_TO_FIT)
+    return public(fit_model(dataset, text_of(kernel), settings_from(**settings)).best)
+
+
+def load_run(run: str | os.PathLike[str]) -> Run:
+    """Opens a search by the path of its run file, or by its id.
+
+    >>> import tempfile
+    >>> from boems_core import load_run, search_kernels
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     search_kernels(range(20), range(20), "cks", budget=2).save(f"{folder}/run.jsonl")
+    ...     load_run(f"{folder}/run.jsonl")
+    Run('data, cks', evaluations=2)
+    """
+    log = read_log(Store().locate(run))
+    if log.kind == "groups":
+        raise InputError("This is a run of groups. Open it with load_groups.")
+    result_of(log)
+    return Run(log)

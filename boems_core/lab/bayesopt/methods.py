@@ -1,0 +1,125 @@
+"""The table of methods. Each maps the trials so far to the next place, and keeps no state."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import InputError, NumericalError
+from boems_core.lab.bayesopt.maximize import maximize
+from boems_core.lab.bayesopt.parzen import good_and_bad
+from boems_core.lab.bayesopt.plan import History, Plan
+from boems_core.lab.bayesopt.surrogate import Surrogate
+
+_DRAWS = 400
+_TPE_CANDIDATES = 24
+_FINEST_GRID = 2**12
+
+
+@dataclass(frozen=True, eq=False)
+class Situation:
+    plan: Plan
+    history: History
+
+    def rng(self) -> np.random.Generator:
+        """The same numbers at each call."""
+        return np.random.default_rng([self.plan.seed, len(self.history)])
+
+    @cached_property
+    def surrogate(self) -> Surrogate | None:
+        try:
+            return Surrogate(self.plan, self.history) if self.history.successes else None
+        except NumericalError:
+            return None
+
+    @cached_property
+    def predictor(self) -> Surrogate:
+        """Of the values as they were told, without the liberties that steer a search."""
+        history, worked = self.history, np.isfinite(self.history.gains)
+        return Surrogate(self.plan, History(history.x[worked], history.gains[worked], history.x[:0]), as_told=True)
+
+    @property
+    def opening_trials(self) -> int:
+        """How many trials spread out before a model has a say."""
+        if self.plan.initial is not None:
+            return self.plan.initial
+        dims = len(self.plan.space)
+        # TPE has no notion of what it has yet to see, so it must look around for longer.
+        return dims + 6 if self.plan.method == "tpe" else min(2 * dims, dims + 4)
+
+    @property
+    def is_opening(self) -> bool:
+        return len(self.history) < self.opening_trials or not self.history.successes
+
+    def first_new(self, x: Floats) -> Floats:
+        """If none is, the first that is not under way."""
+        x = self.plan.space.snap(x)
+        return x[np.argmax(self.history.is_new(x).astype(int) + self.history.is_clear(x))]
+
+
+def _random(now: Situation) -> Floats:
+    return now.first_new(now.rng().random((_DRAWS, len(now.plan.space))))
+
+
+def _opening(now: Situation) -> Floats:
+    """A Latin hypercube."""
+    count, dims, rng = now.opening_trials, len(now.plan.space), np.random.default_rng(now.plan.seed)
+    cells = rng.permuted(np.tile(np.arange(count), (dims, 1)), axis=1).T
+    design = (cells + rng.random(cells.shape)) / max(count, 1)
+    return now.first_new(np.vstack([design[len(now.history) :], _random(now)]))
+
+
+def _gp(now: Situation) -> Floats:
+    if now.is_opening or now.surrogate is None:
+        return _opening(now)
+    rng = now.rng()
+    return maximize(now.surrogate.acquisition(rng), now.plan.space, now.history, rng)
+
+
+def _gp_best_guess(now: Situation) -> Floats:
+    """Where the mean is highest. Left to the acquisition, a batch would circle that point and never try it."""
+    if now.is_opening or (surrogate := now.surrogate) is None or len(now.history.pending):
+        return _gp(now)
+    return maximize(lambda x: surrogate.predict(x)[0] / surrogate.scale, now.plan.space, now.history, now.rng())
+
+
+def _tpe(now: Situation) -> Floats:
+    if now.is_opening:
+        return _opening(now)
+    good, bad = good_and_bad(now.plan.space, now.history)
+    x = good.sample(_TPE_CANDIDATES, now.rng())
+    return now.first_new(np.vstack([x[np.argsort(bad.log_density(x) - good.log_density(x))], _random(now)]))
+
+
+def _grid(now: Situation) -> Floats:
+    """3 values of each parameter, in random order, then 5, 9 and so on: a grid that needs no budget."""
+    space, rng, cells = now.plan.space, now.rng(), 2
+    while True:
+        lattice = rng.integers(cells + 1, size=(_DRAWS, len(space))) / cells
+        x = now.first_new(np.where(space.is_ordered, lattice, rng.random(lattice.shape)))
+        if now.history.is_new(x[None])[0] or cells >= _FINEST_GRID:
+            return x
+        cells *= 2
+
+
+def _manual(now: Situation) -> Floats:
+    raise InputError("With the method 'manual' you choose each point yourself, and only call tell.")
+
+
+@dataclass(frozen=True)
+class Method:
+    title: str
+    suggest: Callable[[Situation], Floats] = field(repr=False)
+    lead_batch: Callable[[Situation], Floats] | None = field(default=None, repr=False)
+    """For the first point of a batch, if that is chosen in another way."""
+
+
+METHODS = {
+    "gp": Method("Gaussian process", _gp, _gp_best_guess),
+    "tpe": Method("TPE", _tpe),
+    "random": Method("Random", _random),
+    "grid": Method("Grid", _grid),
+    "manual": Method("Manual", _manual),
+}

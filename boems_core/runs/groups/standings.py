@@ -1,0 +1,184 @@
+"""The table of groups, and what a reader should know of them."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from boems_core.base.errors import InputError
+from boems_core.base.numerals import numeral
+from boems_core.reading.grouping import LabelIndex, Labels, name_of
+from boems_core.reading.layout.table import find_name
+from boems_core.reading.values.cells import listing, quote
+from boems_core.runs.groups.packing import opened
+from boems_core.runs.groups.searching import BACKTEST, HELD_OUT, NEW_ROWS, OWN_ROWS, UNCHANGED
+from boems_core.runs.storage.groups import GroupsLog, Standing
+from boems_core.runs.storage.searches import SearchLog
+
+RATIO = "against baseline"
+ON_HORIZONS = "Medians over the groups. In each, 1 is the RMSE of its best baseline over all steps."
+_NAMED_IN_A_NOTE = 8
+_TESTS = {
+    BACKTEST: "in the backtest",
+    NEW_ROWS: "of the last forecast, on the new rows",
+    HELD_OUT: "on held-out rows",
+    OWN_ROWS: "on a part of their own rows, which flatters the model. A backtest or a hold-out is a true test",
+}
+
+
+class Group(NamedTuple):
+    place: int | None
+    """Among the run's datasets. None if it could not be read."""
+    labels: Labels
+    standing: Standing
+    warnings: tuple[str, ...]
+    """Or why it has no forecast."""
+    update: str = ""
+    """What the run's last update changed, if it had rows for this group."""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.labels)
+
+    @property
+    def ratio(self) -> float:
+        return self.standing.score.ratio if self.standing.score else math.nan
+
+
+def ranked(log: GroupsLog) -> list[Group]:
+    """The finished groups, the worst first: those that failed, then by their error against the best baseline's."""
+    groups = [Group(None, labels, Standing(problem=why), (why,)) for labels, why in log.unread]
+    for place, searched in log.searched.items():
+        (labels, remark), standing = log.members[place], searched.standing
+        warnings = tuple(filter(None, (standing.problem, remark, *standing.warnings)))
+        groups.append(Group(place, labels, standing, warnings, "" if remark else standing.update))
+    return sorted(groups, key=lambda one: (not one.standing.problem, -np.nan_to_num(one.ratio, nan=math.inf)))
+
+
+def groups_table(log: GroupsLog, groups: Sequence[Group] | None = None) -> pd.DataFrame:
+    """A row for each of `groups`, by default all that are finished, the worst first."""
+    groups = ranked(log) if groups is None else groups
+    standings = [group.standing for group in groups]
+    rmse, baseline, coverage = np.reshape([one.score or [math.nan] * 3 for one in standings], (-1, 3)).T
+    columns = {
+        "kernel": [one.kernel for one in standings],
+        "RMSE": rmse,
+        "baseline RMSE": baseline,
+        RATIO: np.array([group.ratio for group in groups]),
+        "% in band": 100 * coverage,
+        "tested on": [one.tested_on for one in standings],
+        "warnings": [" ".join(group.warnings) for group in groups],
+        "update": [group.update for group in groups],
+    }
+    if not any(columns["update"]):
+        del columns["update"]
+    names = [f"{name} (group)" if name in columns else name for name in log.settings.by]
+    return pd.concat([pd.DataFrame([group.labels for group in groups], columns=names), pd.DataFrame(columns)], axis=1)
+
+
+def overview(log: GroupsLog) -> list[str]:
+    """The table in a few sentences."""
+    groups, found = ranked(log), []
+    for test, words in _TESTS.items():
+        if scores := [g.standing.score for g in groups if g.standing.score and g.standing.tested_on == test]:
+            ratios = np.array([score.ratio for score in scores])
+            found.append(
+                f"{int(np.sum(ratios <= 1)):,} of {len(scores):,} groups beat their best baseline, the median error is "
+                f"{numeral(float(np.median(ratios)), 2)} times the baseline's, and the 95% band holds "
+                f"{np.mean([score.coverage for score in scores]):.0%} of the rows. These are errors {words}."
+            )
+    if updates := [group.update for group in groups if group.update]:
+        changed = sum(not update.endswith(UNCHANGED) for update in updates)
+        found.append(
+            f"The last update changed the structure of {changed:,} of the {len(updates):,} groups that it had rows for."
+        )
+    if failed := sum(bool(group.standing.problem) for group in groups):
+        found.append(f"{failed:,} of the {len(groups):,} groups could not be searched.")
+    if waiting := len(log.datasets) - len(log.searched):
+        found.append(f"{waiting:,} of the groups are yet to be searched, and are left out.")
+    return found
+
+
+def by_horizon(log: GroupsLog) -> pd.DataFrame:
+    """Over the groups that have a backtest. Their sizes differ, so each one's errors are relative to its baseline's."""
+    rows = [
+        (step, score.rmse / unit, score.baseline_rmse / unit, 100 * score.coverage)
+        for one in log.searched.values()
+        if one.standing.score and (unit := one.standing.score.baseline_rmse)
+        for step, score in one.standing.by_step.items()
+    ]
+    means = {"relative RMSE": "median", "baseline's relative RMSE": "median", "% in band": "mean"}
+    table = pd.DataFrame(rows, columns=["steps ahead", *means], dtype=float)
+    return table.groupby("steps ahead", as_index=False).agg(means).astype({"steps ahead": int})
+
+
+def remarks(log: GroupsLog, places: Iterable[int] | None = None) -> tuple[list[str], list[str]]:
+    """The notes and the warnings of these groups, by default all."""
+    chosen = None if places is None else set(places)
+    groups = [group for group in ranked(log) if chosen is None or group.place in chosen]
+
+    def notes_of(group: Group) -> Iterator[str]:
+        read = () if group.place is None else log.datasets[group.place].notes
+        return (note for note in (*read, *group.standing.notes) if note not in group.warnings)
+
+    warnings = [f"{group.name} has no forecast. {group.standing.problem}" for group in groups if group.standing.problem]
+    searched = [group for group in groups if not group.standing.problem]
+    warnings += gathered(((g.name, warning) for g in searched for warning in g.warnings), len(searched))
+    return gathered(
+        ((g.name, note) for g in searched for note in notes_of(g)), len(searched), _NAMED_IN_A_NOTE
+    ), warnings
+
+
+def gathered(said: Iterable[tuple[str, str]], count: int, most: int | None = None) -> list[str]:
+    """From pairs of a name and a message, among `count` groups. What holds for several is said once."""
+    names: dict[str, dict[str, None]] = {}
+    for name, message in said:
+        names.setdefault(message, {})[name] = None
+
+    def whose(of: list[str]) -> str:
+        return ", ".join(of[:most]) + f" and {len(of) - len(of[:most]):,} more" * (len(of) > len(of[:most]))
+
+    return [message if len(of) == count > 1 else f"{whose(list(of))}: {message}" for message, of in names.items()]
+
+
+def places_where(log: GroupsLog, conditions: Sequence[str]) -> list[int]:
+    """The groups that meet every COLUMN=VALUE. Several values for one column are alternatives."""
+    wanted: dict[int, set[Labels]] = {}
+    for name, _, value in (condition.partition("=") for condition in conditions):
+        at = log.settings.by.index(find_name(name, list(log.settings.by), "grouping column"))
+        found = LabelIndex({member.labels[at : at + 1] for member in log.members}).find((value.strip(),))
+        wanted.setdefault(at, set()).update(found)
+    places = [
+        place
+        for place, (labels, _) in enumerate(log.members)
+        if all(labels[at : at + 1] in allowed for at, allowed in wanted.items())
+    ]
+    if not places:
+        names = listing((name_of(member.labels) for member in log.members), 8)
+        raise InputError(f"No group that was searched has {' and '.join(conditions)}. The groups include {names}.")
+    return places
+
+
+def search_of(log: GroupsLog, place: int) -> SearchLog:
+    name = quote(name_of(log.members[place].labels))
+    if (searched := log.searched.get(place)) is None:
+        raise InputError(f"The group {name} has not been searched yet. Continue the run first.")
+    if searched.standing.problem:
+        raise InputError(f"The group {name} has no search. {searched.standing.problem}")
+    return opened(searched)
+
+
+def group_summary(log: GroupsLog, group: Group) -> dict[str, Any]:
+    """What `--json` prints of every group."""
+    standing, score = group.standing, group.standing.score
+    test = score and {key: value if math.isfinite(value) else None for key, value in score._asdict().items()}
+    return {
+        "group": dict(zip(log.settings.by, group.labels, strict=True)),
+        "kernel": standing.kernel or None,
+        "test": test and test | {"baseline": standing.baseline, "on": standing.tested_on},
+        "notes": list(standing.notes),
+        "warnings": list(group.warnings),
+        "problem": standing.problem or None,
+    }

@@ -1,0 +1,120 @@
+"""The searches of many groups as one kind of run. Each record is one group's whole search."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+from boems_core.base.errors import InputError
+from boems_core.forecast.backtest import BacktestSettings
+from boems_core.runs.log import RunLog
+from boems_core.search.settings import SearchSettings
+
+Labels = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class GroupsSettings:
+    by: tuple[str, ...]
+    search: SearchSettings
+    further: int | None = None
+    """In an update, how many models each group tries besides those that it inherits."""
+    backtest: BacktestSettings | None = None
+    """One that every group is to have."""
+
+    @property
+    def budget(self) -> int:
+        return self.search.evaluations
+
+
+class Member(NamedTuple):
+    labels: Labels
+    remark: str = ""
+    """Why it has no data, or why an update brought it no rows."""
+
+
+class Score(NamedTuple):
+    """An RMSE, that of the best baseline, and the share of rows in the 95% band."""
+
+    rmse: float
+    baseline_rmse: float
+    coverage: float
+
+    @property
+    def ratio(self) -> float:
+        return self.rmse / self.baseline_rmse if self.baseline_rmse else float("inf") if self.rmse else 1.0
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What the table of groups shows of one, so that its search need not be opened for that."""
+
+    kernel: str = ""
+    tested_on: str = ""
+    score: Score | None = None
+    baseline: str = ""
+    by_step: Mapping[int, Score] = field(default_factory=dict)
+    """From its backtest."""
+    update: str = ""
+    """What its latest update changed."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+    problem: str = ""
+    """Why it has no search."""
+
+
+class Searched(NamedTuple):
+    group: int
+    """Its place among the run's datasets."""
+    fingerprint: str
+    """Of the rows that were searched."""
+    standing: Standing
+    packed: bytes
+    """The search's own run file, compressed. Empty if there is a problem."""
+
+
+@dataclass(frozen=True, eq=False)
+class GroupsLog(RunLog):
+    """Its records are in the order in which the groups were finished."""
+
+    kind = "groups"
+    spoken_kind = "a run of groups"
+    unit = "group"
+
+    members: tuple[Member, ...] = field(default=(), repr=False)
+    """One for each dataset."""
+    unread: tuple[Member, ...] = field(default=(), repr=False)
+    earlier: Mapping[int, Searched] = field(default_factory=dict, repr=False)
+    """The searches that groups go on from: before an update, a backtest or a larger budget."""
+
+    @property
+    def planned(self) -> int:
+        return len(self.datasets)
+
+    @property
+    def contents(self) -> list[tuple[str, str]]:
+        return [(self.name, self.dataset.fingerprint)]
+
+    @cached_property
+    def searched(self) -> dict[int, Searched]:
+        """The latest search of each group that has one on its present rows, in the order of the groups."""
+        found = {at: one for at, one in self.earlier.items() if one.fingerprint == self.datasets[at].fingerprint}
+        return dict(sorted((found | {one.group: one for one in self.records}).items()))
+
+    def continued(self, budget: int | None = None, backtest: BacktestSettings | None = None, **others: Any) -> Self:  # type: ignore[override]
+        """With a `budget` for each search, or a `backtest` of each, every group is taken up again."""
+        settings = self.settings
+        if budget is not None:
+            if budget < settings.budget and settings.further is None and settings.search.seconds is None:
+                raise InputError(
+                    f"Each group has a budget of {settings.budget:,} already. The budget is the new total for each, "
+                    "so give a larger one."
+                )
+            search = replace(settings.search, budget=budget, seconds=None)
+            settings = replace(settings, search=search, further=None, backtest=None)
+        if backtest is not None:
+            settings = replace(settings, backtest=backtest)
+        if settings == self.settings:
+            return replace(self, cut_off=False)
+        earlier = {**self.earlier, **{one.group: one for one in self.records}}
+        return replace(self, settings=settings, records=(), earlier=earlier, cut_off=False)
