@@ -4,6 +4,7 @@ MAX_FILE_BYTES = 200_000_000
 MAX_ROWS = 1_000_000
 MIN_ROWS = 8
 MIN_ROWS_TO_FIT = 3  # one given kernel
+MIN_ROWS_IN_GROUP = 2  # it counts in the sum of the groups even if it is constant, or too short to search
 MAX_INPUTS = 50
 MAX_CATEGORY_LEVELS = 200
 MAX_BASE_KERNELS = 128

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_GROUPS
+from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_GROUPS, MIN_ROWS_IN_GROUP
 from boems_core.data.columns import BLANK
 from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import Source
@@ -38,7 +38,7 @@ class GroupedRows:
             raise InputError(
                 f"{len(rows):,} rows have no {quote(self.by[labels.index('')])}. Fill it in to forecast them."
             )
-        return replace(read_rows(self.selection, rows).dataset, name=name_of(labels))
+        return replace(read_rows(self.selection, rows, MIN_ROWS_IN_GROUP).dataset, name=name_of(labels))
 
     def datasets(self) -> Iterator[tuple[Labels, Dataset | InputError]]:
         """Each group's, or the reason why it has none."""

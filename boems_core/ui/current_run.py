@@ -3,13 +3,20 @@
 import streamlit as st
 
 from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
+from boems_core.runs.groups.packing import check_room
+from boems_core.runs.groups.starting import started_anew
 from boems_core.runs.log import RunLog
 from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.searches import search_log
+from boems_core.search.settings import SearchSettings
 from boems_core.ui.navigation import page_file
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Text
 from boems_core.ui.state.memory import bookmark
 from boems_core.ui.text import show_error
+from boems_core.ui.visitor import visitor_id
 
 _RUN = Text("run", None)
 _CHOICES = {"search": _RUN, "groups": _RUN, "comparison": Text("comparison", None), "tuning": Text("tuning", None)}
@@ -21,6 +28,14 @@ def start(log: RunLog) -> RunView:
     choice.set(run_id)
     bookmark({choice.name: run_id})
     return runtime().view_run(run_id)
+
+
+def start_search(rows: Dataset | GroupsLog, settings: SearchSettings) -> RunView:
+    """Of one dataset, or of every group of a run."""
+    if isinstance(rows, Dataset):
+        return start(search_log(rows, settings, visitor_id()))
+    check_room(log := started_anew(rows, settings, visitor_id()))
+    return start(log)
 
 
 def put_away(kind: str) -> None:

@@ -1,5 +1,6 @@
 """The sidebar step in which a page's data is chosen: a sample, an uploaded file or pasted cells."""
 
+from collections.abc import Sequence
 from dataclasses import fields
 from functools import lru_cache
 
@@ -14,47 +15,71 @@ from boems_core.ui.current_run import current
 from boems_core.ui.data_controls import read_with_controls
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.state import File, OneOf, Pasted, Text, offer_file
+from boems_core.ui.state.memory import is_linked
 from boems_core.ui.text import literal, show_error
 
-SAMPLE, UPLOAD, PASTE = "Sample", "Upload", "Paste"
+RUN, SAMPLE, UPLOAD, PASTE = "Run", "Sample", "Upload", "Paste"
+_SOURCE = "source"
 FILE = File("file", "File", "CSV, TSV, aligned text, xlsx, xls, ods or Parquet, just as you got it.")
 _CELLS = Pasted("cells", "", "Cells", "With or without a header. One column of numbers is enough.", style="text_area")
-DATA_CHOICES = ("source", "sample", FILE.name, _CELLS.name, *(field.name for field in fields(ReadOptions)))
+DATA_CHOICES = (_SOURCE, "sample", FILE.name, _CELLS.name, *(field.name for field in fields(ReadOptions)))
 
 
 def pick_data_for(kind: str, default: str) -> tuple[DataChoice | None, RunView | None]:
-    """The step, and the page's current run. Until the visitor chooses, the step points to where that came from."""
+    """The step, and the page's current run. Until other data are chosen, Start takes that run's own rows."""
     view = current(kind)
-    return pick_data(_sample_behind(view.log.dataset) if view else default), view
+    if view and is_linked(_SOURCE, UPLOAD, PASTE):  # whose files stay with the browser that sent them
+        use_the_runs_data()
+    return pick_data(default, view), view
+
+
+def starts_on_run(view: RunView | None) -> bool:
+    """Whether the step points to the rows of this run."""
+    return bool(view) and _source(view).value == RUN
+
+
+def _source(view: RunView | None) -> OneOf:
+    usual = RUN if view and not _sample_behind(view) else SAMPLE
+    options = (*[RUN] * bool(view), SAMPLE, UPLOAD, PASTE)
+    return OneOf(_SOURCE, usual, "Where the data comes from", options=options, style="segmented_control")
+
+
+def use_the_runs_data() -> None:
+    """Before a run starts whose rows are not the sidebar's."""
+    Text(_SOURCE, "").set(RUN)
 
 
 def keep_source(choice: DataChoice) -> None:
-    """Before a run whose own rows don't show that they came from this sample."""
+    """Before a run starts whose own rows don't show that they came from a sample."""
     if choice.sample:
-        Text("source", "").set(SAMPLE)
+        Text(_SOURCE, "").set(SAMPLE)
         Text("sample", "").set(choice.sample.name)
 
 
-def pick_data(default: str | None = "airline") -> DataChoice | None:
-    """Draw the step, which opens on the sample `default`, or else on Upload. None if there is nothing to read."""
+def pick_data(default: str = "airline", view: RunView | None = None) -> DataChoice | None:
+    """Draws the step, which opens on the run in `view` or else on the sample `default`. None if it reads no file."""
+    default = (view and _sample_behind(view)) or default
     with st.sidebar:
         st.subheader("1. Data")
-        source = OneOf(
-            "source",
-            SAMPLE if default else UPLOAD,
-            "Where the data comes from",
-            options=(SAMPLE, UPLOAD, PASTE),
-            style="segmented_control",
-        ).draw(label_visibility="collapsed", width="stretch")
+        source = _source(view).draw(label_visibility="collapsed", width="stretch")
         with st.container():
+            if view and source == RUN:
+                st.caption(literal(f"The open run's own rows: {rows_in_words(view.log.datasets)}."))
+                return None
             origin = _pick_sample(default) if source == SAMPLE else FILE.draw() if source == UPLOAD else _paste()
         with st.container():
             return read_with_controls(origin) if origin else None
 
 
-def _pick_sample(default: str | None) -> Sample:
+def rows_in_words(datasets: Sequence[Dataset]) -> str:
+    """Such as "sales in 3 groups, 1,278 rows"."""
+    where = f"{len(datasets):,} groups" if len(datasets) > 1 else datasets[0].name
+    return f"{datasets[0].target} in {where}, {sum(map(len, datasets)):,} rows"
+
+
+def _pick_sample(default: str) -> Sample:
     tip, options = "Each comes with its source and a hint of what to look for.", list(SAMPLES)
-    name = OneOf("sample", default or options[0], "Sample", tip, options=options, titles=lambda n: SAMPLES[n].title)
+    name = OneOf("sample", default, "Sample", tip, options=options, titles=lambda n: SAMPLES[n].title)
     sample = SAMPLES[name.draw()]
     st.caption(literal(sample.look_for))
     for purpose, companion in sample.companions:
@@ -70,7 +95,8 @@ def _paste() -> Upload | None:
     return Upload("Pasted cells", content) if content.strip() else None
 
 
-def _sample_behind(dataset: Dataset) -> str | None:
+def _sample_behind(view: RunView) -> str | None:
+    dataset = view.log.dataset
     is_sample = dataset.name in SAMPLES and _fingerprint(dataset.name) == dataset.fingerprint
     return dataset.name if is_sample else None
 

@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from boems_core.data.dataset import Dataset
 from boems_core.plots.data_preview import data_preview
-from boems_core.runs.log import RunLog
 from boems_core.runs.runtime import RunView
 from boems_core.ui.current_run import put_away
 from boems_core.ui.data_panel import show_understood
+from boems_core.ui.data_picker import rows_in_words, starts_on_run
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.job_controls import start_button
 from boems_core.ui.live_chart import live_chart
@@ -35,10 +34,13 @@ def show_invitation(begin: Callable[[], None], choice: DataChoice | None, promis
 def say_if_run_is_outdated(view: RunView, choice: DataChoice | None, made_with: Settings, now: Settings) -> None:
     """To be drawn above the run. Other data are shown as they were understood, before any Start."""
     data_then, data_now = data_as_compared(view, choice)
-    cure = "The run below goes on as it began." if view.status.active else "Press **Start** for a new run."
+    cure = "Press **Start** for a new run."
     with st.container():
-        if choice is None:
-            st.caption(f"The sidebar has no data to start on. The run below is of {literal(_data_of(view.log))}.")
+        if choice is None and not starts_on_run(view):
+            cure = "For a new run, give the sidebar data, or choose **Run** there."
+            of = literal(rows_in_words(view.log.datasets))
+            st.caption(f"The sidebar has no data to start on. The run below is of {of}.")
+        cure = "The run below goes on as it began." if view.status.active else cure
         say_if_outdated({**data_then, **made_with}, {**data_now, **now}, cure)
         if choice and data_now:
             show_understood(choice)
@@ -48,16 +50,7 @@ def say_if_run_is_outdated(view: RunView, choice: DataChoice | None, made_with: 
 
 def data_as_compared(view: RunView, choice: DataChoice | None) -> tuple[Settings, Settings]:
     """For `say_if_outdated`. Both are empty unless the sidebar has other data than the run."""
-    if choice is None or choice.dataset.fingerprint == view.log.dataset.fingerprint:
+    if choice is None or not choice.differs_from(view.log):
         return {}, {}
-    then, now = _data_of(view.log), _named(choice.dataset)
+    then, now = rows_in_words(view.log.datasets), rows_in_words(choice.datasets)
     return {"Data": then}, {"Data": "read otherwise" if now == then else now}
-
-
-def _data_of(log: RunLog) -> str:
-    groups = f"{log.dataset.target} in {len(log.datasets):,} groups"
-    return groups if log.kind == "groups" else _named(log.dataset)
-
-
-def _named(dataset: Dataset) -> str:
-    return f"{dataset.target} in {dataset.name}, {len(dataset):,} rows"

@@ -12,6 +12,7 @@ from boems_core.plots.traces import shortened
 from boems_core.runs.execution.jobs import Job, Work
 from boems_core.runs.execution.status import Status
 from boems_core.runs.runtime import RunView
+from boems_core.ui.data_picker import starts_on_run
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state import Number, Text, forget_choices, say_if_outdated
@@ -135,16 +136,14 @@ def _duration(seconds: float) -> str:
 
 def start_button(begin: Callable[[], None], choice: DataChoice | None, view: RunView | None = None) -> None:
     """It names the sidebar's data if that is not the data of the run on screen."""
-    is_mixed = bool(choice and choice.reading.series_labels)
+    is_mixed, has_data = bool(choice and choice.reading.series_labels), bool(choice) or starts_on_run(view)
     label = "Start on all, mixed" if is_mixed else "Start"
-    if not is_mixed and view and choice and view.log.dataset.fingerprint != choice.dataset.fingerprint:
-        label = f"Start on {literal(shortened(choice.dataset.name, 48))}"
+    if not is_mixed and view and choice and choice.differs_from(view.log):
+        label = f"Start on {literal(shortened(choice.table.name if choice.groups else choice.dataset.name, 48))}"
     # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
-    tip = (
-        "The sidebar has no data that can be read." if not choice else None if view else "With the sidebar's settings."
-    )
-    icon = ":material/play_arrow:"
-    action_button(label, begin, type="secondary" if is_mixed else "primary", icon=icon, help=tip, disabled=not choice)
+    tip = (None if view else "With the sidebar's settings.") if has_data else "The sidebar has no data to start on."
+    kind, icon = "secondary" if is_mixed else "primary", ":material/play_arrow:"
+    action_button(label, begin, type=kind, icon=icon, help=tip, disabled=not has_data)
 
 
 def run_controls(view: RunView, unit: str = "evaluations") -> None:

@@ -157,3 +157,9 @@ def test_an_interrupted_run_keeps_its_groups_and_ends_as_an_unbroken_one(boems, 
     assert boems("resume", run, "--workers", 1).exit_code == 0
     assert read_log(run).records[: len(kept)] == kept
     assert boems("forecast", run, "--horizon", 1).stdout == boems(*command).stdout
+
+
+@pytest.mark.parametrize("command", [("search",), ("backtest", "--horizon", 2), ("compare",), ("tune",)], ids=str)
+def test_no_command_writes_a_run_into_a_spreadsheet(boems, tmp_path, command):
+    result = boems(command[0], "sample:nile", *command[1:], "--out", tmp_path / "out.CSV")
+    assert result.exit_code == 2 and "out.jsonl" in result.stderr and not list(tmp_path.iterdir())

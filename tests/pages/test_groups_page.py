@@ -80,3 +80,26 @@ def test_one_shop_is_updated_from_the_file_of_all_and_keeps_its_backtest(open_ap
     elsewhere = open_app("explore", run=app.query_params["run"], tab="Downloads")
     assert not elsewhere.exception
     assert all(title in downloads["Report"][1]() for title in ("Rolling backtest", "Since the last run"))
+
+
+@pytest.mark.parametrize("is_grouped", [True, False])
+def test_start_after_an_update_keeps_the_new_rows(open_app, runtime, new_browser, plain, is_grouped):
+    def rows_of(app):
+        return [len(dataset) for dataset in runtime.view_run(app.query_params["run"]).log.datasets]
+
+    app = upload(open_app("explore", source="Upload", budget="1"), "shops.csv", shops())
+    if not is_grouped:
+        control(app.selectbox, "Or pick one").set_value("South").run()
+    after_jobs(control(app.button, "Forecast each" if is_grouped else "Start").click().run())
+    first = dict(app.query_params)
+    after_jobs(update_with((on_groups_tab if is_grouped else on_tab)(app, "Update"), shops(months=[24, 25])))
+    updated = app.query_params["run"]
+    assert "Press **Start**" in plain(control(app.number_input, "Seed").set_value(3).run().warning)
+    after_jobs(control(app.button, "Start").click().run())
+    assert app.query_params["run"] != updated and rows_of(app) == [26] * (1 + is_grouped)
+
+    control(app.button_group, "Where the data comes from").set_value("Upload").run()
+    assert f"{26 * (1 + is_grouped)} rows, now" in plain(app.warning)
+    new_browser()
+    linked = after_jobs(control(open_app("explore", **first).button, "Start").click().run())
+    assert linked.query_params["run"] != first["run"] and rows_of(linked) == [24] * (1 + is_grouped)

@@ -57,7 +57,9 @@ def test_runs_are_overlaid_and_deleted(open_app):
 
 
 def test_a_link_to_no_run_says_so(open_app, plain):
-    assert "run" in plain(open_app("explore", run="nonesuch").error)
+    app = open_app("explore", run="nonesuch")
+    assert plain(app.error) == "That is not the id of a run. Check that the link is complete."
+    assert "run" not in app.query_params and not control(app.button, "Start").disabled and not app.run().error
 
 
 def test_a_refusal_leaves_the_page_usable(open_app, plain):

@@ -128,6 +128,7 @@ def test_a_run_stays_when_the_sidebar_moves_on_and_says_so(open_app, plain):
     assert "133 rows, now" in plain(app.warning) and "Seed: 0, now 3" in plain(app.warning)
     control(app.button_group, "Where the data comes from").set_value("Upload").run()
     assert "Best model" in plain(app.markdown) and control(app.button, "Start").disabled
+    assert "Seed: 0, now 3" in plain(app.warning) and "Start" not in plain(app.warning)
 
 
 def test_a_value_that_a_button_sets_is_not_undone_by_a_browser_that_lags(open_app):

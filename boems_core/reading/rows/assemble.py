@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_ROWS, MIN_ROWS
+from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_ROWS, MIN_ROWS, MIN_ROWS_IN_GROUP
 from boems_core.data.columns import BLANK, Column
 from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values
@@ -64,7 +64,7 @@ def assemble(rows: Rows, name: str, notes: Sequence[str] = (), fewest: int = MIN
     usable = complete & target.notna()
     if usable.sum() < fewest:
         raise InputError(_too_few_rows(inputs, target, int(usable.sum()), fewest))
-    if _is_constant(target[usable]):
+    if fewest > MIN_ROWS_IN_GROUP and _is_constant(target[usable]):
         raise InputError(
             f"The target '{target.name}' is constant (always {target[usable].iloc[0]:g}), so there is "
             "nothing to model. Choose another column."

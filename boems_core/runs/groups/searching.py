@@ -11,6 +11,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.explain.warnings import warnings_of
 from boems_core.forecast.backtest import backtesting, by_step, pooled
 from boems_core.forecast.holdout import OURS, Outcomes, best_baseline, holdout_outcomes, rehearsal_outcomes
+from boems_core.forecast.level import check_searchable
 from boems_core.runs.execution.workers import Workers
 from boems_core.runs.groups.packing import opened, packed
 from boems_core.runs.log import RunLog
@@ -49,6 +50,7 @@ def further_groups(log: RunLog, workers: Workers) -> Iterator[Searched]:
 
 def search_group(task: _Task) -> Searched:
     try:
+        check_searchable(task.dataset)
         log = _begun(task)
         log = log.finished(Study(log.result.setup, log.records).run())
         trouble = []

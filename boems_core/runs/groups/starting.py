@@ -10,6 +10,7 @@ from boems_core.base.errors import InputError
 from boems_core.data.calendar import Event
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.backtest import BacktestSettings, origins_of
+from boems_core.forecast.level import check_searchable
 from boems_core.reading.additions import open_additions, with_selected
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import GroupedRows, LabelIndex, Labels, grouped, name_of
@@ -34,21 +35,36 @@ def _unwatched(items: Iterable[Any], count: int) -> Iterable[Any]:
 def groups_log(
     rows: GroupedRows, settings: SearchSettings, owner: str = LOCAL_OWNER, watch: Watch = _unwatched
 ) -> GroupsLog:
-    """Raises InputError if no group can be searched with these settings."""
+    """A run of these groups that has yet to start. Raises InputError if none can be searched with the `settings`."""
+    return started_anew(read_groups(rows, watch), settings, owner)
+
+
+def read_groups(rows: GroupedRows, watch: Watch = _unwatched) -> GroupsLog:
+    """Each group's dataset, or why it has none, as a run whose settings are yet to be given."""
     read = dict(watch(rows.datasets(), len(rows.members)))
     datasets = {labels: one for labels, one in read.items() if isinstance(one, Dataset)}
     unread = tuple(Member(labels, str(one)) for labels, one in read.items() if labels not in datasets)
     if not datasets:
         raise InputError(f"No group could be read. The first, '{name_of(unread[0].labels)}': {unread[0].remark}")
-    check_some(datasets.values(), lambda dataset: Setup(dataset, settings).check(), "searched")
     return GroupsLog(
         tuple(datasets.values()),
-        GroupsSettings(rows.by, settings),
+        GroupsSettings(rows.by, SearchSettings()),
         name=f"{rows.selection.fields.table.name} by {', '.join(rows.by)}",
-        owner=owner,
         members=tuple(map(Member, datasets)),
         unread=unread,
     )
+
+
+def started_anew(log: GroupsLog, settings: SearchSettings, owner: str) -> GroupsLog:
+    """A run that has yet to start, on all the rows of `log`, with these `settings`."""
+
+    def check(dataset: Dataset) -> None:
+        check_searchable(dataset)
+        Setup(dataset, settings).check()
+
+    check_some(log.datasets, check, "searched")
+    wanted = GroupsSettings(log.settings.by, settings)
+    return GroupsLog(log.datasets, wanted, name=log.name, owner=owner, members=log.members, unread=log.unread)
 
 
 def check_some(datasets: Iterable[Dataset], check: Callable[[Dataset], object], verb: str) -> None:

@@ -18,6 +18,7 @@ from boems_core.runs.log import RunLog
 from boems_core.runs.storage.run_file import SIZE_LIMIT, read_log, record_line, to_bytes
 
 _CLOSE_IT = "If another program has it open, close that and try again"
+_OTHER_KINDS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".html", ".htm", ".pdf", ".png", ".svg")
 
 
 class RunWriter:
@@ -122,6 +123,8 @@ def _locked(path: Path) -> Iterator[None]:
 
 
 def _check_unused(path: Path) -> None:
+    if path.suffix.lower() in _OTHER_KINDS:
+        raise InputError(f"This writes a run, which is no {path.suffix} file. Give a name such as {path.stem}.jsonl.")
     if path.exists() and not path.is_file():
         raise InputError(f"'{path}' is not an ordinary file. Give the run a file name, such as run.jsonl.")
     if path.exists() and path.stat().st_size:

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cache
 
 import streamlit as st
 
-from boems_core.reading.grouping import GroupedRows, grouped
+from boems_core.base.limits import MIN_ROWS_IN_GROUP
+from boems_core.reading.grouping import grouped
 from boems_core.reading.selection import read_rows
+from boems_core.runs.groups.starting import read_groups
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.state import Several, session_cached
 from boems_core.ui.text import literal
@@ -25,23 +28,18 @@ def pick_groups(choice: DataChoice | None) -> tuple[str, ...]:
         return _by(choice).draw(placeholder="Not grouped")
 
 
-def grouped_rows(choice: DataChoice, by: tuple[str, ...]) -> GroupedRows:
-    return session_cached(
-        ("grouped", choice.table, choice.options, by), lambda: grouped(choice.table, choice.options, by)
-    )
-
-
-def first_group(choice: DataChoice, by: tuple[str, ...]) -> DataChoice:
-    """What is shown of grouped data before a search. The largest group stands for all."""
+def in_groups(choice: DataChoice, by: tuple[str, ...]) -> DataChoice:
+    """The same file, grouped by these columns. Before a search the largest group stands for all."""
 
     def read() -> DataChoice:
-        rows = grouped_rows(choice, by)
+        rows = grouped(choice.table, choice.options, by)
         labels, members = max(rows.members.items(), key=lambda group: len(group[1]))
-        reading = read_rows(rows.selection, members)
+        reading = read_rows(rows.selection, members, MIN_ROWS_IN_GROUP)
         name = f"{choice.dataset.name} ({', '.join(labels)}, one of {len(rows.members):,} groups)"
-        return replace(choice, reading=replace(reading, dataset=replace(reading.dataset, name=name)))
+        reading = replace(reading, dataset=replace(reading.dataset, name=name))
+        return replace(choice, reading=reading, groups=cache(lambda: read_groups(rows)))
 
-    return session_cached(("first group", choice.table, choice.options, by), read)
+    return session_cached(("groups", choice.table, choice.options, by), read)
 
 
 def ask_about_series(choice: DataChoice, by: tuple[str, ...], begin: Callable[[tuple[str, ...]], None]) -> None:

@@ -1,17 +1,17 @@
 """The Explore page: data, a Start button, the live search and what can be learnt from it."""
 
 from collections.abc import Callable
+from functools import partial
 
 import streamlit as st
 
 from boems_core.plots.data_preview import data_preview
-from boems_core.runs.groups.packing import check_room
-from boems_core.runs.groups.starting import groups_log
+from boems_core.runs.log import RunLog
 from boems_core.runs.runtime import RunView
 from boems_core.runs.storage.groups import GroupsLog
-from boems_core.runs.storage.searches import as_search, search_log
+from boems_core.runs.storage.searches import as_search
 from boems_core.search.settings import SearchSettings
-from boems_core.ui.current_run import start
+from boems_core.ui.current_run import start_search
 from boems_core.ui.data_panel import show_dataset
 from boems_core.ui.data_picker import keep_source, pick_data_for
 from boems_core.ui.data_state import DataChoice
@@ -22,17 +22,15 @@ from boems_core.ui.explore.explanation import show_checks, show_components
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast import show_forecast
 from boems_core.ui.explore.group_run import show_groups
-from boems_core.ui.explore.groups import ask_about_series, first_group, grouped_rows, pick_groups
+from boems_core.ui.explore.groups import ask_about_series, in_groups, pick_groups
 from boems_core.ui.explore.settings import as_compared, checked, pick_settings
-from boems_core.ui.explore.update import say_what_changed, show_update, source_of
+from boems_core.ui.explore.update import say_what_changed, show_update
 from boems_core.ui.explore.validation import show_validation
 from boems_core.ui.invitation import say_if_run_is_outdated, show_invitation
 from boems_core.ui.job_controls import follow_run, run_controls, start_button
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.sections import lazy_tabs
-from boems_core.ui.state import say_if_outdated
 from boems_core.ui.text import in_page_words, literal, shown_errors
-from boems_core.ui.visitor import visitor_id
 
 _PROMISE = "Search for the trends, cycles and shifts in these data, and watch the forecast improve."
 
@@ -43,18 +41,18 @@ def show_explore() -> None:
     if whole and by:
         choice = None
         with shown_errors():
-            choice = first_group(whole, by)
+            choice = in_groups(whole, by)
     dataset = choice.dataset if choice else view.log.dataset if view else None
     settings = pick_settings(dataset, choice.options if choice else None, usual)
 
     def begin(by: tuple[str, ...] = by) -> None:
-        assert whole
-        if by:
+        rows: RunLog | DataChoice | None = whole or (view.log if view else None)
+        if whole and by and (read := in_groups(whole, by).groups):
             keep_source(whole)
             with st.spinner("Reading the groups"):
-                check_room(groups := groups_log(grouped_rows(whole, by), checked(settings), visitor_id()))
-        started = start(groups if by else search_log(whole.dataset, checked(settings), visitor_id()))
-        source_of(started.id).set(_source(whole, by))
+                rows = read()
+        assert rows
+        start_search(rows if isinstance(rows, GroupsLog) else rows.dataset, checked(settings))
 
     with st.container():
         if choice and choice.reading.series_labels:
@@ -62,23 +60,14 @@ def show_explore() -> None:
     if view is None:
         show_invitation(begin, choice, _PROMISE)
         return
-    is_source = bool(whole and source_of(view.id).value == _source(whole, by))
-    if is_source and (by or as_search(view.log).updates):
-        with st.container():
-            say_if_outdated(*as_compared(usual, settings), "Press **Start** for a new run.")
-    else:
-        say_if_run_is_outdated(view, choice, *as_compared(usual, settings))
-
-    def show_start() -> None:
-        start_button(begin, choice, None if is_source and by else view)
-
+    say_if_run_is_outdated(view, choice, *as_compared(usual, settings))
+    show_start = partial(start_button, begin, choice, view)
     if view.log.kind == "groups":
         show_groups(view, show_start, _show_group)
         return
     follow_run(view, lambda latest: _show_live(latest, show_start))
     if not view.status.active and Focus(view).whole.ranked:
-        is_at_hand = choice and choice.dataset.fingerprint == view.log.dataset.fingerprint
-        _show_tabs(Focus(view), choice if is_at_hand else None)
+        _show_tabs(Focus(view), choice if choice and not choice.differs_from(view.log) else None)
 
 
 def _settings_of(view: RunView | None) -> SearchSettings:
@@ -86,10 +75,6 @@ def _settings_of(view: RunView | None) -> SearchSettings:
     if view is None:
         return SearchSettings()
     return view.log.settings.search if isinstance(view.log, GroupsLog) else as_search(view.log).fresh_settings
-
-
-def _source(choice: DataChoice, by: tuple[str, ...]) -> str:
-    return f"{choice.dataset.fingerprint}{by}"
 
 
 def _show_live(view: RunView, show_start: Callable[[], None]) -> None:

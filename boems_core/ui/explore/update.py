@@ -20,9 +20,10 @@ from boems_core.runs.storage.searches import as_search, updated_log
 from boems_core.runs.updating.account import account_of
 from boems_core.runs.updating.inheriting import DEFAULT_FURTHER
 from boems_core.ui.current_run import start
+from boems_core.ui.data_picker import use_the_runs_data
 from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
-from boems_core.ui.state import File, Number, Text, declared
+from boems_core.ui.state import File, Number, declared
 from boems_core.ui.tables import show_table
 from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
@@ -34,11 +35,6 @@ _FURTHER = Number(
     "further", DEFAULT_FURTHER, "Further models", "To try after refitting the leading ones.", low=0, high=MAX_BUDGET
 )
 _READING = ("where", "dayfirst", "decimal", "encoding")
-
-
-def source_of(run_id: str) -> Text:
-    """Stands for the sidebar's data that a run began on, which an update or groups no longer equal."""
-    return Text("source_of", "", scope=run_id, private=True)
 
 
 def say_what_changed(focus: Focus) -> None:
@@ -84,8 +80,8 @@ def offer_update(view: RunView) -> None:
                 check_room(log := updated_groups_log(earlier, rows, options, further, later))
             else:
                 log = updated_log(as_search(earlier), read_additions(rows, earlier.dataset, options), further, later)
-        source = source_of(view.id).value
-        source_of(start(replace(log, owner=visitor_id())).id).set(source)
+        use_the_runs_data()
+        start(replace(log, owner=visitor_id()))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         further = _FURTHER.draw(width=160)

@@ -120,6 +120,11 @@ def only_linked(name: str, without: str) -> bool:
     return Key(name, None) in chosen and Key(without, None) not in chosen
 
 
+def is_linked(name: str, *texts: str) -> bool:
+    """Whether a link has just given the choice one of these values."""
+    return memory().chosen().get(Key(name, None)) in texts
+
+
 def forget_choices(*names: str) -> None:
     """Back to their defaults, in every scope."""
     chosen = memory().chosen()

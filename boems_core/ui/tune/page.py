@@ -29,8 +29,9 @@ def show_tune() -> None:
     settings = pick_settings(usual, dataset)
 
     def begin() -> None:
-        assert choice
-        start(tuning_log(choice.dataset, TuningSettings(**settings), visitor_id()))
+        rows = choice or (view and view.log)
+        assert rows
+        start(tuning_log(rows.dataset, TuningSettings(**settings), visitor_id()))
 
     if view is None:
         promise = "Race optimizers at finding the parameters with the lowest cross-validated error."
