@@ -38,7 +38,8 @@ HARTMANN = Objective(Space.of({f"x{i}": (0, 1) for i in range(6)}), hartmann)
 
 def problems():
     """The objective, the trials and the seeds of each."""
-    diabetes, settings = load_sample("diabetes"), TuningSettings(holdout=0, absolute_gamma=True)
+    diabetes = load_sample("diabetes")
+    settings = TuningSettings(holdout=0, ranges={"gamma": (0.0, 5 / diabetes.y.var())})  # 0 to 5 in the target's units
     xgboost = Objective(settings.space, lambda p: loss_of(Scoring(diabetes, settings, p)), is_rugged=True)
     return {
         "False peak (higher is better)": (PRESETS["False peak"].objective(), 12, 20),

@@ -1,7 +1,6 @@
 import os
 import re
 from contextlib import closing
-from dataclasses import asdict
 
 # Before NumPy loads, and inherited by every process that a test starts.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
@@ -20,7 +19,7 @@ from boems_core.runs.execution.local_pool import LocalPool
 from boems_core.runs.execution.shared_workers import SharedWorkers
 from boems_core.runs.recording import PRODUCERS
 from boems_core.runs.runtime import Runtime
-from boems_core.runs.storage.codec.kinds import CODECS, Codec
+from boems_core.runs.storage.run_file import KINDS
 from boems_core.runs.storage.store import Store
 from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.runtime import hold
@@ -79,8 +78,7 @@ def runtime(boems_home, pool):
 @pytest.fixture
 def toy_kind(monkeypatch):
     """Makes the runs of toy.py known."""
-    codec = Codec(toy.ToyLog, asdict, lambda stored: toy.Settings(**stored), asdict, toy.read_square)
-    monkeypatch.setitem(CODECS, "toy", codec)
+    monkeypatch.setitem(KINDS, "toy", toy.ToyLog)
     monkeypatch.setitem(PRODUCERS, "toy", toy.produce)
 
 

@@ -33,17 +33,17 @@ def square(task):
     return Square(number**2)
 
 
-def read_square(stored, log):
-    return Square(int(stored["value"]))
-
-
 def produce(log, workers):
     numbers = range(len(log.records), log.total)
     return workers.map(square, [(number, 60 * (number == log.settings.stall_at)) for number in numbers])
 
 
+@dataclass(frozen=True, eq=False)
 class ToyLog(RunLog):
     kind = "toy"
+    record_type = Square
+
+    settings: Settings
 
     @property
     def planned(self):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import pandas as pd
 
+import boems_core.lab.tune.tuning  # noqa: F401 (any run that a user names may be a tuning run)
 from boems_core.api.keywords import FitKeywords, SearchKeywords, with_keywords
 from boems_core.api.model import MODEL_PLOTS, Model, headline_of, public
 from boems_core.api.notebook import summary_html

@@ -1,7 +1,12 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout. A field of any of them can be stored in a run file."""
+
+from typing import Annotated
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+from boems_core.base.stored import StoredAs
+
+Floats = Annotated[NDArray[np.float64], StoredAs("floats")]
+Indices = Annotated[NDArray[np.intp], StoredAs("indices")]
+Mask = Annotated[NDArray[np.bool_], StoredAs("mask")]

@@ -9,6 +9,7 @@ import typer
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+import boems_core.lab.tune.tuning  # noqa: F401 (any run that a user names may be a tuning run)
 from boems_core.cli import interrupts
 from boems_core.cli.data_options import print_notes
 from boems_core.runs.execution.workers import Workers, open_workers

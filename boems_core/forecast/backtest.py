@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from boems_core.base.arrays import Indices
 from boems_core.base.declared import check_declared, setting
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON, MIN_ROWS
@@ -43,7 +44,7 @@ class Tested(NamedTuple):
     time: float
     """Of the last row that the search saw."""
     kernel: str
-    steps: np.ndarray
+    steps: Indices
     outcomes: dict[str, Outcomes]
 
 

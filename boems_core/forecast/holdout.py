@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Mask
 from boems_core.base.limits import MIN_ROWS
 from boems_core.base.numerals import numerals_apart
 from boems_core.data.dataset import Dataset
@@ -25,7 +25,7 @@ class Outcomes(NamedTuple):
 
     errors: Floats
     log_densities: Floats
-    covered: np.ndarray
+    covered: Mask
     """Whether the 95% band holds it."""
 
     @classmethod

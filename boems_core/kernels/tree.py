@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, Self, TypeGuard
 
+from boems_core.base.stored import StoredAs
 from boems_core.kernels.definitions import (
     CHANGEPOINT,
     CHANGEPOINT_PARAMETERS,
@@ -23,6 +24,8 @@ Span = tuple[int, int]
 
 
 class _Algebra:
+    __get_pydantic_core_schema__ = StoredAs("kernel").__get_pydantic_core_schema__  # as its text
+
     def __add__(self, other: Kernel) -> Kernel:
         return add((self, other))  # type: ignore[arg-type]
 

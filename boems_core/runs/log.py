@@ -7,9 +7,11 @@ from typing import Any, ClassVar, Self
 
 from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
+from boems_core.runs.checks import check_dataset
 
 LOCAL_OWNER = "local"
 MAX_NAME_LENGTH = 120
+_YEAR_3000 = 32_503_680_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +21,12 @@ class RunLog:
     spoken_kind: ClassVar[str]
     unit: ClassVar[str] = "evaluation"
     """What one record is."""
+    record_type: ClassVar[type]
+    """A dataclass or a named tuple."""
 
     datasets: tuple[Dataset, ...] = field(repr=False)
     settings: Any
-    """A frozen dataclass with a `budget`."""
+    """A frozen dataclass with a `budget`. Each kind declares which."""
     records: tuple[Any, ...] = field(default=(), repr=False)
     name: str = ""
     """By default, the names of the datasets."""
@@ -69,6 +73,16 @@ class RunLog:
             f"The run file was cut off in the middle of {self.unit} {len(self.records) + 1:,}. The "
             f"{len(self.records):,} before it are whole. Continue the run, or use a complete copy of the file."
         ]
+
+    def check(self) -> None:
+        """Raises ValueError if its parts do not fit together, as in a damaged file."""
+        if not (self.datasets and 0 <= self.created < _YEAR_3000):
+            raise ValueError("it has no dataset or no date")
+        for dataset in self.datasets:
+            check_dataset(dataset)
+
+    def check_record(self, record: Any) -> None:
+        """Raises ValueError if the record can't be one of this run's."""
 
     def finished(self, further: Iterable[Any]) -> Self:
         """With all the records that were to come."""

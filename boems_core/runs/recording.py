@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any, TypeVar, cast
 
-from boems_core.lab.tune.tuning import further_trials
 from boems_core.runs.comparing.turns import further_entries
 from boems_core.runs.execution.workers import Workers
 from boems_core.runs.groups.searching import further_groups
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.groups import GroupsLog
+from boems_core.runs.storage.run_file import KINDS
 from boems_core.runs.storage.searches import SearchLog, measure, result_of
 from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.study import Study
@@ -20,11 +20,15 @@ PRODUCERS: dict[str, Callable[[RunLog, Workers], Iterator[Any]]] = {
     "search": lambda log, workers: Study(result_of(log).setup, log.records).run(workers.map),
     "groups": further_groups,
     "comparison": further_entries,
-    "tuning": lambda log, workers: further_trials(log, workers.map),
 }
 """For each kind of run, what gives the records that follow those in a log."""
 CLUSTER_KINDS = {"comparison", "groups"}
 """Those whose tasks are long enough to be worth sending to a Dask cluster."""
+
+
+def add_kind(log_class: type[RunLog], produce: Callable[[Any, Workers], Iterator[Any]]) -> None:
+    """Lets a kind of run from a higher layer be read from files, and be carried on by `produce`."""
+    KINDS[log_class.kind], PRODUCERS[log_class.kind] = log_class, produce
 
 
 def recorded(writer: RunWriter, workers: Workers) -> Iterator[Any]:

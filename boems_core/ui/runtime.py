@@ -5,6 +5,7 @@ Streamlit gives a page's script nothing from the server, and any visitor can cle
 
 import threading
 
+import boems_core.lab.tune.tuning  # noqa: F401 (any run that a user names may be a tuning run)
 from boems_core.runs.runtime import Runtime
 
 _holding = threading.Lock()

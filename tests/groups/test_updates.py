@@ -114,7 +114,9 @@ def test_a_backtest_goes_on_from_its_stored_origins_and_stands_in_the_report(boe
     assert found["origins"][1]["rmse"] == pytest.approx(np.sqrt(np.mean((alone - SALES[81:]) ** 2)))
     header, rest = path.read_text().split("\n", 1)
     stored = json.loads(header)
-    stored["backtest"]["tested"][:] = [stored["backtest"]["tested"][0] | {"kernel": "as stored"}]
+    stored["backtest"]["tested"][:] = [
+        [time, "as stored", *rest] for time, _, *rest in stored["backtest"]["tested"][:1]
+    ]
     path.write_text(f"{json.dumps(stored, separators=(',', ':'))}\n{rest}")
     again = json.loads(boems(*command).stdout)
     assert again["origins"][0]["kernel"] == "as stored" and again["by_horizon"] == found["by_horizon"]

@@ -179,9 +179,9 @@ def test_a_run_is_read_again_only_when_its_file_has_changed(runtime):
 
 def test_a_search_is_measured_on_a_worker_and_its_header_then_holds_that(runtime, monkeypatch):
     log = search_log(seasonal(30), SearchSettings(budget=1, transform="none"))
-    assert json.loads(to_bytes(log))["setup"] is None
+    assert json.loads(to_bytes(log))["measured"] is None
     monkeypatch.setattr(Scaling, "of", None)  # in this process only
     view = ended(runtime, runtime.start_run(log))
     header = json.loads(runtime.store.path_of(view.id).read_text().splitlines()[0])
     assert view.status.state == "done"
-    assert header["setup"]["scalings"]["none"]["y_mean"] == log.dataset.y.mean()
+    assert header["measured"]["scalings"]["none"]["y_mean"] == log.dataset.y.mean()

@@ -9,7 +9,7 @@ from examples import seasonal, table
 
 from boems_core.base.errors import NumericalError
 from boems_core.kernels.tree import size
-from boems_core.runs.storage.codec.evaluations import read_evaluation, write_evaluation
+from boems_core.runs.storage.codec import from_stored, to_line, to_stored
 from boems_core.search import study
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
@@ -38,7 +38,7 @@ def test_it_spends_its_budget_on_different_models_within_the_cap(strategy):
 def test_a_run_continued_from_its_records_equals_an_unbroken_one(strategy):
     whole = searched(strategy)
     first = run_search(DATA, replace(whole.settings, budget=7)).evaluations
-    stored = [read_evaluation(json.loads(json.dumps(write_evaluation(e))), DATA) for e in first]
+    stored = [from_stored(type(e), json.loads(to_line(to_stored(e)))) for e in first]
     assert outcomes([*stored, *study.Study(whole.setup, stored).run()]) == outcomes(whole.evaluations)
 
 

@@ -1,56 +1,90 @@
 import json
 import math
-from dataclasses import fields, replace
+import tracemalloc
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from examples import table
 
+from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
+from boems_core.base.stored import Unbounded
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
-from boems_core.gp.fitting.task import Fit
-from boems_core.kernels.tree import structure
-from boems_core.runs.storage import migrations
-from boems_core.runs.storage.codec import arrays
-from boems_core.runs.storage.codec.datasets import read_dataset, write_dataset
+from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.tree import Kernel, structure
+from boems_core.runs.storage import codec, migrations
 from boems_core.runs.storage.migrations import Migration
 from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
 from boems_core.runs.storage.searches import search_log
 from boems_core.runs.storage.writer import RunWriter
-from boems_core.search.records import Evaluation, Origin
 from boems_core.search.settings import SearchSettings
 
 STORED = Path(__file__).with_name("stored")
 
 
-def lines_of(name):
-    return [json.loads(line) for line in to_bytes(read_log(STORED / f"version1-{name}.jsonl")).splitlines()]
+def stored_and_read(value):
+    return codec.from_stored(type(value), json.loads(codec.to_line(codec.to_stored(value))))
 
 
-def test_no_field_has_been_left_out_of_the_codec():
-    header, record, *_ = lines_of("logs")
-    dataset = header["datasets"][0]
-    written = {
-        Dataset: dataset,
-        Column: dataset["inputs"][0],
-        SearchSettings: header["settings"],
-        Evaluation: [*record, "note"],
-        Fit: [*record["fit"], "tree"],
-        Origin: record["origin"],
-    }
-    for name in ("comparison", "tuning"):
-        written[type(read_log(STORED / f"version1-{name}.jsonl").settings)] = lines_of(name)[0]["settings"]
-    for kind, keys in written.items():
-        assert {field.name for field in fields(kind)} <= set(keys), kind
+@dataclass(frozen=True)
+class Declared:
+    tree: Kernel | None
+    values: Floats
+    worst: Unbounded
+    count: int = 3
 
 
-@pytest.mark.parametrize("most_as_lists", [arrays.MOST_AS_LISTS, 0], ids=["lists", "packed"])
+def test_a_field_is_stored_by_its_annotation_and_earlier_files_get_its_default():
+    tree = parse_kernel("SE*PER(period==0.1) + LIN(offset=2)")
+    back = stored_and_read(Declared(tree, np.array([0.1, -math.inf]), math.inf, np.int64(4)))
+    assert (back.tree, back.values.tolist(), back.worst, back.count) == (tree, [0.1, -math.inf], math.inf, 4)
+    assert codec.from_stored(Declared, {"tree": None, "values": [], "worst": 1, "gone": 2}).count == 3
+
+
+def test_many_wrong_items_take_no_more_memory_than_one():
+    stored = {"name": "x", "levels": [1] * 100_000}
+    codec.from_stored(Column, {"name": "x"})
+    tracemalloc.start()
+    with pytest.raises(ValueError, match=r"'levels\.0' is wrong"):
+        codec.from_stored(Column, stored)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 1_000_000
+
+
+def places_in(stored, path=()):
+    yield path
+    if isinstance(stored, dict | list):
+        for key in stored if isinstance(stored, dict) else range(min(len(stored), 2)):
+            yield from places_in(stored[key], (*path, key))
+
+
+@pytest.mark.parametrize("name", ["update", "groups", "comparison", "tuning"])
+def test_any_wrong_value_gives_a_run_or_one_plain_message(name):
+    lines = to_bytes(read_log(STORED / f"version2-{name}.jsonl")).splitlines()
+    wrong, rng, refused = [None, -1, 1e300, math.nan, "<b>", [], {}, [[1]]], np.random.default_rng(0), 0
+    places = [place for place in places_in(list(map(json.loads, lines))) if len(place) > 1]
+    for *path, last in (places[at] for at in rng.choice(len(places), 100)):
+        part = stored = list(map(json.loads, lines))
+        for key in path:
+            part = part[key]
+        part[last] = wrong[rng.integers(len(wrong))]
+        try:
+            from_bytes("\n".join(map(json.dumps, stored)).encode(), "run")
+        except InputError as error:
+            refused += 1
+            assert str(error).startswith("run ") and "\n" not in str(error) and "pydantic" not in str(error)
+    assert refused > 50
+
+
+@pytest.mark.parametrize("most_as_lists", [codec.MOST_AS_LISTS, 0], ids=["lists", "packed"])
 def test_a_dataset_comes_back_to_the_last_bit(monkeypatch, most_as_lists):
-    monkeypatch.setattr(arrays, "MOST_AS_LISTS", most_as_lists)
+    monkeypatch.setattr(codec, "MOST_AS_LISTS", most_as_lists)
     data = replace(table(), errors=np.linspace(0, 1, 60), future_x=table().x[:2], notes=("a", "b"), warnings=("b",))
-    back = read_dataset(json.loads(json.dumps(write_dataset(data))))
+    back = stored_and_read(data)
     for field in fields(Dataset):
         np.testing.assert_equal(getattr(back, field.name), getattr(data, field.name))
     assert back.x.flags.c_contiguous  # sums in another order would round differently
@@ -60,7 +94,7 @@ def test_a_dataset_comes_back_to_the_last_bit(monkeypatch, most_as_lists):
     ("old", "new"), [(b'"packed":"', b'"packed":"AAAA'), (b"[60,4]", b"[61,4]"), (b"[60,4]", b"[60000000000,4]")]
 )
 def test_damaged_packed_numbers_are_explained(monkeypatch, old, new):
-    monkeypatch.setattr(arrays, "MOST_AS_LISTS", 0)
+    monkeypatch.setattr(codec, "MOST_AS_LISTS", 0)
     with pytest.raises(InputError, match="damaged at line 1"):
         from_bytes(to_bytes(search_log(table(), SearchSettings())).replace(old, new), "run")
 

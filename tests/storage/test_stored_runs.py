@@ -1,10 +1,11 @@
 """Files of each released format must open, whole, in every later release. Never write these again.
 
-version1-results.json has what the release that wrote them made of them.
+The results files have what the release that wrote them made of them.
 """
 
 import json
 import shutil
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,34 +13,66 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from boems_core import load_run
+from boems_core import load_groups, load_run
+from boems_core.lab.tune.tuning import Scoring, loss_of
 from boems_core.runs.storage.migrations import VERSION
 from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
 
 STORED = Path(__file__).with_name("stored")
 RESULTS = json.loads((STORED / "version1-results.json").read_text())
+RESULTS_2 = json.loads((STORED / "version2-results.json").read_text())
+RESPELLED = {"version", "absolute_gamma", "everyday", "gamma"}
 
 
-def holds(new, old):
-    """Whether all of `old` is in `new`, where later formats may have added keys."""
-    if isinstance(old, dict):
-        return all(holds(new[key], value) for key, value in old.items())
-    if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds, new, old))
-    return new == old
+def values_in(stored):
+    """Every number and text in it, wherever it stands."""
+    if isinstance(stored, dict):
+        return values_in([value for key, value in stored.items() if key not in RESPELLED])
+    return sum(map(values_in, stored), Counter()) if isinstance(stored, list) else Counter([stored])
 
 
-@pytest.mark.parametrize("name", [*RESULTS, "comparison", "tuning"])
-def test_a_version_1_file_opens_whole_and_continues(boems, tmp_path, name):
-    path = Path(shutil.copy(STORED / f"version1-{name}.jsonl", tmp_path))
-    header, *lines = map(json.loads, path.read_text().splitlines())
+@pytest.mark.parametrize("stored", sorted(STORED.glob("*.jsonl")), ids=lambda path: path.stem)
+def test_a_released_file_opens_whole_and_continues(boems, tmp_path, stored):
+    path = Path(shutil.copy(stored, tmp_path))
     log = read_log(path)
-    new_header, *new_lines = map(json.loads, to_bytes(log).splitlines())
-    assert (header.pop("version"), new_header["version"]) == (1, VERSION)
-    assert holds(new_header, header) and holds(new_lines, lines)
+    lines = to_bytes(log).splitlines()
+    assert json.loads(lines[0])["version"] == VERSION
+    for old, new in zip(path.read_bytes().splitlines(), lines, strict=True):
+        lost = values_in(json.loads(old)) - values_in(json.loads(new))
+        assert set(lost) <= {None} or log.kind == "groups"  # whose steps have become keys
+    assert to_bytes(from_bytes(b"\n".join(lines), "run")).splitlines() == lines
     assert boems("resume", path, "--budget", log.settings.budget + 2, "--workers", 1).exit_code == 0
-    continued = [json.loads(line) for line in path.read_text().splitlines()[1:]]
-    assert len(continued) > len(lines) and holds(continued[: len(lines)], lines)
+    continued = path.read_bytes().splitlines()
+    assert log.kind == "groups" or (len(continued) > len(lines) and continued[1 : len(lines)] == lines[1:])
+
+
+@pytest.mark.parametrize("name", [name for name in RESULTS_2 if name != "groups"])
+def test_a_version_2_search_forecasts_as_it_did(name):
+    run, then = load_run(STORED / f"version2-{name}.jsonl"), RESULTS_2[name]
+    assert (run.best.kernel, run.best.transform) == (then["kernel"], then["transform"])
+    assert run.best.parameters == pytest.approx(then["parameters"]) and len(run.set_aside) == then["set_aside"]
+    np.testing.assert_allclose(run.forecast(2)[["mean", "lower", "upper"]], then["forecast"], rtol=1e-6)
+    if name == "update":
+        assert {key: run.last_update[key] for key in then["last_update"]} == then["last_update"]
+        assert run.last_backtest.summary()["rmse"] == then["backtest"]
+
+
+def test_version_2_groups_forecast_as_they_did():
+    path, then = STORED / "version2-groups.jsonl", RESULTS_2["groups"]
+    groups = load_groups(path)
+    assert list(groups) == then["names"]
+    np.testing.assert_allclose(groups.forecast(1, workers=1)[["mean", "lower", "upper"]], then["forecast"], rtol=1e-6)
+    for old, new in zip(map(json.loads, path.read_bytes().splitlines()[1:]), read_log(path).records, strict=True):
+        assert [[step, *score] for step, score in new.standing.by_step.items()] == old["by_step"]
+        assert (new.standing.kernel, list(new.standing.score)) == (old["kernel"], old["score"])
+
+
+def test_a_version_1_trial_of_xgboost_is_the_same_model_on_a_standardized_target():
+    log = read_log(STORED / "version1-tuning.jsonl")
+    trial = log.records[3]
+    assert trial.parameters["gamma"] * log.dataset.y.var() == pytest.approx(1.9841832392943115)
+    # Not exactly, because each fold is standardized by its own variance.
+    assert loss_of(Scoring(log.dataset, log.settings, trial.parameters)) == pytest.approx(trial.loss, rel=0.02)
 
 
 @pytest.mark.parametrize("name", RESULTS)

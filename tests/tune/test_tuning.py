@@ -1,17 +1,15 @@
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pytest
 from examples import seasonal, table
 
 from boems_core.base.errors import InputError
-from boems_core.lab.bayesopt.space import Range
 from boems_core.lab.tune.result import TuningResult
 from boems_core.lab.tune.tuning import TuningSettings, tuning_log
 from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.recording import run_to_end
-from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
+from boems_core.runs.storage.run_file import from_bytes, to_bytes
 
 
 def finished(log):
@@ -56,15 +54,6 @@ def test_xgboost_is_tuned_alike_whatever_the_size_of_the_target():
     runs = {scale: finished(tuning_log(replace(data, y=scale * data.y), settings)) for scale in (1, 2**-20, 2**20)}
     losses = np.array([[trial.loss / scale**2 for trial in log.records] for scale, log in runs.items()])
     assert np.allclose(losses, losses[0], rtol=1e-6) and losses[0, 1:].min() < data.y.var() / 2
-
-
-def test_a_run_of_version_1_keeps_its_own_gamma_and_its_errors():
-    log = read_log(next(Path(__file__).parents[1].glob("*/stored/version1-tuning.jsonl")))
-    log = from_bytes(to_bytes(log), "saved again")
-    assert dict(log.settings.space.items())["gamma"] == Range(0, 5)
-    assert outcomes(finished(replace(log, records=()))) == [
-        (method, pytest.approx(point), pytest.approx(loss)) for method, point, loss in outcomes(log)
-    ]
 
 
 def test_a_range_of_one_value_fixes_it_and_one_from_zero_is_even():

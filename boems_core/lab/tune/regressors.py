@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
@@ -102,10 +102,6 @@ REGRESSORS = {
         scales_target=True,
     ),
 }
-ABSOLUTE_XGBOOST = replace(
-    REGRESSORS["xgboost"], ranges={**REGRESSORS["xgboost"].ranges, "gamma": Range(0.0, 5.0)}, scales_target=False
-)
-"""With gamma in the target's own squared units, as the runs of format version 1 have it."""
 
 
 @dataclass(frozen=True)

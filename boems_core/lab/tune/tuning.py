@@ -16,9 +16,10 @@ from boems_core.gp.observations.transforms import LOGARITHM
 from boems_core.lab.bayesopt.methods import METHODS
 from boems_core.lab.bayesopt.optimizer import Optimizer
 from boems_core.lab.bayesopt.space import Choice, Point, Range, Space
-from boems_core.lab.tune.regressors import ABSOLUTE_XGBOOST, REGRESSORS, Regressor, build_model
+from boems_core.lab.tune.regressors import REGRESSORS, Regressor, build_model
 from boems_core.lab.tune.validation import Split, features, split_rows, squared_error
 from boems_core.runs.log import LOCAL_OWNER, RunLog
+from boems_core.runs.recording import add_kind
 
 DEFAULTS, MANUAL = "defaults", "manual"
 AUTOMATIC_METHODS = tuple(method for method in METHODS if method != MANUAL)
@@ -56,8 +57,6 @@ class TuningSettings:
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
     """Those that differ from the model's own. One whose ends are equal fixes its parameter."""
     manual: tuple[Point, ...] = ()
-    absolute_gamma: bool = False
-    """Whether XGBoost sees the target unscaled, as in runs of format version 1."""
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -67,7 +66,7 @@ class TuningSettings:
 
     @property
     def regressor(self) -> Regressor:
-        return ABSOLUTE_XGBOOST if self.absolute_gamma and self.model == "xgboost" else REGRESSORS[self.model]
+        return REGRESSORS[self.model]
 
     @property
     def space(self) -> Space:
@@ -116,9 +115,19 @@ class TuningTrial(NamedTuple):
     seconds: float
 
 
+@dataclass(frozen=True, eq=False)
 class TuningLog(RunLog):
     kind = "tuning"
     spoken_kind = "a tuning run"
+    record_type = TuningTrial
+
+    settings: TuningSettings
+
+    def check_record(self, record: TuningTrial) -> None:
+        if record.method not in self.settings.trials_wanted or (record.method == DEFAULTS and record.parameters):
+            raise ValueError("its method is not one of the run's")
+        if record.method != DEFAULTS:
+            self.settings.space.encode(record.parameters)
 
     @property
     def planned(self) -> int:
@@ -183,3 +192,6 @@ def further_trials(log: RunLog, map_trials: Callable[..., Iterable[TuningTrial]]
         for trial in map_trials(_run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
             trials[trial.method].append(trial)
             yield trial
+
+
+add_kind(TuningLog, lambda log, workers: further_trials(log, workers.map))

@@ -9,6 +9,7 @@ from boems_core.base.declared import check_declared, declarations, one_of, setti
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BUDGET
 from boems_core.data.dataset import Dataset
+from boems_core.runs.checks import check_evaluation, check_order
 from boems_core.runs.log import LOCAL_OWNER, RunLog
 from boems_core.search.records import Evaluation
 from boems_core.search.setting_up import Setup
@@ -96,9 +97,13 @@ class Entry(NamedTuple):
     evaluation: Evaluation
 
 
+@dataclass(frozen=True, eq=False)
 class ComparisonLog(RunLog):
     kind = "comparison"
     spoken_kind = "a comparison"
+    record_type = Entry
+
+    settings: ComparisonSettings
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -108,6 +113,17 @@ class ComparisonLog(RunLog):
                 f"That is {searches:,} searches of {self.settings.budget:,} evaluations, and a comparison may have "
                 f"{MAX_SEARCHES} searches and {MAX_EVALUATIONS:,} evaluations in all. Choose fewer."
             )
+
+    def check(self) -> None:
+        super().check()
+        for evaluations in histories(self).values():
+            check_order(evaluations)
+
+    def check_record(self, record: Entry) -> None:
+        counts = Lane(self.settings.seeds, len(self.datasets), len(self.settings.entrants))
+        if any(place not in range(count) for place, count in zip(record.lane, counts, strict=True)):
+            raise ValueError("its lane is not one of the comparison's")
+        check_evaluation(record.evaluation, self.datasets[record.lane.dataset])
 
     @property
     def planned(self) -> int:

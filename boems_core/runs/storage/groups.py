@@ -6,8 +6,10 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 from boems_core.base.errors import InputError
+from boems_core.base.stored import Unbounded
 from boems_core.forecast.backtest import BacktestSettings
 from boems_core.runs.log import RunLog
+from boems_core.runs.storage.searches import checked_further
 from boems_core.search.settings import SearchSettings
 
 Labels = tuple[str, ...]
@@ -36,8 +38,8 @@ class Member(NamedTuple):
 class Score(NamedTuple):
     """An RMSE, that of the best baseline, and the share of rows in the 95% band."""
 
-    rmse: float
-    baseline_rmse: float
+    rmse: Unbounded
+    baseline_rmse: Unbounded
     coverage: float
 
     @property
@@ -80,12 +82,32 @@ class GroupsLog(RunLog):
     kind = "groups"
     spoken_kind = "a run of groups"
     unit = "group"
+    record_type = Searched
 
+    settings: GroupsSettings
     members: tuple[Member, ...] = field(default=(), repr=False)
     """One for each dataset."""
     unread: tuple[Member, ...] = field(default=(), repr=False)
     earlier: Mapping[int, Searched] = field(default_factory=dict, repr=False)
     """The searches that groups go on from: before an update, a backtest or a larger budget."""
+
+    def check(self) -> None:
+        super().check()
+        checked_further(self.settings.further)
+        if not len({member.labels for member in self.members}) == len(self.members) == len(self.datasets):
+            raise ValueError("its groups and its datasets differ in number")
+        if any(not 0 < len(one.labels) == len(self.settings.by) for one in (*self.members, *self.unread)):
+            raise ValueError("a group lacks a label")
+        is_misplaced = any(at != searched.group for at, searched in self.earlier.items())
+        if is_misplaced or len({searched.group for searched in self.records}) < len(self.records):
+            raise ValueError("a group is in it twice")
+        for searched in self.earlier.values():
+            self.check_record(searched)
+
+    def check_record(self, record: Searched) -> None:
+        """The search itself is read, and checked, when it is opened."""
+        if record.group not in range(len(self.datasets)) or bool(record.packed) == bool(record.standing.problem):
+            raise ValueError("its group is not one of the run's, or has no search")
 
     @property
     def planned(self) -> int:

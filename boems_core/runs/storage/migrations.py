@@ -1,14 +1,17 @@
 """The steps from each released format to the next. They change stored JSON values, before the codec sees them.
 
-To change the format, change the codec and add a step, which raises VERSION. A released step is never edited, and
-imports nothing whose meaning may change. The keys before `settings` keep their meaning in every version, because
-a list of runs reads them without migrating.
+A new field needs nothing here if its default is what earlier runs meant, and a field that is gone is ignored. A
+released step is never edited, and imports nothing whose meaning may change.
+The keys before `settings` keep their meaning in every version, because a list of runs reads them without migrating.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
-from boems_core.runs.storage.codec.values import Stored
+import numpy as np
+
+from boems_core.runs.storage.codec import Stored, read_floats
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,79 @@ def _header_of_version_2(header: Stored) -> Stored:
     return header | own | {"cut_off": False, "settings": settings, "setup": None, "datasets": datasets}
 
 
-MIGRATIONS = {1: Migration(_header_of_version_2)}
+def _header_of_version_3(header: Stored) -> Stored:
+    header, kind = dict(header), header["kind"]
+    if kind == "search":
+        header["measured"] = header["setup"] and _measured(header["setup"])
+        header["updates"] = list(map(_update, header["updates"]))
+        header["backtest"] = header["backtest"] and _backtest(header["backtest"])
+    if kind == "groups":
+        header["earlier"] = {one["group"]: _searched(one) for one in header["earlier"]}
+    if kind == "tuning" and header["settings"]["absolute_gamma"] and header["settings"]["model"] == "xgboost":
+        header |= _for_a_standardized_target(header["settings"], header["datasets"][0])
+    return header
+
+
+def _record_of_version_3(record: Stored, header: Stored) -> Stored:
+    if header["kind"] == "groups":
+        return _searched(record)
+    if header["kind"] == "tuning":
+        return record | {"parameters": _in_variances(record["parameters"], header.get("target_variance"))}
+    evaluation = record | {"fit": record["fit"] and record["fit"] | {"tree": record["tree"]}}
+    return {"lane": record["lane"], "evaluation": evaluation} if header["kind"] == "comparison" else evaluation
+
+
+def _measured(setup: Stored) -> Stored:
+    inherited = [one | {"origin": {"operator": one["operator"]}} for one in setup["inherited"]]
+    screening = {"asides": setup["set_aside"], "shifts": setup["shifts"], "country": setup["country"]}
+    return setup | {"screening": screening, "inherited": inherited}
+
+
+def _update(update: Stored) -> Stored:
+    before = {f"{name}_before": value for name, value in update["before"].items()}
+    return update | before | {"outcomes": _outcomes(update["outcomes"])}
+
+
+def _backtest(backtest: Stored) -> Stored:
+    tested = [one | {"outcomes": _outcomes(one["outcomes"])} for one in backtest["tested"]]
+    return backtest | {"settings": {name: backtest[name] for name in ("horizon", "origins")}, "tested": tested}
+
+
+def _outcomes(outcomes: Stored) -> Stored:
+    return {
+        name: [_spelled(one["errors"]), _spelled(one["log_densities"], "-inf"), one["covered"]]
+        for name, one in outcomes.items()
+    }
+
+
+def _spelled(numbers: list[Any], null: str = "inf") -> list[Any]:
+    return [null if number is None else number for number in numbers]
+
+
+def _searched(record: Stored) -> Stored:
+    by_step = {step: _spelled(score) for step, *score in record["by_step"]}
+    standing = record | {"score": record["score"] and _spelled(record["score"]), "by_step": by_step}
+    return {name: record[name] for name in ("group", "fingerprint")} | {
+        "standing": standing,
+        "packed": record["search"],
+    }
+
+
+def _for_a_standardized_target(settings: Stored, dataset: Stored) -> Stored:
+    """Version 1 gave XGBoost the target unscaled. It grows like trees if gamma is scaled as squared errors are."""
+    y = read_floats(dataset["y"])
+    variance = float(np.var(np.log(y) if settings["log_target"] else y)) or 1.0
+    gamma = [min(end / variance, 1e30) for end in settings["ranges"].get("gamma", (0.0, 5.0))]
+    manual = [_in_variances(point, variance) for point in settings["manual"]]
+    changed = {"ranges": settings["ranges"] | {"gamma": gamma}, "manual": manual}
+    return {"settings": settings | changed, "target_variance": variance}
+
+
+def _in_variances(point: Stored, variance: float | None) -> Stored:
+    return point | {"gamma": min(point["gamma"] / variance, 1e30)} if variance and "gamma" in point else point
+
+
+MIGRATIONS = {1: Migration(_header_of_version_2), 2: Migration(_header_of_version_3, _record_of_version_3)}
 """By the version that each starts from."""
 VERSION = 1 + len(MIGRATIONS)
 

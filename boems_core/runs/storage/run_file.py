@@ -6,49 +6,77 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from boems_core.base.errors import InputError, MissingPlugin
 from boems_core.base.files import patiently
 from boems_core.base.limits import MAX_FILE_BYTES
 from boems_core.base.plugins import LOADED
+from boems_core.data.dataset import Dataset
+from boems_core.reading.options import ReadOptions
+from boems_core.runs.comparing.comparison import ComparisonLog
 from boems_core.runs.log import RunLog
-from boems_core.runs.storage.codec.header import read_header, write_header
-from boems_core.runs.storage.codec.kinds import CODECS
-from boems_core.runs.storage.codec.values import UNREADABLE, Stored
+from boems_core.runs.storage.codec import UNREADABLE, Stored, from_stored, to_line, to_stored
+from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.migrations import VERSION, migrated
+from boems_core.runs.storage.searches import SearchLog
 
 SIZE_LIMIT = f"the limit of {MAX_FILE_BYTES // 10**6} MB"
+KINDS: dict[str, type[RunLog]] = {one.kind: one for one in (SearchLog, GroupsLog, ComparisonLog)}
+_NOT_IN_THE_HEADER = {"records", "ended_at", "beginning"}
+# A list of runs reads no further than the key "settings".
+_FIRST_KEYS = ("kind", "owner", "name", "created", "total", "contents", "cut_off", "settings")
 
 
 def to_bytes(log: RunLog, was_stored: bool = False) -> bytes:
     """Raises InputError sooner than give what could not be read back. Records that `was_stored` need no such test."""
     with _unstorable("The run"):
-        CODECS[log.kind].check(log)
+        log.check()
     lines = (record_line(log, number, record, was_stored) for number, record in enumerate(log.records, 1))
     return b"".join([header_line(log), *lines])
 
 
 def header_line(log: RunLog) -> bytes:
     with _unstorable("The run"):
-        stored = write_header(log)
-        read_header(stored)
+        stored = to_stored(log, _NOT_IN_THE_HEADER) | {"kind": log.kind, "total": log.total, "contents": log.contents}
         plugins = {"plugins": {title: plugin.file for title, plugin in LOADED.items()}} if LOADED else {}
-        return _line({"version": VERSION, **stored, **plugins})
+        line = to_line({"version": VERSION, **dict.fromkeys(_FIRST_KEYS), **stored, **plugins})
+        _read_header(json.loads(line))
+        return line
 
 
 def record_line(log: RunLog, number: int, record: object, was_stored: bool = False) -> bytes:
-    codec = CODECS[log.kind]
     with _unstorable(f"Evaluation {number:,}"):
-        if number > log.total:
-            raise ValueError("it is past the run's budget")
-        stored = codec.write_record(record)
+        line = to_line({"number": number, **to_stored(record)})
         if not was_stored:
-            codec.read_record(stored, log)
-        return _line({"number": number, **stored})
+            _read_record(line, number, log)
+        return line
 
 
-def _line(stored: Stored) -> bytes:
-    return json.dumps(stored, separators=(",", ":"), allow_nan=False).encode() + b"\n"
+def _read_header(stored: Stored) -> RunLog:
+    if stored["kind"] not in KINDS:
+        raise ValueError("its version or its kind is unknown")
+    log = from_stored(KINDS[stored["kind"]], {key: stored[key] for key in stored.keys() - _NOT_IN_THE_HEADER})
+    log.check()
+    ended_at = max(int(stored["total"]), 0) if stored["total"] < log.total else None
+    return replace(log, datasets=tuple(map(_as_it_was_read, log.datasets)), ended_at=ended_at)
+
+
+def _as_it_was_read(dataset: Dataset) -> Dataset:
+    options = ReadOptions(**dataset.read_with)  # which checks them, and turns lists back into tuples
+    name = dataset.name.encode(errors="replace").decode()  # a file's name need not be valid text
+    return replace(dataset, name=name, read_with={option: getattr(options, option) for option in dataset.read_with})
+
+
+def _read_record(line: bytes, number: int, log: RunLog, migrate: Callable[[Stored], Stored] = dict) -> Any:
+    stored = json.loads(line)
+    if stored.pop("number") != number:
+        raise ValueError("a line before it is missing or repeated")
+    if number > log.total:
+        raise ValueError("it is past the run's budget")
+    record: Any = from_stored(log.record_type, migrate(stored))
+    log.check_record(record)
+    return record
 
 
 def read_log(path: Path) -> RunLog:
@@ -65,23 +93,17 @@ def from_bytes(content: bytes, filename: str) -> RunLog:
     _check_size(len(content), filename)
     first, _, rest = content.partition(b"\n")
     log, migrate, plugins = _read_first_line(first, filename)
-    codec, total = CODECS[log.kind], log.total
     records = []
-    *lines, last = rest.rstrip(b"\r\n").split(b"\n", total + 1)
+    *lines, last = rest.rstrip(b"\r\n").split(b"\n", log.total + 1)
     cut_off = bool(last) and not (rest.endswith(b"\n") or _is_json(last))
     if last and not cut_off:
         lines.append(last)
     for number, line in enumerate(lines, 1):
         with _damage_at(filename, number + 1, plugins):
-            stored = json.loads(line)
-            if stored.pop("number") != number:
-                raise ValueError("a line before it is missing or repeated")
-            if number > total:
-                raise ValueError("it is past the run's budget")
-            records.append(codec.read_record(migrate(stored), log))
-    log = replace(log, records=tuple(records), cut_off=cut_off or log.cut_off)
+            records.append(_read_record(line, number, log, migrate))
     with _damage_at(filename):
-        codec.check(log)
+        log = replace(log, records=tuple(records), cut_off=cut_off or log.cut_off)
+        log.check()
     return log
 
 
@@ -106,7 +128,7 @@ def _read_first_line(line: bytes, filename: str) -> tuple[RunLog, Callable[[Stor
         if header["version"] not in range(1, VERSION + 1):
             raise ValueError("its version or its kind is unknown")
         header, migrate = migrated(header)
-        return read_header(header), migrate, plugins
+        return _read_header(header), migrate, plugins
 
 
 def _is_json(line: bytes) -> bool:

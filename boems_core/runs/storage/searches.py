@@ -11,9 +11,11 @@ from boems_core.base.limits import MAX_BUDGET
 from boems_core.data.calendar import Event
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.backtest import Backtest
+from boems_core.runs.checks import check_backtest, check_evaluation, check_measured, check_order, check_outcomes
 from boems_core.runs.log import LOCAL_OWNER, MAX_NAME_LENGTH, RunLog
 from boems_core.runs.updating.inheriting import DEFAULT_FURTHER, measured_again, settings_for
 from boems_core.runs.updating.record import Update, update_of
+from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
 from boems_core.search.screening.notes import place_of
 from boems_core.search.setting_up import Measured, Setup
@@ -41,7 +43,11 @@ class SearchLog(RunLog):
 
     kind = "search"
     spoken_kind = "a kernel search"
+    record_type = Evaluation
 
+    settings: SearchSettings
+    measured: Measured | None = field(default=None, repr=False)
+    """None for a search that has yet to begin: measuring takes fits, and is a worker's job."""
     beginning: Beginning | None = field(default=None, repr=False)
     updates: tuple[Update, ...] = field(default=(), repr=False)
     """Those that led to this run, the latest last."""
@@ -49,21 +55,32 @@ class SearchLog(RunLog):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        known = self.beginning
-        if known is None or known.dataset is not self.dataset or known.settings is not self.settings:
-            measured = None if known is None else self.measured
-            object.__setattr__(self, "beginning", Beginning(self.dataset, self.settings, measured))
+        known = self.beginning or Beginning(self.dataset, self.settings, self.measured)
+        if self.records and self.measured is None:
+            object.__setattr__(self, "measured", known.setup.measured)
+        if known.dataset is not self.dataset or known.settings is not self.settings:
+            known = Beginning(self.dataset, self.settings, self.measured)
+        object.__setattr__(self, "beginning", known)
+
+    def check(self) -> None:
+        super().check()
+        check_order(self.records)
+        if self.measured:
+            check_measured(self.measured, self.dataset)
+        if self.backtest:
+            check_backtest(self.backtest, self.dataset)
+        for update in self.updates:
+            if update.outcomes or update.span:
+                check_outcomes(update.outcomes)
+        _ = self.fresh_settings  # which checks the first budget
+
+    def check_record(self, record: Evaluation) -> None:
+        check_evaluation(record, self.dataset)
 
     @cached_property
     def result(self) -> SearchResult:
         assert self.beginning
         return SearchResult(self.dataset, self.settings, self.records, self.beginning.setup)
-
-    @property
-    def measured(self) -> Measured | None:
-        """None for a search that has yet to begin: measuring takes fits, and is a worker's job."""
-        assert self.beginning
-        return self.beginning.setup.measured if self.records else self.beginning.measured
 
     @property
     def fresh_settings(self) -> SearchSettings:
@@ -73,7 +90,7 @@ class SearchLog(RunLog):
         return replace(self.settings, budget=self.updates[0].budget_before, seconds=self.updates[0].seconds_before)
 
     def with_measured(self, measured: Measured) -> Self:
-        return replace(self, beginning=Beginning(self.dataset, self.settings, measured))
+        return replace(self, measured=measured, beginning=None)
 
     @property
     def planned(self) -> int:

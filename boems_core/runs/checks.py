@@ -1,0 +1,95 @@
+"""What must hold of a run's parts beyond their declared types. Each check raises ValueError, which names the fault."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from boems_core.base.limits import MAX_INPUTS, MAX_ROWS
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
+from boems_core.forecast.backtest import Backtest
+from boems_core.forecast.holdout import OURS, Outcomes
+from boems_core.gp.observations.transforms import TRANSFORMS
+from boems_core.kernels.tree import Kernel, parametrized
+from boems_core.search.records import Evaluation
+from boems_core.search.setting_up import Measured
+
+
+def check_dataset(dataset: Dataset) -> None:
+    inputs, errors = dataset.inputs, dataset.errors
+    if dataset.y.ndim != 1 or dataset.x.shape != (len(dataset), len(inputs)):
+        raise ValueError("its inputs and its target differ in shape")
+    if len(dataset) > MAX_ROWS or len(inputs) > MAX_INPUTS:
+        raise ValueError(f"it is past the limit of {MAX_ROWS:,} rows or {MAX_INPUTS} inputs")
+    if not all(np.isfinite(values).all() for values in (dataset.x, dataset.y, dataset.future_x)):
+        raise ValueError("it has values that are not finite")
+    if errors is not None and not (errors.shape == dataset.y.shape and (np.isfinite(errors) & (errors >= 0)).all()):
+        raise ValueError("its error bars do not fit its target")
+    if dataset.time_input not in (None, *range(len(inputs))):
+        raise ValueError("its time is not one of its inputs")
+    for column, coords in zip(inputs, dataset.x.T, strict=True):
+        _check_column(column)
+        if column.levels and not np.isin(coords, np.arange(len(column.levels))).all():
+            raise ValueError(f"'{column.name}' has a category without a label")
+
+
+def _check_column(column: Column) -> None:
+    units = {"number": (None, "years", "days"), "category": (None,), "time": ("years" if column.grid else "days",)}
+    if column.unit not in units[column.kind] or bool(column.levels) != (column.kind == "category"):
+        raise ValueError(f"the column '{column.name}' contradicts its kind")
+    if column.grid and not 1 <= column.grid.day <= 31:
+        raise ValueError(f"no month has a day {column.grid.day}")
+
+
+def check_evaluation(evaluation: Evaluation, dataset: Dataset) -> None:
+    tree, fit, origin = evaluation.tree, evaluation.fit, evaluation.origin
+    _check_trees([tree, *origin.parents, *(candidate.tree for candidate in origin.candidates)], dataset)
+    if evaluation.transform not in TRANSFORMS:
+        raise ValueError("its transform is unknown")
+    if (fit is None) != (evaluation.score is None):
+        raise ValueError("it lacks a fit or a score")
+    if fit and (
+        fit.tree != tree or fit.noise <= 0 or any(len(n.values) < len(n.parameters) for n in parametrized(tree))
+    ):
+        raise ValueError("it lacks fitted values")
+
+
+def check_order(evaluations: Sequence[Evaluation]) -> None:
+    if [evaluation.index for evaluation in evaluations] != list(range(len(evaluations))):
+        raise ValueError("its evaluations are out of order")
+
+
+def _check_trees(trees: Iterable[Kernel], dataset: Dataset) -> None:
+    if any((node.dim or 0) >= len(dataset.inputs) for tree in trees for node in parametrized(tree)):
+        raise ValueError("a kernel reads an input that the data lacks")
+
+
+def check_measured(measured: Measured, dataset: Dataset) -> None:
+    if not measured.scalings or not set(measured.scalings) <= set(TRANSFORMS):
+        raise ValueError("it has a scaling for an unknown transform")
+    for one in measured.scalings.values():
+        fits = one.x_mean.shape == one.x_scale.shape == (len(dataset.inputs),)
+        if not (fits and np.isfinite([one.x_mean, one.x_scale]).all() and min(*one.x_scale, one.y_scale) > 0):
+            raise ValueError("its scaling does not suit its data")
+    if any(aside.row not in range(len(dataset)) for aside in measured.screening.asides):
+        raise ValueError("a row that it set aside is not one of its rows")
+    _check_trees((proposal.tree for proposal in measured.inherited), dataset)
+    for proposal in measured.inherited:
+        if proposal.transform not in measured.scalings or (proposal.noise is not None and proposal.noise <= 0):
+            raise ValueError("an inherited model has no scaling or no noise")
+
+
+def check_backtest(backtest: Backtest, dataset: Dataset) -> None:
+    if not (dataset.is_series and 1 <= len(backtest.tested) <= backtest.settings.origins):
+        raise ValueError("its backtest has no origins, or too many")
+    for one in backtest.tested:
+        check_outcomes(one.outcomes)
+        steps, horizon = one.steps, backtest.settings.horizon
+        if steps.shape != one.outcomes[OURS].errors.shape or not 1 <= steps.min() <= steps.max() <= horizon:
+            raise ValueError("the steps of its backtest do not fit the errors")
+
+
+def check_outcomes(outcomes: Mapping[str, Outcomes]) -> None:
+    shapes = {values.shape for one in outcomes.values() for values in one}
+    if len(outcomes) < 2 or shapes != {(len(outcomes[OURS].errors),)} or shapes == {(0,)}:
+        raise ValueError("the errors of a test differ in number")
