@@ -1,4 +1,7 @@
-"""Long, clean columns are read by Arrow. The result, notes and errors are those of the careful way."""
+"""Arrow's results are those of a careful reader: for clean columns of numbers and times, and for lines."""
+
+import csv
+import io
 
 import pandas as pd
 import pytest
@@ -6,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boems_core.base.errors import InputError
-from boems_core.reading.files import long_text
-from boems_core.reading.files.text_grid import text_grid
+from boems_core.reading.files.text import text_grid
 from boems_core.reading.values import dates, numbers
 
 
@@ -51,26 +53,33 @@ def test_times(cells):
     assert (outcome(careful), its_grain) == (outcome(quick), grain)
 
 
-def cells_of(text):
-    try:
-        grid = text_grid(text, "data.csv", 1000)
-    except InputError as error:
-        return str(error)
-    return grid.cells.fillna("padding").to_dict(), grid.notes
+CELLS = st.text('ab1 ,"\n', max_size=5)
 
 
-REGULAR = ["", ",,", " 1 ,\u00a02,３", '"a,b","say ""x""",3', 'a"b"c,"d"e,3', '="007",\'-1,#3', "   ,,"]
-IRREGULAR = ["1,2", "1,2,3,4", "# a, b, c", '1, "2,3"', '1,2,"3\n4"', '1,2,"3', "1,2,3\r4,5,6", '5",2,3']
+@settings(max_examples=60)
+@given(st.lists(st.lists(CELLS, max_size=5), max_size=6), st.sampled_from(["\n", "\r\n", "\r"]))
+def test_ragged_and_quoted_rows_have_the_cells_and_lines_that_the_standard_library_finds(odd, ending):
+    regular = [[f"2021-03-{day:02}", day, day / 4] for day in range(1, 11)]
+    csv.writer(file := io.StringIO(), lineterminator="\n").writerows([*regular, *odd, *regular])
+    reader, expected, line = csv.reader(io.StringIO(file.getvalue())), {}, 1
+    for row in reader:
+        if any(map(str.strip, row)):
+            expected[line] = [cell.replace("\n", " ").strip() for cell in row]
+        line = reader.line_num + 1
+    grid = text_grid(file.getvalue().replace("\n", ending), "data.csv", 1000)
+    rows = zip(grid.lines, grid.rows(0, len(grid)), grid.widths, strict=True)
+    assert {line: row[:width] for line, row, width in rows} == expected
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
-@pytest.mark.parametrize("line", REGULAR + IRREGULAR)
-def test_lines(monkeypatch, line, ending):
-    rows = [f"2021-03-{day:02},{day},{day / 4}" for day in range(1, 29)]
-    text = ending.join(["# made today", "Title", "date,a,b", *rows, line, *rows, "Source: us"])
-    careful = cells_of(text)
-    monkeypatch.setattr(long_text, "END_LENGTH", 200)
-    middles, filled_in = [], long_text.Cut.filled_in
-    monkeypatch.setattr(long_text.Cut, "filled_in", lambda *given: middles.append(filled_in(*given)) or middles[-1])
-    assert cells_of(text) == careful
-    assert any(middle is not None for middle in middles) == (line in REGULAR)
+@pytest.mark.parametrize(
+    ("line", "cells"),
+    [('1, "2,3", 4', ["1", "2,3", "4"]), ('5",2,3', ['5"', "2", "3"]), ('="007",\'-1,\u00a0３', ["007", "-1", "3"])],
+)
+def test_cells_lose_what_only_wraps_them(line, cells):
+    assert text_grid("\n".join(["# made today", "a,b,c", line, "# later", "7,8,9"]), "", 9).row(1) == cells
+
+
+@pytest.mark.parametrize("line", ['1,2,"3', '1,"2,3'])
+def test_a_quotation_mark_that_is_never_closed_is_named(line):
+    with pytest.raises(InputError, match="opens on line 31"):
+        text_grid("\n".join([*["1,2,3"] * 30, line, *["1,2,3"] * 30]), "", 99)

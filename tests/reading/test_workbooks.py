@@ -63,9 +63,14 @@ def test_stored_numbers_with_three_decimals_are_in_no_doubt(loaded):
 def test_formulas_that_were_never_calculated_are_named(loaded):
     formulas = [f"=C{row}*2" for row in range(2, 14)]
     book = book_of(["date", "sales", "cost"], DAYS, formulas, VALUES)
-    with pytest.raises(InputError, match=r"formulas with no saved value \(12, from B2"):
-        loaded(book, y="sales")
-    assert "formulas with no saved value" in loaded(book).warnings[0]
+    for options in ({}, {"y": "sales"}):
+        with pytest.raises(InputError, match=r"'sales' has formulas with no saved value \(12, from line 2"):
+            loaded(book, **options)
+    book.active.move_range("A1:C13", rows=2, cols=30)
+    book.active["AE1"] = '=HYPERLINK("#A1", "Contents")'
+    with pytest.raises(InputError, match=r"'sales' has formulas .* line 4"):
+        loaded(book)
+    assert (other := loaded(book, x="date", y="cost")).y.tolist() == VALUES and not other.warnings
 
 
 @pytest.mark.parametrize("cells", [DAYS, [(day - datetime(1904, 1, 1)).days for day in DAYS]], ids=["dates", "counts"])

@@ -36,7 +36,8 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table:
         frame = frame.reset_index(allow_duplicates=True)
     notes: list[str] = []
     names = distinct_names([str(label) for label in frame.columns], notes)
-    cells = pd.DataFrame({label: tidy(_written(frame.iloc[:, at]).fillna("")) for at, label in enumerate(names)})
+    written = (pa.chunked_array(pa.array(_written(values), pa.large_string())) for _, values in frame.items())
+    cells = pa.table(list(map(tidy, written)), names).to_pandas()
     return Table(cells.set_axis(range(1, len(frame) + 1)), name=name, notes=tuple(notes))
 
 

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 import numpy as np
 import pandas as pd
+import pyarrow.compute as pc
 
 from boems_core.base.errors import InputError
 from boems_core.reading.layout.grid import Grid, is_value
@@ -18,6 +19,7 @@ from boems_core.reading.values.numeric_times import periods_in_header
 
 _LONGEST_PREAMBLE = 1_000
 _HEADER_REACH = 12
+_CELLS_TO_SAMPLE = 30_000
 _UNIT = re.compile(
     r"[(\[].*[)\]]|units?:?|[-=_ ]+|%|°.*|deg ?[cfk]?|[$€£]|.*\w/\w.*|(yy|dd|mm|hh)[ymdhs/.: -]*|"
     r"[kmµnc]?(m|g|s|w|wh|pa|l|v)|[mg]wh?|hpa|pp[mb]|usd|eur|gbp|percent|number|count|index|(thousand|million)s?.*",
@@ -49,42 +51,40 @@ class _Shape:
 
 def find_table(grid: Grid, is_report: bool = True) -> Table:
     """A report may have totals and remarks around its rows. In a plan, every row is asked for."""
-    cells = grid.cells.fillna("")
-    shape = _shape_of_body(cells)
-    top = cells.iloc[:_LONGEST_PREAMBLE]
-    header, start = _find_header(top, shape) if shape.valued else (0, 1)
-    while not is_report and header is not None and start - 1 > header and _has_words(_row(cells, start - 1)):
+    shape = _shape_of_body(grid)
+    header, start = _find_header(grid.rows(0, _LONGEST_PREAMBLE), shape) if shape.valued else (0, 1)
+    while not is_report and header is not None and start - 1 > header and _has_words(grid.row(start - 1)):
         start -= 1
-    stop = _end_of_data(cells, shape, start, is_report)
+    stop = _end_of_data(grid, shape, start, is_report)
 
     notes = list(grid.notes)
     names = _names_from_comments(grid, shape, notes) if header is None else _names(grid, header, start, stop, shape)
-    skipped = {"above the table": slice(start if header is None else header), "below the table": slice(stop, None)}
+    skipped = {"above the table": range(start if header is None else header), "below the table": range(stop, len(grid))}
     if header is not None:
-        skipped["under the header"] = slice(header + 1, start)
-    notes += [_skipped(cells.iloc[rows], where) for where, rows in skipped.items() if len(cells.iloc[rows])]
+        skipped["under the header"] = range(header + 1, start)
+    notes += [_skipped(grid, rows, where) for where, rows in skipped.items() if rows]
 
-    body = cells.iloc[start:stop]
-    if header is not None:
-        body = _without_repeated_headers(body, _row(cells, header), shape, notes)
+    body, lines = grid.cells[start:stop], grid.lines[start:stop]
+    if header is not None and len(repeats := _repeats_of(grid, header, shape)) and np.isin(repeats, lines).any():
+        notes.append(f"The header stands again on line {repeats[0]}. Its repeats were skipped.")
+        body, lines = body.filter(~np.isin(lines, repeats)), np.setdiff1d(lines, repeats)
     named = dict(enumerate(names))
-    kept = [place for place in body if named.get(place) or (body[place] != "").any()]
+    kept = [at for at, cells in enumerate(body.columns) if named.get(at) or pc.any(pc.not_equal(cells, "")).as_py()]
     labels = distinct_names([named.get(place, "") for place in kept], notes)
     unnamed = frozenset(label for place, label in zip(kept, labels, strict=True) if not named.get(place))
-    return Table(body[kept].set_axis(labels, axis=1), unnamed, grid.separator, notes=tuple(notes))
+    cells: pd.DataFrame = body.select(kept).rename_columns(labels).to_pandas()
+    cells.index = pd.Index(lines)
+    return Table(cells, unnamed, grid.separator, notes=tuple(notes))
 
 
-def _row(cells: pd.DataFrame, place: int) -> list[str]:
-    return cells.iloc[place].tolist()
-
-
-def _shape_of_body(cells: pd.DataFrame) -> _Shape:
-    sample = cells.iloc[:: max(1, len(cells) // 60)].to_numpy()
+def _shape_of_body(grid: Grid) -> _Shape:
+    count = min(60, max(15, _CELLS_TO_SAMPLE // grid.cells.num_columns))
+    sample = np.array(grid.rows(0, len(grid), max(1, len(grid) // count)), dtype=object)
     values = np.vectorize(is_value, otypes=[bool])(sample)
     words = ~values & ~np.vectorize(is_missing_mark, otypes=[bool])(sample)
     counts = values.sum(axis=1)
     if not counts.any():
-        return _Shape(list(range(cells.shape[1])), [])
+        return _Shape(list(range(sample.shape[1])), [])
     body = counts >= max(1, np.median(counts[counts > 0]) / 2 + 0.25)
     if body.sum() > 2:
         body[body.argmax()] = False  # it may be a header of years
@@ -93,9 +93,8 @@ def _shape_of_body(cells: pd.DataFrame) -> _Shape:
     return _Shape(np.flatnonzero(filled).tolist(), np.flatnonzero(valued).tolist())
 
 
-def _find_header(top: pd.DataFrame, shape: _Shape) -> tuple[int | None, int]:
+def _find_header(rows: list[list[str]], shape: _Shape) -> tuple[int | None, int]:
     """The places of the header, if there is one, and of the first row of data."""
-    rows: list[list[str]] = top.to_numpy().tolist()
     start = next((at for at in range(len(rows)) if _opens_data(rows[at : at + _HEADER_REACH], shape)), 0)
     if _is_header_of_values(rows[start], rows[start + 1 : start + 6], shape):
         return start, start + 1
@@ -168,12 +167,12 @@ def _is_header_of_values(row: list[str], below: list[list[str]], shape: _Shape) 
     return share_of_dates(row) >= 0.7 and in_order and not mostly_dates_below
 
 
-def _end_of_data(cells: pd.DataFrame, shape: _Shape, start: int, is_report: bool) -> int:
-    stop = len(cells)
-    while shape.valued and stop > max(start + 1, len(cells) - _LONGEST_PREAMBLE):
-        row = _row(cells, stop - 1)
+def _end_of_data(grid: Grid, shape: _Shape, start: int, is_report: bool) -> int:
+    stop, labels = len(grid), grid.cells.column(shape.filled[0])
+    while shape.valued and stop > max(start + 1, len(grid) - _LONGEST_PREAMBLE):
+        row = grid.row(stop - 1)
         label = row[shape.filled[0]]
-        is_total = is_report and _TOTAL.fullmatch(label) and (cells[shape.filled[0]] == label).sum() == 1
+        is_total = is_report and _TOTAL.fullmatch(label) and pc.sum(pc.equal(labels, label)).as_py() == 1
         lacks_values = not shape.words(row) and sum(map(bool, row)) > 1
         is_asked_for = not is_report and sum(map(bool, row)) > 1 and not _TOTAL.fullmatch(label)
         if (shape.is_data(row) or lacks_values or is_asked_for) and not is_total:
@@ -183,32 +182,28 @@ def _end_of_data(cells: pd.DataFrame, shape: _Shape, start: int, is_report: bool
 
 
 def _names(grid: Grid, header: int, start: int, stop: int, shape: _Shape) -> list[str]:
-    names: list[str] = grid.cells.iloc[header].dropna().tolist()
-    for _, row in grid.cells.iloc[header + 1 : start].fillna("").iterrows():
-        if row.iloc[0] and not any(row.iloc[1:]) and _is_name(row.iloc[0]) and not _UNIT.fullmatch(row.iloc[0]):
-            names[0] = row.iloc[0]  # pandas puts the name of the index under a header of several rows
-    beyond = grid.cells.iloc[start:stop, len(names) :].fillna("")
-    overlong = beyond.index[(beyond != "").any(axis=1)]
-    if not len(overlong) or not any(is_number(cell) for cell in beyond.loc[overlong[:50]].to_numpy().flat):
+    names = grid.row(header)[: grid.widths[header]]
+    for first, *rest in grid.rows(header + 1, start):
+        if first and not any(rest) and _is_name(first) and not _UNIT.fullmatch(first):
+            names[0] = first  # pandas puts the name of the index under a header of several rows
+    beyond = [pc.not_equal(cells, "").to_numpy() for cells in grid.cells[start:stop].columns[len(names) :]]
+    longer = start + np.flatnonzero(np.any(beyond, axis=0))
+    overlong = [at for at in longer[:50] if any(map(is_number, grid.row(at)[len(names) :]))]
+    if not overlong:
         return names
-    labels = grid.cells.iloc[start:stop, 0]
-    if (
-        len(shape.filled) == len(names) + 1
-        and labels.is_unique
-        and (labels.iloc[0] == "1" or not is_value(labels.iloc[0]))
-    ):
+    labels = grid.cells.column(0)[start:stop].to_pandas()
+    are_row_names = labels.is_unique and (labels[0] == "1" or not is_value(labels[0]))
+    if len(shape.filled) == len(names) + 1 and (are_row_names or grid.separator == " "):
         return ["", *names]  # R leaves its row names out of the header
-    if grid.separator == " " and len(shape.filled) == len(names) + 1:
-        return ["", *names]
     raise InputError(
-        f"Line {overlong[0]} has more cells than the header on line {grid.cells.index[header]}. If a cell holds "
+        f"Line {grid.lines[overlong[0]]} has more cells than the header on line {grid.lines[header]}. If a cell holds "
         "the separator, as in 1,234 or 1,5, put it in quotes or save the file with semicolons."
     )
 
 
 def _names_from_comments(grid: Grid, shape: _Shape, notes: list[str]) -> list[str]:
     # A line of units repeats itself, and a line of names does not.
-    for names in sorted(grid.commented_headers, key=lambda names: len(set(names)) < len(names)):
+    for names in sorted(grid.comments, key=lambda names: len(set(names)) < len(names)):
         if len(names) == max(shape.filled) + 1 and not any(map(is_value, names)):
             notes.append("The columns take their names from a comment.")
             return [name.strip() for name in names]
@@ -216,11 +211,13 @@ def _names_from_comments(grid: Grid, shape: _Shape, notes: list[str]) -> list[st
     return []
 
 
-def _without_repeated_headers(body: pd.DataFrame, header: list[str], shape: _Shape, notes: list[str]) -> pd.DataFrame:
-    repeats = np.logical_and.reduce([body[place] == header[place] for place in shape.filled])
-    if repeats.any():
-        notes.append(f"The header stands again on line {body.index[repeats][0]}. Its repeats were skipped.")
-    return body[~repeats] if repeats.any() else body
+def _repeats_of(grid: Grid, header: int, shape: _Shape) -> np.ndarray:
+    """The other lines that are like the header."""
+    row, first = grid.row(header), shape.filled[0]
+    alike = np.flatnonzero(pc.equal(grid.cells.column(first), row[first]).to_numpy())
+    for place in shape.filled[1:] if len(alike := alike[alike > header]) else ():
+        alike = alike[pc.equal(grid.cells.column(place).take(alike), row[place]).to_numpy()]
+    return grid.lines[alike]
 
 
 def distinct_names(names: list[str], notes: list[str]) -> list[str]:
@@ -239,8 +236,8 @@ def distinct_names(names: list[str], notes: list[str]) -> list[str]:
     return labels
 
 
-def _skipped(rows: pd.DataFrame, where: str) -> str:
-    first = quote(" ".join(filter(None, _row(rows, 0))))
+def _skipped(grid: Grid, rows: range, where: str) -> str:
+    first = quote(" ".join(filter(None, grid.row(rows[0]))))
     if len(rows) == 1:
         return f"1 line {where} was skipped: {first}."
     return f"{len(rows):,} lines {where} were skipped, starting with {first}."

@@ -3,11 +3,14 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import islice
+from functools import lru_cache, reduce
+from itertools import islice, zip_longest
 
-import pandas as pd
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from boems_core.base.arrays import Indices
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_FILE_BYTES, MAX_ROWS
 from boems_core.reading.values.cells import LONGEST_VALUE, holds_only
@@ -18,6 +21,7 @@ _ROWS_AT_ONCE = 20_000
 ROOM_FOR_TITLES = 1_000
 _MAX_COLUMNS = 16_384  # as in Excel
 _TIDY_ASCII = bytes(range(32, 127)).translate(None, b"='")
+_UNTIDY = {"[\u00a0\u202f\u2009\n]": " ", "[\ufeff\u200b]": "", '^="(.*)"$': r"\1", r"^'([-+=@\d][^']*)$": r"\1"}
 _OTHER_DIGITS = "".join(
     filter(str.isdecimal, map(chr, [*range(0x660, 0x1C5A), *range(0xA620, 0xABFA), *range(0xFF10, 0xFF1A)]))
 )
@@ -26,14 +30,30 @@ _TO_ASCII = str.maketrans("．，－／：", ".,-/:") | {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Grid:
-    """`cells` is indexed by line number and has no blank rows. NaN pads a row that ends early."""
+    """`cells` has no blank rows, and pads short ones. Each row has its number in `lines` and its length in `widths`."""
 
-    cells: pd.DataFrame
+    cells: pa.Table
+    lines: Indices
+    widths: Indices
     separator: str | None = None  # None for a workbook
-    commented_headers: tuple[list[str], ...] = ()  # comments that may name the columns, likeliest first
+    comments: tuple[list[str], ...] = ()  # those that may name the columns, split into cells, likeliest first
     notes: tuple[str, ...] = ()
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def rows(self, start: int, stop: int, step: int = 1) -> list[list[str]]:
+        """The cells of the rows in this range of places."""
+        return as_lists(self.cells[start:stop:step])
+
+    def row(self, place: int) -> list[str]:
+        return self.rows(place, place + 1)[0]
+
+
+def as_lists(cells: pa.Table) -> list[list[str]]:
+    return list(map(list, zip(*(column.to_pylist() for column in cells.columns), strict=True)))
 
 
 @lru_cache(maxsize=4096)
@@ -42,34 +62,39 @@ def is_value(cell: str) -> bool:
     return len(cell) <= LONGEST_VALUE and (is_number(cell) or is_date(cell) or is_clock(cell))
 
 
-def build_grid(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> pd.DataFrame:
-    """Rows are packed a block at a time, so that no more than a block's cells are ever Python objects."""
-    filled = ((number, row) for number, row in numbered_rows if any(map(str.strip, row)))
-    blocks, height, width = [], 0, 0
+def grid_of_rows(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> Grid:
+    """The grid of (line, cells) pairs. They are packed a block at a time, so that few are ever Python objects."""
+    filled = ((number, row) for number, row in numbered_rows if any(row))
+    blocks, lines, widths = [pa.table({})], list[int](), list[int]()
     while block := dict(islice(filled, _ROWS_AT_ONCE)):
-        height, width = height + len(block), max(width, *map(len, block.values()))
-        check_grid_size(height, width, most_rows)
-        padded = [row + [None] * (width - len(row)) for row in block.values()]
-        blocks.append(pd.DataFrame(padded, index=list(block), dtype=str))
-    if not blocks:
-        return pd.DataFrame()
-    return pd.concat(blocks).astype(str).apply(tidy)
+        lines += block
+        widths += map(len, block.values())
+        check_grid_size(len(lines), max(widths), most_rows)
+        columns = enumerate(zip_longest(*block.values()))
+        blocks.append(pa.table({str(place): pa.array(cells, pa.large_string()) for place, cells in columns}))
+    return tidy_grid(pa.concat_tables(blocks, promote_options="default"), np.array(lines), np.array(widths))
 
 
-def tidy(cells: pd.Series) -> pd.Series:
-    """Without padding, odd spaces, or the ="…" and leading apostrophe that keep a cell as text in Excel."""
+def tidy_grid(cells: pa.Table, lines: Indices, widths: Indices) -> Grid:
+    """The grid of these rows, with tidy cells and without the rows that are blank."""
+    columns = list(map(tidy, cells.columns))
+    is_filled = reduce(np.logical_or, (pc.binary_length(one).to_numpy() for one in columns), np.zeros(len(lines), bool))
+    cells = pa.table(columns, cells.column_names)
+    return Grid(cells if is_filled.all() else cells.filter(is_filled), lines[is_filled], widths[is_filled])
+
+
+def tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Without nulls, padding, odd spaces, or the ="…" and leading apostrophe that keep a cell as text in Excel."""
+    cells = cells.fill_null("") if cells.null_count else cells
     if holds_only(cells, _TIDY_ASCII):
-        return cells.str.strip() if cells.str.startswith(" ").any() or cells.str.endswith(" ").any() else cells
-    if cells.str.contains("^[='\ufeff]|[\u00a0\u202f\u2009\u200b\n]").any():
-        cells = cells.str.replace("[\u00a0\u202f\u2009\n]", " ", regex=True).str.replace(
-            "[\ufeff\u200b]", "", regex=True
-        )
-        cells = cells.str.replace(r"""^="(.*)"$""", r"\1", regex=True).str.replace(
-            r"^'([-+=@\d][^']*)$", r"\1", regex=True
-        )
-    if (has_other_digits := cells.str.contains(f"[{_OTHER_DIGITS}]")).any():
-        cells = cells.mask(has_other_digits, cells[has_other_digits].str.translate(_TO_ASCII))
-    return cells.str.strip()
+        return pc.ascii_trim_whitespace(cells)
+    for pattern, plain in _UNTIDY.items():
+        if pc.any(pc.match_substring_regex(cells, pattern)).as_py():
+            cells = pc.replace_substring_regex(cells, pattern, plain)
+    if pc.any(pc.match_substring_regex(cells, f"[{_OTHER_DIGITS}]")).as_py():
+        written = (cell.translate(_TO_ASCII) if any(map(str.isdecimal, cell)) else cell for cell in cells.to_pylist())
+        cells = pa.chunked_array([list(written)], pa.large_string())
+    return pc.utf8_trim_whitespace(cells)
 
 
 def check_grid_size(rows: int, columns: int, most_rows: int = MAX_ROWS) -> None:

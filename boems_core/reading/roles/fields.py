@@ -8,10 +8,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from boems_core.base.errors import InputError
 from boems_core.reading.layout.table import Table
 from boems_core.reading.options import AmbiguousError, DecimalMark, ReadOptions
 from boems_core.reading.values.cells import (
     FIGURES,
+    UNCALCULATED,
     Field,
     count_rows,
     holds_only,
@@ -50,6 +52,12 @@ class Fields:
         return self._read[name]
 
     def _type(self, cells: pd.Series) -> Field:
+        if self.table.sheet is not None and (is_formula := cells == UNCALCULATED).any():
+            raise InputError(
+                f"{quote(cells.name)} has formulas with no saved value ({is_formula.sum():,}, from line "
+                f"{is_formula.idxmax()} on). Open the workbook in a spreadsheet and save it, so that they are "
+                "calculated, or choose other columns with --x and --y."
+            )
         codes = [code.strip() for code in self._options.missing]
         coded = np.zeros(len(cells), dtype=bool)
         if codes:

@@ -13,7 +13,8 @@ from boems_core.base.errors import InputError
 
 _SIGNS = ("", ".", "..", "...", "…", ":", "?", "-", "--", "---", "–", "—", "*", "**", "***", "****", "*****")
 _WORDS = ("na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "missing", "not available", "no data")
-_SPREADSHEET_ERRORS = ("#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!")
+UNCALCULATED = "#uncalculated"  # stands for a formula that has no saved value
+_SPREADSHEET_ERRORS = (UNCALCULATED, "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!")
 _MISSING = frozenset(_SIGNS + _WORDS + _SPREADSHEET_ERRORS)
 _BYTES_AT_ONCE = 2**16  # stays in the processor's cache
 _MOST_UNREADABLE = 0.1
@@ -45,9 +46,9 @@ def missing_marks(cells: pd.Series) -> pd.Series:
     return (cells if holds_only(cells, FIGURES) else cells.str.lower()).isin(_MISSING)
 
 
-def holds_only(cells: pd.Series, characters: bytes) -> bool:
+def holds_only(cells: pd.Series | pa.ChunkedArray, characters: bytes) -> bool:
     """Whether the column surely has no other characters. It scans the bytes, at a fraction of a pattern's cost."""
-    array = pa.array(cells, pa.large_string())
+    array = pa.array(cells, pa.large_string()) if isinstance(cells, pd.Series) else cells
     for chunk in filter(len, getattr(array, "chunks", [array])):
         _, offsets, text = chunk.buffers()
         start, stop = np.frombuffer(offsets, np.int64)[[chunk.offset, chunk.offset + len(chunk)]].tolist()
