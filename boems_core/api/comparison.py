@@ -2,17 +2,17 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 
-from boems_core.api.keywords import RaceKeywords, with_keywords
-from boems_core.api.notebook import summary_html
-from boems_core.api.progress import progress_bar
+from boems_core.api.display import summary_html
+from boems_core.api.keywords import RACE_SETTINGS, RaceKeywords, with_keywords
+from boems_core.api.running import finished, open_run
 from boems_core.base.declared import check_keywords, one_of
 from boems_core.base.errors import InputError
 from boems_core.plots import race
@@ -20,10 +20,6 @@ from boems_core.plots.theme import template
 from boems_core.reading.arrays import dataset_from_arrays
 from boems_core.runs.comparing.comparison import DEFAULT_STRATEGIES, ComparisonLog, comparison_log, comparison_settings
 from boems_core.runs.comparing.standings import Standings, medians, paired_differences
-from boems_core.runs.comparing.turns import further_entries
-from boems_core.runs.execution.workers import open_workers
-from boems_core.runs.storage.run_file import read_log
-from boems_core.runs.storage.store import Store
 from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.settings import settings_from
 from boems_core.search.strategies import name_of
@@ -107,7 +103,7 @@ class Comparison:
         self, budget: int | None = None, seconds: float | None = None, workers: int | None = None
     ) -> "Comparison":
         """The same searches carried on, to a new total for each if one is given. This comparison stays as it is."""
-        return _finished(self._log.continued(budget=budget, seconds=seconds), workers)
+        return Comparison(finished(self._log.continued(budget=budget, seconds=seconds), workers))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a new run file, for `load_comparison`, `boems report` or the Runs page."""
@@ -121,7 +117,7 @@ def compare(
     *,
     seeds: int = 3,
     workers: int | None = None,
-    **settings: Unpack[RaceKeywords],
+    **settings: RaceKeywords,
 ) -> Comparison:
     """Races strategies on each `name: (x, y)`, once for each seed from 0.
 
@@ -133,7 +129,7 @@ def compare(
     >>> race.table()[["strategy", "seed", "evaluations"]].values.tolist()
     [['boems', 0, 3], ['cks', 0, 3], ['boems', 1, 3], ['cks', 1, 3]]
     """
-    check_keywords(settings, [*RaceKeywords.__annotations__, "strategies", "seeds", "workers"])
+    check_keywords(settings, [*RACE_SETTINGS, "strategies", "seeds", "workers"])
     if not isinstance(datasets, Mapping) or not all(
         isinstance(d, tuple | list) and len(d) == 2 for d in datasets.values()
     ):
@@ -143,9 +139,8 @@ def compare(
         raise InputError("Give each strategy by its name. One of your own gets a name from register_strategy.")
     common = settings_from(**settings)
     read = [dataset_from_arrays(x, y, str(name)) for name, (x, y) in datasets.items()]
-    return _finished(
-        comparison_log(read, comparison_settings(list(map(str, texts)), common, seeds, len(read))), workers
-    )
+    log = comparison_log(read, comparison_settings(list(map(str, texts)), common, seeds, len(read)))
+    return Comparison(finished(log, workers))
 
 
 def load_comparison(run: str | os.PathLike[str]) -> Comparison:
@@ -158,22 +153,4 @@ def load_comparison(run: str | os.PathLike[str]) -> Comparison:
     ...     load_comparison(f"{folder}/race.jsonl")
     Comparison(cks on line: 1 seed of 2 evaluations)
     """
-    log = read_log(Store().locate(run))
-    if not isinstance(log, ComparisonLog):
-        raise InputError(f"This is {log.spoken_kind}, not a comparison.")
-    return Comparison(log)
-
-
-def _finished(log: ComparisonLog, workers: int | None) -> Comparison:
-    records = list(log.records)
-    total = None if log.settings.seconds else log.total
-    try:
-        with open_workers(workers) as pool, progress_bar("Comparing", len(records), total) as report:
-            for entry in further_entries(log, pool):
-                records.append(entry)
-                report(len(records), "")
-    except KeyboardInterrupt:
-        return Comparison(replace(log, records=tuple(records)))
-    return Comparison(
-        replace(log, records=tuple(records), ended_at=len(records) if len(records) < log.planned else None)
-    )
+    return Comparison(open_run(run, ComparisonLog))

@@ -3,17 +3,16 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias, Unpack
+from typing import Any, TypeAlias
 
 import pandas as pd
 
+from boems_core.api.display import summary_html
 from boems_core.api.keywords import GroupKeywords, ReadKeywords, with_keywords
-from boems_core.api.notebook import summary_html
-from boems_core.api.progress import progress_bar
 from boems_core.api.run import Run
+from boems_core.api.running import Out, finished, open_run
 from boems_core.base.declared import check_keywords, declarations
 from boems_core.base.errors import InputError
 from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
@@ -26,18 +25,12 @@ from boems_core.reading.plans import open_plan
 from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.groups import standings
 from boems_core.runs.groups.forecasts import FEW_GROUPS, Request, joined, parts_of
-from boems_core.runs.groups.packing import check_room
-from boems_core.runs.groups.searching import further_groups
 from boems_core.runs.groups.starting import groups_log, updated_groups_log, with_backtests
-from boems_core.runs.recording import recorded
 from boems_core.runs.storage.groups import GroupsLog
-from boems_core.runs.storage.run_file import read_log
-from boems_core.runs.storage.store import Store
 from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.settings import settings_from
 
 Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
-Out = str | os.PathLike[str] | None
 _GROUPS_SHOWN = 10
 
 
@@ -138,13 +131,13 @@ class Groups:
         out: Out = None,
         workers: int | None = None,
         scheduler: str | None = None,
-        **reading: Unpack[ReadKeywords],
+        **reading: ReadKeywords,
     ) -> "Groups":
         """The groups with these rows too, which may be the new ones or all. These stay as they are."""
         check_keywords(reading, declarations(ReadOptions))
         chosen = settings_from(_reading(reading).spelled_as(self._log.dataset.read_with), events=events).events
         log = updated_groups_log(self._log, _source(data), _reading(reading), budget, chosen)
-        return Groups(_finished(log, out, workers, scheduler))
+        return Groups(finished(log, workers, scheduler, out))
 
     def backtest(
         self,
@@ -156,14 +149,14 @@ class Groups:
         scheduler: str | None = None,
     ) -> pd.DataFrame:
         """Backtests every group, and gives `table()`. The results stay with these groups, and are saved."""
-        self._log = _finished(with_backtests(self._log, BacktestSettings(horizon, origins)), out, workers, scheduler)
+        self._log = finished(with_backtests(self._log, BacktestSettings(horizon, origins)), workers, scheduler, out)
         return self.table()
 
     def resume(
         self, budget: int | None = None, *, out: Out = None, workers: int | None = None, scheduler: str | None = None
     ) -> "Groups":
         """With the groups that are left, or with every search carried on to `budget`. These stay as they are."""
-        return Groups(_finished(self._log.continued(budget=budget), out, workers, scheduler))
+        return Groups(finished(self._log.continued(budget=budget), workers, scheduler, out))
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes a new run file, for `load_groups`, the command line or the Runs page."""
@@ -178,7 +171,7 @@ def search_groups(
     out: Out = None,
     workers: int | None = None,
     scheduler: str | None = None,
-    **options: Unpack[GroupKeywords],
+    **options: GroupKeywords,
 ) -> Groups:
     """Searches each group of a DataFrame or a file. `by` is the column that names the groups, or several.
 
@@ -194,7 +187,7 @@ def search_groups(
     if not (columns := [by] if isinstance(by, str) else list(map(str, by))):
         raise InputError("Give the column that names the groups.")
     log = groups_log(open_groups(_source(data), _reading(options), columns), settings)
-    return Groups(_finished(log, out, workers, scheduler))
+    return Groups(finished(log, workers, scheduler, out))
 
 
 def load_groups(run: str | os.PathLike[str]) -> Groups:
@@ -208,9 +201,7 @@ def load_groups(run: str | os.PathLike[str]) -> Groups:
     ...     list(load_groups(f"{folder}/shops.jsonl"))
     ['a', 'b']
     """
-    if not isinstance(log := read_log(Store().locate(run)), GroupsLog):
-        raise InputError(f"This is {log.spoken_kind}, not a run of groups.")
-    return Groups(log)
+    return Groups(open_run(run, GroupsLog))
 
 
 def _reading(given: Mapping[str, Any]) -> ReadOptions:
@@ -225,22 +216,3 @@ def _source(data: Any) -> Source:
         return Upload("data", frame.reset_index(drop=not any(frame.index.names)).rename(columns=str).to_parquet())
     except (ValueError, TypeError, NotImplementedError) as error:
         raise InputError(f"Give a file, or a DataFrame whose columns each hold one kind of value ({error}).") from error
-
-
-def _finished(log: GroupsLog, out: Out, workers: int | None, scheduler: str | None) -> GroupsLog:
-    records = list(log.records)
-    with ExitStack() as stack:
-        pool = stack.enter_context(open_workers(workers, scheduler))
-        if out is None:
-            further = further_groups(log, pool)
-        else:
-            check_room(log)
-            further = recorded(stack.enter_context(RunWriter.create(Path(out), log)), pool)
-        report = stack.enter_context(progress_bar("Searching groups", len(records), log.total))
-        try:
-            for searched in further:
-                records.append(searched)
-                report(len(records), "")
-        except KeyboardInterrupt:
-            warnings.warn(f"Stopped with {len(records):,} of {log.total:,} groups. resume() goes on.", stacklevel=3)
-    return replace(log, records=tuple(records), earlier=log.earlier if len(records) < log.total else {})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from boems_core.api.notebook import summary_html
+from boems_core.api.display import summary_html
 from boems_core.base.arrays import Floats
 from boems_core.base.declared import one_of
 from boems_core.base.numerals import numeral

@@ -3,25 +3,23 @@
 import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
-import boems_core.lab.tune.tuning  # noqa: F401 (any run that a user names may be a tuning run)
+from boems_core.api.display import summary_html
 from boems_core.api.keywords import FitKeywords, SearchKeywords, with_keywords
 from boems_core.api.model import MODEL_PLOTS, Model, headline_of, public
-from boems_core.api.notebook import summary_html
-from boems_core.api.to_the_end import Callback, searched
+from boems_core.api.running import Callback, carry_out_backtest, finished, open_run
 from boems_core.base.arrays import Floats
 from boems_core.base.declared import one_of
-from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS_TO_FIT
 from boems_core.base.seeds import Seed, seed_from
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import evaluations_table
 from boems_core.explain.warnings import set_aside_table, warnings_of
-from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings, backtesting
+from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.paths import sample_paths
@@ -33,10 +31,8 @@ from boems_core.reading.arrays import dataset_from_arrays, rows_from_arrays
 from boems_core.reading.coordinates import encode_rows
 from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.log import RunLog
-from boems_core.runs.storage.run_file import read_log
-from boems_core.runs.storage.searches import as_search, result_of, search_log, updated_log, with_backtest
-from boems_core.runs.storage.store import Store
-from boems_core.runs.storage.writer import RunWriter
+from boems_core.runs.storage.searches import SearchLog, as_search, result_of, search_log, updated_log
+from boems_core.runs.storage.writer import Recorder, RunWriter
 from boems_core.runs.updating.account import update_summary
 from boems_core.search.result import fit_model
 from boems_core.search.settings import settings_from
@@ -187,7 +183,7 @@ class Run:
         progress: bool = True,
     ) -> "Run":
         """The same search carried on to `budget` evaluations in all, or to its own. This one stays as it is."""
-        return Run(searched(self._log.continued(budget=budget), workers, callback, progress))
+        return Run(finished(self._log.continued(budget=budget), workers, callback=callback, progress=progress))
 
     @with_keywords
     def update(
@@ -207,7 +203,7 @@ class Run:
         notes: list[str] = []
         longer = with_rows(self._log.dataset, rows_from_arrays(x, y, error, notes), notes)
         log = updated_log(as_search(self._log), longer, budget, settings_from(events=events).events)
-        return Run(searched(log, workers))
+        return Run(finished(log, workers))
 
     @property
     def last_update(self) -> dict[str, Any] | None:
@@ -217,10 +213,12 @@ class Run:
 
     def backtest(self, horizon: int, origins: int = DEFAULT_ORIGINS, workers: int | None = None) -> "BacktestResult":
         """Searches again at earlier times, and forecasts from each. The result stays with this run, and is saved."""
-        log, wanted = as_search(self._log), BacktestSettings(horizon, origins)
-        with open_workers(workers) as pool:
-            for backtest in backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, pool.map):
-                object.__setattr__(self, "_log", with_backtest(log, backtest))
+        recorder, wanted = Recorder(self._log), BacktestSettings(horizon, origins)
+        try:
+            with open_workers(workers) as pool:
+                carry_out_backtest(recorder, wanted, pool)
+        finally:  # an interrupt keeps the finished origins
+            object.__setattr__(self, "_log", recorder.log)
         return cast("BacktestResult", self.last_backtest)
 
     @property
@@ -245,7 +243,7 @@ def search_kernels(
     callback: Callback | None = None,
     progress: bool = True,
     workers: int | None = None,
-    **settings: Unpack[SearchKeywords],
+    **settings: SearchKeywords,
 ) -> Run:
     """Searches for the kernel that best explains `y`. An interrupt ends the search, and keeps its evaluations.
 
@@ -265,11 +263,11 @@ def search_kernels(
     dataset, name = dataset_from_arrays(x, y, error=error), name_of(strategy)
     own = None if isinstance(strategy, str) or isinstance(name, str) else as_strategy(strategy)
     log = search_log(dataset, settings_from(strategy=CUSTOM if own else name, **settings))
-    return Run(searched(log, workers, callback, progress, own))
+    return Run(finished(log, workers, callback=callback, progress=progress, strategy=own))
 
 
 @with_keywords
-def fit_kernel(x: Any, y: Any, kernel: str | Written, *, error: Any = None, **settings: Unpack[FitKeywords]) -> Model:
+def fit_kernel(x: Any, y: Any, kernel: str | Written, *, error: Any = None, **settings: FitKeywords) -> Model:
     """Fits one kernel, as text or as an object, to three rows or more.
 
     >>> from boems_core import LIN, PER, fit_kernel, load_sample
@@ -291,8 +289,4 @@ def load_run(run: str | os.PathLike[str]) -> Run:
     ...     load_run(f"{folder}/run.jsonl")
     Run('data, cks', evaluations=2)
     """
-    log = read_log(Store().locate(run))
-    if log.kind == "groups":
-        raise InputError("This is a run of groups. Open it with load_groups.")
-    result_of(log)
-    return Run(log)
+    return Run(open_run(run, SearchLog))

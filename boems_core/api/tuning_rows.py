@@ -4,11 +4,9 @@ import os
 
 import pandas as pd
 
-from boems_core.base.errors import InputError
+from boems_core.api.running import open_run
 from boems_core.lab.tune.script import rows_of
 from boems_core.lab.tune.tuning import TuningLog
-from boems_core.runs.storage.run_file import read_log
-from boems_core.runs.storage.store import Store
 
 
 def load_tuning_rows(run: str | os.PathLike[str]) -> pd.DataFrame:
@@ -21,7 +19,4 @@ def load_tuning_rows(run: str | os.PathLike[str]) -> pd.DataFrame:
     ...     load_tuning_rows(f"{folder}/run.jsonl").shape
     (442, 11)
     """
-    log = read_log(Store().locate(run))
-    if not isinstance(log, TuningLog):
-        raise InputError(f"This is {log.spoken_kind}, not a tuning run.")
-    return rows_of(log.dataset)
+    return rows_of(open_run(run, TuningLog).dataset)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from boems_core.cli.search_options import Scheduler, WorkerCount
+from boems_core.cli.options import Scheduler, WorkerCount
 from boems_core.runs.execution.workers import check_workers
 
 

@@ -1,33 +1,35 @@
 """`boems backtest`: how good the forecast would have been, for one series or for groups."""
 
-from functools import partial
-from pathlib import Path
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
+from boems_core.api.running import carry_out_backtest
 from boems_core.base.errors import InputError
-from boems_core.cli.data_options import load_noting, print_notes, with_data_options
-from boems_core.cli.printing import print_backtest, print_run
-from boems_core.cli.progress import carry_out, carry_out_on, new_writer, read_noting, tracked, watch_reading
-from boems_core.cli.search_options import (
+from boems_core.cli.options import (
     By,
     Json,
     Out,
     Scheduler,
     WorkerCount,
     check_nothing_given,
+    load_noting,
+    print_notes,
+    with_data_options,
     with_search_options,
 )
-from boems_core.forecast.backtest import DEFAULT_ORIGINS, Backtest, BacktestSettings, backtesting, origins_of
+from boems_core.cli.printing import print_backtest
+from boems_core.cli.running import carry_out, carry_out_and_print, new_writer, read_noting, watch_reading
+from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings, origins_of
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
-from boems_core.runs.execution.workers import Workers, check_workers, open_workers
+from boems_core.runs.execution.workers import check_workers, open_workers
 from boems_core.runs.groups.starting import groups_log, with_backtests
 from boems_core.runs.storage.groups import GroupsLog
-from boems_core.runs.storage.searches import SearchLog, as_search, search_log, with_backtest
+from boems_core.runs.storage.searches import SearchLog, as_search, search_log
 from boems_core.runs.storage.store import Store, is_run
-from boems_core.runs.storage.writer import RunWriter
+from boems_core.runs.storage.writer import Recorder, RunWriter
 from boems_core.search.settings import SearchSettings
 
 
@@ -59,27 +61,19 @@ def backtest(
     else:
         search = as_search(log) if log else search_log(load_noting(source, options), settings)
         origins_of(search.dataset, search.fresh_settings, wanted)
-        with open_workers(workers, scheduler) as pool:
-            if log:
-                path = Store().locate(source)
-            else:
-                writer = new_writer(search, out)
-                search, path = as_search(carry_out_on(pool, writer)), writer.path
-            print_backtest(_backtested(search, wanted, path, pool), search.result, as_json)
+        recorder = _reopened(source, search) if log else new_writer(search, out)
+        with closing(recorder), open_workers(workers, scheduler) as pool:
+            search = search if log else as_search(carry_out(recorder, pool))
+            backtest = carry_out_backtest(recorder, wanted, pool)
+        print_backtest(backtest, search.result, as_json)
         return
-    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
+    carry_out_and_print(writer, workers, scheduler, as_json)
 
 
-def _backtested(log: SearchLog, wanted: BacktestSettings, path: Path, pool: Workers) -> Backtest:
-    """Each origin is stored as it ends, so the same command goes on from there."""
-    latest, is_stored = log.backtest, True
-    steps = backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, pool.map)
-    for latest in tracked(steps, "Origins", wanted.origins):
-        try:
-            if is_stored:
-                RunWriter.reopen(path, partial(with_backtest, backtest=latest)).close()
-        except InputError as error:
-            print_notes([f"The backtest is not stored with the run. {error}"])
-            is_stored = False
-    assert latest
-    return latest
+def _reopened(run: str, log: SearchLog) -> Recorder:
+    """A run that can't be written to is still tested."""
+    try:
+        return RunWriter.reopen(Store().locate(run), as_search)
+    except InputError as error:
+        print_notes([f"The backtest is not stored with the run. {error}"])
+        return Recorder(log)

@@ -4,10 +4,16 @@ from typing import Annotated
 
 import typer
 
-from boems_core.cli.data_options import load_noting, with_data_options
-from boems_core.cli.printing import print_run
-from boems_core.cli.progress import carry_out, new_writer
-from boems_core.cli.search_options import Json, Out, Scheduler, WorkerCount, with_search_options
+from boems_core.cli.options import (
+    Json,
+    Out,
+    Scheduler,
+    WorkerCount,
+    load_noting,
+    with_data_options,
+    with_search_options,
+)
+from boems_core.cli.running import carry_out_and_print, new_writer
 from boems_core.reading.options import ReadOptions
 from boems_core.runs.comparing.comparison import DEFAULT_STRATEGIES, comparison_log, comparison_settings
 from boems_core.runs.execution.workers import check_workers
@@ -34,4 +40,4 @@ def compare(
     chosen = comparison_settings(strategies.split(","), settings, seeds, len(data))
     log = comparison_log([load_noting(source, options) for source in data], chosen)
     writer = new_writer(log, out)
-    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
+    carry_out_and_print(writer, workers, scheduler, as_json)

@@ -1,6 +1,7 @@
 """`boems forecast`: from data, from a finished run, or for each group of a long file."""
 
 import sys
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
@@ -8,20 +9,29 @@ from typing import Annotated
 import pandas as pd
 import typer
 
+from boems_core.api.display import tracked
+from boems_core.api.running import workers_for
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON
 from boems_core.cli.band_options import Above, Noise, Paths, Total
-from boems_core.cli.data_options import load_noting, print_notes, warn, with_data_options
+from boems_core.cli.options import (
+    By,
+    Scheduler,
+    WorkerCount,
+    check_nothing_given,
+    load_noting,
+    print_notes,
+    warn,
+    with_data_options,
+    with_search_options,
+)
 from boems_core.cli.printing import print_remarks, print_warnings, print_worst_groups
-from boems_core.cli.progress import (
-    carry_out_in_memory,
-    carry_out_on,
+from boems_core.cli.running import (
+    carry_out,
     new_writer,
     read_noting,
-    tracked,
     watch_reading,
 )
-from boems_core.cli.search_options import By, Scheduler, WorkerCount, check_nothing_given, with_search_options
 from boems_core.data.export import to_csv
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
@@ -37,6 +47,7 @@ from boems_core.runs.groups.starting import groups_log
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.searches import SearchLog, as_search, result_of, search_log
 from boems_core.runs.storage.store import is_run
+from boems_core.runs.storage.writer import Recorder
 from boems_core.search.settings import SearchSettings
 
 
@@ -110,8 +121,8 @@ def _of_one(log: SearchLog, request: Request, is_searched: bool, out: Path | Non
     print_notes(f"The rows to predict at: {note}" for note in rows.notes)
     result = log.result
     if not is_searched:
-        with open_workers(workers, gradual=True) as pool:
-            result = result_of(carry_out_on(pool, new_writer(log, out)) if out else carry_out_in_memory(pool, log))
+        with closing(new_writer(log, out) if out else Recorder(log)) as recorder, workers_for(log, workers) as pool:
+            result = result_of(carry_out(recorder, pool))
     forecaster, outcomes = Forecaster(result), holdout_outcomes(result)
     table = planned_table(forecaster, rows, request.band)
     print_notes([*result.notes, forecaster.note, *note_on_passing(forecaster, rows.x, request.band)])
@@ -124,13 +135,14 @@ def _of_one(log: SearchLog, request: Request, is_searched: bool, out: Path | Non
 def _searched(log: GroupsLog, out: Path | None, pool: Workers) -> GroupsLog:
     """The run is kept even without `out`, so that Ctrl-C loses no finished group."""
     try:
-        writer = new_writer(log, out)
+        recorder: Recorder = new_writer(log, out)
     except InputError as error:
         if out:
             raise
         print_notes([f"The searches will not be kept. {error}"])
-        return carry_out_in_memory(pool, log)
-    finished = carry_out_on(pool, writer)
+        recorder = Recorder(log)
+    with closing(recorder):
+        finished = carry_out(recorder, pool)
     assert isinstance(finished, GroupsLog)
     return finished
 

@@ -9,15 +9,15 @@ from typer.core import TyperCommand, TyperGroup
 
 from boems_core.base.errors import InputError, MissingPlugin, NumericalError
 from boems_core.cli import interrupts
-from boems_core.cli.plugin_option import with_plugin_option
+from boems_core.cli.option_groups import with_plugin_option
 from boems_core.cli.streams import prepare_streams
 
 COMMANDS = {
     "app": ("boems_core.cli.app:app", "Open the dashboard in a browser."),
     "read": ("boems_core.cli.read:read", "Print the table as understood, as CSV."),
-    "fit": ("boems_core.cli.searching:fit", "Fit one kernel, and describe it."),
-    "search": ("boems_core.cli.searching:search", "Search for the kernel that best explains the data."),
-    "resume": ("boems_core.cli.searching:resume", "Continue a run."),
+    "fit": ("boems_core.cli.search:fit", "Fit one kernel, and describe it."),
+    "search": ("boems_core.cli.search:search", "Search for the kernel that best explains the data."),
+    "resume": ("boems_core.cli.search:resume", "Continue a run."),
     "forecast": ("boems_core.cli.forecast:forecast", "Print a forecast with its band, as CSV."),
     "backtest": ("boems_core.cli.backtest:backtest", "Test how good the forecast would have been."),
     "update": ("boems_core.cli.update:update", "Add new rows to a run, and say how its forecast did."),
@@ -49,8 +49,8 @@ class _Commands(TyperGroup):
             hint = " The option is --plugin FILE.py." * isinstance(error, MissingPlugin)
             typer.echo(f"Error: {error}{hint}", err=True)
             raise typer.Exit(2) from error
-        except KeyboardInterrupt:
-            typer.echo(interrupts.MESSAGE, err=True)
+        except KeyboardInterrupt as stop:
+            typer.echo(str(stop) or interrupts.MESSAGE, err=True)
             raise typer.Exit(interrupts.STATUS) from None
 
 

@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,6 +11,7 @@ import typer
 from boems_core.base.declared import Declaration, declarations
 
 Command = Callable[..., None]
+_PLUGIN_HELP = "Run this file first, for the kernels and strategies that it registers. May be repeated."
 
 
 def flag(panel: str, name: str, kind: Any, metavar: str | None, text: str, flags: str = "") -> inspect.Parameter:
@@ -56,3 +58,15 @@ def with_group(
         return with_flags
 
     return decorate
+
+
+def with_plugin_option(command: Command) -> Command:
+    """Adds `--plugin`, whose files are run before any other option is checked."""
+    return with_group(None, _run_plugins, [flag("Options", "plugin", list[Path], "FILE.py", _PLUGIN_HELP)])(command)
+
+
+def _run_plugins(plugin: tuple[Path, ...] = ()) -> None:
+    from boems_core.base.plugins import run_plugin_file
+
+    for path in plugin:
+        run_plugin_file(path)

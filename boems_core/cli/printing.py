@@ -10,7 +10,7 @@ import pandas as pd
 import typer
 
 from boems_core.base.numerals import numeral
-from boems_core.cli.data_options import print_notes, warn
+from boems_core.cli.options import print_notes, warn
 from boems_core.explain.intervals import spoken_estimates
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe

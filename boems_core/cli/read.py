@@ -2,8 +2,7 @@
 
 import sys
 
-from boems_core.cli.data_options import DataArgument, print_notes, with_data_options
-from boems_core.cli.search_options import with_search_options
+from boems_core.cli.options import DataArgument, print_notes, with_data_options, with_search_options
 from boems_core.data.export import to_csv
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.reading.options import ReadOptions

@@ -9,8 +9,8 @@ import typer
 
 from boems_core.base.errors import InputError
 from boems_core.base.files import replace_whole
-from boems_core.cli.progress import read_noting
-from boems_core.cli.search_options import RunArgument
+from boems_core.cli.options import RunArgument
+from boems_core.cli.running import read_noting
 from boems_core.plots.groups_report import groups_html
 from boems_core.plots.race_report import comparison_html
 from boems_core.plots.report import report_html

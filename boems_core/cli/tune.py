@@ -2,11 +2,18 @@
 
 from dataclasses import replace
 
-from boems_core.cli.data_options import DataArgument, load_noting, print_notes, with_data_options
 from boems_core.cli.option_groups import declared_flags, with_group
-from boems_core.cli.printing import print_run
-from boems_core.cli.progress import carry_out, new_writer
-from boems_core.cli.search_options import Json, Out, WorkerCount, with_search_options
+from boems_core.cli.options import (
+    DataArgument,
+    Json,
+    Out,
+    WorkerCount,
+    load_noting,
+    print_notes,
+    with_data_options,
+    with_search_options,
+)
+from boems_core.cli.running import carry_out_and_print, new_writer
 from boems_core.lab.tune.tuning import TuningSettings, tuning_log
 from boems_core.reading.options import ReadOptions
 from boems_core.runs.execution.workers import check_workers
@@ -35,4 +42,4 @@ def tune(
     log = tuning_log(kept, replace(tuning, log_target=settings.transform == "log"))
     print_notes([tuning.note_on(log.dataset)])
     writer = new_writer(log, out)
-    print_run(carry_out(writer, workers), as_json, writer.path)
+    carry_out_and_print(writer, workers, None, as_json)

@@ -5,10 +5,17 @@ from typing import Annotated
 
 import typer
 
-from boems_core.cli.data_options import print_notes, with_data_options
-from boems_core.cli.printing import print_run
-from boems_core.cli.progress import carry_out, new_writer, read_noting, watch_reading
-from boems_core.cli.search_options import Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
+from boems_core.cli.options import (
+    Json,
+    Out,
+    RunArgument,
+    Scheduler,
+    WorkerCount,
+    print_notes,
+    with_data_options,
+    with_search_options,
+)
+from boems_core.cli.running import carry_out_and_print, new_writer, read_noting, watch_reading
 from boems_core.reading.additions import read_additions
 from boems_core.reading.options import ReadOptions
 from boems_core.runs.execution.workers import check_workers
@@ -49,4 +56,4 @@ def update(
         print_notes(longer.notes)
         log = updated_log(as_search(earlier), longer, budget, settings.events)
     writer = new_writer(replace(log, owner=LOCAL_OWNER), out)
-    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
+    carry_out_and_print(writer, workers, scheduler, as_json)

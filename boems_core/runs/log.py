@@ -84,10 +84,10 @@ class RunLog:
     def check_record(self, record: Any) -> None:
         """Raises ValueError if the record can't be one of this run's."""
 
-    def finished(self, further: Iterable[Any]) -> Self:
+    def finished(self, further: Iterable[Any] = ()) -> Self:
         """With all the records that were to come."""
-        records = (*self.records, *further)
-        return replace(self, records=records, ended_at=len(records) if len(records) < self.total else self.ended_at)
+        log = replace(self, records=(*self.records, *further)) if further else self
+        return replace(log, ended_at=len(log.records)) if len(log.records) < log.total else log
 
     def continued(self, **changes: Any) -> Self:
         """The same run with the settings that it goes on with, such as a larger `budget`."""

@@ -1,23 +1,32 @@
-"""Carries a run to its end in the calling thread."""
+"""The one loop that carries a run of any kind to its end, for a page's job, a command and Python alike.
+
+Stop and Ctrl-C are exceptions that leave it at any point. Whatever was finished by then has been recorded.
+"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar, cast
 
+from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting
 from boems_core.runs.comparing.turns import further_entries
 from boems_core.runs.execution.workers import Workers
-from boems_core.runs.groups.searching import further_groups
+from boems_core.runs.groups.each_group import further_groups
 from boems_core.runs.log import RunLog
-from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.run_file import KINDS
-from boems_core.runs.storage.searches import SearchLog, measure, result_of
-from boems_core.runs.storage.writer import RunWriter
+from boems_core.runs.storage.searches import SearchLog, as_search, measure, result_of, with_backtest
+from boems_core.runs.storage.writer import Recorder
+from boems_core.search.strategies.base import StrategyMaker
 from boems_core.search.study import Study
 
 Log = TypeVar("Log", bound=RunLog)
 
+
+def _further_evaluations(log: RunLog, workers: Workers, strategy: StrategyMaker | None = None) -> Iterator[Any]:
+    return Study(result_of(log).setup, log.records, strategy).run(workers.map)
+
+
 PRODUCERS: dict[str, Callable[[RunLog, Workers], Iterator[Any]]] = {
-    "search": lambda log, workers: Study(result_of(log).setup, log.records).run(workers.map),
+    "search": _further_evaluations,
     "groups": further_groups,
     "comparison": further_entries,
 }
@@ -31,20 +40,28 @@ def add_kind(log_class: type[RunLog], produce: Callable[[Any, Workers], Iterator
     KINDS[log_class.kind], PRODUCERS[log_class.kind] = log_class, produce
 
 
-def recorded(writer: RunWriter, workers: Workers) -> Iterator[Any]:
-    """The run's further records. Each is in the file before anyone sees it."""
-    if isinstance(search := writer.log, SearchLog) and search.measured is None:
+def recorded(recorder: Recorder, workers: Workers, strategy: StrategyMaker | None = None) -> Iterator[Any]:
+    """The run's further records. The `recorder` has each before anyone sees it. A search may bring its `strategy`."""
+    if isinstance(search := recorder.log, SearchLog) and search.measured is None:
         (measured,) = workers.map(measure, [(search.dataset, search.settings)])
-        writer.amend(lambda log: cast(SearchLog, log).with_measured(measured))
-    for record in PRODUCERS[writer.log.kind](writer.log, workers):
-        writer.append(record)
+        recorder.amend(lambda log: as_search(log).with_measured(measured))
+    produce = partial(_further_evaluations, strategy=strategy) if strategy else PRODUCERS[recorder.log.kind]
+    for record in produce(recorder.log, workers):
+        recorder.append(record)
         yield record
-    if len(writer.log.records) < writer.log.total:
-        writer.amend(lambda log: replace(log, ended_at=len(log.records)))
-    if isinstance(groups := writer.log, GroupsLog) and groups.earlier:
-        writer.amend(lambda log: replace(cast(GroupsLog, log), earlier={}))
+    recorder.amend(lambda log: log.finished())
+
+
+def backtested(recorder: Recorder, wanted: BacktestSettings, workers: Workers) -> Iterator[Backtest]:
+    """A search's backtest after each further origin, which the `recorder` has too. It goes on from a stored one."""
+    log = as_search(recorder.log)
+    for backtest in backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, workers.map):
+        recorder.amend(partial(with_backtest, backtest=backtest))
+        yield backtest
 
 
 def run_to_end(log: Log, workers: Workers) -> Log:
     """The finished run, in memory only."""
-    return log.finished(PRODUCERS[log.kind](log, workers))
+    for _ in recorded(recorder := Recorder(log), workers):
+        pass
+    return cast(Log, recorder.log)

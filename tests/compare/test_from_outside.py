@@ -7,8 +7,8 @@ import pytest
 
 import boems_core
 from boems_core import InputError, compare, load_comparison
-from boems_core.api import comparison as module
 from boems_core.base.numerals import numeral
+from boems_core.runs.recording import PRODUCERS
 
 X = np.arange(30.0)
 DATA = {"<b>wave</b>": (X, np.sin(X)), "line": (X, X + np.cos(X**2))}
@@ -52,8 +52,8 @@ def test_an_interrupt_keeps_the_evaluations_and_it_can_go_on(race, monkeypatch):
         yield from race._log.records[:18]
         raise KeyboardInterrupt
 
-    with monkeypatch.context() as patch:
-        patch.setattr(module, "further_entries", interrupted)
+    with monkeypatch.context() as patch, pytest.warns(match="Stopped with 18 evaluations kept"):
+        patch.setitem(PRODUCERS, "comparison", interrupted)
         stopped = compare(DATA, strategies=["boems", "cks:kernels=SE"], seeds=2, budget=4, holdout=0.2, workers=1)
     assert len(stopped.history) == 18 and "unfinished" in stopped.notes[0]
     assert stopped.resume(workers=1).table()["final score"].equals(race.table()["final score"])

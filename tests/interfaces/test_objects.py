@@ -28,7 +28,6 @@ from boems_core import (
     search_groups,
     search_kernels,
 )
-from boems_core.api import keywords
 from boems_core.base.declared import declarations
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.reading.options import ReadOptions
@@ -137,8 +136,10 @@ def test_the_keywords_are_the_declared_settings():
     def offered(settings):
         return {name for name, one in declarations(settings).items() if one.label}
 
-    assert set(keywords.SearchKeywords.__annotations__) == offered(SearchSettings) - {"strategy"}
-    assert set(keywords.ReadKeywords.__annotations__) == offered(ReadOptions)
+    assert set(inspect.signature(search_groups).parameters) >= offered(ReadOptions)
+    assert (
+        "holidays: Learn the effect" in fit_kernel.__doc__ and "budget" not in inspect.signature(fit_kernel).parameters
+    )
     for function, but in ((search_kernels, set()), (search_groups, set()), (compare, {"strategy", "seed"})):
         parameters = inspect.signature(function).parameters
         assert set(parameters) >= offered(SearchSettings) - but and parameters["inner_budget"].default == 50
@@ -160,7 +161,7 @@ def test_each_sample_loads(name):
     assert len(x) == len(y) >= 100
 
 
-@pytest.mark.filterwarnings("ignore:Stopped after evaluation 3")
+@pytest.mark.filterwarnings("ignore:Stopped with 3 evaluations kept")
 @pytest.mark.parametrize("interrupts", [False, True])
 def test_a_stopped_search_keeps_its_evaluations_and_goes_on(interrupts, tmp_path):
     def callback(evaluation):

@@ -12,8 +12,8 @@ from boems_core.base.numerals import numeral
 from boems_core.reading.grouping import LabelIndex, Labels, name_of
 from boems_core.reading.layout.table import find_name
 from boems_core.reading.values.cells import listing, quote
+from boems_core.runs.groups.each_group import BACKTEST, HELD_OUT, NEW_ROWS, OWN_ROWS, UNCHANGED
 from boems_core.runs.groups.packing import opened
-from boems_core.runs.groups.searching import BACKTEST, HELD_OUT, NEW_ROWS, OWN_ROWS, UNCHANGED
 from boems_core.runs.storage.groups import GroupsLog, Standing
 from boems_core.runs.storage.searches import SearchLog
 

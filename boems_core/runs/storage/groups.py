@@ -1,6 +1,6 @@
 """The searches of many groups as one kind of run. Each record is one group's whole search."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -122,6 +122,10 @@ class GroupsLog(RunLog):
         """The latest search of each group that has one on its present rows, in the order of the groups."""
         found = {at: one for at, one in self.earlier.items() if one.fingerprint == self.datasets[at].fingerprint}
         return dict(sorted((found | {one.group: one for one in self.records}).items()))
+
+    def finished(self, further: Iterable[Searched] = ()) -> Self:
+        log = super().finished(further)
+        return replace(log, earlier={}) if log.earlier else log
 
     def continued(self, budget: int | None = None, backtest: BacktestSettings | None = None, **others: Any) -> Self:  # type: ignore[override]
         """With a `budget` for each search, or a `backtest` of each, every group is taken up again."""

@@ -21,19 +21,46 @@ _CLOSE_IT = "If another program has it open, close that and try again"
 _OTHER_KINDS = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet", ".html", ".htm", ".pdf", ".png", ".svg")
 
 
-class RunWriter:
-    """Holds the file's lock until it is closed."""
+class Recorder:
+    """A growing run, in memory only."""
 
-    size: int
-    _log: RunLog
-    _records: list[Any]
+    def __init__(self, log: RunLog) -> None:
+        self._turn = threading.RLock()
+        self._log, self._records = log, list(log.records)
+
+    @property
+    def log(self) -> RunLog:
+        """The run so far. It is put together only when asked for, so that appending never grows dearer."""
+        with self._turn:
+            if len(self._log.records) < len(self._records):
+                self._log = replace(self._log, records=tuple(self._records))
+            return self._log
+
+    def amend(self, change: Callable[[RunLog], RunLog]) -> None:
+        """`change` may alter anything but the records."""
+        with self._turn:
+            if (changed := change(self.log)) is not self._log:
+                self._keep(changed)
+
+    def append(self, record: Any) -> None:
+        self._records.append(record)
+
+    def close(self) -> None:
+        """Lets go of its file, if it has one."""
+
+    def _keep(self, log: RunLog) -> None:
+        self._log = log
+
+
+class RunWriter(Recorder):
+    """Keeps the run in a file too, and holds the file's lock until it is closed."""
 
     def __init__(self, path: Path, first_log: Callable[[], RunLog], was_stored: bool) -> None:
         self.path = Path(os.path.realpath(path))
-        self._turn = threading.RLock()
         with ExitStack() as stack:
             stack.enter_context(_locked(self.path))
-            self._rewrite(first_log(), was_stored)
+            super().__init__(first_log())
+            self._keep(self._log, was_stored)
             self._held = stack.pop_all()
 
     @classmethod
@@ -54,19 +81,6 @@ class RunWriter:
                 raise InputError(f"'{path}' is not a file that can be written to. Continue a copy of it.")
         return cls(path, lambda: change(read_log(path)), was_stored=True)
 
-    @property
-    def log(self) -> RunLog:
-        """What the file holds. It is put together only when asked for, so that appending never grows dearer."""
-        with self._turn:
-            if len(self._log.records) < len(self._records):
-                self._log = replace(self._log, records=tuple(self._records))
-            return self._log
-
-    def amend(self, change: Callable[[RunLog], RunLog]) -> None:
-        """`change` may alter anything but the records."""
-        with self._turn:
-            self._rewrite(change(self.log), was_stored=True)
-
     def append(self, record: Any) -> None:
         with self._turn, _explained(self.path):
             line = record_line(self._log, len(self._records) + 1, record)
@@ -76,7 +90,7 @@ class RunWriter:
                 file.seek(self.size)
                 file.write(line)
             self.size += len(line)
-            self._records.append(record)
+            super().append(record)
 
     def close(self) -> None:
         self._held.close()
@@ -87,12 +101,12 @@ class RunWriter:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    def _rewrite(self, log: RunLog, was_stored: bool) -> None:
+    def _keep(self, log: RunLog, was_stored: bool = True) -> None:
         content = to_bytes(log, was_stored)
         _check_room(len(content))
         with _explained(self.path):
             replace_whole(self.path, content)
-        self._log, self._records, self.size = log, list(log.records), len(content)
+        self._log, self.size = log, len(content)
 
 
 def delete_file(path: Path) -> None:

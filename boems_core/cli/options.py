@@ -1,16 +1,22 @@
-"""The options that decide a search, declared once for every command that runs one."""
+"""The arguments and options that several commands share, and the notes that reading their data gives."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from boems_core.base.errors import InputError
+from boems_core.base.limits import MIN_ROWS
 from boems_core.cli.option_groups import Command, declared_flags, with_group
+from boems_core.data.dataset import Dataset
+from boems_core.reading.options import ReadOptions
 from boems_core.runs.log import RunLog
 from boems_core.search.settings import SearchSettings, settings_from
 
+DataArgument = Annotated[
+    str, typer.Argument(metavar="DATA", help="A data file, or a sample such as sample:airline.", show_default=False)
+]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or the id of a kept run.")]
 Out = Annotated[
     Path | None, typer.Option(metavar="RUN", help="Write the run here. Default: with the dashboard's runs.")
@@ -36,3 +42,26 @@ def check_nothing_given(run: RunLog, by: list[str] | None, others: object) -> No
     own = getattr(run.settings, "by", ())
     if others or (by and ",".join(by).casefold() != ",".join(own).casefold()):
         raise InputError("A run has its data and its settings already. To change them, give the data file.")
+
+
+with_data_options = with_group("options", ReadOptions, declared_flags("Reading the data", ReadOptions))
+"""Replaces a command's parameter `options: ReadOptions` by the flags that fill it."""
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    """Tell the user, on standard error, what was guessed, dropped or retyped."""
+    for note in notes:
+        typer.echo(f"Note: {note}", err=True)
+
+
+def warn(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        typer.echo(f"Warning: {warning}", err=True)
+
+
+def load_noting(data: str, options: ReadOptions, fewest: int = MIN_ROWS) -> Dataset:
+    from boems_core.reading.loading import load_dataset
+
+    dataset = load_dataset(data, options, fewest)
+    print_notes(dataset.notes)
+    return dataset

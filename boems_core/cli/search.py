@@ -4,12 +4,24 @@ from typing import Annotated
 
 import typer
 
+from boems_core.api.keywords import FIT_SETTINGS
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS_TO_FIT
-from boems_core.cli.data_options import DataArgument, load_noting, print_notes, with_data_options
-from boems_core.cli.printing import print_run, print_search
-from boems_core.cli.progress import carry_out, new_writer, watch_reading
-from boems_core.cli.search_options import By, Json, Out, RunArgument, Scheduler, WorkerCount, with_search_options
+from boems_core.cli.options import (
+    By,
+    DataArgument,
+    Json,
+    Out,
+    RunArgument,
+    Scheduler,
+    WorkerCount,
+    load_noting,
+    print_notes,
+    with_data_options,
+    with_search_options,
+)
+from boems_core.cli.printing import print_search
+from boems_core.cli.running import carry_out_and_print, new_writer, watch_reading
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
 from boems_core.runs.execution.workers import check_workers
@@ -21,11 +33,9 @@ from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 
-_OF_THE_ROWS = ("holidays", "events", "counts", "bounds", "outliers", "exclude")
-
 
 @with_data_options
-@with_search_options(only=("score", "engine", "solver", "seed", "holdout", "priors", "transform", *_OF_THE_ROWS))
+@with_search_options(only=FIT_SETTINGS)
 def fit(
     data: DataArgument,
     kernel: Annotated[str, typer.Option(metavar="TEXT", help='Such as "LIN*PER + SE".', show_default=False)],
@@ -57,7 +67,7 @@ def search(
         writer = new_writer(groups_log(open_groups(data, options, by), settings, watch=watch_reading), out)
     else:
         writer = new_writer(search_log(load_noting(data, options), settings), out)
-    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
+    carry_out_and_print(writer, workers, scheduler, as_json)
 
 
 def resume(
@@ -75,4 +85,4 @@ def resume(
 
     check_workers(workers, scheduler)
     writer = RunWriter.reopen(Store().locate(run), continued)
-    print_run(carry_out(writer, workers, scheduler), as_json, writer.path)
+    carry_out_and_print(writer, workers, scheduler, as_json)
