@@ -139,7 +139,7 @@ def test_a_damaged_search_costs_only_its_own_group(boems, groups, tmp_path):
     groups.save(run := tmp_path / "run.jsonl")
     header, first, second = run.read_text().splitlines()
     record = json.loads(first)
-    run.write_text("\n".join([header, json.dumps(record | {"search": record["search"][:40]}), second, ""]))
+    run.write_text("\n".join([header, json.dumps(record | {"packed": record["packed"][:40]}), second, ""]))
     result = boems("forecast", run, "--horizon", 1)
     assert frame(result)["shop"].tolist() == ["south"] and "is damaged" in result.stderr
 
