@@ -1,9 +1,9 @@
-# Each target sets up what it needs in .venv, at the versions in requirements.txt.
+# Each target sets up what it needs in .venv, at the versions in requirements.txt, or in an environment of its own.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --disable-pip-version-check --constraint requirements.txt --editable
 
-.PHONY: run test slow notebooks peers lint
+.PHONY: run test slow notebooks peers lowest lint
 
 run: .venv/.run
 	$(BIN)/boems app $(ARGS)
@@ -21,6 +21,9 @@ notebooks: .venv/.dev
 
 peers: .venv-peers/.installed
 	.venv-peers/bin/python -m pytest -m peers tests/browser/test_peers.py $(ARGS)
+
+lowest: .venv-lowest/.installed
+	.venv-lowest/bin/python -m pytest $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -41,6 +44,13 @@ lint: .venv/.dev
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python -m pip install --constraint requirements.txt --editable ".[dev]" scikit-optimize optuna matplotlib
 	.venv-peers/bin/python -m pip install --no-deps GPyOpt
+	touch $@
+
+# The lowest version of each dependency that pyproject.toml admits. Only uv can ask for those.
+.venv-lowest/.installed: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-lowest
+	.venv-lowest/bin/python -m pip install --disable-pip-version-check uv
+	.venv-lowest/bin/uv pip install --python .venv-lowest --resolution lowest-direct --editable ".[cluster,dev]"
 	touch $@
 
 $(BIN)/pip:

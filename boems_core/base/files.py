@@ -8,6 +8,7 @@ import stat
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,8 +29,11 @@ def patiently(action: Callable[[], T]) -> T:
         time.sleep(0.01)
 
 
-def replace_whole(path: Path, content: bytes) -> None:
-    """If this raises OSError, or the process is killed, the file is as it was."""
+def replace_whole(path: Path, content: bytes, private: bool = False) -> None:
+    """If this raises OSError, or the process is killed, the file is as it was.
+
+    A file that exists keeps its permissions. A new one that is `private` is for its owner alone.
+    """
     with suppress(FileNotFoundError):
         if not stat.S_ISREG(path.stat().st_mode):  # such as /dev/stdout, which must not be replaced
             path.write_bytes(content)
@@ -38,7 +42,8 @@ def replace_whole(path: Path, content: bytes) -> None:
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
     path = Path(os.path.realpath(path))
     draft = path.with_name(f".boems-{secrets.token_hex(6)}.draft")
-    file = draft.open("xb")
+    # Nobody may read the draft who may not read the file.
+    file = open(draft, "xb", opener=partial(os.open, mode=0o600 if private or path.exists() else 0o666))  # noqa: SIM115
     try:
         with file:
             file.write(content)

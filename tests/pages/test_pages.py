@@ -42,7 +42,7 @@ def test_an_open_question_about_a_file_is_one_click_to_answer(open_app, plain):
 
 
 def test_learn_steps_through_a_real_search(open_app, plain):
-    app = open_app("learn", sample="nile", tab="Inside the search")
+    app = open_app("learn", dataset="yes", sample="nile", tab="Inside the search")
     after_jobs(control(app.button, "Run BOEMS").click().run())
     control(app.button, "Next").click()
     assert charts(app.run()) >= 4 and "The surrogate expected" in plain(app.markdown)

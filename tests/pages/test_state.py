@@ -60,15 +60,15 @@ def test_no_address_holds_another_pages_run_or_choices(open_app, new_browser):
     assert on_page(app, "explore").query_params == {"run": run_id, "seed": "7"}
 
 
-def test_addresses_of_the_first_release_open_and_shed_other_pages_runs(open_app, plain):
+def test_addresses_open_and_shed_other_pages_runs(open_app, plain):
     run_id = stored(search_log(seasonal(), SearchSettings("cks", budget=2)))
     explore = open_app("explore", run=run_id, tuning="0" * 24)
     assert charts(explore) > 3 and "Out of date" not in plain(explore.warning)
     assert explore.query_params == {"run": run_id}
     assert control(explore.selectbox, "Strategy").value == "cks"
-    lesson = open_app("learn", lesson="3", kernel="SE", run=run_id)
+    lesson = open_app("learn", tab="Lessons", lesson="3", kernel="SE", run=run_id)
     assert control(lesson.radio, "Lesson").value == 3 and "run" not in lesson.query_params
-    built = open_app("learn", kernel="LIN*PER(period=2)", noise="50", sample="nile")
+    built = open_app("learn", kernel="LIN*PER(period=2)", noise="50", dataset="yes", sample="nile")
     assert control(built.text_input, "Kernel").value == "LIN*PER" and control(built.selectbox, "Sample").value == "nile"
     assert control(built.select_slider, "Noise").value == "50.0"
 

@@ -44,7 +44,10 @@ class RunSummary:
 
 
 class Store:
-    """By default the `runs` folder under BOEMS_HOME, or under the system's folder for application data."""
+    """By default the `runs` folder under BOEMS_HOME, or under the system's folder for application data.
+
+    It holds visitors' data, and its files' names are the ids that open them. So only its owner may read or list it.
+    """
 
     def __init__(self, folder: Path | None = None) -> None:
         home = os.environ.get("BOEMS_HOME")
@@ -52,11 +55,17 @@ class Store:
         self._known: dict[str, tuple[tuple[int, ...], RunLog]] = {}
         """The logs last read, the latest at the end, each with the state that its file was in."""
         self._remembering = threading.Lock()
+        with suppress(OSError):  # it may not exist yet, or not be ours to change
+            if self.folder.is_dir() and self.folder.stat().st_mode & 0o077:
+                self.folder.chmod(self.folder.stat().st_mode & 0o700)
+                for path in self.folder.glob("*.jsonl"):
+                    if not path.is_symlink():
+                        path.chmod(path.stat().st_mode & 0o700)
 
     def create(self, log: RunLog) -> tuple[str, RunWriter]:
         """The new run's id, and its writer."""
         run_id = secrets.token_hex(12)
-        return run_id, RunWriter.create(self.path_of(run_id), log)
+        return run_id, RunWriter.create(self.path_of(run_id), log, private=True)
 
     def path_of(self, run_id: str) -> Path:
         if not _ID.fullmatch(run_id):

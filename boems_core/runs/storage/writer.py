@@ -55,8 +55,8 @@ class Recorder:
 class RunWriter(Recorder):
     """Keeps the run in a file too, and holds the file's lock until it is closed."""
 
-    def __init__(self, path: Path, first_log: Callable[[], RunLog], was_stored: bool) -> None:
-        self.path = Path(os.path.realpath(path))
+    def __init__(self, path: Path, first_log: Callable[[], RunLog], was_stored: bool, private: bool = False) -> None:
+        self.path, self._private = Path(os.path.realpath(path)), private
         with ExitStack() as stack:
             stack.enter_context(_locked(self.path))
             super().__init__(first_log())
@@ -64,14 +64,18 @@ class RunWriter(Recorder):
             self._held = stack.pop_all()
 
     @classmethod
-    def create(cls, path: Path, log: RunLog) -> Self:
+    def create(cls, path: Path, log: RunLog, private: bool = False) -> Self:
+        """Begins a new file. One that is `private` is for its owner alone, and so is a folder that is made for it."""
+
         def new_log() -> RunLog:
             _check_unused(path)
             return log
 
         with _explained(path):
             _check_unused(path)
-            return cls(path, new_log, was_stored=False)
+            if private:
+                path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            return cls(path, new_log, was_stored=False, private=private)
 
     @classmethod
     def reopen(cls, path: Path, change: Callable[[RunLog], RunLog]) -> Self:
@@ -105,7 +109,7 @@ class RunWriter(Recorder):
         content = to_bytes(log, was_stored)
         _check_room(len(content))
         with _explained(self.path):
-            replace_whole(self.path, content)
+            replace_whole(self.path, content, self._private)
         self._log, self.size = log, len(content)
 
 

@@ -114,12 +114,6 @@ def hand_over(page: str, texts: Mapping[str, str], shared: Collection[str] = ())
     now.pages[page] = others | copied | {Key(name, None): text for name, text in texts.items()}
 
 
-def only_linked(name: str, without: str) -> bool:
-    """Whether a link has just given the one choice and not the other."""
-    chosen = memory().chosen()
-    return Key(name, None) in chosen and Key(without, None) not in chosen
-
-
 def is_linked(name: str, *texts: str) -> bool:
     """Whether a link has just given the choice one of these values."""
     return memory().chosen().get(Key(name, None)) in texts
