@@ -16,8 +16,8 @@ from boems_core.explain.intervals import estimates_table
 from boems_core.explain.rivals import rival_periods
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.paths import sample_paths
-from boems_core.forecast.sums import GroupSum
-from boems_core.forecast.table import Band, forecast_table
+from boems_core.forecast.sums import Sums
+from boems_core.forecast.table import Band, forecast_table, predicted
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.reading.loading import load_dataset
@@ -78,12 +78,16 @@ def shops(number, budget):
     pasts = [Dataset(x[:-HORIZON], y[:-HORIZON], (column,), time_input=0) for y in sales]
     forecasters = [Forecaster(run_search(past, SearchSettings(budget=budget, transform="none"))) for past in pasts]
     actual, ahead = sales[:, -HORIZON:].sum(axis=0), x[-HORIZON:]
+
+    def share(one, band):
+        return Sums.of(one.dataset, ahead, band, predicted(one, ahead, band), shared=True)
+
     parts = [
-        (GroupSum.of(one, ahead, Band()), GroupSum.of(one, ahead, TOTAL), sample_paths(one, ahead, 2_000, seed))
+        (share(one, Band()), share(one, TOTAL), sample_paths(one, ahead, 2_000, seed))
         for seed, one in enumerate(forecasters)
     ]
     by_day, in_all, apart = (reduce(add, each) for each in zip(*parts, strict=True))
-    daily, total = by_day.table(), in_all.table()
+    daily, total = by_day.values(Band()), in_all.values(TOTAL)
     lower, upper = np.quantile(np.column_stack([apart, apart.sum(axis=1)]), [0.025, 0.975], axis=0)
     held_apart = (lower <= np.append(actual, actual.sum())) & (np.append(actual, actual.sum()) <= upper)
     return {

@@ -11,11 +11,11 @@ from boems_core.data.dataset import Dataset
 from boems_core.explain.components import decompose
 from boems_core.explain.residuals import Residuals
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.forecast.table import Band, Request
 from boems_core.gp.model import Model
 from boems_core.kernels.printing import kernel_text
 from boems_core.plots import evidence, explanation, fit
-from boems_core.plots.forecast import asked_figure
+from boems_core.plots.forecast import forecast_figure
 from boems_core.plots.theme import ACCENT, escape, template
 from boems_core.plots.traces import figure, padded, points
 from boems_core.plots.tree import tree_figure
@@ -47,8 +47,7 @@ def run_figure(result: SearchResult, kind: str, horizon: int | None, band: Band)
         if not split.kept.is_series:
             raise InputError('A table has no next steps to draw. Plot its "fit", or use predict for new rows.')
         forecaster = Forecaster(result)
-        table = forecast_table(forecaster, x := future_inputs(split.kept, steps), band)
-        return styled(asked_figure(split.kept, x, table, band, forecaster.setup))
+        return styled(forecast_figure(split.kept, Request(steps, band).answered_by(forecaster), forecaster.setup))
     if kind == "fit" and split.kept.is_series:
         return styled(fit.series_fit(result.best, split.held_out, steps, result.setup))
     if kind == "components":

@@ -1,7 +1,6 @@
 """The searches of many groups, from Python."""
 
 import os
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,20 +10,20 @@ import pandas as pd
 
 from boems_core.api.display import summary_html
 from boems_core.api.keywords import GroupKeywords, ReadKeywords, with_keywords
-from boems_core.api.run import Run
+from boems_core.api.run import Run, horizon_or_plan, with_warnings
 from boems_core.api.running import Out, finished, open_run
 from boems_core.base.declared import check_keywords, declarations
 from boems_core.base.errors import InputError
 from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
+from boems_core.forecast.band import Band
 from boems_core.forecast.periods import Total
-from boems_core.forecast.table import Band
+from boems_core.forecast.table import Request
 from boems_core.reading.files.source import Source, Upload
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
-from boems_core.reading.plans import open_plan
 from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.groups import standings
-from boems_core.runs.groups.forecasts import FEW_GROUPS, Request, joined, parts_of
+from boems_core.runs.groups.forecasts import FEW_GROUPS, forecasting
 from boems_core.runs.groups.starting import groups_log, updated_groups_log, with_backtests
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.writer import RunWriter
@@ -73,7 +72,7 @@ class Groups:
         if len(labels) != len(by):
             raise InputError(f"A group is named by a label for each of {', '.join(by)}.")
         conditions = [f"{at + 1}={label}" if "=" in by[at] else f"{by[at]}={label}" for at, label in enumerate(labels)]
-        return Run(standings.search_of(self._log, standings.places_where(self._log, conditions)[0]))
+        return Run(standings.search_of(standings.only(self._log, conditions), 0))
 
     def table(self) -> pd.DataFrame:
         """A row for each group, the worst first: its kernel, its error against the best baseline, its warnings."""
@@ -101,25 +100,24 @@ class Groups:
         at: Data | None = None,
         total: Total | None = None,
         sum_groups: bool = False,
+        skip_missing: bool = False,
         noise: bool = True,
         above: float | None = None,
         paths: int = 0,
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> pd.DataFrame:
-        """As `boems forecast` prints it: for the next `horizon` steps, or for the rows of the plan `at`."""
-        if (at is None) == (horizon is None):
-            raise InputError("Say where to forecast with either horizon or at.")
+        """As `boems forecast` prints it: for the next `horizon` steps, or for the rows of the plan `at`.
+
+        `sum_groups` adds their sum, which raises InputError if it would lack a group, unless `skip_missing` is set.
+        """
         log, band = self._log, Band(level, median, noise, total, above, paths)
-        spellings = ReadOptions().spelled_as(log.dataset.read_with)
-        ahead = open_plan(_source(at), spellings, log.settings.by) if horizon is None else horizon
-        request = Request(ahead, band, sum_groups)
-        request.check(log)
+        ahead = horizon_or_plan(horizon, at if at is None else _source(at), log.dataset, log.settings.by)
+        request = Request(ahead, band, sum_groups, skip_missing)
         with open_workers(workers, scheduler, gradual=len(log.datasets) <= FEW_GROUPS) as pool:
-            found = joined(log, parts_of(log, request, pool.map))
-        for warning in found.warnings:
-            warnings.warn(warning, stacklevel=2)
-        return found.table
+            *_, found = forecasting(log, request, pool.map)
+        assert found
+        return with_warnings(found.table, found.warnings)
 
     @with_keywords
     def update(

@@ -1,6 +1,8 @@
 """The Python interface: search, fit and load."""
 
 import os
+import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
@@ -13,22 +15,26 @@ from boems_core.api.model import MODEL_PLOTS, Model, headline_of, public
 from boems_core.api.running import Callback, carry_out_backtest, finished, open_run
 from boems_core.base.arrays import Floats
 from boems_core.base.declared import one_of
+from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS_TO_FIT
 from boems_core.base.seeds import Seed, seed_from
+from boems_core.data.dataset import Dataset
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import evaluations_table
 from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
+from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Total
-from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.forecast.table import Request
 from boems_core.kernels.written import Written, text_of
 from boems_core.reading.additions import with_rows
 from boems_core.reading.arrays import dataset_from_arrays, rows_from_arrays
 from boems_core.reading.coordinates import encode_rows
+from boems_core.reading.plans import PlanFile, open_plan
 from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.searches import SearchLog, as_search, result_of, search_log, updated_log
@@ -156,22 +162,24 @@ class Run:
     @with_keywords
     def forecast(
         self,
-        horizon: int,
+        horizon: int | None = None,
         level: float = 95,
         median: bool = False,
         *,
+        at: Any = None,
         total: Total | None = None,
         noise: bool = True,
         above: float | None = None,
         paths: int = 0,
     ) -> pd.DataFrame:
-        """The next steps of a series: its inputs, `mean` (or `median`), `lower` and `upper`.
+        """The next steps, or the rows of the plan `at`: the inputs, `mean` (or `median`), `lower` and `upper`.
 
         `total` adds them up by "week", "month", "quarter", "year" or "all". `above` adds each row's chance of
         passing a value, and `paths` that many possible futures.
         """
-        forecaster, band = Forecaster(result_of(self._log)), Band(level, median, noise, total, above, paths)
-        return forecast_table(forecaster, future_inputs(forecaster.dataset, horizon), band)
+        ahead, band = horizon_or_plan(horizon, at, self._log.dataset), Band(level, median, noise, total, above, paths)
+        found = Request(ahead, band).answered_by(Forecaster(result_of(self._log)))
+        return with_warnings(found.table, found.warnings)
 
     @with_keywords
     def resume(
@@ -290,3 +298,17 @@ def load_run(run: str | os.PathLike[str]) -> Run:
     Run('data, cks', evaluations=2)
     """
     return Run(open_run(run, SearchLog))
+
+
+def horizon_or_plan(horizon: int | None, at: Any, run: Dataset, by: Sequence[str] = ()) -> int | PlanFile:
+    """Whichever was given. `at` is a file or a DataFrame, read as the data of the `run` and its groups `by` were."""
+    if (at is None) == (horizon is None):
+        raise InputError("Say where to forecast with either horizon or at.")
+    return open_plan(at, by=by, run=run) if horizon is None else horizon
+
+
+def with_warnings(table: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
+    """Gives the table back, once each of the `texts` is a Python warning at the user's own call."""
+    for text in texts:
+        warnings.warn(text, stacklevel=4)
+    return table

@@ -107,11 +107,11 @@ def print_backtest(backtest: Backtest, result: SearchResult, as_json: bool) -> N
         typer.echo(f"\n{_as_text(table)}")
 
 
-def print_remarks(log: GroupsLog, places: Sequence[int] | None = None) -> None:
-    notes, warnings = remarks(log, places)
+def print_remarks(log: GroupsLog, more_notes: Sequence[str] = (), more_warnings: Sequence[str] = ()) -> None:
+    notes, warnings = remarks(log)
     more = [f"{len(notes) - _MOST_NOTES:,} more notes stand in the groups' own reports."] * (len(notes) > _MOST_NOTES)
-    print_notes([*notes[:_MOST_NOTES], *more])
-    warn(warnings)
+    print_notes([*notes[:_MOST_NOTES], *more, *more_notes])
+    warn(dict.fromkeys([*warnings, *more_warnings]))
 
 
 def print_groups(log: GroupsLog, as_json: bool) -> None:
@@ -124,13 +124,13 @@ def print_groups(log: GroupsLog, as_json: bool) -> None:
         typer.echo(f"\n{ON_HORIZONS}\n{_as_text(steps)}")
 
 
-def print_worst_groups(log: GroupsLog, places: Sequence[int] | None) -> None:
+def print_worst_groups(log: GroupsLog) -> None:
     """Beside a forecast, and so on standard error."""
-    groups = [group for group in ranked(log) if places is None or group.place in places]
+    groups = ranked(log)
     more = [f"These are the worst {_WORST} of {len(groups):,} groups. 'boems report' lists all."] * (
         len(groups) > _WORST
     )
-    lines = [*(overview(log) if places is None else ()), _groups_as_text(log, groups[:_WORST]), *more]
+    lines = [*overview(log), _groups_as_text(log, groups[:_WORST]), *more]
     typer.echo("\n".join(lines), err=True)
 
 

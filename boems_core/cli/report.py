@@ -15,7 +15,7 @@ from boems_core.plots.groups_report import groups_html
 from boems_core.plots.race_report import comparison_html
 from boems_core.plots.report import report_html
 from boems_core.runs.comparing.standings import Standings
-from boems_core.runs.groups.standings import places_where, search_of
+from boems_core.runs.groups.standings import only, search_of
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.searches import as_search
@@ -48,9 +48,9 @@ def _page_of(log: RunLog, conditions: list[str]) -> str:
     if isinstance(log, GroupsLog):
         if not conditions:
             return groups_html(log)
-        if len(places := places_where(log, conditions)) > 1:
-            raise InputError(f"That fits {len(places):,} groups. Name one, with --where for each of its columns.")
-        remarks, log = [log.members[places[0]].remark], search_of(log, places[0])
+        if len((log := only(log, conditions)).members) > 1:
+            raise InputError(f"That fits {len(log.members):,} groups. Name one, with --where for each of its columns.")
+        remarks, log = [log.members[0].remark], search_of(log, 0)
     elif conditions:
         raise InputError("--where picks one group of a run of groups, and this is none. Leave it out.")
     if log.kind == "comparison":

@@ -69,13 +69,3 @@ class Band:
 
     def path_columns(self, paths: Floats) -> pd.DataFrame:
         return pd.DataFrame(paths[: self.paths].T, columns=[f"path_{place + 1}" for place in range(self.paths)])
-
-
-def first_value(table: pd.DataFrame) -> int:
-    """The place of `mean` or `median` in a forecast table. The user's own columns, before it, may have any name."""
-    return len(table.columns) - list(table.columns)[::-1].index("upper") - 3
-
-
-def values_of(table: pd.DataFrame) -> pd.DataFrame:
-    """`mean` or `median`, `lower` and `upper`."""
-    return table.iloc[:, first_value(table) : first_value(table) + 3]

@@ -1,14 +1,13 @@
 """Which rows of a forecast are added up into one total."""
 
-import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
 
 from boems_core.base.arrays import Floats, Indices
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_HORIZON
+from boems_core.base.limits import MAX_HORIZON, MIN_ROWS
 from boems_core.data.calendar_periods import period_numbers
 from boems_core.data.columns import DAYS_IN_YEAR, Column
 from boems_core.data.dataset import Dataset
@@ -49,11 +48,35 @@ class Periods:
         return sums_by(self.of_row, values)
 
 
-def rows_so_far(dataset: Dataset, first: float, total: Total) -> np.ndarray:
-    """A mask of the data's rows in the period of the time `first`, and before it."""
-    times = dataset.x[:, dataset.time_input or 0]
-    numbers = _numbers(dataset, np.append(times, first), total)
-    return (numbers[:-1] == numbers[-1]) & (times < first)
+def rows_so_far(dataset: Dataset, x: Floats, total: Total | None) -> Dataset:
+    """What the data has, at other times than those of `x`, for their periods and for its own last one.
+
+    Rows with the same inputs count once, by their mean, as they would in a forecast.
+    """
+    if total in (None, "all"):
+        return dataset.take(slice(0))
+    past, ahead = dataset.x[:, dataset.time_input], x[:, dataset.time_input]
+    numbers = _numbers(dataset, past, total)
+    known = np.isin(numbers, np.append(_numbers(dataset, ahead, total), numbers[-1])) & ~np.isin(past, ahead)
+    rows, of_row = np.unique(dataset.x[known], axis=0, return_inverse=True)
+    return replace(dataset, x=rows, y=np.bincount(of_row, dataset.y[known]) / np.bincount(of_row), errors=None)
+
+
+def rows_between(dataset: Dataset, x: Floats, after: float, total: Total | None) -> np.ndarray:
+    """A mask of the rows of `x` that come `after` that time, or that the first one's period needs to be whole."""
+    times = x[:, dataset.time_input or 0]
+    is_after = times > after + _ROUNDING * dataset.step
+    if total in (None, "all"):
+        return is_after
+    numbers = _numbers(dataset, np.append(times, after), total)
+    return is_after | (numbers[:-1] == numbers[-1])
+
+
+def times_until(dataset: Dataset, end: float) -> Floats:
+    """Those of the series' own calendar that follow its last row, up to the coordinate `end`."""
+    steps = (end - dataset.x[-1, dataset.time_input]) / dataset.step
+    times = dataset.future_times(int(np.clip(2 * steps + 2, 1, MAX_HORIZON)))
+    return times[times <= end + _ROUNDING * dataset.step]
 
 
 def sums_by(labels: Indices, values: Floats) -> Floats:
@@ -100,9 +123,13 @@ def _numbers(dataset: Dataset, times: Floats, total: Total) -> np.ndarray:
 
 def _left_out(dataset: Dataset, times: Floats, total: Total) -> np.ndarray:
     """The periods that have fewer distinct times among these than on the series' own calendar."""
-    past = np.unique(dataset.x[:, dataset.time_input or 0])
-    reach = times.max() + 1.1 * _length(dataset.inputs[dataset.time_input or 0], total) - past[-1]
-    future = dataset.future_times(min(max(math.ceil(reach / dataset.step) + 1, 1), MAX_HORIZON))
+    time = dataset.time_input or 0
+    past, end = dataset.x[:, time], times.max() + 1.1 * _length(dataset.inputs[time], total)
+    # From the first period on the calendar counts, and not the rows, since the data may have gaps there.
+    before = dataset.take(_numbers(dataset, past, total) < _numbers(dataset, times.min(keepdims=True), total))
+    usual_past = times_until(before, past[-1]) if len(before) >= MIN_ROWS else past[:0]
+    past = max(np.unique(past[len(before) :]), usual_past, key=len)
+    future = times_until(dataset, end)
     usual, usual_counts = np.unique(_numbers(dataset, np.append(past, future), total), return_counts=True)
     given = np.sort(_numbers(dataset, np.unique(times), total))
     return usual[np.searchsorted(given, usual, side="right") - np.searchsorted(given, usual) < usual_counts]

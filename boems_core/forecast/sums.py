@@ -1,6 +1,8 @@
-"""The sum of several groups' forecasts, whose errors may move together."""
+"""A forecast's rows added up: over the periods of one series, and over groups whose errors may move together."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,84 +11,90 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band
-from boems_core.forecast.draws import draws_for_sums, time_stamps
-from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.paths import check_paths, enough_paths, paths_of
-from boems_core.forecast.periods import Periods, sums_by
-from boems_core.forecast.table import check_band, checked_values
+from boems_core.forecast.draws import time_stamps
+from boems_core.forecast.paths import check_paths, enough_paths
+from boems_core.forecast.periods import Periods, check_total, rows_so_far, sums_by
 
-_JOINED = {"time": "min", "mean": "sum", "steps": "max", "partial": "max", "groups": "sum"}
+_JOINED = {"time": "min", "mean": "sum", "so_far": "sum", "steps": "max", "partial": "max", "groups": "sum"}
+
+
+class Prediction(NamedTuple):
+    """Of some rows: each one's mean, and what a band reports of it."""
+
+    mean: Floats
+    values: pd.DataFrame
+    paths: Callable[[int, bool], Floats]
+    """Draws so many joint paths. The flag asks for ones that can be added to other groups'."""
 
 
 def check_summable(dataset: Dataset, x: Floats, band: Band) -> None:
-    """Raises InputError if this group's forecast can't be added to others. It needs no model."""
-    if dataset.time_input is None and not band.total:
-        raise InputError("Groups are added up at each time, and this table has none. Add --total all.")
-    check_band(dataset, x, band)
+    """Raises InputError if the rows at `x` can't be added up, to each other or to other groups'. It needs no model."""
     check_paths(len(x))
+    if band.total:
+        check_total(dataset, band.total)
+    if (time := dataset.time_input) is None:
+        if not band.total:
+            raise InputError("Groups are added up at each time, and this table has none. Add --total all.")
+        return
+    # Data with several rows at a time, such as one for each shop, may be forecast at as many.
+    most = np.unique(np.unique(dataset.x, axis=0)[:, time], return_counts=True)[1].max()
+    times, counts = np.unique(x[:, time], return_counts=True)
+    if counts.max() > most:
+        when = dataset.inputs[time].format_value(times[counts.argmax()])
+        raise InputError(
+            f"There are {counts.max():,} rows to predict at for {when}, where the data has {most:,} at a time, and a "
+            "total would count them all. Keep the rows of one series."
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class GroupSum:
-    """One group's forecast, made without a look at any other, or several added with `+`.
+class Sums:
+    """One series' totals, made without a look at any other, or several added with `+`, in the room of one."""
 
-    Its size does not grow with their number.
-    """
-
-    band: Band
-    time_name: str | None
     rows: pd.DataFrame
-    """For each time or period, indexed by a number that stands for it."""
+    """For each period, or without a total for each time, indexed by a number that stands for it."""
     paths: Floats
     """With a column for each of `rows`."""
-    groups: int = 1
 
     @classmethod
-    def of(cls, forecaster: Forecaster, x: Floats, band: Band) -> "GroupSum":
-        dataset = forecaster.dataset
-        check_summable(dataset, x, band)
-        predictive = checked_values(forecaster, x, band)[0]
-        paths = paths_of(forecaster, x, predictive, draws_for_sums(forecaster, enough_paths(len(x))), band.noise)
-        column, times = dataset.inputs[dataset.time_input or 0], x[:, dataset.time_input or 0]
+    def of(cls, dataset: Dataset, x: Floats, band: Band, prediction: Prediction, shared: bool = False) -> "Sums":
+        """Of the `prediction` at `x`, with what the data has already for the same periods."""
+        past, time = rows_so_far(dataset, x, band.total), dataset.time_input or 0
+        column, both = dataset.inputs[time], np.vstack([x, past.x])
         if band.total:
-            periods = Periods.of(dataset, x, band.total)
+            periods = Periods.of(dataset, both, band.total)
         else:
-            stamps, firsts, of_row = np.unique(time_stamps(column, times), return_index=True, return_inverse=True)
-            periods = Periods(stamps, of_row, firsts, np.zeros(len(stamps), dtype=bool))
+            stamps, firsts, places = np.unique(time_stamps(column, x[:, time]), return_index=True, return_inverse=True)
+            periods = Periods(stamps, places, firsts, np.zeros(len(stamps), dtype=bool))
+        (ahead, behind), count = np.split(periods.of_row, [len(x)]), len(periods.numbers)
+        so_far = np.bincount(behind, past.y, count).astype(float)
         rows = {
-            "time": column.decode(times[periods.first_rows]) if dataset.is_series else 0,
-            "mean": periods.sums(predictive.mean),
-            "steps": periods.steps,
-            "partial": periods.is_partial,
+            "time": column.decode(both[periods.first_rows, time]) if dataset.is_series else 0,
+            "mean": so_far + np.bincount(ahead, prediction.mean, count),
+            "so_far": so_far,
+            "steps": np.bincount(ahead, minlength=count),
+            "partial": periods.is_partial | (np.bincount(behind, past.partial_rows, count) > 0),
             "groups": 1,
         }
-        name = column.name if dataset.is_series else None
-        return cls(band, name, pd.DataFrame(rows, index=periods.numbers), periods.sums(paths))
+        paths = np.tile(so_far, (enough_paths(len(x)), 1))
+        paths[:, np.unique(ahead)] += sums_by(ahead, prediction.paths(len(paths), shared))
+        return cls(pd.DataFrame(rows, index=periods.numbers), paths)
 
-    def __add__(self, other: "GroupSum") -> "GroupSum":
+    def __add__(self, other: "Sums") -> "Sums":
         rows, count = pd.concat([self.rows, other.rows]), min(len(self.paths), len(other.paths))
         paths = sums_by(rows.index.to_numpy(), np.hstack([self.paths[:count], other.paths[:count]]))
-        return replace(self, rows=rows.groupby(level=0).agg(_JOINED), paths=paths, groups=self.groups + other.groups)
+        return Sums(rows.groupby(level=0).agg(_JOINED), paths)
 
-    def table(self) -> pd.DataFrame:
-        """As `forecast_table` gives for one group, with the time as the only input."""
-        rows = self.rows.reset_index(drop=True)
-        values = self.band.of_paths(rows["mean"].to_numpy(), self.paths)
-        if self.band.total:
-            values.insert(3, "steps", rows["steps"])
-            values.insert(4, "partial", rows["partial"] | (rows["groups"] < self.groups))
-        time = [] if self.time_name is None else [rows["time"].rename(self.time_name)]
-        return pd.concat([*time, values, self.band.path_columns(self.paths)], axis=1)
+    def ahead(self) -> "Sums":
+        """Without the periods that lie wholly in the data."""
+        is_ahead = self.rows["steps"].to_numpy() > 0
+        return replace(self, rows=self.rows[is_ahead].reset_index(drop=True), paths=self.paths[:, is_ahead])
 
-    @property
-    def notes(self) -> list[str]:
-        if self.time_name is None:
-            return [
-                "Without a time, nothing shows whether the groups err together. Their sum takes it that they don't."
-            ]
-        if not (short := int((self.rows["groups"] < self.groups).sum())):
-            return []
-        return [
-            f"The groups' forecasts are not all for the same times. {short:,} of the sum's {len(self.rows):,} rows "
-            f"lack some of the {self.groups:,} groups, and add up the others."
-        ]
+    def values(self, band: Band) -> pd.DataFrame:
+        """What the band reports of each row, with `steps`, `partial` and `so_far` if they are totals."""
+        rows, values = self.rows, band.of_paths(self.rows["mean"].to_numpy(), self.paths)
+        if band.total:
+            values.insert(3, "steps", rows["steps"].to_numpy())
+            values.insert(4, "partial", rows["partial"].to_numpy())
+        so_far = {"so_far": rows["so_far"].to_numpy()} if band.total not in (None, "all") else {}
+        return pd.concat([values, band.path_columns(self.paths)], axis=1).assign(**so_far)

@@ -1,34 +1,118 @@
-"""A forecast as a table in the user's values."""
+"""What is asked of a forecast, and its answer. The pages, the commands, the report and Python all come this way."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_FORECAST_MAGNITUDE, MAX_PATH_POINTS
+from boems_core.base.limits import MAX_FORECAST_MAGNITUDE, MAX_HORIZON, MAX_PATH_POINTS
 from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
-from boems_core.forecast.band import Band, first_value, values_of
-from boems_core.forecast.draws import OwnDraws
+from boems_core.forecast.band import Band
+from boems_core.forecast.draws import OwnDraws, draws_for_sums
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.paths import check_paths, enough_paths, paths_of, sample_paths
-from boems_core.forecast.periods import Periods, check_total, rows_so_far
-from boems_core.gp.observations.predictive import Predictive
+from boems_core.forecast.paths import check_paths, enough_paths, paths_of
+from boems_core.forecast.sums import Prediction, Sums, check_summable
 from boems_core.reading.coordinates import encode_values
-from boems_core.reading.plans import NewRows
+from boems_core.reading.plans import Columns, NewRows, PlanFile
 from boems_core.reading.values.cells import listing
 
-__all__ = [
-    "Band",
-    "cautions",
-    "check_band",
-    "forecast_table",
-    "future_inputs",
-    "note_on_passing",
-    "note_on_the_first_total",
-    "planned_table",
-    "values_of",
-]
+
+@dataclass(frozen=True)
+class Request:
+    ahead: int | PlanFile
+    """A horizon, or the rows to predict at. Of a plan that names the groups, each takes its own."""
+    band: Band = field(default_factory=Band)
+    sums: bool = False
+    """Whether groups are added up."""
+    skip_missing: bool = False
+    """Whether their sum goes without those that have no forecast, in place of asking."""
+    other_columns: bool = True
+
+    def rows_for(
+        self, dataset: Dataset, group: Mapping[str, str] | None = None, needed: Collection[int] | None = None
+    ) -> NewRows:
+        """Raises InputError if they can't give what is asked. It needs no model, nor the inputs `needed` by one."""
+        if not isinstance(self.ahead, PlanFile):
+            rows = NewRows.at(dataset, future_inputs(dataset, self.ahead))
+        else:
+            rows = self.ahead.rows_for(dataset, group, self.ahead.inputs_given(dataset) if needed is None else needed)
+        _check(dataset, rows.x, self.band, self.sums)
+        return rows if self.other_columns else replace(rows, others={})
+
+    def answered_by(self, forecaster: Forecaster) -> "Forecast":
+        """The forecast of one series or table."""
+        dataset, band, used = forecaster.dataset, self.band, forecaster.inputs_used
+        rows = self.rows_for(dataset, needed=used)
+        found = Forecast.of(dataset, rows, band, prediction := predicted(forecaster, rows.x, band), used)
+        return replace(found, notes=(*found.notes, forecaster.note, *_on_passing(prediction, band)))
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """A row for each row that was asked for, or with a total for each period. Its tables are kept as plain arrays."""
+
+    band: Band
+    times: Floats
+    """Their coordinates, which mean nothing in a table."""
+    inputs: Columns
+    values: Columns
+    """`mean` or `median`, `lower` and `upper`, and then whatever else the band asks for."""
+    others: Columns = field(default_factory=dict)
+    """A plan's further columns, such as an id."""
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def of(
+        cls, dataset: Dataset, rows: NewRows, band: Band, prediction: Prediction, used: Collection[int] = ()
+    ) -> "Forecast":
+        """From the `prediction` at these `rows`, whose models use the inputs `used`."""
+        times, values = rows.x[:, dataset.time_input or 0], prediction.values
+        if band.total:
+            found = cls.of_sums(dataset, band, Sums.of(dataset, rows.x, band, prediction))
+            if len(times) == 1 and not np.any(found.values.get("so_far")):  # then it is known exactly
+                found = replace(found, values=found.values | _columns(values))
+        else:
+            paths = [band.path_columns(prediction.paths(band.paths, False))] if band.paths else []
+            found = cls(band, times, rows.inputs, _columns(pd.concat([values, *paths], axis=1)), rows.others)
+        warnings = (*_on_rows(dataset, rows.x, used), *_on_values(dataset, values), *found.warnings)
+        return replace(found, notes=(*rows.notes, *found.notes), warnings=warnings)
+
+    @classmethod
+    def of_sums(cls, dataset: Dataset, band: Band, sums: Sums) -> "Forecast":
+        """With the time of `dataset` as the only input."""
+        sums, column = sums.ahead(), dataset.inputs[dataset.time_input or 0]
+        rows, notes, warnings = sums.rows, [], []
+        if rows["so_far"].any():
+            notes.append(f"A {band.total} that has begun includes what the data has for it, which is its so_far.")
+        if rows["partial"].any():
+            warnings.append(
+                f"A total marked partial is not that of a whole {band.total}: some of its times are neither in the "
+                "data nor in the forecast."
+            )
+        times = encode_values(column, rows["time"]) if dataset.is_series else np.zeros(len(rows))
+        inputs = {column.name: rows["time"].to_numpy()} if dataset.is_series else {}
+        return cls(band, times, inputs, _columns(sums.values(band)), {}, tuple(notes), tuple(warnings))
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The inputs, the values and the other columns. An input may have a value's name."""
+        return pd.concat([pd.DataFrame(part) for part in (self.inputs, self.values, self.others) if part], axis=1)
+
+
+def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFrame:
+    """`Forecast.table` at the (m, d) coordinates `x`."""
+    _check(dataset := forecaster.dataset, x, band)
+    return Forecast.of(dataset, NewRows.at(dataset, x), band, predicted(forecaster, x, band)).table
+
+
+def most_steps(dataset: Dataset) -> int:
+    """The longest horizon: none for a table, and with further inputs as far as their future is known."""
+    return 0 if not dataset.is_series else MAX_HORIZON if len(dataset.inputs) == 1 else len(dataset.future_x)
 
 
 def future_inputs(dataset: Dataset, horizon: int) -> Floats:
@@ -45,54 +129,19 @@ def future_inputs(dataset: Dataset, horizon: int) -> Floats:
     return dataset.future_x[:horizon]
 
 
-def check_band(dataset: Dataset, x: Floats, band: Band) -> None:
-    """Raises InputError if these rows can't give what is asked. It needs no model."""
-    if band.total:
-        check_total(dataset, band.total)
-    if band.total or band.paths:
-        check_paths(len(x))
+def predicted(forecaster: Forecaster, x: Floats, band: Band) -> Prediction:
+    """At the (m, d) coordinates `x`. Raises InputError where the arithmetic gives out."""
 
+    def paths(count: int, shared: bool) -> Floats:
+        draws = draws_for_sums(forecaster, count) if shared else OwnDraws(count, np.random.default_rng(0))
+        return paths_of(forecaster, x, predictive, draws, band.noise)
 
-def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFrame:
-    """The inputs, then `mean` (or `median`), `lower` and `upper`, then whatever else the band asks for.
-
-    With a total, a row for each period: its first time, those three, `steps` and `partial`, then the rest.
-    """
-    dataset = forecaster.dataset
-    check_band(dataset, x, band)
-    predictive, values = checked_values(forecaster, x, band)
-    if not band.total and not band.paths:
-        return pd.concat([dataset.inputs_frame(x), values], axis=1)
-    draws = OwnDraws(enough_paths(len(x)) if band.total else band.paths, np.random.default_rng(0))
-    paths = paths_of(forecaster, x, predictive, draws, band.noise)
-    if not band.total:
-        return pd.concat([dataset.inputs_frame(x), values, band.path_columns(paths)], axis=1)
-    periods = Periods.of(dataset, x, band.total)
-    totals = band.of_paths(periods.sums(predictive.mean), paths := periods.sums(paths))
-    totals.loc[periods.steps == 1] = values.iloc[periods.first_rows[periods.steps == 1]].to_numpy()
-    totals.insert(3, "steps", periods.steps)
-    totals.insert(4, "partial", periods.is_partial)
-    time = [] if dataset.time_input is None else [dataset.time_input]
-    return pd.concat(
-        [dataset.inputs_frame(x[periods.first_rows]).iloc[:, time], totals, band.path_columns(paths)], axis=1
-    )
-
-
-def planned_table(forecaster: Forecaster, rows: NewRows, band: Band) -> pd.DataFrame:
-    """The same for the rows of a plan: the inputs that they give, their other columns, and then the forecast."""
-    rows.require(forecaster.inputs_used)
-    table = forecast_table(forecaster, rows.x, band)
-    return table if band.total else pd.concat([rows.frame, table.iloc[:, first_value(table) :]], axis=1)
-
-
-def checked_values(forecaster: Forecaster, x: Floats, band: Band) -> tuple[Predictive, pd.DataFrame]:
-    """Each row's distribution and what the band reports of it. Raises InputError where the arithmetic gives out."""
     with np.errstate(all="ignore"):
         predictive = forecaster.predictive(x, noise=band.noise)
         values = band.of_distribution(predictive)
     is_sound = (values.abs() <= MAX_FORECAST_MAGNITUDE).all(axis=1) & (values["lower"] <= values["upper"])
     if is_sound.all():
-        return predictive, values
+        return Prediction(predictive.mean, values, paths)
     dataset, row = forecaster.dataset, int(is_sound.argmin())
     time = dataset.time_input
     place = "" if time is None else f" ({dataset.inputs[time].format_value(x[row, time])})"
@@ -104,58 +153,54 @@ def checked_values(forecaster: Forecaster, x: Floats, band: Band) -> tuple[Predi
     )
 
 
-def cautions(dataset: Dataset, table: pd.DataFrame) -> list[str]:
-    """What a reader of this forecast table could be misled by."""
-    centre, lower, upper = values_of(table).to_numpy(float).T
-    after = table.iloc[:, first_value(table) :]
+def _check(dataset: Dataset, x: Floats, band: Band, sums: bool = False) -> None:
+    if band.total or sums:
+        check_summable(dataset, x, band)
+    elif band.paths:
+        check_paths(len(x))
+
+
+def _columns(table: pd.DataFrame) -> Columns:
+    return {str(name): values.to_numpy() for name, values in table.items()}
+
+
+def _on_rows(dataset: Dataset, x: Floats, used: Collection[int]) -> list[str]:
     found = []
-    if (centre > upper).any():
-        found.append(
-            "A mean lies above its own band, which under logs happens far from the data. Check the inputs, "
-            "or ask for the median."
-        )
-    if (centre < lower).any():
-        found.append("A mean lies below its own band, because the forecast is skewed. Ask for the median.")
-    if dataset.y.min() >= 0 > lower.min():
-        found.append(f"'{dataset.target}' was never negative, but the model allows it. Read negative values as 0.")
-    if (last := _last_time_if_reached(dataset, table)) is not None:
-        found.append(
-            f"Some of these times lie within the data, which runs to {last}. There the figures are a fit to what "
-            "has happened, and no forecast."
-        )
-    if "partial" in after and after["partial"].any():
-        found.append(
-            "A total marked partial covers only the forecast's steps in its period. It leaves out rows that the data "
-            "has already, and those past the forecast's end."
-        )
+    for dim, column in enumerate(dataset.inputs):
+        asked, low, high = x[:, dim], dataset.x[:, dim].min(), dataset.x[:, dim].max()
+        if dim == dataset.time_input:
+            if asked.min() <= high:
+                found.append(
+                    f"Some of these times lie within the data, which runs to {column.format_value(high)}. There the "
+                    "figures are a fit to what has happened, and no forecast."
+                )
+        elif (
+            dim in used
+            and column.kind == "number"
+            and not low <= (farthest := asked[np.abs(asked - (low + high) / 2).argmax()]) <= high
+        ):
+            found.append(
+                f"'{column.name}' reaches {column.format_value(farthest)}, outside the data's "
+                f"{column.format_value(low)} to {column.format_value(high)}. No row shows what it does there."
+            )
     return found
 
 
-def _last_time_if_reached(dataset: Dataset, table: pd.DataFrame) -> str | None:
-    if (time := dataset.time_input) is None or (column := dataset.inputs[time]).name not in table:
-        return None
-    times, last = encode_values(column, table.iloc[:, list(table).index(column.name)]), dataset.x[-1, time]
-    return column.format_value(last) if times.min() <= last else None
+def _on_values(dataset: Dataset, values: pd.DataFrame) -> list[str]:
+    centre, lower, upper = values.to_numpy(float).T[:3]
+    found = []
+    if ((centre > upper) | (centre < lower)).any():
+        found.append("A mean lies outside its own band, because the forecast is skewed. The median lies inside it.")
+    if dataset.y.min() >= 0 > lower.min():
+        found.append(f"'{dataset.target}' was never negative, but its band is. If it cannot be, set --bounds from 0.")
+    return found
 
 
-def note_on_the_first_total(dataset: Dataset, x: Floats, band: Band) -> list[str]:
-    """What to add to it for the whole of a period that has begun."""
-    if not band.total or band.total == "all" or dataset.time_input is None:
-        return []
-    if not (rows := rows_so_far(dataset, x[:, dataset.time_input].min(), band.total)).any():
-        return []
-    return [
-        f"The data has {numeral(dataset.y[rows].sum(), 7)} for the first {band.total} already. Add that to its total "
-        "and band, and take it off a value to pass."
-    ]
-
-
-def note_on_passing(forecaster: Forecaster, x: Floats, band: Band) -> list[str]:
+def _on_passing(prediction: Prediction, band: Band) -> list[str]:
     """The chance that any row passes the band's value, which the rows' own chances don't give."""
-    if band.above is None or band.total or not 1 < len(x) <= MAX_PATH_POINTS:
+    if band.above is None or band.total or not 1 < (count := len(prediction.mean)) <= MAX_PATH_POINTS:
         return []
-    paths = sample_paths(forecaster, x, enough_paths(len(x)), noise=band.noise)
-    chance = float(np.mean(paths.max(axis=1) > band.above))
+    chance = float(np.mean(prediction.paths(enough_paths(count), False).max(axis=1) > band.above))
     told = "under 1%" if chance < 0.005 else "over 99%" if chance > 0.995 else f"{chance:.0%}"
     what = f"{'a value' if band.noise else 'an expected value'} above {numeral(band.above, 7)}"
-    return [f"The chance of {what} in at least one of these {len(x):,} rows is {told}."]
+    return [f"The chance of {what} in at least one of these {count:,} rows is {told}."]

@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.base.arrays import Floats
@@ -126,23 +125,24 @@ def series_fit(model: Model, held_out: Dataset, horizon: int, setup: Setup | Non
     return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits}, shapes=[end])
 
 
-def forecast_figure(data: Dataset, x: Floats, table: pd.DataFrame, name: str, setup: Setup | None = None) -> go.Figure:
-    """A forecast at the coordinates `x`, after the latest rows. For a table, in the order of its rows.
+def ahead_figure(
+    data: Dataset, coords: Floats, values: list[Floats], centre_name: str, name: str, setup: Setup | None = None
+) -> go.Figure:
+    """A forecast at the times `coords`, after the latest rows. For a table, in the order of its rows.
 
-    `table` has the centre and the ends of the band, which is called `name`.
+    `values` are the centre and the ends of the band, which is called `name`.
     """
-    centre, lower, upper = (table.iloc[:, place].to_numpy() for place in (-3, -2, -1))
+    centre, lower, upper = values
     if data.time_input is None:
         error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1}
-        return figure([points(1 + np.arange(len(table)), centre, MODEL, name, 7, error_y=error)], "row", data.target)
+        return figure([points(1 + np.arange(len(centre)), centre, MODEL, name, 7, error_y=error)], "row", data.target)
     column = data.inputs[data.time_input]
-    coords = x[:, data.time_input]
     order = np.argsort(coords, kind="stable")
     rows = order[reduced_rows(lower[order], upper[order])]
-    recent, aside = _fitted_and_aside(data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(table)), None)), setup)
+    recent, aside = _fitted_and_aside(data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(centre)), None)), setup)
     times = shown(column, coords[rows])
     limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper, aside.y)
-    mean = line(times, centre[rows], MODEL, str(table.columns[-3]), mode="lines" if len(rows) > 12 else "lines+markers")
+    mean = line(times, centre[rows], MODEL, centre_name, mode="lines" if len(rows) > 12 else "lines+markers")
     traces = [*band(times, lower[rows], clipped(upper[rows], limits), MODEL, name), data_points(recent), mean]
     traces += _aside_points(aside, limits)
     return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})

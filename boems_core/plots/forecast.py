@@ -1,65 +1,58 @@
 """A forecast as it was asked for: a line with its band and paths, or a bar for each total."""
 
 import numpy as np
-import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.base.arrays import Floats
 from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
-from boems_core.forecast.band import Band, first_value, values_of
+from boems_core.forecast.band import Band
 from boems_core.forecast.periods import Periods
-from boems_core.plots.fit import forecast_figure
+from boems_core.forecast.table import Forecast
+from boems_core.plots.fit import ahead_figure
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, DATA, MODEL, escape, translucent
 from boems_core.plots.traces import Trace, bars, figure, line, points, rule, shown, with_labels
-from boems_core.reading.coordinates import encode_values
 from boems_core.search.setting_up import Setup
 
 _FEWEST_PAST_TOTALS = 12
 
 
-def asked_figure(data: Dataset, x: Floats, table: pd.DataFrame, band: Band, setup: Setup | None = None) -> go.Figure:
-    """`table` is the forecast at the coordinates `x`."""
-    if band.total and (time := data.time_input) is not None:
-        x = np.repeat(encode_values(data.inputs[time], table.iloc[:, 0])[:, None], len(data.inputs), axis=1)
-    after = table.iloc[:, first_value(table) :]
+def forecast_figure(data: Dataset, forecast: Forecast, setup: Setup | None = None) -> go.Figure:
+    """After the latest rows of `data`, of which those that its search's `setup` set aside are marked."""
+    band, values = forecast.band, list(forecast.values.values())
+    paths = [path for name, path in forecast.values.items() if name.startswith("path_")]
     if band.total:
-        drawn = _totals_figure(data, x, after, band)
+        drawn = _totals_figure(data, forecast, paths)
     else:
-        drawn = forecast_figure(data, x, values_of(table), band.name, setup)
-        drawn.add_traces(_paths(data, x, after.filter(like="path_").to_numpy().T))
+        drawn = ahead_figure(data, forecast.times, values[:3], band.centre, band.name, setup)
+        drawn.add_traces([_path(data, forecast.times, path, place) for place, path in enumerate(paths)])
     if band.above is not None:
         drawn.add_shape(rule(y=band.above, label=numeral(band.above, 7)))
     return drawn
 
 
-def _paths(data: Dataset, x: Floats, paths: Floats) -> list[Trace]:
-    found, color = [], translucent(ACCENT, 0.6)
-    for place, path in enumerate(paths):
-        name, together = "possible paths" * (not place), {"legendgroup": "paths"}
-        if data.time_input is None:
-            found.append(points(1 + np.arange(len(path)), path, color, name, 4, **together))
-        else:
-            order = np.argsort(x[:, data.time_input], kind="stable")
-            rows = order[reduced_rows(path[order])]
-            times = shown(data.inputs[data.time_input], x[rows, data.time_input])
-            found.append(line(times, path[rows], color, name, width=1, **together))
-    return found
+def _path(data: Dataset, times: Floats, path: Floats, place: int) -> Trace:
+    name, color = "possible paths" * (not place), translucent(ACCENT, 0.6)
+    if data.time_input is None:
+        return points(1 + np.arange(len(path)), path, color, name, 4, legendgroup="paths")
+    order = np.argsort(times, kind="stable")
+    rows = order[reduced_rows(path[order])]
+    return line(shown(data.inputs[data.time_input], times[rows]), path[rows], color, name, width=1, legendgroup="paths")
 
 
-def _totals_figure(data: Dataset, x: Floats, table: pd.DataFrame, band: Band) -> go.Figure:
-    """After the data's own totals. What the data holds of the forecast's first period stands beside that."""
-    centre, lower, upper = values_of(table).to_numpy(float).T
-    is_partial, traces = table["partial"].to_numpy(bool), []
+def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go.Figure:
+    """After the data's own totals. What the data holds of a period that has begun is the foot of its bar."""
+    band, values, traces = forecast.band, forecast.values, []
+    (centre, lower, upper), is_partial = list(values.values())[:3], values["partial"]
     axis: Trace
     if (time := data.time_input) is None:
         places, axis = ["all rows"], {"type": "category"}
     else:
-        first_times, totals, was_partial = _past_totals(data, band, int(table["steps"].iloc[0]), x[0, time])
-        kept = slice(-max(_FEWEST_PAST_TOTALS, len(table)), None)
-        names = [escape(data.inputs[time].format_value(one)) for one in (*first_times[kept], *x[:, time])]
-        earlier, places = names[: -len(table)], names[-len(table) :]
+        first_times, totals, was_partial = _past_totals(data, band, int(values["steps"][0]), forecast.times[0])
+        kept = slice(-max(_FEWEST_PAST_TOTALS, len(centre)), None)
+        names = [escape(data.inputs[time].format_value(one)) for one in (*first_times[kept], *forecast.times)]
+        earlier, places = names[: -len(centre)], names[-len(centre) :]
         traces.append(bars(earlier, totals[kept], DATA, "data", marker=_marker(DATA, was_partial[kept])))
         axis = {"type": "category", "nticks": 8}
     error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 2, "width": 5}
@@ -69,8 +62,11 @@ def _totals_figure(data: Dataset, x: Floats, table: pd.DataFrame, band: Band) ->
     )
     name, marker = f"{band.centre}, with its {band.name}", _marker(MODEL, is_partial)
     traces.append(bars(places, centre, MODEL, name, marker=marker, error_y=error, **with_labels(labels)))
-    for place, path in enumerate(table.filter(like="path_").to_numpy().T):
-        traces.append(points(places, path, ACCENT, "possible paths" * (not place), legendgroup="paths"))
+    if np.any(so_far := values.get("so_far", 0)):
+        traces.append(bars(places, so_far, DATA, "so far"))
+    traces += [
+        points(places, one, ACCENT, "possible paths" * (not at), legendgroup="paths") for at, one in enumerate(paths)
+    ]
     title = f"first time of each {'stretch' if band.total == 'all' else band.total}"
     title += " (hatched: only a part)" * (band.total != "all")
     return figure(traces, title * data.is_series, f"total {data.target}", xaxis=axis, barmode="overlay")

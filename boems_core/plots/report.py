@@ -17,7 +17,7 @@ from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.backtest import Backtest, pooled
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, verdict
-from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs, note_on_passing
+from boems_core.forecast.table import Forecast, Request
 from boems_core.gp.fitting.task import SCORES
 from boems_core.plots import explanation, fit
 from boems_core.plots.backtest import (
@@ -29,10 +29,9 @@ from boems_core.plots.backtest import (
     updates_table,
 )
 from boems_core.plots.evidence import evidence_figure, size_figure
-from boems_core.plots.forecast import asked_figure
+from boems_core.plots.forecast import forecast_figure
 from boems_core.plots.offline import offline_page
 from boems_core.plots.tree import tree_figure
-from boems_core.reading.coordinates import encode_values
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.summary import headline
 from boems_core.runs.updating.account import account_of
@@ -46,20 +45,21 @@ def report_html(
     index: int | None = None,
     horizon: int | None = None,
     *,
-    band: Band | None = None,
+    forecast: Forecast | None = None,
     backtest: Backtest | None = None,
     updates: Sequence[Update] = (),
     name: str = "",
     remarks: Sequence[str] = (),
 ) -> str:
-    """Of the best model, or of the evaluation at `index`. `remarks` stand at the top, with the warnings."""
-    index, band = result.best_evaluation.index if index is None else index, band or Band()
+    """Of the best model, or of the evaluation at `index`. `remarks` stand at the top, with the warnings.
+
+    The fit goes `horizon` steps ahead, and so does the `forecast` unless one is given.
+    """
+    index = result.best_evaluation.index if index is None else index
     model, split, whole = result.model(index), result.setup.split, result.dataset
     data, residuals, outcomes = model.dataset, Residuals(model), holdout_outcomes(result)
     horizon = (fit.default_horizon(split.kept) if horizon is None else horizon) if data.is_series else 0
-    forecaster = Forecaster(result)
-    x = future_inputs(split.kept, horizon) if horizon else split.kept.x[:0]
-    ahead = forecast_table(forecaster, x, band) if horizon else None
+    forecast = forecast or (Request(horizon).answered_by(Forecaster(result)) if horizon else None)
     parts = [explanation.component_figure(part, horizon, split.kept) for part in decompose(model).components]
     inputs = [] if data.is_series else list(importances(model))[: explanation.MOST_EFFECTS]
     return offline_page(
@@ -79,13 +79,10 @@ def report_html(
         adding_up=how_they_add_up(model),
         importance=explanation.input_importance_figure(model) if inputs else None,
         effects=[explanation.effect_figure(model, dim) for dim in inputs],
-        forecast=None if ahead is None else asked_figure(split.kept, x, ahead, band, forecaster.setup),
-        forecast_note=" ".join([forecaster.note, *note_on_passing(forecaster, x, band)]),
-        totals=None if ahead is None or not band.total else _totals(ahead, split.kept, band),
+        forecast=forecast and _forecast(forecast, result),
         rivals=rival_structures(result) if index == result.best_evaluation.index else [],
         estimates=spoken_estimates(model),
         on_intervals=ON_INTERVALS,
-        cautions=[] if ahead is None else in_words(cautions(split.kept, ahead)),
         holdout=_test(outcomes) if outcomes else None,
         backtest=_backtest(backtest, whole) if backtest else None,
         update=_update(updates, result) if updates else None,
@@ -101,10 +98,19 @@ def in_words(messages: Sequence[str]) -> list[str]:
     return [without_flags(message, ReadOptions, SearchSettings) for message in messages]
 
 
-def _totals(table: pd.DataFrame, data: Dataset, band: Band) -> pd.DataFrame:
-    column, shown = data.inputs[data.time_input or 0], table.iloc[:, 1 : table.shape[1] - band.paths].copy()
-    shown.insert(0, "from", [column.format_value(time) for time in encode_values(column, table.iloc[:, 0])])
-    return shown.assign(partial=shown["partial"].map({True: "yes", False: ""}))
+def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
+    data, totals = result.setup.split.kept, None
+    if forecast.band.total:
+        starts = {"from": list(map(data.inputs[data.time_input or 0].format_value, forecast.times))}
+        values = {name: one for name, one in forecast.values.items() if not name.startswith("path_")}
+        totals = pd.DataFrame((starts if data.is_series else {}) | values)
+        totals["partial"] = totals["partial"].map({True: "yes", False: ""})
+    return {
+        "note": " ".join(in_words(forecast.notes)),
+        "warnings": in_words(forecast.warnings),
+        "figure": forecast_figure(data, forecast, Forecaster(result).setup),
+        "totals": totals,
+    }
 
 
 def _test(outcomes: Mapping[str, Outcomes]) -> dict[str, Any]:

@@ -27,23 +27,23 @@ from boems_core.reading.values.local_days import nearest_days
 from boems_core.reading.values.missing_codes import without_fill_values
 
 _FORECAST_COLUMNS = ("mean", "median", "lower", "upper")
+Columns = dict[str, np.ndarray]
+"""A table by its columns' names."""
 
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    """`x` (m, d) holds the coordinates. `frame` shows the rows: the inputs that they give, then their other columns."""
+    """`x` (m, d) holds the coordinates, `inputs` those that were given in the user's values, and `others` the rest."""
 
     x: Floats
-    frame: pd.DataFrame
+    inputs: Columns
+    others: Columns = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     problems: dict[int, str] = field(default_factory=dict)  # why the rows do not give an input, by its index
 
     @classmethod
     def at(cls, dataset: Dataset, x: Floats) -> "NewRows":
-        return cls(x, dataset.inputs_frame(x))
-
-    def without_other_columns(self) -> "NewRows":
-        return replace(self, frame=self.frame.iloc[:, : self.x.shape[1] - len(self.problems)])
+        return cls(x, {column.name: column.decode(x[:, dim]) for dim, column in enumerate(dataset.inputs)})
 
     def require(self, needed: Collection[int]) -> None:
         for place, problem in self.problems.items():
@@ -51,30 +51,49 @@ class NewRows:
                 raise InputError(problem)
 
 
-def open_plan(source: Source, options: ReadOptions | None = None, by: Sequence[str] = ()) -> "Plan":
-    """Of `options`, the spellings apply, and each condition on a column that the plan has. `by` names groups."""
-    options = options or ReadOptions()
-    most = MAX_FORECAST_ROWS if by or options.where else MAX_HORIZON
+def open_plan(
+    source: Source, options: ReadOptions | None = None, by: Sequence[str] = (), run: Dataset | None = None
+) -> "PlanFile":
+    """Reads it as the data of the `run` was read, wherever `options` say nothing. `by` names groups.
+
+    The spellings apply, and each condition on a column that the plan has: a run of one shop takes that shop's rows.
+    """
+    read_with = run.read_with if run else {}
+    options = (options or ReadOptions()).spelled_as(read_with)
+    where = narrowed(read_with.get("where", ()), options.where)
+    most = MAX_FORECAST_ROWS if by or where else MAX_HORIZON
     table = open_table(source, encoding=options.encoding, most_rows=most, is_report=False)
     names = set(map(loosely, table.columns)) - table.unnamed
-    conditions = tuple(one for one in options.where if loosely(one.partition("=")[0]) in names)
-    return Plan(Fields(replace(keep_rows(table, conditions), name=table.name), options.spellings, table))
+    conditions = tuple(one for one in where if _column_of(one) in names)
+    return PlanFile(Fields(replace(keep_rows(table, conditions), name=table.name), options.spellings, table))
+
+
+def narrowed(conditions: Sequence[str], further: Sequence[str]) -> tuple[str, ...]:
+    """Conditions COLUMN=VALUE, with the `further` ones in place of any on the same columns."""
+    return (*(one for one in conditions if _column_of(one) not in map(_column_of, further)), *further)
+
+
+def _column_of(condition: str) -> str:
+    return loosely(condition.partition("=")[0])
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class PlanFile:
     _fields: Fields
     _typed: dict[tuple[str, ...], Field] = field(default_factory=dict)
     _members: dict[Labels, tuple[LabelIndex, dict[Labels, np.ndarray]]] = field(default_factory=dict)
 
+    def names_groups(self, by: Sequence[str]) -> bool:
+        return any(map(self._find, by))
+
     def rows_for_each(self, by: Sequence[str]) -> int:
         """How many rows every group gets if the plan does not name the groups, and otherwise 1."""
-        return 1 if any(map(self._find, by)) else len(self._fields.table.cells)
+        return 1 if self.names_groups(by) else len(self._fields.table.cells)
 
-    def rows_before_search(self, dataset: Dataset, group: Mapping[str, str] | None = None) -> NewRows:
-        """What the plan gives is checked now. What it lacks, but for the time, can wait for `NewRows.require`."""
-        given = {at for at, column in enumerate(dataset.inputs) if at == dataset.time_input or self._find(column.name)}
-        return self.rows_for(dataset, group, given or None)
+    def inputs_given(self, dataset: Dataset) -> set[int] | None:
+        """Those that can be checked before a search. What the plan lacks can wait for `NewRows.require`."""
+        places = enumerate(dataset.inputs)
+        return {at for at, column in places if at == dataset.time_input or self._find(column.name)} or None
 
     def rows_for(
         self, dataset: Dataset, group: Mapping[str, str] | None = None, needed: Collection[int] | None = None
@@ -104,11 +123,13 @@ class Plan:
             else:
                 shown[column.name] = column.decode(x[:, place])
                 used.update(names)
-        for name in table.columns:
-            if name not in used:
-                label = f"{name} (given)" if name in shown or name in _FORECAST_COLUMNS else name
-                shown[label] = _as_written(table.cells[name].iloc[rows])
-        return NewRows(x, pd.DataFrame(shown, range(len(rows))), tuple(map(str, notes)), problems)
+        taken = (*shown, *_FORECAST_COLUMNS)
+        others = {
+            name + " (given)" * (name in taken): _as_written(table.cells[name].iloc[rows])
+            for name in table.columns
+            if name not in used
+        }
+        return NewRows(x, shown, others, tuple(map(str, notes)), problems)
 
     @cached_property
     def _time(self) -> list[str]:

@@ -1,7 +1,7 @@
 """Users' text, and errors that quote it, shown as it is. Most Streamlit elements read it as Markdown."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -16,6 +16,7 @@ _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 # Streamlit makes links, emoji, icons and arrows after it has undone the escapes. An empty directive
 # splits the text in the middle of each, and adds no character to it.
 _SECOND_PASS = re.compile(r"(?<=:)(?=\S)|(?<=www)(?=\.)|(?<=\S)(?=@)|(?<=[<>~-])(?=[=>-]>?(?!\S))", re.I)
+_MOST_LISTED = 30
 _SPLIT = ":red[]"
 # A message whose last line points at a place in the line above needs a font in which columns line up.
 _POINTING = re.compile(r"(?P<problem>(?s:.+))\n(?P<excerpt>.*)\n(?P<caret> *\^)")
@@ -34,6 +35,13 @@ def in_page_words(message: object) -> str:
     """A note or an error as Markdown, naming the page's controls where it names the command line's options."""
     labels = {"at": "Inputs to predict at", "by": "Group by", "horizon": "Steps ahead", "level": "Band (%)"}
     return literal(without_flags(message, ReadOptions, SearchSettings, **labels))
+
+
+def show_listed(messages: Sequence[str], show: Callable[[str], object]) -> None:
+    """As one list, by `show` such as `st.warning`, if there are any."""
+    more = [f"{len(messages) - _MOST_LISTED:,} more stand with the groups themselves."] * (len(messages) > _MOST_LISTED)
+    if lines := [*messages[:_MOST_LISTED], *more]:
+        show("\n".join(f"{'- ' * (len(lines) > 1)}{in_page_words(line)}" for line in lines))
 
 
 def show_error(error: Exception | str) -> None:

@@ -1,5 +1,6 @@
 import io
 import pickle
+from dataclasses import replace
 from functools import cache, reduce
 from operator import add
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from examples import seasonal, series, table
 from scipy.stats import norm
+from scipy.stats import t as student
 
 from boems_core import load_run
 from boems_core.base.errors import InputError
@@ -15,10 +17,11 @@ from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.forecast import paths as drawing
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.level import level_prediction
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Periods, totals_for
-from boems_core.forecast.sums import GroupSum
-from boems_core.forecast.table import Band, cautions, forecast_table, future_inputs, values_of
+from boems_core.forecast.sums import Sums
+from boems_core.forecast.table import Band, Request, forecast_table, future_inputs, predicted
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 
@@ -117,15 +120,56 @@ def test_each_point_of_a_path_has_the_distribution_that_the_forecast_reports(kin
         assert (paths <= value).mean(axis=0) == pytest.approx(predictive.cdf(value), abs=doubt + 0.002)
 
 
-def test_totals_by_month_are_dated_and_a_part_month_is_marked(sure_parameters):
-    x = future_inputs(plain().dataset, 70)  # from 30 May
-    months, days = (forecast_table(plain(), x, Band(total=total, above=1_500, paths=2)) for total in ("month", None))
-    assert list(months) == ["date", "mean", "lower", "upper", "steps", "partial", "chance_above", "path_1", "path_2"]
-    assert months["date"].dt.strftime("%m-%d").tolist() == ["05-30", "06-01", "07-01", "08-01"]
-    assert months["steps"].tolist() == [2, 30, 31, 7] and months["partial"].tolist() == [True, False, False, True]
-    assert months["mean"].to_numpy() == pytest.approx(days.groupby(days["date"].dt.month)["mean"].sum())
+def test_a_month_that_has_begun_includes_the_datas_days_and_a_part_month_is_marked(sure_parameters):
+    x, may = future_inputs(plain().dataset, 70), wandering()[-29:].sum()  # from 30 May
+    found, days = (Request(70, Band(total=one, above=1_500, paths=2)).answered_by(plain()) for one in ("month", None))
+    months, days = found.table, days.table
+    assert " ".join(months) == "date mean lower upper steps partial chance_above path_1 path_2 so_far"
+    assert months["date"].dt.strftime("%m-%d").tolist() == ["05-01", "06-01", "07-01", "08-01"]
+    assert months["steps"].tolist() == [2, 30, 31, 7] and months["partial"].tolist() == [False, False, False, True]
+    assert months["so_far"].tolist() == pytest.approx([may, 0, 0, 0])
+    assert (months["mean"] - months["so_far"]).to_numpy() == pytest.approx(
+        days.groupby(days["date"].dt.month)["mean"].sum()
+    )
     assert months["chance_above"][1] == pytest.approx(exact_total(plain(), x[2:32]).sf(1_500), abs=0.03)
-    assert "marked partial" in cautions(plain().dataset, months)[-1]
+    assert "marked partial" in found.warnings[-1]
+
+    rest = exact_total(plain(), x[:2])
+    [row] = forecast_table(plain(), x[:2], Band(total="month", above=may + rest.ppf(0.3))).itertuples()
+    assert row.chance_above == pytest.approx(0.7, abs=0.03)
+    assert [row.lower - may, row.upper - may] == pytest.approx(rest.interval(0.95), abs=0.12 * rest.std())
+
+
+def test_a_month_with_days_that_neither_the_data_nor_the_forecast_has_is_partial():
+    def is_partial(data, steps):
+        return forecast_table(forecaster_of(data, "MAT12"), future_inputs(data, 2)[steps], Band(total="month"))[
+            "partial"
+        ]
+
+    whole = daily(wandering())
+    assert is_partial(whole.take(DAYS != 140), [0, 1]).all() and is_partial(whole, [1]).all()
+    assert not is_partial(whole.take(DAYS != 40), [0, 1]).any()
+
+
+def test_a_total_refuses_repeated_times_unless_the_data_has_as_many():
+    with pytest.raises(InputError, match="3 rows to predict at for 30 May 2024, where the data has 1"):
+        forecast_table(plain(), np.repeat(future_inputs(plain().dataset, 4), 3, axis=0), Band(total="all"))
+    first = plain().dataset.take(np.repeat(np.arange(40), 2))
+    x = np.column_stack([first.x, np.tile([0, 1], 40)])
+    both = replace(first, x=x, y=first.y + 9 * x[:, 1], inputs=(*first.inputs, Column("shop", "category", ("a", "b"))))
+    [row] = forecast_table(
+        forecaster_of(both, "MAT12_1 + CAT_2"), x[-2:] + np.eye(2)[0], Band(total="month")
+    ).itertuples()
+    assert (row.steps, row.so_far) == (2, pytest.approx(both.y[-18:].sum()))
+
+
+def test_a_level_has_students_band():
+    data = daily(np.array([9.0, 14, 10, 12, 15]))
+    found = level_prediction(data, 3, Band(), (None, None))
+    exact = student(4, 12, data.y.std(ddof=1) * np.sqrt(1 + 1 / 5))
+    assert found.values.iloc[2].tolist() == pytest.approx([12, *exact.interval(0.95)], abs=0.15)
+    total = student(4, 36, data.y.std(ddof=1) * np.sqrt(3 + 9 / 5))
+    assert np.quantile(found.paths(50_000, True).sum(axis=1), 0.9) == pytest.approx(total.ppf(0.9), abs=0.3)
 
 
 def test_a_week_of_working_days_is_whole():
@@ -145,7 +189,7 @@ def test_years_written_as_decimals_have_quarters_but_no_weeks():
 
 def test_a_total_of_one_row_is_that_row():
     x = future_inputs(plain().dataset, 1)
-    pd.testing.assert_frame_equal(*(values_of(forecast_table(plain(), x, Band(total=t))) for t in ("all", None)))
+    pd.testing.assert_frame_equal(*(forecast_table(plain(), x, Band(total=t)).iloc[:, :4] for t in ("all", None)))
 
 
 @pytest.mark.parametrize("kind", ["logs or not", "counts"])
@@ -187,30 +231,23 @@ def shops(shared):
 
 
 def summed(forecasters, band, horizon=20):
-    parts = [GroupSum.of(one, future_inputs(one.dataset, horizon), band) for one in forecasters]
-    return reduce(add, pickle.loads(pickle.dumps(parts)))
+    x = future_inputs(forecasters[0].dataset, horizon)
+    parts = [Sums.of(one.dataset, x, band, predicted(one, x, band), shared=True) for one in forecasters]
+    return reduce(add, pickle.loads(pickle.dumps(parts))).values(band)
 
 
 @pytest.mark.parametrize("shared", [0.0, 0.8])
 def test_the_sum_of_groups_widens_as_they_err_together(shared):
-    found = summed(shops(shared), Band()).table()
-    assert list(found) == ["date", "mean", "lower", "upper"]
+    found = summed(shops(shared), Band())
     assert (found["upper"] - found["lower"]).mean() / 3.92 == pytest.approx(np.sqrt(4 + 12 * shared), rel=0.2)
 
 
 def test_one_group_alone_keeps_its_own_total(sure_parameters):
     [row], exact = (
-        summed([plain()], Band(total="all")).table().itertuples(),
+        summed([plain()], Band(total="all")).itertuples(),
         exact_total(plain(), future_inputs(plain().dataset, 20)),
     )
     assert [row.lower, row.upper] == pytest.approx(exact.interval(0.95), abs=0.15 * exact.std())
-
-
-def test_groups_that_end_on_different_days_are_added_by_date():
-    shorter = forecaster_of(daily(wandering(1)[:-3]), "MAT12")
-    whole = summed([plain(), shorter], Band(), horizon=5)
-    means = whole.table()["mean"]
-    assert len(means) == 8 and (means[3:5] > 1.5 * means[0]).all() and "6 of the sum's 8 rows" in whole.notes[0]
 
 
 def test_the_command_and_python_give_the_same_totals(boems, tmp_path):
@@ -218,9 +255,9 @@ def test_the_command_and_python_give_the_same_totals(boems, tmp_path):
     asked = "--horizon", 14, "--total", "year", "--above", 6_000, "--paths", 2, "--no-noise"
     printed = boems("forecast", "sample:airline", "--budget", 2, "--out", path, "--workers", 1, *asked)
     run, found = load_run(path), pd.read_csv(io.StringIO(printed.stdout), parse_dates=["month"])
-    pd.testing.assert_frame_equal(
-        found, run.forecast(14, total="year", above=6_000, paths=2, noise=False), check_dtype=False
-    )
+    with pytest.warns(UserWarning, match="marked partial"):
+        own = run.forecast(14, total="year", above=6_000, paths=2, noise=False)
+    pd.testing.assert_frame_equal(found, own, check_dtype=False)
     assert "marked partial" in printed.stderr
     paths = run.sample(["1961-01", "1961-02", "1961-03"], count=50, seed=3)
     assert paths.shape == (50, 3) and np.corrcoef(paths.T)[1, 2] > 0.3

@@ -80,11 +80,11 @@ def test_the_worst_come_first_and_warnings_reach_every_result(boems, csv, tmp_pa
     ratios = [one["test"]["rmse"] / one["test"]["baseline_rmse"] for one in found[1:]]
     assert found[0]["group"] == {"shop": "new"} and ratios[0] > ratios[1]
     assert "Only 3 rows" in found[0]["problem"] and found[1]["test"]["on"] == "held-out rows"
-    forecast = boems("forecast", run, "--horizon", 1, "--sum-groups")
+    forecast = boems("forecast", run, "--horizon", 1, "--sum-groups", "--skip-missing")
     boems("report", run, "--out", report)
     for text in (result.stderr, forecast.stderr, report.read_text(), " ".join(load_groups(run).table()["warnings"])):
         assert "The last row, 5 at Jun 2022" in text
-    assert "the sum of 2 of the run's 3 groups" in forecast.stderr
+    assert "new has no forecast" in forecast.stderr and "the sum of 2 of the run's 3 groups" in forecast.stderr
     assert boems("report", run, "--where", "shop=south", "--out", report).exit_code == 0
     assert "On held-out rows" in report.read_text()
 

@@ -3,7 +3,8 @@
 import pytest
 from apptests import after_jobs, charts, control, on_tab, read_csv, upload
 
-from boems_core.ui.explore import group_forecasts
+from boems_core.runs.groups.standings import search_of
+from boems_core.ui.explore import forecast
 from boems_core.ui.state.desk import Key
 
 
@@ -54,7 +55,7 @@ def test_two_shops_are_forecast_opened_backtested_and_updated(open_app, runtime,
 
 @pytest.mark.parametrize("at_once", [8, 1])
 def test_each_group_takes_a_further_input_from_a_file(open_app, downloads, monkeypatch, plain, at_once):
-    monkeypatch.setattr(group_forecasts, "_AT_ONCE", at_once)
+    monkeypatch.setattr(forecast, "_AT_ONCE", at_once)
     app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops(further=True))
     control(app.multiselect, "Inputs").set_value(["month", "price"]).run()
     after_jobs(control(app.button, "Forecast each").click().run())
@@ -103,3 +104,66 @@ def test_start_after_an_update_keeps_the_new_rows(open_app, runtime, new_browser
     new_browser()
     linked = after_jobs(control(open_app("explore", **first).button, "Start").click().run())
     assert linked.query_params["run"] != first["run"] and rows_of(linked) == [24] * (1 + is_grouped)
+
+
+PLAN = b"month,shop\n2022-03,North\n2022-03,South\n2022-04,North\n2022-04,South"
+
+
+def total_at_the_plan(app):
+    control(app.button_group, "Where").set_value("At my inputs").run()
+    control(app.file_uploader, "Inputs to predict at").set_value(("plan.csv", PLAN, "text/csv")).run()
+    return control(app.selectbox, "Total").set_value("all").run().dataframe[-1].value.iloc[0]
+
+
+def test_an_opened_group_keeps_the_steps_and_takes_its_own_rows_of_the_plan(open_app, downloads):
+    app = upload(open_app("explore", source="Upload", budget="1"), "shops.csv", shops())
+    after_jobs(control(app.button, "Forecast each").click().run())
+    control(app.number_input, "Steps ahead").set_value(3).run()
+    assert control(on_groups_tab(app, "Test").number_input, "Steps from each").value == 3
+    total_at_the_plan(on_groups_tab(app, "Forecast"))
+    south = read_csv(downloads["Download all forecasts"][1]()).iloc[1]
+    control(app.selectbox, "Open a group").set_value(2).run()
+    assert control(app.number_input, "Steps ahead").value == 3
+    opened = on_tab(app, "Forecast").dataframe[-1].value.iloc[0]
+    on_tab(app, "Downloads")
+    for found in (opened, read_csv(downloads["Forecast"][1]()).iloc[0]):
+        assert (found["steps"], found["mean"]) == (2, pytest.approx(south["mean"]))
+    assert "<td>Mar 2022</td>" in downloads["Report"][1]()
+
+
+def test_one_shop_takes_its_own_rows_of_the_plan_after_an_update_and_by_its_link(open_app, new_browser):
+    app = upload(open_app("explore", source="Upload", budget="1"), "shops.csv", shops())
+    control(app.selectbox, "Or pick one").set_value("South").run()
+    after_jobs(control(app.button, "Start").click().run())
+    control(app.number_input, "Steps ahead").set_value(3).run()
+    after_jobs(update_with(on_tab(app, "Update"), shops(months=[24, 25])))
+    assert control(on_tab(app, "Test").number_input, "Steps from each").value == 3
+    own = total_at_the_plan(on_tab(app, "Forecast"))
+    new_browser()
+    linked = total_at_the_plan(open_app("explore", run=app.query_params["run"], tab="Forecast"))
+    assert own["steps"] == linked["steps"] == 2 and own["mean"] == linked["mean"] == pytest.approx(2 * 9 * 37, rel=0.1)
+
+
+def test_the_page_sums_a_constant_shop_and_asks_about_a_closed_one(open_app, downloads, plain):
+    flat = [f"{2020 + i // 12}-{i % 12 + 1:02},Flat,500" for i in range(24)]
+    text = "\n".join([shops(), *flat, "2020-01,Old,5", "2020-02,Old,7"])
+    app = upload(open_app("explore", source="Upload", budget="1", by="shop", steps="1"), "shops.csv", text)
+    after_jobs(control(app.button, "Start").click().run())
+    refusal = plain(control(app.toggle, "Sum of all").set_value(True).run().error)
+    assert "The sum would lack 'Old'" in refusal and "“Skip missing”" in refusal
+    assert charts(control(app.toggle, "Skip missing").set_value(True).run())
+    means = read_csv(downloads["Download all forecasts"][1]()).set_index("shop")["mean"]
+    assert means["(all)"] == pytest.approx(means["North"] + means["South"] + 500)
+    assert charts(control(app.selectbox, "Show").set_value(3).run())
+
+
+def test_searching_again_inside_a_group_stays_among_the_groups(open_app, runtime):
+    text = shops().replace("2020-11,South,171", "2020-11,South,900")
+    app = upload(open_app("explore", source="Upload", budget="1", by="shop", outliers="keep"), "shops.csv", text)
+    after_jobs(control(app.button, "Start").click().run())
+    before = runtime.view_run(app.query_params["run"]).log
+    on_tab(control(app.selectbox, "Open a group").set_value(2).run(), "Checks")
+    after_jobs(control(app.button, "Search again without them").click().run())
+    after = runtime.view_run(app.query_params["run"]).log
+    assert after.searched[0].packed == before.searched[0].packed and search_of(after, 1).settings.left_out == (10,)
+    assert control(app.selectbox, "Open a group").value == 2 and charts(app)

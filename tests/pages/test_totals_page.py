@@ -13,7 +13,7 @@ def test_a_total_reaches_the_table_the_downloads_and_the_report(open_app, downlo
     control(app.number_input, "Paths").set_value(3)
     control(app.number_input, "Chance of passing").set_value(34.0).run()
     months = app.dataframe[0].value
-    assert charts(app) and "path_3" in months and "above 34 in at least one of these 14 rows" in plain(app.markdown)
+    assert charts(app) and "path_3" in months and "above 34 in at least one of these 14 rows" in plain(app.caption)
 
     control(app.selectbox, "Total").set_value("year").run()
     years = app.dataframe[0].value

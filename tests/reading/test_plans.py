@@ -21,8 +21,8 @@ def test_a_plan_keeps_its_other_columns_and_a_row_called_average():
     plan = open_plan(upload("id,Width,wood,cost,mean", "007,1,oak,-2.5,1", "b,2,ELM,3,2", "Average,1.5,oak,4,3"))
     rows = plan.rows_for(TABLE)
     assert rows.x.tolist() == [[1, 1], [0, 2], [1, 1.5]]
-    assert list(rows.frame) == ["wood", "width", "id", "cost", "mean (given)"]
-    assert (rows.frame["id"].tolist(), rows.frame["cost"][0]) == (["007", "b", "Average"], -2.5)
+    assert [*rows.inputs, *rows.others] == ["wood", "width", "id", "cost", "mean (given)"]
+    assert (rows.others["id"].tolist(), rows.others["cost"][0]) == (["007", "b", "Average"], -2.5)
 
 
 def test_only_the_inputs_in_use_are_needed():
@@ -30,7 +30,7 @@ def test_only_the_inputs_in_use_are_needed():
     with pytest.raises(InputError, match="needs a column 'wood'"):
         plan.rows_for(TABLE)
     rows = plan.rows_for(TABLE, needed=[1])
-    assert (rows.x[:, 1].tolist(), list(rows.frame)) == ([1, 2], ["width", "name"])
+    assert (rows.x[:, 1].tolist(), [*rows.inputs, *rows.others]) == ([1, 2], ["width", "name"])
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,9 @@ def test_an_unusable_cell_is_found_by_its_line(row, cause):
 def test_conditions_and_groups_apply_to_a_plan_that_has_their_column():
     options, lines = ReadOptions(where=("shop=b",)), ["date,shop", "2021-04-01,A", "2021-04-02,B", "2021-04-03,B"]
     data = read(*SHOPS, where=options.where)
-    assert open_plan(upload(*lines), options).rows_for(data).frame["date"].dt.day.tolist() == [2, 3]
+    for plan in (open_plan(upload(*lines), options), open_plan(upload(*lines), run=data)):
+        assert pd.DatetimeIndex(plan.rows_for(data).inputs["date"]).day.tolist() == [2, 3]
+    assert len(open_plan(upload(*lines), ReadOptions(where=("Shop=a",)), run=data).rows_for(data).x) == 1
     assert len(open_plan(upload("date", "2021-04-01"), options).rows_for(data).x) == 1
     plan = open_plan(upload(*lines), by=["shop"])
     assert [len(plan.rows_for(data, {"shop": shop}).x) for shop in "AB"] == [1, 2]

@@ -1,209 +1,282 @@
-"""The forecasts of a run's groups as one table, with their sum if it is wanted."""
+"""The forecasts of a run's groups, with their sum if it is wanted. A sum lacks no group unless the user says so."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
+from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.data.dataset import Dataset
-from boems_core.forecast.band import first_value
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.sums import GroupSum, check_summable
-from boems_core.forecast.table import Band, cautions, check_band, future_inputs, planned_table
+from boems_core.forecast.level import is_level, level_prediction
+from boems_core.forecast.periods import rows_between, times_until
+from boems_core.forecast.sums import Sums
+from boems_core.forecast.table import Forecast, Request, predicted
+from boems_core.reading.coordinates import encode_values
 from boems_core.reading.grouping import Labels, check_forecast_size, name_of
-from boems_core.reading.plans import NewRows, Plan
+from boems_core.reading.plans import Columns, NewRows, PlanFile
+from boems_core.reading.values.cells import listing
 from boems_core.runs.groups.packing import opened
-from boems_core.runs.groups.standings import gathered
-from boems_core.runs.groups.starting import check_some
+from boems_core.runs.groups.standings import gathered, largest, without_search
 from boems_core.runs.storage.groups import GroupsLog, Searched
 
-ALL = "(all)"
 FEW_GROUPS = 30
 """Whose forecasts take less time than starting workers does."""
-_TABLES_JOINED_AT_ONCE = 100  # a small table is mostly overhead
-
-
-@dataclass(frozen=True)
-class Request:
-    ahead: int | Plan
-    """A horizon, or the rows to predict at. Of a plan that names the groups, each takes its own."""
-    band: Band = field(default_factory=Band)
-    sums: bool = False
-    other_columns: bool = True
-
-    def check_size(self, by: Sequence[str], groups: int) -> None:
-        check_forecast_size(groups, self.ahead if isinstance(self.ahead, int) else self.ahead.rows_for_each(by))
-
-    def check(self, log: GroupsLog) -> None:
-        """Refuses what no group can give. It needs no search."""
-        self.check_size(log.settings.by, len(log.datasets))
-        labels = dict(zip(log.datasets, (member.labels for member in log.members), strict=True))
-        check_some(
-            log.datasets,
-            lambda one: self.rows_for(one, dict(zip(log.settings.by, labels[one], strict=True))),
-            "forecast",
-        )
-
-    def rows_for(self, dataset: Dataset, group: dict[str, str] | None = None) -> NewRows:
-        if isinstance(self.ahead, int):
-            rows = NewRows.at(dataset, future_inputs(dataset, self.ahead))
-        else:
-            rows = self.ahead.rows_before_search(dataset, group)
-        (check_summable if self.sums else check_band)(dataset, rows.x, self.band)
-        return rows if self.other_columns else rows.without_other_columns()
-
-
-class _Task(NamedTuple):
-    labels: Labels
-    searched: Searched
-    rows: NewRows | str
-    """Or why there are none."""
-    band: Band
-    sums: bool
-
-
-class Part(NamedTuple):
-    """One group's forecast, or why it has none."""
-
-    labels: Labels
-    table: pd.DataFrame | None = None
-    share: GroupSum | None = None
-    notes: tuple[str, ...] = ()
-    cautions: tuple[str, ...] = ()
-    problem: str = ""
+_SILENT_SHARE = 0.2  # of a group's own span: it trades a question about a late shop against adding a closed one
+_WAITING = "It has not been searched yet. Continue the run first."
+_STACKED_AT_ONCE = 100  # a small table is mostly overhead
 
 
 @dataclass(frozen=True, eq=False)
 class Forecasts:
-    labels: pd.DataFrame
-    """For each of `rows`, those of its group."""
-    rows: pd.DataFrame
-    inputs: Collection[str]
+    by: tuple[str, ...]
+    each: dict[Labels, Forecast]
+    """In the order of the run's groups. Their sum, if it was asked for, is last."""
+    summed: Dataset | None
+    """The past of that sum."""
     notes: list[str]
     warnings: list[str]
     """Of the forecasts. Those of the searches are the run's."""
 
     @property
     def table(self) -> pd.DataFrame:
-        return pd.concat([self.labels, others_last(self.rows, self.inputs)], axis=1)
-
-    def of(self, labels: Labels) -> pd.DataFrame:
-        """One group's rows, without the columns that only others have."""
-        return self.rows[(self.labels == list(labels)).all(axis=1)].dropna(axis=1, how="all").reset_index(drop=True)
-
-
-def parts_of(
-    log: GroupsLog,
-    request: Request,
-    map_tasks: Callable[[Callable[[Any], Part], Iterable[Any]], Iterable[Part]] = map,
-    places: Iterable[int] | None = None,
-) -> Iterable[Part]:
-    """For the groups at `places`, by default all, that have a search."""
-
-    def tasks() -> Iterator[_Task]:
-        for place in searched_among(log, places):
-            labels = log.members[place].labels
-            try:
-                rows: NewRows | str = request.rows_for(
-                    log.datasets[place], dict(zip(log.settings.by, labels, strict=True))
-                )
-            except InputError as error:
-                rows = str(error)
-            yield _Task(labels, log.searched[place], rows, request.band, request.sums)
-
-    return map_tasks(_forecast, tasks())
+        """The group, then as `Forecast.table`. A group lacks an input that is constant in it."""
+        each = list(self.each.values())
+        sizes = [len(one.times) for one in each]
+        labels = pd.DataFrame(np.repeat(np.array(list(self.each), dtype=object), sizes, axis=0), columns=list(self.by))
+        parts = zip(*((one.inputs, one.values, one.others) for one in each), strict=True)
+        return pd.concat([labels, *(_stacked(part, sizes) for part in parts)], axis=1)
 
 
-def searched_among(log: GroupsLog, places: Iterable[int] | None = None) -> list[int]:
-    known = [place for place in (log.searched if places is None else places) if place in log.searched]
-    if not known:
-        raise InputError("No group has been searched yet. Continue the run first.")
-    if not (found := [place for place in known if log.searched[place].packed]):
-        name, problem = log.datasets[known[0]].name, log.searched[known[0]].standing.problem
-        raise InputError(f"No group could be forecast. The first, '{name}': {problem}")
+class _Task(NamedTuple):
+    source: Searched | Dataset
+    """The dataset of a group that is forecast as a level."""
+    rows: NewRows | str
+    """Or why there are none."""
+    request: Request
+    bounds: tuple[float | None, float | None]
+
+
+def check_size(request: Request, by: Sequence[str], groups: int) -> None:
+    """Raises InputError if so many groups, named by the columns `by`, would make too many rows."""
+    check_forecast_size(
+        groups, request.ahead.rows_for_each(by) if isinstance(request.ahead, PlanFile) else request.ahead
+    )
+
+
+def check_request(log: GroupsLog, request: Request) -> None:
+    """Raises InputError for what no group can give, and for a sum that would lack some. It needs no search."""
+    check_size(request, log.settings.by, len(log.datasets))
+    missing, times = {}, {}
+    for dataset, rows in zip(log.datasets, _rows_of_groups(log, request), strict=True):
+        if isinstance(rows, str):
+            missing[dataset.name] = rows
+        elif not request.sums or request.skip_missing:
+            return
+        else:
+            times[dataset] = _times(dataset, rows.x)
+    missing |= {name_of(labels): why for labels, why in log.unread}
+    if times and log.dataset.is_series and isinstance(request.ahead, PlanFile):
+        missing |= _lacking_times(times)
+    _check_missing(missing, bool(times), request)
+
+
+def forecasting(
+    log: GroupsLog, request: Request, map_tasks: Callable[[Callable[[Any], Any], Iterable[Any]], Iterable[Any]] = map
+) -> Iterator[Forecasts | None]:
+    """Yields None as each of the run's datasets is done, but for the last, and then the forecasts of them all."""
+    check_request(log, request)
+    bounds = log.settings.search.bounds or (0.0 if all(one.y.min() >= 0 for one in log.datasets) else None, None)
+
+    def task(place: int, rows: NewRows | str) -> _Task:
+        dataset, searched = log.datasets[place], log.searched.get(place)
+        if searched is None and not is_level(dataset):
+            rows = _WAITING
+        source = dataset if searched is None or is_level(dataset) else searched
+        return _Task(source, rows, replace(request, ahead=0), bounds)
+
+    each, total = dict[Labels, Forecast](), None
+    missing = {name_of(labels): why for labels, why in log.unread}
+    tasks = (task(place, rows) for place, rows in enumerate(_rows_of_groups(log, request)))
+    for (labels, _), (found, share) in zip(log.members, map_tasks(_forecast, tasks), strict=True):
+        if isinstance(found, str):
+            missing[name_of(labels)] = found
+        else:
+            each[labels], total = found, total + share if total else share
+        if labels != log.members[-1].labels:
+            yield None
+    _check_missing(missing, bool(each), request)
+    yield _joined(log, request, each, total, missing)
+
+
+def _forecast(task: _Task) -> tuple[Forecast | str, Sums | None]:
+    (source, rows, request, bounds), band = task, task.request.band
+    if isinstance(rows, str):
+        return rows, None
+    try:
+        if isinstance(source, Dataset):
+            dataset, used, prediction = source, [], level_prediction(source, len(rows.x), band, bounds)
+        else:
+            forecaster = Forecaster(opened(source).result)
+            rows.require(used := forecaster.inputs_used)
+            dataset, prediction = forecaster.dataset, predicted(forecaster, rows.x, band)
+        share = Sums.of(dataset, rows.x, band, prediction, shared=True) if request.sums else None
+        return Forecast.of(dataset, rows, band, prediction, used), share
+    except (InputError, NumericalError) as error:
+        return str(error), None
+
+
+def _rows_of_groups(log: GroupsLog, request: Request) -> Iterator[NewRows | str]:
+    """Or why a group has none. Groups that are added up go as far as each other, wherever their own rows end."""
+    ahead, by = request.ahead, log.settings.by
+    last = _latest(log.datasets) if request.sums and log.dataset.is_series else None
+    until = _common_end(log.datasets, last, ahead) if last is not None and not isinstance(ahead, PlanFile) else None
+    for dataset, member in zip(log.datasets, log.members, strict=True):
+        try:
+            if last is not None and (not isinstance(ahead, PlanFile) or not ahead.names_groups(by)):
+                _check_going_on(dataset, last)
+            if until is None:
+                yield request.rows_for(dataset, dict(zip(by, member.labels, strict=True)))
+                continue
+            after, end = _coordinates(dataset, [last, until])
+            x = replace(request, ahead=max(len(times_until(dataset, end)), 1)).rows_for(dataset).x
+            yield NewRows.at(dataset, x[rows_between(dataset, x, after, request.band.total)])
+        except InputError as error:
+            yield str(error)
+
+
+def _times(dataset: Dataset, x: Floats) -> np.ndarray:
+    """In the user's values, since the groups' coordinates may differ."""
+    return dataset.inputs[dataset.time_input or 0].decode(x[:, dataset.time_input or 0])
+
+
+def _coordinates(dataset: Dataset, times: Any) -> Floats:
+    return encode_values(dataset.inputs[dataset.time_input or 0], np.asarray(times))
+
+
+def _end(dataset: Dataset) -> Any:
+    return _times(dataset, dataset.x[-1:])[0]
+
+
+def _latest(datasets: Sequence[Dataset]) -> Any:
+    return max(map(_end, datasets))
+
+
+def _common_end(datasets: Sequence[Dataset], last: Any, horizon: int) -> Any:
+    """`horizon` steps past the `last` time, and far enough for a group that is shut on those days to have one."""
+
+    datasets[0].future_times(horizon)  # refuses a bad one
+
+    def step(dataset: Dataset, count: int) -> Any:
+        passed = len(times_until(dataset, _coordinates(dataset, [last])[0]))
+        return dataset.inputs[dataset.time_input or 0].decode(dataset.future_times(passed + count)[-1:])[0]
+
+    going_on = [one for one in datasets if not _is_silent(one, last)]
+    return max(min(step(one, horizon) for one in going_on), *(step(one, 1) for one in going_on))
+
+
+def _is_silent(dataset: Dataset, last: Any) -> bool:
+    first, end = dataset.x[[0, -1], dataset.time_input]
+    return bool(_coordinates(dataset, [last])[0] - end > max(_SILENT_SHARE * (end - first), 1.5 * dataset.step))
+
+
+def _spoken_end(dataset: Dataset) -> str:
+    return dataset.inputs[dataset.time_input or 0].format_value(dataset.x[-1, dataset.time_input or 0])
+
+
+def _check_going_on(dataset: Dataset, last: Any) -> None:
+    if _is_silent(dataset, last):
+        raise InputError(
+            f"Its rows end at {_spoken_end(dataset)}, long before the others'. If it goes on, add its later rows, or "
+            "name it in the file for --at."
+        )
+
+
+def _lacking_times(times: dict[Dataset, np.ndarray]) -> dict[str, str]:
+    """The groups for which a plan lacks a time that it has for others, and that their own calendar has."""
+    found, asked = {}, np.unique(np.concatenate(list(times.values())))
+    for dataset, own in times.items():
+        if len(others := np.setdiff1d(asked, own)):
+            lacking = _coordinates(dataset, others)
+            if len(lacking := np.intersect1d(lacking.round(6), times_until(dataset, lacking.max()).round(6))):
+                first = dataset.inputs[dataset.time_input or 0].format_value(lacking[0])
+                found[dataset.name] = f"The plan has no row for it at {len(lacking):,} of its times, from {first}."
     return found
 
 
-def _forecast(task: _Task) -> Part:
-    if isinstance(task.rows, str):
-        return Part(task.labels, problem=task.rows)
-    try:
-        forecaster = Forecaster(opened(task.searched).result)
-        table = planned_table(forecaster, task.rows, task.band)
-        share = GroupSum.of(forecaster, task.rows.x, task.band) if task.sums else None
-    except (InputError, NumericalError) as error:
-        return Part(task.labels, problem=str(error))
-    return Part(task.labels, table, share, task.rows.notes, tuple(cautions(forecaster.dataset, table)))
+def _check_missing(missing: dict[str, str], has_some: bool, request: Request) -> None:
+    name, why = next(iter(missing.items()), ("", ""))
+    if not has_some:
+        raise InputError(f"No group could be forecast. The first, '{name}': {why}")
+    if missing and request.sums and not request.skip_missing:
+        raise InputError(
+            f"The sum would lack {listing(missing, 8)}. '{name}': {why} To add up only what there is, "
+            "choose --skip-missing."
+        )
 
 
-class Gathering:
-    """Takes the groups' forecasts one by one, and keeps of each only its rows and its words."""
-
-    def __init__(self, log: GroupsLog) -> None:
-        self._log = log
-        self._tables, self._recent = list[pd.DataFrame](), list[pd.DataFrame]()
-        self._labels, self._said = list[Labels](), list[Part]()
-        self._sum: GroupSum | None = None
-
-    def add(self, part: Part) -> None:
-        self._said.append(part._replace(table=None, share=None))
-        if part.table is not None:
-            self._recent.append(part.table)
-            self._labels += [part.labels] * len(part.table)
-        if part.share:
-            self._sum = self._sum + part.share if self._sum else part.share
-        if len(self._recent) == _TABLES_JOINED_AT_ONCE:
-            self._tables.append(_stacked(self._recent))
-            self._recent = []
-
-    def forecasts(self) -> Forecasts:
-        """Raises InputError if no group has one."""
-        log, said, labels, tables = self._log, self._said, self._labels, [*self._tables, *self._recent]
-        if not (done := [part for part in said if not part.problem]):
-            raise InputError(f"No group could be forecast. The first, '{name_of(said[0].labels)}': {said[0].problem}")
-        notes = list(dict.fromkeys(note for part in done for note in part.notes))
-        warnings = [f"{name_of(part.labels)} has no forecast. {part.problem}" for part in said if part.problem]
-        warnings += gathered(((name_of(part.labels), text) for part in done for text in part.cautions), len(done))
-        if self._sum:
-            tables.append(self._sum.table())
-            labels = labels + [(ALL,) * len(log.settings.by)] * len(tables[-1])
-            warnings += self._sum.notes
-            if len(done) < (count := len(log.members) + len(log.unread)):
-                warnings.append(f"{ALL} is the sum of {len(done):,} of the run's {count:,} groups.")
-        inputs = {column.name for dataset in log.datasets for column in dataset.inputs}
-        return Forecasts(pd.DataFrame(labels, columns=list(log.settings.by)), _stacked(tables), inputs, notes, warnings)
+def _joined(
+    log: GroupsLog, request: Request, each: dict[Labels, Forecast], total: Sums | None, missing: dict[str, str]
+) -> Forecasts:
+    datasets = [one for one, member in zip(log.datasets, log.members, strict=True) if member.labels in each]
+    warnings = [f"{name} has no forecast. {why}" for name, why in missing.items() if why != _WAITING]
+    if waiting := len(missing) - len(warnings):
+        warnings.append(f"{waiting:,} of the groups are yet to be searched, and have no forecast.")
+    warnings += [without_search(one.name, one) for one in datasets if is_level(one)]
+    said = [(name_of(labels), text) for labels, one in each.items() for text in one.warnings]
+    summed, count = None, len(each)
+    if total:
+        label = "(all)"
+        while any(member.labels == (label,) * len(log.settings.by) for member in log.members):
+            warnings.append(f"One of the groups is called {label}, and is added like any other. Is it a total itself?")
+            label = f"{label[:-1]} groups)"
+        summed = _summed(datasets, label)
+        if (is_short := total.rows["groups"] < count).any() and request.band.total:
+            total.rows["partial"] |= is_short
+        whole = Forecast.of_sums(summed, request.band, total)
+        each = each | {(label,) * len(log.settings.by): whole}
+        said += _on_the_sum(datasets, label, len(missing), bool(is_short.any()) and not request.band.total)
+        said += [(label, text) for text in whole.warnings if text not in {text for _, text in said}]
+    notes = list(dict.fromkeys(note for one in each.values() for note in one.notes))
+    return Forecasts(log.settings.by, each, summed, notes, warnings + gathered(said, count))
 
 
-def joined(log: GroupsLog, parts: Iterable[Part]) -> Forecasts:
-    gathering = Gathering(log)
-    for part in parts:
-        gathering.add(part)
-    return gathering.forecasts()
+def _on_the_sum(datasets: Sequence[Dataset], label: str, missing: int, is_uneven: bool) -> list[tuple[str, str]]:
+    """Pairs of a name and a warning."""
+    count, found = len(datasets), list[tuple[str, str]]()
+    if missing:
+        found.append((label, f"It is the sum of {count:,} of the run's {count + missing:,} groups."))
+    if not datasets[0].is_series:
+        return [
+            *found,
+            (label, "Without a time, nothing shows whether groups err together. It takes it that they don't."),
+        ]
+    if is_uneven:
+        found.append((label, "Where only some groups have a time, as when others are shut, it is the sum of those."))
+    last = _latest(datasets)
+    for one in datasets:
+        if _end(one) < last and len(times_until(one, _coordinates(one, [last])[0])):
+            found.append((one.name, f"Its rows end at {_spoken_end(one)}. The sum takes it that it goes on."))
+    return found
 
 
-def summed_history(log: GroupsLog) -> Dataset:
-    """The groups' targets added up, at the times that all of them have."""
-    series = [dataset for dataset in log.datasets if dataset.time_input is not None]
-    rows = pd.concat(pd.Series(one.y, one.x[:, one.time_input]).groupby(level=0).sum() for one in series).groupby(
-        level=0
-    )
-    sums, first = rows.sum()[rows.size() == rows.size().max()], series[0]
-    return Dataset(
-        sums.index.to_numpy()[:, None], sums.to_numpy(), (first.inputs[first.time_input or 0],), first.target, ALL, 0
-    )
+def _summed(datasets: Sequence[Dataset], name: str) -> Dataset:
+    """The groups' targets added up, as far as all of them go. Of tables, the largest stands for all."""
+    first = largest(datasets)
+    if first.time_input is None:
+        return first
+    rows = pd.Series(np.concatenate([one.y for one in datasets]), np.concatenate([_times(d, d.x) for d in datasets]))
+    sums = rows.groupby(level=0).sum().loc[: min(map(_end, datasets))]
+    x, column = _coordinates(first, sums.index)[:, None], first.inputs[first.time_input]
+    return Dataset(x, sums.to_numpy(), (column,), first.target, name, 0)
 
 
-def others_last(table: pd.DataFrame, inputs: Collection[str]) -> pd.DataFrame:
-    """A plan's other columns move behind the forecast, which so stands where it would without them."""
-    others = [at for at, name in enumerate(table.columns[: first_value(table)]) if name not in inputs]
-    return table.iloc[:, [*(at for at in range(table.shape[1]) if at not in others), *others]]
+def _stacked(parts: Sequence[Columns], sizes: Sequence[int]) -> pd.DataFrame:
+    def stretch(start: int) -> pd.DataFrame:
+        places = range(start, min(start + _STACKED_AT_ONCE, len(parts)))
+        return pd.concat(pd.DataFrame(parts[place], range(sizes[place])) for place in places)
 
-
-def _stacked(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """A group lacks an input that is constant in it, and the sum has only the time. An input may be called 'mean'."""
-    splits = [first_value(table) for table in tables]
-    inputs = pd.concat([table.iloc[:, :at] for table, at in zip(tables, splits, strict=True)], ignore_index=True)
-    values = pd.concat([table.iloc[:, at:] for table, at in zip(tables, splits, strict=True)], ignore_index=True)
-    return pd.concat([inputs, values], axis=1)
+    return pd.concat(map(stretch, range(0, len(parts), _STACKED_AT_ONCE)), ignore_index=True)

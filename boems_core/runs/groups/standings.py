@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,12 +10,15 @@ import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.base.numerals import numeral
+from boems_core.data.dataset import Dataset
+from boems_core.forecast.level import is_level, why_a_level
 from boems_core.reading.grouping import LabelIndex, Labels, name_of
 from boems_core.reading.layout.table import find_name
+from boems_core.reading.plans import narrowed
 from boems_core.reading.values.cells import listing, quote
 from boems_core.runs.groups.each_group import BACKTEST, HELD_OUT, NEW_ROWS, OWN_ROWS, UNCHANGED
 from boems_core.runs.groups.packing import opened
-from boems_core.runs.storage.groups import GroupsLog, Standing
+from boems_core.runs.storage.groups import GroupsLog, Member, Standing
 from boems_core.runs.storage.searches import SearchLog
 
 RATIO = "against baseline"
@@ -114,16 +118,28 @@ def by_horizon(log: GroupsLog) -> pd.DataFrame:
     return table.groupby("steps ahead", as_index=False).agg(means).astype({"steps ahead": int})
 
 
-def remarks(log: GroupsLog, places: Iterable[int] | None = None) -> tuple[list[str], list[str]]:
-    """The notes and the warnings of these groups, by default all."""
-    chosen = None if places is None else set(places)
-    groups = [group for group in ranked(log) if chosen is None or group.place in chosen]
+def largest(datasets: Sequence[Dataset]) -> Dataset:
+    """The group that stands for all: of those with the most inputs, the longest."""
+    return max(datasets, key=lambda dataset: (len(dataset.inputs), len(dataset)))
+
+
+def without_search(name: str, dataset: Dataset | None, problem: str = "") -> str:
+    """What a reader is told of a group that could not be searched, whose rows are `dataset` if they could be read."""
+    if dataset and is_level(dataset):
+        return f"{name} is forecast as the mean of its rows. {why_a_level(dataset)}"
+    return f"{name} has no forecast. {problem}"
+
+
+def remarks(log: GroupsLog) -> tuple[list[str], list[str]]:
+    """The notes and the warnings of the groups."""
+    groups = ranked(log)
 
     def notes_of(group: Group) -> Iterator[str]:
         read = () if group.place is None else log.datasets[group.place].notes
         return (note for note in (*read, *group.standing.notes) if note not in group.warnings)
 
-    warnings = [f"{group.name} has no forecast. {group.standing.problem}" for group in groups if group.standing.problem]
+    failed = [(one, None if one.place is None else log.datasets[one.place]) for one in groups if one.standing.problem]
+    warnings = [without_search(group.name, dataset, group.standing.problem) for group, dataset in failed]
     searched = [group for group in groups if not group.standing.problem]
     warnings += gathered(((g.name, warning) for g in searched for warning in g.warnings), len(searched))
     return gathered(
@@ -143,31 +159,40 @@ def gathered(said: Iterable[tuple[str, str]], count: int, most: int | None = Non
     return [message if len(of) == count > 1 else f"{whose(list(of))}: {message}" for message, of in names.items()]
 
 
-def places_where(log: GroupsLog, conditions: Sequence[str]) -> list[int]:
-    """The groups that meet every COLUMN=VALUE. Several values for one column are alternatives."""
+def only(log: GroupsLog, conditions: Sequence[str]) -> GroupsLog:
+    """The run with the groups that meet every COLUMN=VALUE. Several values for one column are alternatives."""
     wanted: dict[int, set[Labels]] = {}
     for name, _, value in (condition.partition("=") for condition in conditions):
         at = log.settings.by.index(find_name(name, list(log.settings.by), "grouping column"))
-        found = LabelIndex({member.labels[at : at + 1] for member in log.members}).find((value.strip(),))
+        found = LabelIndex({one.labels[at : at + 1] for one in (*log.members, *log.unread)}).find((value.strip(),))
         wanted.setdefault(at, set()).update(found)
-    places = [
-        place
-        for place, (labels, _) in enumerate(log.members)
-        if all(labels[at : at + 1] in allowed for at, allowed in wanted.items())
-    ]
-    if not places:
+
+    def meets(member: Member) -> bool:
+        return all(member.labels[at : at + 1] in allowed for at, allowed in wanted.items())
+
+    if not (places := [place for place, member in enumerate(log.members) if meets(member)]):
         names = listing((name_of(member.labels) for member in log.members), 8)
         raise InputError(f"No group that was searched has {' and '.join(conditions)}. The groups include {names}.")
-    return places
+    return replace(
+        log,
+        datasets=tuple(log.datasets[place] for place in places),
+        members=tuple(log.members[place] for place in places),
+        unread=tuple(filter(meets, log.unread)),
+        records=tuple(log.searched[at]._replace(group=new) for new, at in enumerate(places) if at in log.searched),
+        earlier={},
+    )
 
 
 def search_of(log: GroupsLog, place: int) -> SearchLog:
-    name = quote(name_of(log.members[place].labels))
+    """One group's, as a run of its own. It knows its labels, and so takes its own rows of a plan or an update."""
+    labels = log.members[place].labels
     if (searched := log.searched.get(place)) is None:
-        raise InputError(f"The group {name} has not been searched yet. Continue the run first.")
+        raise InputError(f"The group {quote(name_of(labels))} has not been searched yet. Continue the run first.")
     if searched.standing.problem:
-        raise InputError(f"The group {name} has no search. {searched.standing.problem}")
-    return opened(searched)
+        raise InputError(f"The group {quote(name_of(labels))} has no search. {searched.standing.problem}")
+    search, own = opened(searched), [f"{name}={label}" for name, label in zip(log.settings.by, labels, strict=True)]
+    read_with = {**search.dataset.read_with, "where": narrowed(search.dataset.read_with.get("where", ()), own)}
+    return replace(search, datasets=(replace(search.dataset, read_with=read_with),))
 
 
 def group_summary(log: GroupsLog, group: Group) -> dict[str, Any]:

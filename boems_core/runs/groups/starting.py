@@ -1,5 +1,6 @@
 """From a long file to a run of groups that has yet to start."""
 
+import time
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any
@@ -15,10 +16,10 @@ from boems_core.reading.additions import open_additions, with_selected
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import GroupedRows, LabelIndex, Labels, grouped, name_of
 from boems_core.reading.options import ReadOptions
-from boems_core.runs.groups.packing import check_room
+from boems_core.runs.groups.packing import check_room, packed
 from boems_core.runs.log import LOCAL_OWNER, RunLog
-from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Member
-from boems_core.runs.storage.searches import checked_further, updated_name
+from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Member, Searched, Standing
+from boems_core.runs.storage.searches import checked_further, search_log, updated_name
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 
@@ -65,6 +66,13 @@ def started_anew(log: GroupsLog, settings: SearchSettings, owner: str) -> Groups
     check_some(log.datasets, check, "searched")
     wanted = GroupsSettings(log.settings.by, settings)
     return GroupsLog(log.datasets, wanted, name=log.name, owner=owner, members=log.members, unread=log.unread)
+
+
+def with_one_anew(log: GroupsLog, place: int, settings: SearchSettings, owner: str) -> GroupsLog:
+    """A new run in which the group at `place` is yet to be searched, with these `settings`. The others keep theirs."""
+    waiting = Searched(place, "", Standing(), packed(search_log(log.datasets[place], settings)))
+    records = tuple(one for one in log.searched.values() if one.group != place)
+    return replace(log, records=records, earlier={**log.earlier, place: waiting}, owner=owner, created=time.time())
 
 
 def check_some(datasets: Iterable[Dataset], check: Callable[[Dataset], object], verb: str) -> None:

@@ -7,12 +7,12 @@ import streamlit as st
 
 from boems_core.explain.warnings import warnings_of
 from boems_core.plots.dragging import range_text
-from boems_core.runs.storage.searches import search_log
-from boems_core.ui.current_run import start
-from boems_core.ui.explore.focus import Focus
+from boems_core.runs.groups.starting import with_one_anew
+from boems_core.ui.current_run import start, start_search
+from boems_core.ui.explore.focus import Focus, opened_group
 from boems_core.ui.explore.settings import choice_for
 from boems_core.ui.state import forget_choices, session_cached
-from boems_core.ui.text import guarded, in_page_words
+from boems_core.ui.text import guarded, show_listed
 from boems_core.ui.visitor import visitor_id
 
 _AGAIN = "A new search with this one's other settings. This one stays on the Runs page."
@@ -26,18 +26,26 @@ def doubts(focus: Focus) -> list[str]:
 
 
 def show_doubts(focus: Focus) -> None:
-    if found := doubts(focus):
-        st.warning("\n".join(f"{'- ' * (len(found) > 1)}{in_page_words(warning)}" for warning in found))
+    show_listed(doubts(focus), st.warning)
     if country := focus.whole.setup.screening.country:
         offer_search(f"Search again with the holidays of {country}", focus, holidays=country)
 
 
 def offer_search(label: str, focus: Focus, **changes: Any) -> None:
+    """Among groups, a setting changes for all of them, and rows that are left out for the open one alone."""
+    groups, is_of_all = focus.groups, "left_out" not in changes
+
     def begin() -> None:
-        start(search_log(focus.whole.dataset, replace(focus.log.fresh_settings, **changes), visitor_id()))
+        settings = replace(groups.settings.search if groups and is_of_all else focus.log.fresh_settings, **changes)
+        if groups and not is_of_all:
+            view = start(with_one_anew(groups, focus.place, settings, visitor_id()))
+        else:
+            view = start_search(groups or focus.whole.dataset, settings)
+        if groups:
+            opened_group(view).set(focus.place + 1)
         forget_choices(*changes)  # the sidebar then shows the run's own
 
-    st.button(label, help=_AGAIN, on_click=guarded(begin))
+    st.button(label + ", for all groups" * bool(groups and is_of_all), help=_AGAIN, on_click=guarded(begin))
 
 
 def leave_out(focus: Focus, ends: list[Any]) -> None:

@@ -2,21 +2,58 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from zlib import crc32
 
-from boems_core.base.limits import MAX_HORIZON
+from boems_core.data.dataset import Dataset
+from boems_core.forecast.table import most_steps
 from boems_core.gp.model import Model
 from boems_core.plots.fit import default_horizon
+from boems_core.runs.groups.standings import largest, search_of
+from boems_core.runs.log import RunLog
 from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.searches import SearchLog, as_search
 from boems_core.search.result import SearchResult
-from boems_core.ui.state import Number
+from boems_core.ui.state import Number, OneOf, session_cached
+
+
+def steps_ahead(run: RunLog, data: Dataset) -> Number | None:
+    """One choice for a run, each of its groups and its updates. None if `data`, which is of that run, has no future."""
+    if not (most := most_steps(data)):
+        return None
+    usual = min(default_horizon(largest(run.datasets) if len(run.datasets) > 1 else data), most)
+    tip, scope = (
+        "How far past the end the fit and the forecast go.",
+        f"{crc32(run.dataset.target.encode())}_{data.step}",
+    )
+    return Number("steps", max(usual, 1), "Steps ahead", tip, low=1, high=most, scope=scope)
+
+
+def opened_group(groups: RunView) -> OneOf:
+    """By its number, since an address should not hold users' labels."""
+    log = groups.log
+    assert isinstance(log, GroupsLog)
+    numbers = [place + 1 for place, searched in log.searched.items() if searched.packed]
+    tip = "Its fit, its explanation and all that a single search has."
+    return OneOf(
+        "group", None, "Open a group", tip, options=numbers, titles=lambda n: log.datasets[n - 1].name, scope=groups.id
+    )
+
+
+def opened_search(log: GroupsLog, place: int) -> SearchLog:
+    return session_cached(("group", log.searched[place].packed), lambda: search_of(log, place))
 
 
 @dataclass(frozen=True)
 class Focus:
     view: RunView
-    is_group: bool = False
-    """Whether it is one group's search, which is kept only as a part of their run."""
+    groups: GroupsLog | None = None
+    """The run of groups, if this is the search of the one at `place`, which is kept only as a part of it."""
+    place: int = 0
+
+    @property
+    def is_group(self) -> bool:
+        return self.groups is not None
 
     @property
     def log(self) -> SearchLog:
@@ -55,13 +92,7 @@ class Focus:
 
     @property
     def steps(self) -> Number | None:
-        """None for a table, and for a series whose further inputs have no future."""
-        data = self.whole.setup.split.kept
-        most = 0 if not data.is_series else MAX_HORIZON if len(data.inputs) == 1 else len(data.future_x)
-        tip, scope = "How far past the end the fit and the forecast go.", data.fingerprint
-        return (
-            Number("steps", default_horizon(data), "Steps ahead", tip, low=1, high=most, scope=scope) if most else None
-        )
+        return steps_ahead(self.groups or self.log, self.whole.setup.split.kept)
 
     @property
     def horizon(self) -> int:

@@ -1,55 +1,191 @@
-"""The Forecast tab: by a horizon, or at uploaded inputs."""
+"""The Forecast tab, of one search or of a run of groups. Many groups wait for a button."""
 
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+
+import pandas as pd
 import streamlit as st
 
+from boems_core.data.dataset import Dataset
+from boems_core.forecast.band import CHANCE, Band
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.table import Band, future_inputs, note_on_passing, planned_table
-from boems_core.reading.options import ReadOptions
-from boems_core.reading.plans import NewRows, open_plan
+from boems_core.forecast.periods import totals_for
+from boems_core.forecast.table import Forecast, Request
+from boems_core.plots.forecast import forecast_figure
+from boems_core.reading.grouping import name_of
+from boems_core.reading.plans import open_plan
 from boems_core.reading.values.cells import listing
-from boems_core.ui.data_state import DataChoice
+from boems_core.runs.execution.jobs import Job
+from boems_core.runs.groups.forecasts import Forecasts, check_request, forecasting
+from boems_core.runs.groups.standings import largest, remarks
+from boems_core.runs.storage.groups import GroupsLog
+from boems_core.search.setting_up import Setup
 from boems_core.ui.downloads import download_table
-from boems_core.ui.explore.focus import Focus
-from boems_core.ui.explore.forecast_view import PLAN, pick_band, show_forecast_table, with_band
-from boems_core.ui.state import OneOf, session_cached
-from boems_core.ui.text import in_page_words, literal
+from boems_core.ui.explore.focus import Focus, opened_search, steps_ahead
+from boems_core.ui.job_controls import Background
+from boems_core.ui.live_chart import live_chart
+from boems_core.ui.state import File, Flag, Number, OneOf, session_cached
+from boems_core.ui.tables import show_table
+from boems_core.ui.text import in_page_words, literal, show_listed
+from boems_core.ui.widgets import action_button
 
-_AHEAD, _AT = "Steps ahead", "At my inputs"
-
-
-def show_forecast(focus: Focus, choice: DataChoice | None) -> None:
-    """`choice` is the file that the run came from, if it is still at hand."""
-    ways = [_AHEAD] * (focus.horizon > 0) + [_AT]
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        tip = "Continue the series, or predict at rows that you upload."
-        way = OneOf("way", ways[0], "Where", tip, options=ways, style="segmented_control").draw()
-        band = pick_band(focus.whole.setup.split.kept)
-    if way == _AT:
-        _at_inputs(focus, choice.options if choice else None, band)
-    else:
-        forecaster = Forecaster(focus.result)
-        _show(focus, forecaster, NewRows.at(forecaster.dataset, future_inputs(forecaster.dataset, focus.horizon)), band)
+_AT_ONCE = 8  # groups
+_AHEAD, _AT, _NO_TOTAL = "Steps ahead", "At my inputs", "none"
+_LEVEL = Number("band", Band().level, "Band (%)", "How much the band holds.", low=1.0, high=99.9)
+_MEDIAN = Flag("median", False, "Median", "The median in place of the mean. They differ under logs.")
+_NOISE = Flag("noise", True, "Noise", "On: the band of a new observation. Off: that of the value to be expected.")
+_PATHS = Number("paths", 0, "Paths", "Draws this many possible futures.", low=0, high=20)
+_PLAN = File("at", "Inputs to predict at", "A file with a row for each prediction.", purpose="inputs")
+_SUM = Flag("sum", False, "Sum of all", "Adds the groups up, allowing for their errors moving together.")
+_SKIP = Flag("skip", False, "Skip missing", "Adds up the others where a group has no forecast.")
 
 
-def _at_inputs(focus: Focus, options: ReadOptions | None, band: Band) -> None:
+def _way(steps: Number | None) -> OneOf:
+    ways, tip = [_AHEAD] * bool(steps) + [_AT], "Continue the series, or predict at rows that you upload."
+    return OneOf("way", ways[0], "Where", tip, options=ways, style="segmented_control")
+
+
+def _total(data: Dataset) -> OneOf:
+    titles = {_NO_TOTAL: "No total", "all": "All rows together"}
+    tip, options = "Adds the rows up, with a band that allows for their errors moving together.", totals_for(data)
+    return OneOf(
+        "total", _NO_TOTAL, "Total", tip, options=[_NO_TOTAL, *options], titles=lambda one: titles.get(one, f"By {one}")
+    )
+
+
+def _above(data: Dataset) -> Number:
+    """A value that suits a day would not suit a month, or other data."""
+    tip, scope = "Gives each row's chance of lying above this value.", f"{data.fingerprint}_{_total(data).value}"
+    return Number("above", None, "Chance of passing", tip, low=-1e120, high=1e120, scope=scope)
+
+
+def _draw_band(data: Dataset) -> None:
+    _total(data).draw(width=165)
+    _LEVEL.draw(step=1.0, width=125)
+    _above(data).draw(width=160, placeholder="a value", step=1.0, format="%.10g")
+    _PATHS.draw(width=125)
+    _MEDIAN.draw()
+    _NOISE.draw()
+
+
+def _request(data: Dataset, steps: Number | None, by: tuple[str, ...] = ()) -> Request | None:
+    """What the controls ask for, whether they are drawn or not. None while a plan is awaited."""
+    total, above = _total(data).value, _above(data).value
+    band = Band(_LEVEL.value, _MEDIAN.value, _NOISE.value, None if total == _NO_TOTAL else total, above, _PATHS.value)
+    if steps and _way(steps).value == _AHEAD:
+        return Request(steps.value, band)
+    if (upload := _PLAN.value) is None:
+        return None
+    return Request(session_cached(("plan", upload, data, by), lambda: open_plan(upload, by=by, run=data)), band)
+
+
+def chosen_forecast(focus: Focus) -> Forecast | None:
+    """The one that the Forecast tab shows, wherever it is asked for. None while a plan is awaited."""
+    if (request := _request(focus.whole.setup.split.kept, focus.steps)) is None:
+        return None
+    key = ("forecast", focus.log, len(focus.result.evaluations), request)
+    return session_cached(key, lambda: request.answered_by(Forecaster(focus.result)))
+
+
+def download_forecast(label: str, table: Callable[[], pd.DataFrame], band: Band, name: str) -> None:
+    """A file has to say by itself what its columns are."""
+    said = {"band (%)": band.level} | ({} if band.noise else {"noise": "left out"})
+    said |= {} if band.above is None else {"value to pass": band.above}
+    download_table(label, lambda: table().assign(**said), f"{name}-forecast")
+
+
+def show_forecast(focus: Focus) -> None:
     forecaster = Forecaster(focus.result)
-    data, needed = forecaster.dataset, forecaster.inputs_used
-    names = literal(listing((data.inputs[dim].name for dim in needed), 20)) or "any columns"
-    st.markdown(f"Upload a row for each prediction, with {names}. Other columns, such as an id, are carried along.")
-    if (upload := PLAN.draw()) is None:
+    data = forecaster.dataset
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        way = _way(focus.steps).draw()
+        _draw_band(data)
+    if way == _AT:
+        names = literal(listing((data.inputs[dim].name for dim in forecaster.inputs_used), 20)) or "any columns"
+        st.markdown(f"Upload a row for each prediction, with {names}. Other columns, such as an id, are carried along.")
+        _PLAN.draw()
+    if forecast := chosen_forecast(focus):
+        with st.container():  # so that the chart keeps its place, and its zoom
+            show_listed(forecast.warnings, st.warning)
+            for note in forecast.notes:
+                st.caption(in_page_words(note))
+        _draw(data, forecast, focus.view.id, forecaster.setup)
+        download_forecast("Download the forecast", lambda: forecast.table, forecast.band, focus.name)
+
+
+def show_group_forecasts(log: GroupsLog, run_id: str) -> None:
+    data, by = largest(log.datasets), log.settings.by
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        way = _way(steps := steps_ahead(log, data)).draw()
+        if steps and way == _AHEAD:
+            steps.draw(width=130)
+        _draw_band(data)
+        sums = _SUM.draw()
+        skips = sums and _SKIP.draw()
+    if way == _AT:
+        names = literal(listing((column.name for column in data.inputs), 12))
+        st.markdown(f"Upload the {names} to predict at: for all groups alike, or with {literal(listing(by))} too.")
+        _PLAN.draw()
+    if (asked := _request(data, steps, by)) is None:
         return
-    options = (options or ReadOptions()).spelled_as(data.read_with)
-    rows = session_cached(("plan", upload, options), lambda: open_plan(upload, options)).rows_for(data, needed=needed)
-    for note in rows.notes:
-        st.caption(in_page_words(note))
-    _show(focus, forecaster, rows, band)
+    request = replace(asked, sums=sums, skip_missing=skips)
+    if len(log.datasets) <= _AT_ONCE:
+        found = session_cached(("forecasts", log, request), lambda: deque(forecasting(log, request), 1).pop())
+        _draw_groups(log, run_id, found)
+        return
+    where = {_AHEAD: request.ahead} if way == _AHEAD else {_PLAN.label: _PLAN.value}
+    chosen = {"Where": way, **where, "Band": request.band, _SUM.label: sums, _SKIP.label: skips}
+    done = {"Groups searched": len(log.searched), "Evaluations": log.settings.budget}
+    background = Background("forecasts", chosen | done, run_id)
+
+    def begin() -> None:
+        check_request(log, request)
+        title, count = f"Forecasts of {log.name}", len(log.datasets)
+        background.start(lambda workers: forecasting(log, request, workers.map), title, count, cluster=True)
+
+    def draw(job: Job) -> None:
+        _draw_groups(log, run_id, job.records[-1])
+
+    action_button("Forecast each group", begin, type="primary", help="From the searches that the run has.")
+    background.follow("groups", draw, "Press **Forecast each group**.")
 
 
-def _show(focus: Focus, forecaster: Forecaster, rows: NewRows, band: Band) -> None:
-    table = planned_table(forecaster, rows, band)
-    st.caption(literal(f"{forecaster.note} It is safer than the one model drawn above."))
+def _draw_groups(log: GroupsLog, run_id: str, found: Forecasts | None) -> None:
+    if found is None:
+        return
     with st.container():
-        for note in note_on_passing(forecaster, rows.x, band):
-            st.markdown(f"**{literal(note)}**")
-    show_forecast_table(forecaster.dataset, rows.x, table, band, focus.view.id, forecaster.setup)
-    download_table("Download the forecast", lambda: with_band(table, band), f"{focus.name}-forecast")
+        show_listed([*dict.fromkeys([*remarks(log)[1], *found.warnings])], st.warning)
+    # By number, since an address should not hold users' labels. The sum is 0.
+    known = {member.labels: place + 1 for place, member in enumerate(log.members)}
+    labels = dict(sorted((known.get(one, 0), one) for one in found.each))
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        tip, numbers = "The group to draw.", list(labels)
+        shown = OneOf("shown", numbers[0], "Show", tip, options=numbers, titles=lambda n: name_of(labels[n]))
+        number = replace(shown, scope=run_id).draw(width=260)
+        forecast = found.each[labels[number]]
+        download_forecast("Download all forecasts", lambda: found.table, forecast.band, log.name)
+    with st.container():
+        for note in found.notes:
+            st.caption(in_page_words(note))
+    is_searched = (searched := log.searched.get(number - 1)) and searched.packed
+    setup = opened_search(log, number - 1).result.setup if is_searched else None
+    _draw(
+        found.summed if found.summed and not number else log.datasets[number - 1], forecast, f"{run_id}/{number}", setup
+    )
+
+
+def _draw(data: Dataset, forecast: Forecast, view: str, setup: Setup | None) -> None:
+    total, values = forecast.band.total, forecast.values
+    left, right = st.columns([1, 1] if total else [3, 2])
+    with left:
+        live_chart(forecast_figure(data, forecast, setup), key="forecast", view=f"{view}/{total}")
+    inputs, others = (
+        [name + " (input)" * (name in values) for name in one] for one in (forecast.inputs, forecast.others)
+    )
+    daily = [c.name for c in data.inputs if c.kind == "time" and c.precision not in ("minute", "second")]
+    formats = {name: st.column_config.DateColumn(format="YYYY-MM-DD") for name in daily}
+    formats[CHANCE] = st.column_config.NumberColumn("chance", format="percent", step=0.001)
+    with right:
+        table = forecast.table.set_axis([*inputs, *values, *others], axis=1)
+        show_table(table, digits=5, as_given=[*inputs, *others], height=320, column_config=formats)

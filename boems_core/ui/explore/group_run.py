@@ -9,13 +9,22 @@ from boems_core.plots.backtest import groups_backtest_figure
 from boems_core.plots.groups_report import groups_html
 from boems_core.plots.report import in_words
 from boems_core.runs.execution.status import Status
-from boems_core.runs.groups.standings import ON_HORIZONS, RATIO, by_horizon, groups_table, overview, ranked, remarks
+from boems_core.runs.groups.standings import (
+    ON_HORIZONS,
+    RATIO,
+    by_horizon,
+    groups_table,
+    largest,
+    overview,
+    ranked,
+    remarks,
+)
 from boems_core.runs.groups.starting import with_backtests
 from boems_core.runs.runtime import RunView
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.ui.downloads import download, download_run, download_table
-from boems_core.ui.explore.focus import Focus
-from boems_core.ui.explore.group_forecasts import opened_group, show_group_forecasts, show_listed
+from boems_core.ui.explore.focus import Focus, opened_group, opened_search, steps_ahead
+from boems_core.ui.explore.forecast import show_group_forecasts
 from boems_core.ui.explore.update import offer_update
 from boems_core.ui.explore.validation import backtest_choices
 from boems_core.ui.job_controls import poll, run_controls, say_address_shares
@@ -24,19 +33,9 @@ from boems_core.ui.runtime import runtime
 from boems_core.ui.sections import lazy_tabs
 from boems_core.ui.state import OneOf, labelled, say_if_outdated
 from boems_core.ui.tables import show_table
-from boems_core.ui.text import in_page_words, literal
+from boems_core.ui.text import in_page_words, literal, show_listed
 from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
-
-
-def _opened(view: RunView) -> OneOf:
-    """By its number, since an address should not hold users' labels."""
-    log = _log(view)
-    numbers = [place + 1 for place, searched in log.searched.items() if searched.packed]
-    tip = "Its fit, its explanation and all that a single search has."
-    return OneOf(
-        "group", None, "Open a group", tip, options=numbers, titles=lambda n: log.datasets[n - 1].name, scope=view.id
-    )
 
 
 def _log(view: RunView) -> GroupsLog:
@@ -45,7 +44,7 @@ def _log(view: RunView) -> GroupsLog:
 
 
 def show_groups(view: RunView, show_start: Callable[[], None], show_one: Callable[[Focus], None]) -> None:
-    log, opened = _log(view), _opened(view)
+    log, opened = _log(view), opened_group(view)
     for note in log.notes:
         st.warning(in_page_words(note))
     if opened.value and not view.status.active:
@@ -80,17 +79,17 @@ def _show_opened(view: RunView, opened: OneOf, show_one: Callable[[Focus], None]
         st.button("All groups", on_click=opened.forget, icon=":material/arrow_back:", help="Back to their table.")
         opened.draw(label_visibility="collapsed", width=260)
         st.caption(literal(log.name))
-    search = opened_group(log, place)
+    search = opened_search(log, place)
     for warning in filter(None, (log.members[place].remark, *search.dataset.warnings)):
         st.warning(in_page_words(warning))
     count = len(search.records)
-    show_one(Focus(RunView(f"{view.id}-{place}", search, Status("done", count, count)), is_group=True))
+    show_one(Focus(RunView(f"{view.id}-{place}", search, Status("done", count, count)), log, place))
     say_address_shares()
 
 
 def _show_table(view: RunView) -> None:
     log = _log(view)
-    groups, opened, key = ranked(log), _opened(view), f"groups_{view.id}"
+    groups, opened, key = ranked(log), opened_group(view), f"groups_{view.id}"
     st.markdown(f"**{literal(log.name)}**. {literal(' '.join(overview(log)))}")
     if not groups:
         st.markdown("Searching the first groups." if view.status.active else "No group has been searched.")
@@ -127,7 +126,7 @@ def _show_backtests(view: RunView) -> None:
     if not log.dataset.is_series:
         st.markdown("A backtest needs series. Set **Hold out** in the sidebar and start again to test these tables.")
         return
-    choices = backtest_choices(log.dataset, made_with)
+    choices = backtest_choices(data := largest(log.datasets), steps_ahead(log, data), made_with)
 
     def begin() -> None:
         with_backtests(log, wanted)

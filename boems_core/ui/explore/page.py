@@ -114,7 +114,7 @@ def _show_tabs(focus: Focus, choice: DataChoice | None) -> None:
                 st.button("Show the best of all", on_click=focus.reset)
     sections = {
         "Explanation": lambda: show_components(focus),
-        "Forecast": lambda: show_forecast(focus, choice),
+        "Forecast": lambda: show_forecast(focus),
         "All models": lambda: board.show_models(focus),
         "Checks": lambda: show_checks(focus),
         "Test": lambda: show_validation(focus),

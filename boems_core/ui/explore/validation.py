@@ -19,7 +19,7 @@ from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import Background
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.runtime import runtime
-from boems_core.ui.state import Choice, declared, labelled, say_if_outdated, session_cached
+from boems_core.ui.state import Choice, Number, declared, labelled, say_if_outdated, session_cached
 from boems_core.ui.tables import show_table
 from boems_core.ui.text import literal
 from boems_core.ui.visitor import visitor_id
@@ -50,21 +50,25 @@ def download_holdout(focus: Focus) -> None:
         download_table("Hold-out errors", lambda: outcomes_table(outcomes), f"{focus.name}-holdout")
 
 
-def backtest_choices(data: Dataset, made_with: BacktestSettings | None) -> tuple[Choice[Any], Choice[Any]]:
-    """The horizon and the origins. Until they are chosen they are those of the run's own backtest."""
+def backtest_choices(data: Dataset, steps: Number | None, made_with: BacktestSettings | None) -> list[Choice[Any]]:
+    """The horizon and the origins. Until they are chosen they follow the page's `steps`, or the run's own backtest."""
     season = min(max(data.season_steps, default=12), max(len(data) // 8, 1), MAX_HORIZON)
     usual, known = made_with or BacktestSettings(season), declarations(BacktestSettings)
-    return (
-        declared("reach", known["horizon"], default=usual.horizon, scope=data.fingerprint),
+    horizon = steps.value if steps and (steps.is_chosen or not made_with) else usual.horizon
+    return [
+        declared("reach", known["horizon"], default=horizon, scope=data.fingerprint),
         declared("origins", known["origins"], default=usual.origins),
+    ]
+
+
+def _choices(focus: Focus) -> list[Choice[Any]]:
+    return backtest_choices(
+        focus.whole.dataset, focus.steps, stored.settings if (stored := focus.log.backtest) else None
     )
 
 
 def _wanted(focus: Focus) -> BacktestSettings:
-    stored = focus.log.backtest
-    return BacktestSettings(
-        *(one.value for one in backtest_choices(focus.whole.dataset, stored.settings if stored else None))
-    )
+    return BacktestSettings(*(one.value for one in _choices(focus)))
 
 
 def _background(focus: Focus) -> Background:
@@ -93,12 +97,12 @@ def _show_outcomes(outcomes: Mapping[str, Outcomes]) -> None:
 
 
 def _show_backtest(focus: Focus) -> None:
-    stored, background = focus.log.backtest, _background(focus)
+    background = _background(focus)
     if focus.is_group:
         st.caption("Backtests are run for all groups at once, on their own Test tab.")
     else:
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            for choice in reversed(backtest_choices(focus.whole.dataset, stored.settings if stored else None)):
+            for choice in reversed(_choices(focus)):
                 choice.draw(width=160)
             tip = "With this search's settings, and its whole budget. The result is kept with the run."
             action_button("Run the backtest", lambda: _begin(focus), help=tip)
