@@ -5,14 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from boems_core.api.comparison import Comparison, compare, load_comparison
+    from boems_core.api.datasets import load_sample, load_tuning_rows
     from boems_core.api.estimator import KernelSearchRegressor
     from boems_core.api.extending import register_kernel, register_strategy
     from boems_core.api.groups import Groups, load_groups, search_groups
     from boems_core.api.kernels import CAT, CP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
     from boems_core.api.model import Model
     from boems_core.api.run import Run, fit_kernel, load_run, search_kernels
-    from boems_core.api.samples import load_sample
-    from boems_core.api.tuning_rows import load_tuning_rows
     from boems_core.base.errors import InputError
     from boems_core.lab.bayesopt.optimizer import Optimizer
     from boems_core.search.records import Evaluation
@@ -57,7 +56,7 @@ __all__ = [
 _HOMES = {
     "api.run": "search_kernels fit_kernel load_run Run",
     "api.model": "Model",
-    "api.samples": "load_sample",
+    "api.datasets": "load_sample load_tuning_rows",
     "api.kernels": "Kernel SE RQ PER LIN MAT12 MAT32 MAT52 C WN CAT CP",
     "api.groups": "search_groups load_groups Groups",
     "api.comparison": "compare load_comparison Comparison",
@@ -66,7 +65,6 @@ _HOMES = {
     "search.records": "Evaluation",
     "api.estimator": "KernelSearchRegressor",
     "lab.bayesopt.optimizer": "Optimizer",
-    "api.tuning_rows": "load_tuning_rows",
     "base.errors": "InputError",
 }
 

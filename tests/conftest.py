@@ -16,7 +16,7 @@ from boems_core.base.plugins import LOADED
 from boems_core.cli.main import cli
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.runs.execution.local_pool import LocalPool
-from boems_core.runs.execution.shared_workers import SharedWorkers
+from boems_core.runs.execution.workers import SharedWorkers
 from boems_core.runs.recording import PRODUCERS
 from boems_core.runs.runtime import Runtime
 from boems_core.runs.storage.run_file import KINDS

@@ -24,19 +24,21 @@ class BacktestResult:
         return f"{self._backtest.method}\n{verdict(pooled(self._backtest.tested))}"
 
     def table(self) -> pd.DataFrame:
-        """A row for each method, over all origins and steps."""
+        """Returns a row for each method, with its errors over all origins and steps."""
         return outcomes_table(pooled(self._backtest.tested))
 
     def by_horizon(self) -> pd.DataFrame:
-        """A row for each step ahead: each method's RMSE, and the band's coverage."""
+        """Returns a row for each step ahead: each method's RMSE, and the band's coverage."""
         return horizons_table(self._backtest.tested)
 
     def by_origin(self) -> pd.DataFrame:
+        """Returns a row for each origin: its time, its RMSE, and the kernel that was found there."""
         return origins_table(self._backtest.tested, self._dataset)
 
     def summary(self) -> dict[str, Any]:
-        """As `boems backtest --json` prints it."""
+        """Returns the figures as `boems backtest --json` prints them."""
         return backtest_summary(self._backtest, self._dataset)
 
     def plot(self) -> go.Figure:
+        """Returns a Plotly figure of each method's error against the steps ahead."""
         return backtest_figure(self._backtest.tested).update_layout(template=template())

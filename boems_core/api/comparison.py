@@ -68,22 +68,23 @@ class Comparison:
         return self._standings.by_evaluation()
 
     def table(self) -> pd.DataFrame:
-        """A row for each dataset, strategy and seed."""
+        """Returns a row for each dataset, strategy and seed: its final score, what it spent, and its kernel."""
         return self._by_search.copy()
 
     def medians(self) -> pd.DataFrame:
-        """A row for each dataset and strategy."""
+        """Returns a row for each dataset and strategy, with the medians of `table` over the seeds."""
         return medians(self._by_search)
 
     def differences(self) -> pd.DataFrame:
-        """A row for each dataset and pair of strategies: the mean difference by seed, and its 95% interval."""
+        """Returns a row for each dataset and pair of strategies: the mean difference by seed, and its 95% interval."""
         return paired_differences(self._by_search, self._standings.is_complete)
 
     def plot(self, kind: str | None = None, dataset: str | None = None) -> go.Figure:
-        """The curves against "evaluations" or "seconds", by default whichever the budget is in, or "differences".
+        """Returns a Plotly figure.
 
-        Each has a panel for every dataset, unless one is named. "sizes", "kernels" and "time" say how the
-        strategies searched, over all datasets.
+        kind: The curves against "evaluations" or "seconds", by default whichever the budget is in, or "differences".
+            "sizes", "kernels" and "time" say how the strategies searched, over all datasets.
+        dataset: The name of the one to show. By default, each has a panel.
         """
         standings, names = self._standings, self._standings.dataset_names
         kind = one_of("plot", kind or ("seconds" if standings.is_timed else "evaluations"), _PLOTS)
@@ -102,11 +103,14 @@ class Comparison:
     def resume(
         self, budget: int | None = None, seconds: float | None = None, workers: int | None = None
     ) -> "Comparison":
-        """The same searches carried on, to a new total for each if one is given. This comparison stays as it is."""
+        """Returns a new Comparison with the same searches carried on, by `workers` processes.
+
+        budget, seconds: The new total for each search. By default, the one that it had.
+        """
         return Comparison(finished(self._log.continued(budget=budget, seconds=seconds), workers))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a new run file, for `load_comparison`, `boems report` or the Runs page."""
+        """Writes a new run file at `path`, for `load_comparison`, `boems report` or the Runs page."""
         RunWriter.create(Path(path), self._log).close()
 
 
@@ -119,11 +123,13 @@ def compare(
     workers: int | None = None,
     **settings: RaceKeywords,
 ) -> Comparison:
-    """Races strategies on each `name: (x, y)`, once for each seed from 0.
+    """Races strategies, and returns the Comparison. An interrupt ends it, and keeps what was evaluated.
 
-    Each search gets `budget` evaluations (by default 50) or `seconds`. A strategy's own settings follow colons, as
-    in "boems:inner-budget=200". Other keywords are those of `search_kernels`, and hold for every strategy.
-    An interrupt ends it, and keeps what was evaluated.
+    datasets: A pair (x, y) for each name.
+    strategies: Their names. One's own settings follow colons, as in "boems:inner-budget=200".
+    seeds: How many searches each strategy has on each dataset, with the seeds from 0.
+    workers: Processes to use. By default, one for each core, up to 8.
+    settings: As for `search_kernels`, for every strategy. Each search gets `budget` evaluations or `seconds`.
 
     >>> race = compare({"line": (range(20), range(20))}, strategies=["boems", "cks"], seeds=2, budget=3, workers=1)
     >>> race.table()[["strategy", "seed", "evaluations"]].values.tolist()
@@ -144,7 +150,7 @@ def compare(
 
 
 def load_comparison(run: str | os.PathLike[str]) -> Comparison:
-    """Opens a comparison by the path of its run file, or by its id.
+    """Returns the Comparison of a stored `run`: the path of its run file, or its id.
 
     >>> import tempfile
     >>> race = compare({"line": (range(20), range(20))}, ["cks"], seeds=1, budget=2, workers=1)

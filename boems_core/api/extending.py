@@ -14,7 +14,7 @@ from boems_core.kernels.definitions import BASE_KERNELS, CALENDAR_TERMS, CHANGEP
 from boems_core.kernels.own import own_kernel
 from boems_core.search.strategies import CUSTOM, STRATEGIES
 from boems_core.search.strategies.base import Strategy
-from boems_core.search.strategies.custom import as_strategy_class
+from boems_core.search.strategies.custom import as_strategy
 
 Class = TypeVar("Class", bound=type)
 
@@ -29,6 +29,7 @@ def register_kernel(
 ) -> BaseKernelMaker:
     """Adds a base kernel to kernel text and to the choices of `kernels`, and gives what makes its objects.
 
+    name, title: what kernel text calls it, and what a page does.
     formula: the correlation at an array of distances. Its further arguments are its parameters, all positive.
         One called `period` makes it a cycle, and else one called `lengthscale` a drift.
     lengths: the parameters that are in the input's units. By default, `period` and `lengthscale`.
@@ -55,9 +56,10 @@ def register_strategy(name: str, strategy: Class) -> Class: ...
 @overload
 def register_strategy(name: str) -> Callable[[Class], Class]: ...
 def register_strategy(name: str, strategy: type | None = None) -> type | Callable[[Class], Class]:
-    """Gives a subclass of `Strategy` a name, under which it is searched with, compared and resumed like ours.
+    """Gives a subclass of `Strategy` a `name`, under which it is searched with, compared and resumed like ours.
 
-    It is also a decorator. A class with just `ask(rng)` and `tell(evaluation)`, and no arguments, will do too.
+    It returns the class, and without `strategy` a decorator. A class with just `ask(rng)` and `tell(evaluation)`, and
+    no arguments, will do too.
 
     >>> from boems_core import Strategy, register_strategy, search_kernels
     >>> @register_strategy("sums")
@@ -74,7 +76,9 @@ def register_strategy(name: str, strategy: type | None = None) -> type | Callabl
     _check_free("strategy", name, (*STRATEGIES, CUSTOM))
 
     def register(given: Class) -> Class:
-        add_plugin(f"strategy {name}", given, partial(_add_strategy, name, as_strategy_class(given)))
+        if not isinstance(given, type):
+            raise InputError("Give the strategy's class, not an object of it: each search needs a new one.")
+        add_plugin(f"strategy {name}", given, partial(_add_strategy, name, as_strategy(given)))
         return given
 
     return register if strategy is None else register(strategy)

@@ -72,12 +72,12 @@ class Kernel(_Algebra):
         return hash(self._text)
 
     def __call__(self, x: Any, x2: Any = None) -> Floats:
-        """The covariance matrix between the points of `x` and those of `x2`, or of `x` with itself."""
+        """Returns the covariance matrix between the points of `x` and those of `x2`, or of `x` with itself."""
         tree = self._tree()
         return covariance(tree, _points(x, tree), None if x2 is None else _points(x2, tree))
 
     def sample(self, x: Any, count: int = 5, seed: Seed = 0) -> Floats:
-        """Functions from the prior, without noise: (count, len(x))."""
+        """Returns `count` functions from the prior at the points `x`, by `seed` and without noise: (count, len(x))."""
         matrix = self(x)
         most = MAX_PATH_VALUES // len(matrix)
         if not (isinstance(count, Integral) and 1 <= int(count) <= most):
@@ -88,9 +88,11 @@ class Kernel(_Algebra):
         return np.random.default_rng(seed_from(seed)).standard_normal((count, len(matrix))) @ root
 
     def plot(self, kind: str = "samples", x: Any = None, count: int = 5, seed: Seed = 0) -> "go.Figure":
-        """Its "samples", its "covariance" with one point, its "matrix" or its "tree", as a Plotly figure.
+        """Returns a Plotly figure.
 
-        `x` has the points of the first input. Any other input stays at 0.
+        kind: Its "samples", its "covariance" with one point, its "matrix" or its "tree".
+        x: The points of the first input, by default a few cycles or lengthscales. Any other input stays at 0.
+        count, seed: Of the samples.
         """
         from boems_core.plots import prior  # Plotly is slow to import
         from boems_core.plots.theme import template
@@ -132,7 +134,7 @@ class BaseKernelMaker(_Algebra):
         )
         self.__doc__ = "\n".join(
             [
-                f"{definition.title}.\n",
+                f"{definition.title}. A call returns it as a Kernel.\n",
                 *(f"{one.name}: {one.meaning}" for one in parameters),
                 "input: Which input it reads, counted from 1.",
                 "hold: The names of the values that a fit must leave as they are.\n",
@@ -157,7 +159,10 @@ def CP(
     input: int | None = None,
     hold: str | Collection[str] = (),
 ) -> Kernel:
-    """A changepoint: around `location`, and over about `width`, one kernel gives way to another.
+    """Returns a changepoint: around `location`, and over about `width`, the kernel `before` gives way to `after`.
+
+    input: Which input it reads, counted from 1.
+    hold: The names of the values that a fit must leave as they are.
 
     >>> from boems_core import CP, LIN, SE
     >>> CP(SE(), LIN(), location="2020-03-01", hold="location")

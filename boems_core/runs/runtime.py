@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from boems_core.base.errors import InputError
-from boems_core.runs.execution.jobs import Jobs
+from boems_core.runs.execution.jobs import Jobs, Status
 from boems_core.runs.execution.local_pool import LocalPool
-from boems_core.runs.execution.shared_workers import SharedWorkers
-from boems_core.runs.execution.status import Status
-from boems_core.runs.execution.workers import Stopped, Workers
+from boems_core.runs.execution.workers import SharedWorkers, Stopped, Workers
 from boems_core.runs.log import LOCAL_OWNER, RunLog
 from boems_core.runs.recording import CLUSTER_KINDS, recorded
 from boems_core.runs.storage.run_file import from_bytes, to_bytes

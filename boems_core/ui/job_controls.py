@@ -9,8 +9,7 @@ from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from boems_core.base.limits import MAX_BUDGET
 from boems_core.plots.traces import shortened
-from boems_core.runs.execution.jobs import Job, Work
-from boems_core.runs.execution.status import Status
+from boems_core.runs.execution.jobs import Job, Status, Work
 from boems_core.runs.runtime import RunView
 from boems_core.ui.data_picker import starts_on_run
 from boems_core.ui.data_state import DataChoice

@@ -118,7 +118,7 @@ SERVER = """
 import signal, sys, time
 from boems_core.runs.execution.jobs import Jobs
 from boems_core.runs.execution.local_pool import LocalPool
-from boems_core.runs.execution.shared_workers import SharedWorkers
+from boems_core.runs.execution.workers import SharedWorkers
 import toy
 signal.signal(signal.SIGINT, lambda *_: sys.exit())
 jobs = Jobs(SharedWorkers(LocalPool(1)), "host")

@@ -8,8 +8,7 @@ import pytest
 from apptests import after_jobs, charts, control, on_tab, read_csv, run_file, stored, upload
 from examples import seasonal, table
 
-from boems_core.lab.teaching.canvas import Canvas
-from boems_core.lab.teaching.links import points_text
+from boems_core.lab.teaching.canvas import Canvas, points_text
 from boems_core.runs.storage.searches import search_log
 from boems_core.search.settings import SearchSettings
 

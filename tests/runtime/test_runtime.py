@@ -9,7 +9,7 @@ from toy import eventually, new_log, square, squares
 from boems_core.base.errors import InputError
 from boems_core.data.scaling import Scaling
 from boems_core.runs.execution import jobs
-from boems_core.runs.execution.status import seconds_left
+from boems_core.runs.execution.jobs import seconds_left
 from boems_core.runs.runtime import Runtime
 from boems_core.runs.storage.run_file import to_bytes
 from boems_core.runs.storage.searches import search_log

@@ -5,10 +5,9 @@ from scipy import stats
 
 from boems_core.base.errors import InputError
 from boems_core.lab.teaching.building import edited, moved_to, typed, without_node
-from boems_core.lab.teaching.canvas import Canvas
+from boems_core.lab.teaching.canvas import Canvas, points_from_text, points_text
 from boems_core.lab.teaching.dials import dials
 from boems_core.lab.teaching.lessons import LESSONS, WAVE
-from boems_core.lab.teaching.links import points_from_text, points_text
 from boems_core.plots.sketch import panel_figure
 from boems_core.reading.samples import load_sample
 

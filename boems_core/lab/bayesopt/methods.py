@@ -10,8 +10,8 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.lab.bayesopt.maximize import maximize
 from boems_core.lab.bayesopt.parzen import good_and_bad
-from boems_core.lab.bayesopt.plan import History, Plan
-from boems_core.lab.bayesopt.surrogate import Surrogate
+from boems_core.lab.bayesopt.plan import History, TrialPlan
+from boems_core.lab.bayesopt.surrogate import ResponseSurface
 
 _DRAWS = 400
 _TPE_CANDIDATES = 24
@@ -20,7 +20,7 @@ _FINEST_GRID = 2**12
 
 @dataclass(frozen=True, eq=False)
 class Situation:
-    plan: Plan
+    plan: TrialPlan
     history: History
 
     def rng(self) -> np.random.Generator:
@@ -28,17 +28,19 @@ class Situation:
         return np.random.default_rng([self.plan.seed, len(self.history)])
 
     @cached_property
-    def surrogate(self) -> Surrogate | None:
+    def surrogate(self) -> ResponseSurface | None:
         try:
-            return Surrogate(self.plan, self.history) if self.history.successes else None
+            return ResponseSurface(self.plan, self.history) if self.history.successes else None
         except NumericalError:
             return None
 
     @cached_property
-    def predictor(self) -> Surrogate:
+    def predictor(self) -> ResponseSurface:
         """Of the values as they were told, without the liberties that steer a search."""
         history, worked = self.history, np.isfinite(self.history.gains)
-        return Surrogate(self.plan, History(history.x[worked], history.gains[worked], history.x[:0]), as_told=True)
+        return ResponseSurface(
+            self.plan, History(history.x[worked], history.gains[worked], history.x[:0]), as_told=True
+        )
 
     @property
     def opening_trials(self) -> int:

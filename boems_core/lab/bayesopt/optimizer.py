@@ -1,12 +1,13 @@
 """The ask/tell optimizer for ordinary spaces."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 
 from boems_core.base.arrays import Floats
+from boems_core.base.declared import one_of
 from boems_core.base.errors import InputError
 from boems_core.base.seeds import Seed, seed_from
 from boems_core.gp.acquisition import ACQUISITIONS
@@ -14,7 +15,7 @@ from boems_core.gp.threads import one_thread
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.written import Written, text_of
 from boems_core.lab.bayesopt.methods import METHODS, Situation
-from boems_core.lab.bayesopt.plan import DIRECTIONS, ELBOW_ROOM, History, Plan, Trial, nearest
+from boems_core.lab.bayesopt.plan import DIRECTIONS, ELBOW_ROOM, History, Trial, TrialPlan, nearest
 from boems_core.lab.bayesopt.space import Point, Space, is_number
 from boems_core.lab.bayesopt.surrogate import columns_of
 
@@ -66,9 +67,8 @@ class Optimizer:
         seed: Seed = 0,
     ) -> None:
         space = space if isinstance(space, Space) else Space.of(space)
-        _check_choice("method", method, METHODS)
-        _check_choice("direction", direction, DIRECTIONS)
-        _check_choice("acquisition", acquisition, ACQUISITIONS)
+        method, direction = one_of("method", method, METHODS), one_of("direction", direction, DIRECTIONS)
+        acquisition = one_of("acquisition", acquisition, ACQUISITIONS)
         for name, amount in {"noise": noise, "exploration": exploration}.items():
             if amount is not None and not (is_number(amount) and 0 <= amount < _LARGEST_VALUE):
                 raise InputError(f"'{name}' must be a number that is not negative, not {amount!r}.")
@@ -78,7 +78,7 @@ class Optimizer:
                 raise InputError(f"'{name}' must be a whole number that is not negative, not {count!r}.")
         if kernel is not None:
             parse_kernel(kernel := text_of(kernel), columns_of(space))
-        self._plan = Plan(space, method, direction, acquisition, kernel, noise, exploration, initial, number)
+        self._plan = TrialPlan(space, method, direction, acquisition, kernel, noise, exploration, initial, number)
         self._trials: list[Trial] = []
         self._pending: list[Point] = []
         self._known: Situation | None = None
@@ -198,8 +198,3 @@ def _outcome(value: Any) -> float | None:
     except (TypeError, ValueError):
         raise InputError(f"A value is one number, or None for a failure, not {value!r}.") from None
     return number if abs(number) < _LARGEST_VALUE else None
-
-
-def _check_choice(what: str, value: str, options: Collection[str]) -> None:
-    if value not in options:
-        raise InputError(f"There is no {what} '{value}'. Choose from {', '.join(options)}.")

@@ -25,7 +25,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrialPlan:
     """The arguments of `Optimizer`, which documents and checks them."""
 
     space: Space
@@ -52,7 +52,7 @@ class History:
     pending: Floats
 
     @classmethod
-    def of(cls, plan: Plan, trials: Sequence[Trial], pending: Sequence[Point] = ()) -> "History":
+    def of(cls, plan: TrialPlan, trials: Sequence[Trial], pending: Sequence[Point] = ()) -> "History":
         def places(points: Sequence[Point]) -> Floats:
             return np.reshape([plan.space.encode(point) for point in points], (-1, len(plan.space)))
 

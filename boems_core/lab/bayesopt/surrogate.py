@@ -22,7 +22,7 @@ from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import Kernel, base, has, has_changepoint, multiply
 from boems_core.kernels.units import to_standard_units
-from boems_core.lab.bayesopt.plan import History, Plan
+from boems_core.lab.bayesopt.plan import History, TrialPlan
 from boems_core.lab.bayesopt.space import Choice, Range, Space
 
 _UNIFORM_STD = math.sqrt(1 / 12)
@@ -41,10 +41,10 @@ def columns_of(space: Space) -> tuple[Column, ...]:
     )
 
 
-class Surrogate:
+class ResponseSurface:
     """Of the gains at places in the unit cube. It needs one successful trial."""
 
-    def __init__(self, plan: Plan, history: History, as_told: bool = False) -> None:
+    def __init__(self, plan: TrialPlan, history: History, as_told: bool = False) -> None:
         self._plan = plan
         # A failure counts as the worst result, which steers the search away from it.
         gains = np.nan_to_num(history.gains, nan=np.nanmin(history.gains))
@@ -158,9 +158,9 @@ def _with_short_tail(gains: Floats) -> Floats:
     return np.where(gains < middle, middle - reach * np.log1p(np.abs(middle - gains) / reach), gains)
 
 
-def importances(plan: Plan, history: History) -> dict[str, float]:
+def importances(plan: TrialPlan, history: History) -> dict[str, float]:
     """Each parameter's share of the surrogate's variation over the space: Sobol's total index, normalized."""
-    surrogate, space = Surrogate(plan, history), plan.space
+    surrogate, space = ResponseSurface(plan, history), plan.space
     x, donors = (space.snap(u) for u in np.random.default_rng(0).random((2, 512, len(space))))
     before = surrogate.predict(x)[0]
     shifts = [surrogate.predict(np.where(chosen, donors, x))[0] - before for chosen in np.eye(len(space))]

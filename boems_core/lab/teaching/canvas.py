@@ -1,5 +1,6 @@
 """The observations that a hand-built kernel is tried on: clicked points, or a dataset."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -78,3 +79,18 @@ class Canvas:
         else:
             points.append((round(x, 2), round(y, 2)))
         return Canvas.drawn(points)
+
+
+def points_text(canvas: Canvas) -> str:
+    """For a link."""
+    return "_".join(f"{x:g}_{y:g}" for x, y in canvas.points)
+
+
+def points_from_text(text: str) -> list[tuple[float, float]]:
+    try:
+        numbers = [float(number) for number in text.split("_") if number]
+        if not all(math.isfinite(number**2) for number in numbers):
+            raise ValueError(text)
+        return list(zip(numbers[::2], numbers[1::2], strict=True))
+    except (ValueError, OverflowError):
+        raise InputError("This link is damaged: its points can't be read.") from None

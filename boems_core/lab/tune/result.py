@@ -6,7 +6,7 @@ from typing import Any
 
 from boems_core.base.errors import InputError
 from boems_core.gp.threads import one_thread
-from boems_core.lab.bayesopt.plan import History, Plan, Trial
+from boems_core.lab.bayesopt.plan import History, Trial, TrialPlan
 from boems_core.lab.bayesopt.surrogate import importances
 from boems_core.lab.tune.tuning import DEFAULTS, Scoring, TuningTrial, loss_of
 from boems_core.runs.log import RunLog
@@ -57,7 +57,7 @@ class TuningResult:
         """Empty while there are too few trials to tell."""
         if len(self.scored) < FEWEST_FOR_IMPORTANCE:
             return {}
-        plan = Plan(self.log.settings.space)
+        plan = TrialPlan(self.log.settings.space)
         with one_thread():
             shares = importances(plan, History.of(plan, [Trial(t.parameters, t.loss) for t in self.trials]))
         return {name: shares[name] for name in self.varied}

@@ -17,7 +17,7 @@ from boems_core.lab.bayesopt.methods import METHODS
 from boems_core.lab.bayesopt.optimizer import Optimizer
 from boems_core.lab.bayesopt.space import Choice, Point, Range, Space
 from boems_core.lab.tune.regressors import REGRESSORS, Regressor, build_model
-from boems_core.lab.tune.validation import Split, features, split_rows, squared_error
+from boems_core.lab.tune.validation import Folds, features, split_rows, squared_error
 from boems_core.runs.log import LOCAL_OWNER, RunLog
 from boems_core.runs.recording import add_kind
 
@@ -91,7 +91,7 @@ class TuningSettings:
             return replace(self, ranges={name: (usual.low, most)} | self.ranges)
         return self
 
-    def split(self, dataset: Dataset) -> Split:
+    def split(self, dataset: Dataset) -> Folds:
         return split_rows(dataset, self.folds, self.holdout, self.regressor.most_rows, self.seed)
 
     def note_on(self, dataset: Dataset) -> str:

@@ -14,7 +14,7 @@ Fold = tuple[Indices, Indices]
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class Folds:
     folds: tuple[Fold, ...]
     final: Fold
     """Every row of the folds, and the rows that none of them has."""
@@ -22,7 +22,7 @@ class Split:
     """Where each block of the folds ends, along the rows of `final`."""
 
 
-def split_rows(dataset: Dataset, folds: int, holdout: float, most_rows: int, seed: int) -> Split:
+def split_rows(dataset: Dataset, folds: int, holdout: float, most_rows: int, seed: int) -> Folds:
     """A table is shuffled. A series is only ever predicted forwards, and rows of one time stay together."""
     if dataset.time_input is None:
         rows = np.random.default_rng(seed).permutation(len(dataset))[:most_rows]
@@ -45,7 +45,7 @@ def split_rows(dataset: Dataset, folds: int, holdout: float, most_rows: int, see
     else:
         pairs = [(rows[(block != i) & (block < blocks)], rows[block == i]) for i in range(blocks)]
     edges = tuple(np.searchsorted(block, range(blocks), side="right").tolist())
-    return Split(tuple(pairs), (rows[block < blocks], rows[block == blocks]), edges)
+    return Folds(tuple(pairs), (rows[block < blocks], rows[block == blocks]), edges)
 
 
 def features(dataset: Dataset) -> Floats:

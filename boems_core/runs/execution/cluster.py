@@ -1,16 +1,20 @@
 """Runs tasks on a Dask cluster, whose scheduler gives a dead worker's tasks to the others."""
 
 import asyncio
+import ctypes
 import logging
+import threading
 import time
 from collections.abc import Callable, Collection, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, InvalidStateError, ThreadPoolExecutor, wait
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from boems_core.base.errors import InputError
-from boems_core.runs.execution.cluster_task import run_stoppably
-from boems_core.runs.execution.executor import Executor
+from boems_core.runs.execution.executor import POLL_SECONDS, Executor
 
 CONNECT_SECONDS = 4.0
 WORKERLESS_SECONDS = 20.0
@@ -107,3 +111,32 @@ async def _knock(address: str) -> None:
     async with asyncio.timeout(CONNECT_SECONDS):
         connection = await connect(address, **Security().get_connection_args("client"))
         await connection.close()
+
+
+def run_stoppably(function: Callable[[Any], Any], task: Any) -> Any:
+    """A task as a Dask worker runs it. Dask itself would let a cancelled one run to its end.
+
+    The work has a thread of its own, so that what interrupts it can never land in Dask's code.
+    """
+    from distributed import Reschedule, get_worker
+
+    threadpool_limits(1)  # never restored, as other tasks may be running in this process
+    worker = get_worker()
+    own = worker.state.tasks[worker.get_current_task()]
+    outcome: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(function(task))
+        except BaseException as error:
+            with suppress(InvalidStateError):  # interrupted just as it ended
+                outcome.set_exception(error)
+
+    thread = threading.Thread(target=work, name="boems-task", daemon=True)
+    thread.start()
+    while not wait([outcome], POLL_SECONDS).done:
+        if own.state == "cancelled":
+            # It ends at its next line of Python, which is at most one factorization away.
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident or 0), ctypes.py_object(SystemExit))
+            raise Reschedule  # not an error, in case the scheduler has come to want the task again
+    return outcome.result()

@@ -5,13 +5,12 @@ import secrets
 import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, Literal
 
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.runs.execution.executor import POLL_SECONDS
-from boems_core.runs.execution.shared_workers import SharedWorkers
-from boems_core.runs.execution.status import State, Status, seconds_left
-from boems_core.runs.execution.workers import Stopped, Workers
+from boems_core.runs.execution.workers import SharedWorkers, Stopped, Workers
 
 MAX_JOBS_FOR_A_VISITOR = 3
 MAX_JOBS = 200
@@ -22,6 +21,39 @@ ENDED_JOBS_KEPT = 40
 Work = Callable[[Workers], Iterable[Any]]
 
 _logger = logging.getLogger(__name__)
+
+
+State = Literal["queued", "starting", "running", "stopped", "failed", "done"]
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    done: int
+    total: int | None
+    seconds: float = 0.0
+    """Since the job was started, or continued."""
+    seconds_left: float | None = None
+    message: str = ""
+    """Why it failed."""
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "starting", "running")
+
+    @property
+    def fraction(self) -> float:
+        if self.state == "done":
+            return 1.0
+        return min(self.done / self.total, 1.0) if self.total else 0.0
+
+
+def seconds_left(finished_at: list[float], now: float, remaining: int) -> float | None:
+    """At the pace of the later half of the records, because models grow and fits slow down."""
+    if len(finished_at) < 3:
+        return None
+    middle = (len(finished_at) - 1) // 2
+    return remaining * (now - finished_at[middle]) / (len(finished_at) - 1 - middle)
 
 
 class Job:

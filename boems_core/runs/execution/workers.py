@@ -1,18 +1,21 @@
-"""One job's share of an executor."""
+"""A job's workers: its own in the foreground, or a share of the server's."""
 
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 from weakref import WeakSet
 
 from boems_core.base.errors import InputError
 from boems_core.base.plugins import with_plugins
-from boems_core.runs.execution.executor import Executor, InProcess
+from boems_core.runs.execution.executor import Executor, InProcess, Load
+
+if TYPE_CHECKING:
+    from boems_core.runs.execution.local_pool import LocalPool
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -81,7 +84,7 @@ class GradualWorkers(Workers):
     def __init__(self, count: int | None, patience_seconds: float = 0.5) -> None:
         super().__init__(InProcess())
         self._count, self._patience = count, patience_seconds
-        self._pool: Any = None
+        self._pool: LocalPool | None = None
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         waiting = deque(tasks)
@@ -94,19 +97,42 @@ class GradualWorkers(Workers):
             if waiting:
                 self._patience -= time.monotonic() - started
             if self._patience < 0 and self._pool is None:
-                self._start_pool(function.__module__)
+                self._pool = _local_pool(self._count, function.__module__)
+                if self._pool.size > 1:
+                    self._pool.warm_up()
             yield result
 
     def close(self) -> None:
         if self._pool:
             self._pool.close()
 
-    def _start_pool(self, module: str) -> None:
-        from boems_core.runs.execution.local_pool import LocalPool
 
-        self._pool = LocalPool(self._count, preload=(module,))
-        if self._pool.size > 1:
-            self._pool.warm_up()
+class SharedWorkers:
+    """What background jobs share: local processes, and perhaps a Dask cluster."""
+
+    def __init__(self, pool: "LocalPool", scheduler: str | None = None) -> None:
+        self._pool, self.scheduler = pool, scheduler
+
+    def warm_up(self) -> None:
+        """Start the workers in the background, so that the first job need not wait for them."""
+        self._pool.warm_up()
+
+    @property
+    def load(self) -> Load:
+        return self._pool.load
+
+    @contextmanager
+    def share(self, stopping: threading.Event, cluster: bool) -> Iterator[Workers]:
+        """One job's share. With `cluster`, it is of Dask's workers if there is a scheduler."""
+        with ExitStack() as stack:
+            executor: Executor = self._pool
+            if cluster and self.scheduler:
+                # A connection for each job, so that a scheduler which was restarted is found again.
+                executor = stack.enter_context(closing(_executor(None, self.scheduler)))
+            yield stack.enter_context(closing(Workers(executor, stopping)))
+
+    def close(self) -> None:
+        self._pool.close()
 
 
 def check_workers(count: int | None, scheduler: str | None = None) -> None:
@@ -134,8 +160,10 @@ def _executor(count: int | None, scheduler: str | None) -> Executor:
         from boems_core.runs.execution.cluster import Cluster
 
         return Cluster(scheduler)
-    if count == 1:
-        return InProcess()
-    from boems_core.runs.execution.local_pool import LocalPool
+    return InProcess() if count == 1 else _local_pool(count)
 
-    return LocalPool(count)
+
+def _local_pool(count: int | None, *preload: str) -> "LocalPool":
+    from boems_core.runs.execution.local_pool import LocalPool  # a short search ends without it
+
+    return LocalPool(count, preload)

@@ -11,8 +11,6 @@ from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from pydantic import TypeAdapter, ValidationError
-from pydantic_core import SchemaSerializer, SchemaValidator
 
 from boems_core.base.arrays import Floats
 from boems_core.base.limits import MAX_INPUTS, MAX_ROWS
@@ -34,6 +32,8 @@ def to_stored(value: Any, exclude: set[str] | None = None) -> Stored:
 
 def from_stored(kind: Any, stored: Stored) -> Any:
     """The `kind` that has these fields. Raises one of UNREADABLE if they are not what it declares."""
+    from pydantic import ValidationError
+
     try:
         return _schema(kind)[1].validate_python((stored,), context=_FORMS)[0]
     except ValidationError as error:
@@ -54,8 +54,11 @@ def to_line(stored: Stored) -> bytes:
 
 
 @cache
-def _schema(kind: Any) -> tuple[SchemaSerializer, SchemaValidator]:
-    """Inside a tuple, because pydantic takes no configuration for a bare dataclass."""
+def _schema(kind: Any) -> tuple[Any, Any]:
+    """Its serializer and its validator. It stands in a tuple, because a bare dataclass takes no configuration."""
+    from pydantic import TypeAdapter  # a search that stays in memory need not wait for these
+    from pydantic_core import SchemaValidator
+
     config: Any = {"allow_inf_nan": False, "val_json_bytes": "base64"}
     adapter = TypeAdapter(tuple[kind], config=config)
     return adapter.serializer, SchemaValidator(_failing_fast(adapter.core_schema), config)

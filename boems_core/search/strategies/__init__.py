@@ -23,7 +23,7 @@ STRATEGIES: dict[str, type[Strategy]] = {
 
 def name_of(given: object) -> object:
     """The name of a class that has one. Anything else stays as it is."""
-    named = (name for name, one in STRATEGIES.items() if given is vars(one).get("inner_class", one))
+    named = (name for name, one in STRATEGIES.items() if given is vars(one).get("given", one))
     return next(named, given)
 
 

@@ -2,18 +2,17 @@
 
 from collections import deque
 from collections.abc import Hashable, Sequence
-from functools import partial
 from typing import ClassVar, Protocol
 
 import numpy as np
 
 from boems_core.base.errors import InputError
 from boems_core.kernels.expand import identity
-from boems_core.kernels.tree import Kernel, Parametrized, walk
+from boems_core.kernels.tree import Kernel, parametrized
 from boems_core.kernels.written import Written
 from boems_core.search.brief import Brief
 from boems_core.search.records import Evaluation, Proposal
-from boems_core.search.strategies.base import Strategy, StrategyMaker
+from boems_core.search.strategies.base import Strategy
 
 # An object that asks for nothing new this many times running has ended.
 _MOST_REPEATS = 1_000
@@ -26,40 +25,28 @@ class UserStrategy(Protocol):
     def tell(self, evaluation: Evaluation) -> None: ...
 
 
-def as_strategy(given: type | UserStrategy) -> StrategyMaker:
-    if isinstance(given, type):
-        return as_strategy_class(given)
-    _check_methods(given)
-    return partial(_InText, inner=given)
-
-
-def as_strategy_class(given: type) -> type[Strategy]:
-    if not isinstance(given, type):
-        raise InputError("Give the strategy's class, not an object of it: each search needs a new one.")
-    if issubclass(given, Strategy):
+def as_strategy(given: type | UserStrategy) -> type[Strategy]:
+    """The Strategy for a subclass of it, or for a class or an object with `ask` and `tell`. Raises InputError."""
+    if isinstance(given, type) and issubclass(given, Strategy):
         if given.propose is Strategy.propose and given.ask is Strategy.ask:
             raise InputError(f"{given.__name__} needs a method propose(self, rng), which gives the next models.")
         return given
-    _check_methods(given)
-    return type(given.__name__, (_InText,), {"inner_class": given})
-
-
-def _check_methods(given: object) -> None:
     if not all(callable(getattr(given, method, None)) for method in ("ask", "tell")):
         raise InputError(
             "A strategy is a name, a subclass of Strategy, or an object with ask(rng) and tell(evaluation)."
         )
+    return type(getattr(given, "__name__", "InText"), (_InText,), {"given": given})
 
 
 class _InText(Strategy):
     """Every ask gets its tell, in order. A repeat is answered from the record, and costs no evaluation."""
 
-    inner_class: ClassVar[type]
+    given: ClassVar[type | UserStrategy]
     ends_at_will = True
 
-    def __init__(self, brief: Brief, inner: UserStrategy | None = None) -> None:
+    def __init__(self, brief: Brief) -> None:
         super().__init__(brief)
-        self._inner = self.inner_class() if inner is None else inner
+        self._inner = self.given() if isinstance(self.given, type) else self.given
         self._answers: dict[Hashable, Evaluation] = {}
         self._unanswered: deque[Hashable] = deque()
 
@@ -93,6 +80,6 @@ class _InText(Strategy):
 
 def _question(tree: Kernel) -> Hashable:
     """The same model from other starting values may end on another peak, and so is no repeat."""
-    nodes = [node for _, node in walk(tree) if isinstance(node, Parametrized)]
+    nodes = parametrized(tree)
     starts = sorted((node.name, node.dim or 0, node.values) for node in nodes if len(node.values) > len(node.held))
     return (identity(tree), *starts) if starts else identity(tree)

@@ -8,7 +8,7 @@ from boems_core.forecast.backtest import BacktestSettings
 from boems_core.plots.backtest import groups_backtest_figure
 from boems_core.plots.groups_report import groups_html
 from boems_core.plots.report import in_words
-from boems_core.runs.execution.status import Status
+from boems_core.runs.execution.jobs import Status
 from boems_core.runs.groups.standings import (
     ON_HORIZONS,
     RATIO,

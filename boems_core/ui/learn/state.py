@@ -8,9 +8,8 @@ import streamlit as st
 from boems_core.base.errors import InputError
 from boems_core.kernels.tree import Path, walk
 from boems_core.lab.teaching.building import moved_to, typed
-from boems_core.lab.teaching.canvas import Canvas
+from boems_core.lab.teaching.canvas import Canvas, points_from_text, points_text
 from boems_core.lab.teaching.lessons import WAVE
-from boems_core.lab.teaching.links import points_from_text, points_text
 from boems_core.lab.teaching.sketch import Sketch
 from boems_core.ui.state import Flag, Number, Text, session_cached
 
