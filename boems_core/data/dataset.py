@@ -21,13 +21,29 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
+class SourceRows:
+    """Rows as they were read, to which an update adds its own. A blank is NaN.
+
+    `x` (m, d) holds the coordinates of `inputs`. `y`, `errors` and `utc_offsets`, in minutes, are (m,).
+    """
+
+    inputs: tuple[Column, ...]
+    x: Floats
+    y: Floats
+    errors: Floats | None = None
+    utc_offsets: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
 class Dataset:
     """`x` (n, d) holds the coordinates of `inputs`, and `y` (n,) the target, in the user's units.
 
     A series has a `time_input` and is sorted by it. `future_x` (m, d) holds the inputs of its trailing rows
     that have no target yet. `errors` (n,) holds each row's standard deviation, in the target's units.
     `warnings` are those of the `notes` that put a result in doubt. `partial_times` are the times of sums over a
-    period that the data covers only in part. `read_with` has the options by which it was read from a file.
+    period that the data covers only in part. `read_with` has the options by which it was read from a file, and
+    `spellings` those that the file settled by itself. `source` has the rows that it was made of, where they say more
+    than its own: if they were combined by period, had UTC offsets, or had an input that was constant.
     """
 
     x: Floats
@@ -42,6 +58,8 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     partial_times: tuple[float, ...] = ()
     read_with: Mapping[str, Any] = field(default_factory=dict)
+    spellings: Mapping[str, Any] = field(default_factory=dict)
+    source: SourceRows | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "future_x", np.reshape(self.future_x, (-1, len(self.inputs))))
@@ -57,7 +75,16 @@ class Dataset:
         """These rows (indices, a mask or a slice), in the order given."""
         chosen = np.arange(len(self))[rows]  # type: ignore[index]
         errors = None if self.errors is None else self.errors[chosen]
-        return replace(self, x=self.x[chosen], y=self.y[chosen], errors=errors)
+        return replace(self, x=self.x[chosen], y=self.y[chosen], errors=errors, source=None)
+
+    def with_inputs_of(self, other: "Dataset") -> "Dataset":
+        """The same rows without the inputs that the `other` lacks. It is this very dataset if there are none."""
+        names = [column.name for column in other.inputs]
+        dims = [dim for dim, column in enumerate(self.inputs) if column.name in names]
+        if len(dims) == len(self.inputs):
+            return self
+        inputs, x, future_x = tuple(self.inputs[dim] for dim in dims), self.x[:, dims], self.future_x[:, dims]
+        return replace(self, inputs=inputs, x=x, future_x=future_x, time_input=other.time_input)
 
     @property
     def partial_rows(self) -> NDArray[np.bool_]:

@@ -1,8 +1,11 @@
-"""Which rows of a later file are rows that a dataset has already."""
+"""Which rows and events of a later file are ones that a run has already."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from boems_core.base.arrays import Floats, Indices
+from boems_core.data.calendar import Event
 from boems_core.data.dataset import Dataset
 
 NEW = -1
@@ -11,23 +14,26 @@ NEW = -1
 def places_in(known: Dataset, x: Floats, y: Floats) -> Indices:
     """For each of these rows, its place in `known`, or NEW.
 
-    A series' row is known by its time. In a table the same inputs may well be tried again, so there only a file
-    that repeats most of the table can revise it.
+    A series' row is known by its time and, where times repeat, its labels.
     """
     if known.time_input is not None:
         keys = [known.time_input]
-        if not has_one_row_for_each_time(known):
+        if not np.diff(known.x[:, known.time_input]).all():
             keys += [dim for dim, column in enumerate(known.inputs) if column.kind == "category"]
         return equal_rows(known.x[:, keys], x[:, keys])
-    same = equal_rows(np.column_stack([known.x, known.y]), np.column_stack([x, y]))
+    return places_in_table(np.column_stack([known.x, known.y]), np.column_stack([x, y]))
+
+
+def places_in_table(known: Floats, rows: Floats) -> Indices:
+    """For each of `rows`, its place in `known`, or NEW. Both have the target last.
+
+    The same inputs may well be tried again, so only a file that repeats most of the table can revise it.
+    """
+    same = equal_rows(known, rows)
     if 2 * np.sum(same != NEW) > len(known):
         unclaimed, others = np.setdiff1d(np.arange(len(known)), same), np.flatnonzero(same == NEW)
-        same[others] = np.append(unclaimed, NEW)[equal_rows(known.x[unclaimed], x[others])]
+        same[others] = np.append(unclaimed, NEW)[equal_rows(known[unclaimed, :-1], rows[others, :-1])]
     return same
-
-
-def has_one_row_for_each_time(series: Dataset) -> bool:
-    return bool(np.diff(series.x[:, series.time_input or 0]).all())
 
 
 def equal_rows(known: Floats, rows: Floats) -> Indices:
@@ -44,6 +50,30 @@ def revised(known: Dataset, places: Indices, x: Floats, y: Floats) -> np.ndarray
     """A mask of the rows that `known` has with another target or input. Saving a file again may round its numbers."""
     before, now = np.column_stack([known.x, known.y])[places], np.column_stack([x, y])
     return (places != NEW) & ~np.isclose(before, now, rtol=1e-12, atol=0).all(axis=1)
+
+
+def joined_events(
+    known: tuple[Event, ...] | None, later: tuple[Event, ...] | None, series: Sequence[Dataset]
+) -> tuple[Event, ...] | None:
+    """The events of a run on these `series`, and the `later` ones, each of which replaces a namesake that it overlaps.
+
+    A list that repeats all the past events is the whole calendar, so a planned one that it lacks was called off.
+    """
+    if not (known and later):
+        return later or known
+    today = max(str(one.inputs_frame(one.x[-1]).iloc[0, one.time_input or 0])[:10] for one in series)
+    past = {event for event in known if event[0] <= today}
+    is_whole = bool(past) and past <= set(later)
+
+    by_name: dict[str, list[Event]] = {}
+    for event in later:
+        by_name.setdefault(event[2], []).append(event)
+
+    def stays(first: str, last: str, name: str) -> bool:
+        is_changed = any(first <= end and start <= last for start, end, _ in by_name.get(name, ()))
+        return (first, last, name) in by_name.get(name, ()) or not (is_changed or (is_whole and first > today))
+
+    return tuple(dict.fromkeys([*(event for event in known if stays(*event)), *later]))
 
 
 def _occurrence(codes: Indices) -> Indices:

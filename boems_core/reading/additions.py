@@ -1,34 +1,36 @@
-"""Further rows for a dataset, read as its own were. They may be few, or repeat all the old ones."""
+"""Further rows for a dataset: its source rows and the new ones go through the steps that its own went through."""
 
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_ROWS
+from boems_core.data.calendar_periods import period_numbers, period_starts
 from boems_core.data.columns import BLANK, Column
 from boems_core.data.dataset import Dataset
-from boems_core.data.matching import NEW, has_one_row_for_each_time, places_in
+from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.options import NO_ERRORS, ReadOptions
 from boems_core.reading.ranges import within_range
-from boems_core.reading.rows.assemble import Rows
+from boems_core.reading.rows.assemble import Rows, assemble
+from boems_core.reading.rows.merging import merged
 from boems_core.reading.rows.periods import aggregate_rows, short_ends
+from boems_core.reading.rows.preparing import decoded, one_for_each_time, own_rows, with_source
 from boems_core.reading.selection import Selection, select_columns, time_for_range
-from boems_core.reading.values.cells import Doubt, count_rows, label_key, listing, quote
+from boems_core.reading.spellings import spelled_like
+from boems_core.reading.values.cells import Doubt, label_key, listing, quote
+from boems_core.reading.values.local_days import on_clock_of
 
-_ON_A_SHORT_END = "has rows only up to"
+_ON_A_SHORT_END = "has rows only"
 
 
 def open_additions(source: Source, dataset: Dataset, given: ReadOptions) -> tuple[Table, ReadOptions]:
-    """The file, and the dataset's own options wherever none is `given`. An end date holds for the first file only."""
-    said = {name: value for name, value in vars(given).items() if value not in (None, ())}
-    options = ReadOptions(**{**dataset.read_with, "until": None, "sheet": None, **said})
+    """The file, and the options to read it by: those `given`, then the dataset's own, then what its file settled."""
+    options = replace(given.for_more_of(dataset.read_with), sheet=given.sheet)
     wanted = [] if options.wide else [*options.x, *filter(None, [options.y])]
     table = open_table(source, options.sheet, wanted, options.encoding)
     if not options.sheet and (sheet := dataset.read_with.get("sheet")) in table.sheets and sheet != table.sheet:
@@ -36,7 +38,9 @@ def open_additions(source: Source, dataset: Dataset, given: ReadOptions) -> tupl
     names = set(map(loosely, table.columns))
     if not given.where:  # the file may be one shop's own
         options = replace(options, where=tuple(w for w in options.where if loosely(w.partition("=")[0]) in names))
-    if not dataset.read_with:  # it came from Python, or from a file of version 1
+    if (
+        "x" not in dataset.read_with and "y" not in dataset.read_with
+    ):  # it came from Python, or from a file of version 1
         inputs = tuple(column.name for column in dataset.inputs)
         options = replace(
             options,
@@ -44,7 +48,7 @@ def open_additions(source: Source, dataset: Dataset, given: ReadOptions) -> tupl
             y=options.y or (dataset.target if loosely(dataset.target) in names else None),
             error=options.error or (NO_ERRORS if dataset.errors is None else None),
         )
-    return table, options
+    return table, spelled_like(table, options, dataset.spellings)
 
 
 def read_additions(source: Source, dataset: Dataset, given: ReadOptions | None = None) -> Dataset:
@@ -60,34 +64,9 @@ def with_selected(dataset: Dataset, selection: Selection, members: np.ndarray | 
     rows = selection.rows if members is None else selection.rows.at(members)
     if options.since or options.until:
         rows = rows.at(rows.target.index[within_range(time_for_range(selection).loc[rows.target.index], options)[0]])
-    if options.every:
-        rows = _by_period(dataset, rows, options, notes)
     if not selection.roles.x:
         rows = _numbered_on(dataset, rows)
-    return with_rows(dataset, rows, notes)
-
-
-def _by_period(dataset: Dataset, rows: Rows, options: ReadOptions, notes: list[str]) -> Rows:
-    assert options.every
-    whole = aggregate_rows(rows, options.every, options.aggregate or "mean", notes)
-    time = dataset.inputs[dataset.time_input or 0]
-    times = _columns_for(dataset, rows.inputs)[dataset.time_input or 0][rows.target.notna()].dropna().to_numpy()
-    if not len(times) or options.aggregate == "count":  # events may well come late in a period
-        return whole
-    starts = _columns_for(dataset, whole.inputs)[dataset.time_input or 0].to_numpy()
-    starts_late, stops_early = short_ends(times, options.every)
-    if starts_late and (first := time.encode_times(starts[:1])[0]) in dataset.x[1:, dataset.time_input or 0]:
-        raise InputError(
-            f"The new rows begin part-way through the {options.every} of {time.format_value(first)}, which the run "
-            f"has a row for. Give all of that {options.every}, or the whole longer file."
-        )
-    if stops_early and options.aggregate == "sum" and len(starts) < 3:  # too few for aggregate_rows to tell
-        last = np.datetime_as_string(times.max(), "D")
-        notes.append(
-            Doubt(f"The last {options.every} {_ON_A_SHORT_END} {last}, so its sum is not that of a whole one.")
-        )
-        return replace(whole, partial_times=(starts[-1],))
-    return whole
+    return with_rows(dataset, rows, notes, options)
 
 
 def _numbered_on(dataset: Dataset, rows: Rows) -> Rows:
@@ -96,116 +75,132 @@ def _numbered_on(dataset: Dataset, rows: Rows) -> Rows:
     return rows if np.mean(again == dataset.y) > 0.5 else replace(rows, inputs=rows.inputs + dataset.x[-1, 0])
 
 
-def with_rows(dataset: Dataset, rows: Rows, notes: list[str]) -> Dataset:
-    """A row that the dataset has already takes its new values. Nothing is ever removed."""
-    if (rows.errors is None) != (dataset.errors is None):
+def _are_periods(rows: Rows, dataset: Dataset, options: ReadOptions) -> bool:
+    """Whether the `rows` are a run's periods themselves, and not such rows as those were made of."""
+
+    def are_starts(times: np.ndarray) -> bool:
+        return len(times) == len(np.intersect1d(times, period_starts(period_numbers(times, every), every)))
+
+    if not (dataset.source and (every := options.every or "")):
+        return True
+    source = decoded(dataset.source, dataset.target)
+    new, old = (one.inputs.select_dtypes("datetime").to_numpy().ravel() for one in (rows, source))
+    to_period, to_row = np.abs(np.array([np.median(dataset.y), source.target.median()]) - rows.target.median())
+    return are_starts(new) and not are_starts(old) and options.aggregate in ("sum", "count") and to_period < to_row
+
+
+def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptions | None = None) -> Dataset:
+    """The dataset of its own source rows and these, which were read by the `options`, with these `notes`."""
+    if (rows.errors is None) != (dataset.errors is None) and not (dataset.source and dataset.source.errors is not None):
         has, cure = ("no ", "Leave them out") if dataset.errors is None else ("", "Give them")
         raise InputError(f"The run has {has}error bars, so its new rows must have {has}error bars too. {cure}.")
-    frame = pd.concat(map(_blanks_filled, dataset.inputs, dataset.x.T, _columns_for(dataset, rows.inputs)), axis=1)
-    if unused := [name for name in rows.inputs if name not in frame and rows.inputs[name].nunique() > 1]:
-        notes.append(
-            Doubt(f"The run leaves out {listing(unused)}, which varies in the new rows. Search afresh to use it.")
-        )
-    complete = frame.notna().all(axis=1).to_numpy()
-    frame, y = frame[complete], rows.target.to_numpy(float)[complete]
-    encoded = [_encoded(column, frame.iloc[:, dim], notes) for dim, column in enumerate(dataset.inputs)]
-    inputs, x = tuple(column for column, _ in encoded), np.column_stack([coords for _, coords in encoded])
-    if not (known := np.isfinite(y)).any():
-        raise InputError(f"No new row has all the inputs and a {quote(dataset.target)}. Give rows that have.")
-    _check_one_series(dataset, x[known])
-    places = places_in(dataset, x[known], y[known])
-    if (count := len(dataset) + int(np.sum(places == NEW))) > MAX_ROWS:
-        raise InputError(f"That makes {count:,} rows, past the limit of {MAX_ROWS:,}. Search again on the later ones.")
-
-    def merged(old: Floats, new: Floats) -> Floats:
-        kept = old.copy()
-        kept[places[places != NEW]] = new[places != NEW]
-        return np.concatenate([kept, new[places == NEW]])
-
-    errors = None
-    if dataset.errors is not None and rows.errors is not None:
-        bars = rows.errors.fillna(np.median(dataset.errors)).to_numpy(float)[complete][known]
-        if (bars < 0).any():
-            raise InputError(f"An error bar is a standard deviation, and cannot be {bars.min():g}. Mend that row.")
-        errors = merged(dataset.errors, bars)
+    own, options = ReadOptions(**dataset.read_with), options or ReadOptions().for_more_of(dataset.read_with)
+    if own.every and (own.every, own.aggregate or "mean") != (options.every, options.aggregate or "mean"):
+        raise InputError(f"The run has the {own.aggregate or 'mean'} of each {own.every}. For another, search afresh.")
+    source = dataset.source
+    if options.every and (not own.every or _are_periods(rows, dataset, options)):
+        rows, source, options = _by_period(dataset, rows, options, notes), None, replace(options, every=None)
+    old = decoded(source, dataset.target) if source else own_rows(dataset)
+    time = None if dataset.time_input is None else dataset.inputs[dataset.time_input].name
+    new = _like(old, rows, source.inputs if source else dataset.inputs, dataset, options, notes)
+    if time and old.utc_offsets is not None and new.utc_offsets is not None and not options.zone:
+        times, offsets = on_clock_of(new.inputs[time], new.utc_offsets, old.inputs[time], old.utc_offsets)
+        new = replace(new, inputs=new.inputs.assign(**{time: times}), utc_offsets=offsets)
+    if time and old.partial_times:
+        again = new.inputs[time][new.target.notna()].to_numpy()
+        old = replace(old, partial_times=tuple(one for one in old.partial_times if one not in again))
+    whole = merged(old, new, time, options, notes)
+    notes += [Doubt(warning) for warning in dataset.warnings if _ON_A_SHORT_END not in warning]
+    longer = assemble(one_for_each_time(whole, options, notes), dataset.name, notes, 1, dataset)[0]
+    answered = {"absent": options.absent} if options.absent else {}
     longer = replace(
-        dataset, x=merged(dataset.x, x[known]), y=merged(dataset.y, y[known]), errors=errors, inputs=inputs
+        longer,
+        notes=tuple(dict.fromkeys(longer.notes)),
+        warnings=tuple(dict.fromkeys(longer.warnings)),
+        read_with={**dataset.read_with, **answered},
+        spellings=dataset.spellings,
     )
-    if 2 * (repeated := int(np.sum(places != NEW))) > len(dataset) > repeated:
-        notes.append(f"The new file lacks {len(dataset) - repeated:,} of the run's rows. They were kept.")
-    warnings = dataset.warnings
-    if (time := dataset.time_input) is not None:
-        longer = longer.take(np.argsort(longer.x[:, time], kind="stable"))
-        # The latest plan for a time holds.
-        ahead = x[~known] if len(inputs) > 1 else x[:0]
-        ahead = np.vstack([dataset.future_x[~np.isin(dataset.future_x[:, time], ahead[:, time])], ahead])
-        ahead = ahead[np.argsort(ahead[:, time], kind="stable")]
-        partial = set(dataset.partial_times) - set(x[known, time])
-        if longer.x[-1, time] not in partial and dataset.x[-1, time] not in partial:
-            warnings = tuple(warning for warning in warnings if _ON_A_SHORT_END not in warning)
-        partial |= set(inputs[time].encode_times(np.array(rows.partial_times)).tolist() if rows.partial_times else ())
-        longer = replace(
-            longer, future_x=ahead[ahead[:, time] > longer.x[-1, time]], partial_times=tuple(sorted(partial))
+    return longer if own.every and not source else with_source(longer, whole, options)
+
+
+def _by_period(dataset: Dataset, rows: Rows, options: ReadOptions, notes: list[str]) -> Rows:
+    assert options.every
+    periods = aggregate_rows(rows, options.every, options.aggregate or "mean", options.absent, notes)
+    times = rows.inputs.select_dtypes("datetime").iloc[:, 0][rows.target.notna()].dropna().to_numpy()
+    if not len(times):
+        return periods
+    starts_late, stops_early = short_ends(times, options.every)
+    first, last = period_starts(period_numbers(np.array([times.min(), times.max()]), options.every), options.every)
+    time = dataset.inputs[dataset.time_input or 0]
+    if starts_late and (coord := time.encode_times(np.array([first]))[0]) in dataset.x[1:, dataset.time_input or 0]:
+        raise InputError(
+            f"The new rows begin part-way through the {options.every} of {time.format_value(coord)}, of which the run "
+            f"has only the {options.aggregate or 'mean'}. Give all of that {options.every}, or the whole longer file."
         )
-    planned = int(np.sum(x[~known, time] > longer.x[-1, time])) if time is not None and len(inputs) > 1 else 0
-    if unusable := len(complete) - int(known.sum()) - planned:
-        notes.append(f"In the new file, {count_rows(unusable, 'lacked', 'lacked')} a value, and could not be used.")
-    warnings = tuple(dict.fromkeys([*warnings, *(str(note) for note in notes if isinstance(note, Doubt))]))
-    return replace(longer, notes=tuple(dict.fromkeys([*map(str, notes), *warnings])), warnings=warnings)
+    is_partial = stops_early and options.aggregate in ("sum", "count") and len(periods.target) < 3
+    return replace(periods, partial_times=(last,)) if is_partial else periods
 
 
-def _columns_for(dataset: Dataset, given: pd.DataFrame) -> list[pd.Series]:
-    """By name, or else by position."""
-    names, wanted = {loosely(name): name for name in given}, [loosely(column.name) for column in dataset.inputs]
-    if set(wanted) <= set(names):
-        return [given[names[name]] for name in wanted]
-    if len(names) != len(wanted) or set(wanted) & set(names):
+def _like(
+    old: Rows, rows: Rows, columns: tuple[Column, ...], dataset: Dataset, options: ReadOptions, notes: list[str]
+) -> Rows:
+    """The `rows` with the names and the types of the `old` ones, whose inputs are the `columns`."""
+    given = _by_name(dataset, rows.inputs)
+    if unused := [name for name in given if name not in map(loosely, old.inputs) and given[name].nunique() > 1]:
+        notes.append(Doubt(f"The run has no {listing(unused)}, which varies in the new rows. Search afresh to use it."))
+    inputs, grids = {}, {} if options.every else {column.name: column.grid for column in dataset.inputs}
+    for column in columns:
+        past = old.inputs[column.name]
+        values = given.get(loosely(column.name), pd.Series(past.iloc[0], rows.target.index))  # as constant as it was
+        inputs[column.name] = _typed_like(column, past, values, grids.get(column.name), notes)
+    new = replace(rows, inputs=pd.DataFrame(inputs))
+    needed = new.inputs.select_dtypes(exclude=float) if options.every else new.inputs
+    is_complete = needed.notna().all(axis=1)
+    if not (is_complete & new.target.notna()).any():
+        raise InputError(f"No new row has all the inputs and a {quote(dataset.target)}. Give rows that have.")
+    if not is_complete.all():
+        notes.append(f"The new file lacks an input in {int((~is_complete).sum()):,} of its rows, which were left out.")
+    return new.at((is_complete & (new.target.notna() | dataset.is_series)).to_numpy())
+
+
+def _by_name(dataset: Dataset, given: pd.DataFrame) -> dict[str, pd.Series]:
+    """The columns by their loose names. If they have none of the dataset's, they take those in order."""
+    found, wanted = (
+        {loosely(str(name)): values for name, values in given.items()},
+        [loosely(c.name) for c in dataset.inputs],
+    )
+    if set(wanted) <= set(found):
+        return found
+    whole = [loosely(column.name) for column in dataset.source.inputs] if dataset.source else wanted
+    if len(found) not in (len(wanted), len(whole)) or set(whole) & set(found):
         raise InputError(
             f"The run's inputs are {listing((column.name for column in dataset.inputs), 12)}, but the new rows "
             f"have {listing(given.columns, 12)}. Give them the same columns."
         )
-    return [values for _, values in given.items()]
+    return dict(zip(whole if len(found) == len(whole) else wanted, found.values(), strict=True))
 
 
-def _blanks_filled(column: Column, past: Floats, values: pd.Series) -> pd.Series:
-    """A few rows can't show by themselves that a blank means 'none'."""
+def _typed_like(
+    column: Column, past: pd.Series, values: pd.Series, grid: MonthGrid | None, notes: list[str]
+) -> pd.Series:
+    """A few rows can't show by themselves what their type is, or that a blank means 'none'."""
     if column.kind == "category":
         labels = values.map(lambda one: f"{one:.15g}" if isinstance(one, float) else str(one), na_action="ignore")
-        return labels.astype(object).fillna(BLANK) if column.has_blank else labels
-    if column.kind == "number" and np.isin(past, (0, 1)).all() and (values.dropna() == 1).all():
-        return values.fillna(0.0)
-    return values
-
-
-def _encoded(column: Column, values: pd.Series, notes: list[str]) -> tuple[Column, Floats]:
-    """New labels come after the old ones, whose coordinates so stay as they were."""
-    if column.kind == "category":
+        labels = labels.astype(object).fillna(BLANK) if column.has_blank else labels
         levels = {label_key(level): level for level in column.levels}
         spelled = {
-            one: one if one in column.levels else levels.setdefault(label_key(one), one) for one in values.unique()
+            one: one if one in column.levels else levels.setdefault(label_key(one), one)
+            for one in labels.dropna().unique()
         }
         if added := [level for level in dict.fromkeys(spelled.values()) if level not in column.levels]:
-            if len(column.levels) + len(added) > MAX_CATEGORY_LEVELS:
-                raise InputError(f"{quote(column.name)} would pass the limit of {MAX_CATEGORY_LEVELS} labels. Mend it.")
             notes.append(f"{quote(column.name)} has labels that it never had before: {listing(added)}.")
-            column = replace(column, levels=(*column.levels, *added))
-        values = values.map(spelled)
-    elif column.grid and values.dtype.kind == "M":  # whichever day stands for the month
-        return column, 1970 + values.to_numpy("datetime64[M]").astype(np.int64) / 12
-    elif column.kind == "time" and values.dtype.kind == "f":
-        values = values.map("{:.15g}".format)
-    return column, encode_values(column, values)
-
-
-def _check_one_series(dataset: Dataset, x: Floats) -> None:
-    if dataset.time_input is None or not has_one_row_for_each_time(dataset):
-        return
-    column, (times, counts) = (
-        dataset.inputs[dataset.time_input],
-        np.unique(x[:, dataset.time_input], return_counts=True),
-    )
-    if counts.max() > 1:
-        raise InputError(
-            f"The run has one row for each {quote(column.name)}, but the new rows have {counts.max():,} for "
-            f"{column.format_value(times[counts.argmax()])}. Keep one series with --where, or combine them by --every."
-        )
+        return labels.map(spelled).astype(past.dtype)
+    if column.kind == "number" and past.isin((0, 1)).all() and (values.dropna() == 1).all():
+        values = values.fillna(0.0)
+    known = values.dropna()
+    if column.kind == "time" and known.dtype.kind == "f":
+        known = known.map("{:.15g}".format)
+    typed = column.decode(encode_values(column, known))
+    if grid and known.dtype.kind == "M":  # whichever day stands for the month
+        typed = grid.dates(known.to_numpy("datetime64[M]").astype(np.int64))
+    return pd.Series(typed, known.index).reindex(values.index)

@@ -1,5 +1,6 @@
 """Datasets from the arrays, lists and pandas objects that the Python API takes."""
 
+from dataclasses import replace
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -11,17 +12,23 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import as_frame
-from boems_core.reading.rows.assemble import Rows, assemble, with_blanks_filled
+from boems_core.reading.options import ReadOptions
+from boems_core.reading.rows.assemble import Rows, with_blanks_filled
+from boems_core.reading.rows.preparing import dataset_of
 from boems_core.reading.values.dates import parse_dates
 
 
-def dataset_from_arrays(x: Any, y: Any, name: str = "data", error: Any = None, fewest: int = MIN_ROWS) -> Dataset:
+def dataset_from_arrays(
+    x: Any, y: Any, name: str = "data", error: Any = None, fewest: int = MIN_ROWS, options: ReadOptions | None = None
+) -> Dataset:
     """Rows are paired by position. Rows with a missing value are left out, with a note.
 
-    `error` is each row's standard deviation, or one for all rows.
+    `error` is each row's standard deviation, or one for all rows. The `options` answer questions on the rows.
     """
     notes: list[str] = []
-    return assemble(rows_from_arrays(x, y, error, notes), name, notes, fewest)[0]
+    options = options or ReadOptions()
+    dataset = dataset_of(rows_from_arrays(x, y, error, notes), name, options, notes, fewest)[0]
+    return replace(dataset, read_with=options.given)
 
 
 def rows_from_arrays(x: Any, y: Any, error: Any, notes: list[str]) -> Rows:
@@ -40,7 +47,16 @@ def rows_from_arrays(x: Any, y: Any, error: Any, notes: list[str]) -> Rows:
         label: with_blanks_filled(_typed(inputs.iloc[:, at].rename(label), label), notes)
         for at, label in enumerate(names)
     }
-    return Rows(pd.DataFrame(typed), target, errors).cleaned(notes)
+    return Rows(pd.DataFrame(typed), target, errors, utc_offsets=_utc_offsets(x)).cleaned(notes)
+
+
+def _utc_offsets(x: Any) -> pd.Series | None:
+    """Of the first column of times with a zone, which `as_frame` puts on their local clock."""
+    if not isinstance(x, pd.Index | pd.Series | pd.DataFrame):
+        return None
+    for _, times in pd.DataFrame(x).reset_index(drop=True).select_dtypes("datetimetz").items():
+        return (times.dt.tz_localize(None) - times.dt.tz_convert(None)) / pd.Timedelta(minutes=1)
+    return None
 
 
 def _numbers(given: Any, what: str, count: int) -> pd.Series:

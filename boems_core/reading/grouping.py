@@ -13,7 +13,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.loading import open_for
-from boems_core.reading.options import ReadOptions
+from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.selection import Selection, read_rows, select_columns
 from boems_core.reading.values.cells import label_key, listing, quote
 
@@ -23,6 +23,11 @@ Labels = tuple[str, ...]
 
 def name_of(labels: Labels) -> str:
     return " / ".join(label or BLANK for label in labels)
+
+
+def asked_of(labels: Labels, question: AmbiguousError) -> AmbiguousError:
+    """One group's question stops them all, because its answer holds for all."""
+    return AmbiguousError(f"In the group {quote(name_of(labels))}: {question}", question.option, question.answers)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +50,8 @@ class GroupedRows:
         for labels in self.members:
             try:
                 yield labels, self.dataset(labels)
+            except AmbiguousError as question:
+                raise asked_of(labels, question) from None
             except InputError as error:
                 yield labels, error
 

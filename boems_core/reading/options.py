@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
+from zoneinfo import available_timezones
 
 from boems_core.base.declared import check_declared, setting
 from boems_core.base.errors import InputError
@@ -10,6 +11,9 @@ from boems_core.base.errors import InputError
 Every = Literal["minute", "hour", "day", "week", "month", "quarter", "year"]
 Aggregate = Literal["mean", "sum", "count"]
 DecimalMark = Literal["point", "comma"]
+Absent = Literal["zero", "unknown"]
+FarRows = Literal["keep", "drop"]
+Overlap = Literal["add", "replace"]
 
 NO_ERRORS = "none"
 ENCODINGS = {  # the usual ones, to offer. Any name that Python knows will do
@@ -39,7 +43,21 @@ def _text_encoding(name: str) -> str:
     return name.strip()
 
 
-_SPELLINGS = ("encoding", "missing", "dayfirst", "decimal")
+def _time_zone(name: str) -> str:
+    if zone := next((zone for zone in available_timezones() if zone.lower() == name.strip().lower()), None):
+        return zone
+    raise InputError(f"There is no time zone '{name}'. Give one such as Europe/Berlin, America/Chicago or UTC.")
+
+
+_SPELLINGS = ("encoding", "missing", "dayfirst", "decimal", "zone")
+_FOR_ONE_FILE = ("until", "far_rows", "overlap")
+ANSWERS: dict[str, dict[Any, str]] = {  # to the questions that a file may raise, in a page's words
+    "dayfirst": {True: "Day first", False: "Month first"},
+    "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
+    "absent": {"zero": "They count as 0", "unknown": "They were not recorded"},
+    "far_rows": {"keep": "Keep them", "drop": "Leave them out"},
+    "overlap": {"add": "They are further rows", "replace": "They replace the run's"},
+}
 
 
 @dataclass(frozen=True)
@@ -80,6 +98,13 @@ class ReadOptions:
     decimal: DecimalMark | None = setting(
         None, str, "For a 1,234 that could be read either way.", label="Decimal mark", choices=get_args(DecimalMark)
     )
+    zone: str | None = setting(
+        None,
+        str,
+        "The local clock for times that are in UTC or have an offset, such as Europe/Berlin.",
+        label="Time zone",
+        convert=_time_zone,
+    )
     wide: bool | None = setting(
         None,
         bool,
@@ -101,6 +126,19 @@ class ReadOptions:
         label="Combine by",
         choices=get_args(Aggregate),
     )
+    absent: Absent | None = setting(
+        None, str, "What a time without a row means.", label="Times without a row", choices=get_args(Absent)
+    )
+    far_rows: FarRows | None = setting(
+        None, str, "For rows far from the rest, as by a mistyped year.", label="Far rows", choices=get_args(FarRows)
+    )
+    overlap: Overlap | None = setting(
+        None,
+        str,
+        "In an update, for new rows at a time at which the run has several.",
+        label="Rows at the run's times",
+        choices=get_args(Overlap),
+    )
 
     def __post_init__(self) -> None:
         check_declared(self)
@@ -115,10 +153,20 @@ class ReadOptions:
         unsaid = [name for name in _SPELLINGS if getattr(self, name) in (None, ()) and name in read_with]
         return replace(self, **{name: read_with[name] for name in unsaid})
 
+    def for_more_of(self, read_with: Mapping[str, Any]) -> "ReadOptions":
+        """With a dataset's own options wherever none is given, but for those that hold for its first file only."""
+        lasting = {name: value for name, value in read_with.items() if name not in _FOR_ONE_FILE}
+        return ReadOptions(**lasting | self.given)
+
+    @property
+    def given(self) -> dict[str, Any]:
+        """Those that are not left to be guessed, by name."""
+        return {name: value for name, value in vars(self).items() if value not in (None, ())}
+
 
 class AmbiguousError(InputError):
-    """The file can be read in two ways, and the field `option` of ReadOptions settles which."""
+    """The file can be read in two ways, and the field `option` of ReadOptions settles which, as one of `answers`."""
 
-    def __init__(self, message: str, option: Literal["dayfirst", "decimal"] = "dayfirst") -> None:
+    def __init__(self, message: str, option: str = "dayfirst", answers: tuple[Any, ...] = ()) -> None:
         super().__init__(message)
-        self.option = option
+        self.option, self.answers = option, answers or tuple(ANSWERS[option])

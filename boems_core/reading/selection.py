@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,11 +20,13 @@ from boems_core.reading.ranges import within_range
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import Roles, guess_roles, guess_time
 from boems_core.reading.roles.split_time import find_time_parts, input_fields
-from boems_core.reading.rows.assemble import Rows, assemble, with_blanks_filled
-from boems_core.reading.rows.periods import aggregate_rows
+from boems_core.reading.rows.assemble import Rows, with_blanks_filled
+from boems_core.reading.rows.preparing import dataset_of, far_rows
 from boems_core.reading.rows.several_series import note_on_series, series_labels
+from boems_core.reading.spellings import settled_spellings
 from boems_core.reading.values.cells import Doubt, Field, listing, missing_marks, quote
 from boems_core.reading.values.dates import format_offset
+from boems_core.reading.values.local_days import offsets_of
 from boems_core.reading.values.missing_codes import likely_missing_code
 from boems_core.reading.values.years import holds_years
 
@@ -67,6 +70,15 @@ class Selection:
     wide: bool
     notes: list[str]
     reserved: tuple[str, ...]
+
+    @cached_property
+    def is_far(self) -> pd.Series:
+        return far_rows(self.rows)
+
+    @cached_property
+    def spellings(self) -> dict[str, Any]:
+        """The order of dates and the decimal mark, if the columns in use can have been read by only one."""
+        return settled_spellings(self.fields, self.options, [*self.roles.x, *filter(None, [self.roles.y])])
 
 
 def read_table(table: Table, options: ReadOptions, fewest: int = MIN_ROWS) -> Reading:
@@ -117,7 +129,8 @@ def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...]
             raise field.problem
         notes += field.notes
     frame = pd.concat([with_blanks_filled(field.values, notes) for field in inputs], axis=1)
-    rows = Rows(frame, target.values, bars[0].values if bars else None).cleaned(notes)
+    offsets = next((offsets_of(field) for field in inputs if field.kind == "time"), None)
+    rows = Rows(frame, target.values, bars[0].values if bars else None, utc_offsets=offsets).cleaned(notes)
     return Selection(fields, options, roles, inputs, rows, wide, notes, reserved)
 
 
@@ -170,12 +183,12 @@ def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: i
         notes.append(note)
     codes = _likely_codes([rows.target, *(values for _, values in rows.inputs.items())], notes)
     labels = _labels_of_series(selection, rows, notes)
-    if options.every:
-        rows = aggregate_rows(rows, options.every, options.aggregate or "mean", notes)
-    dataset, kept_rows = assemble(rows, fields.table.name, notes, fewest)
-    dataset = replace(dataset, read_with=_read_with(selection))
+    dataset, kept_rows = dataset_of(
+        rows, fields.table.name, options, notes, fewest, None if members is None else selection.is_far
+    )
+    dataset = replace(dataset, read_with=_read_with(selection), spellings=selection.spellings)
     offsets = None
-    if dataset.time_input is not None and not options.every:
+    if dataset.time_input is not None and not options.every and options.absent != "zero":
         time = dataset.inputs[dataset.time_input].name
         offsets = next(field.utc_offsets for field in selection.inputs if field.values.name == time)
     offsets = None if offsets is None else offsets.loc[kept_rows]
@@ -185,10 +198,9 @@ def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: i
 def _read_with(selection: Selection) -> dict[str, Any]:
     """The options that were given and the roles that were guessed, by which further rows are read alike."""
     roles = selection.roles
-    chosen = replace(
+    return replace(
         selection.options, x=tuple(roles.x), y=roles.y, error=roles.error or NO_ERRORS, wide=selection.wide
-    )
-    return {name: value for name, value in vars(chosen).items() if value not in (None, ())}
+    ).given
 
 
 def _check_target(field: Field) -> None:

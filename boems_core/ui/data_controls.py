@@ -13,7 +13,7 @@ from boems_core.base.errors import InputError
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Upload
 from boems_core.reading.layout.table import Table
-from boems_core.reading.options import ENCODINGS, NO_ERRORS, AmbiguousError, ReadOptions
+from boems_core.reading.options import ANSWERS, ENCODINGS, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.samples import SAMPLE_PREFIX, Sample
 from boems_core.reading.selection import Reading, column_names, read_table
 from boems_core.ui.data_state import DataChoice
@@ -22,11 +22,9 @@ from boems_core.ui.text import in_page_words
 
 T = TypeVar("T")
 
-_ANSWERS: dict[str, dict[Any, str]] = {
-    "dayfirst": {True: "Day first", False: "Month first"},
-    "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
+_CHOICES = {
+    name: declared(name, one) for name, one in declarations(ReadOptions).items() if one.label and name != "overlap"
 }
-_CHOICES = {name: declared(name, one) for name, one in declarations(ReadOptions).items() if one.label}
 _FOR_OPENING = ("sheet", "encoding")
 _COLUMNS = ("sheet", "x", "y")
 
@@ -126,8 +124,9 @@ class _Controls:
     def _questions(self) -> None:
         """What the file leaves open, each with its answers one click away."""
         if isinstance(self.outcome, AmbiguousError):
-            for answer, label in _ANSWERS[self.outcome.option].items():
-                self._offer(label, "Read the whole column this way.", self.choices[self.outcome.option].set, answer)
+            for answer in self.outcome.answers:
+                choice = self.choices[self.outcome.option]
+                self._offer(ANSWERS[self.outcome.option][answer], "Read the whole file this way.", choice.set, answer)
         for code in self.reading.likely_missing if self.reading else ():
             tip = "It looks like a code for a missing value, and counts as a number until you say so."
             self._offer(f"Treat {code} as missing", tip, self.choices["missing"].set, (*self.options.missing, code))
@@ -161,8 +160,8 @@ class _Controls:
         for name, choice in self.choices.items():
             if name in offered:
                 replace(choice, options=offered[name]).draw(placeholder="None")
-            elif name in _ANSWERS:
-                replace(choice, titles=_ANSWERS[name].get).draw(placeholder="Guess")
+            elif name in ANSWERS:
+                replace(choice, titles=ANSWERS[name].get).draw(placeholder="Guess")
             elif name == "wide":
                 replace(choice, titles=lambda yes: "Yes" if yes else "No").draw(
                     placeholder="Guess", on_change=lambda: _forget(self.choices["x"], self.choices["y"])

@@ -168,3 +168,50 @@ def test_one_row_a_year_is_a_series_and_a_year_among_other_inputs_is_not():
 def test_flags_beside_a_light_curve_are_no_inputs():
     data = read("time,flux,flux_err,quality", *(f"{row},{i % 2}" for i, row in enumerate(MEASURED)))
     assert ([column.name for column in data.inputs], data.target, data.is_series) == (["time"], "flux", True)
+
+
+YEARS = pd.date_range("2022-01-01", "2023-12-31")
+
+
+@pytest.mark.parametrize("each_day", [1, 3])
+@pytest.mark.parametrize("lacks", ["blank days", "absent days", "a month"])
+def test_a_sum_with_a_gap_in_its_record_is_no_low_month(lacks, each_day):
+    lost = (YEARS >= "2023-04-01") & (("2023-04-30" if lacks == "a month" else "2023-04-20") >= YEARS)
+    rows = [
+        f"{day:%F},{'' if gone else 103}" for day, gone in zip(YEARS, lost, strict=True) if not gone or "blank" in lacks
+    ]
+    data = read("date,sales", *rows * each_day, every="month", aggregate="sum")
+    assert (len(data), data.y.min()) == (23, 28 * 103 * each_day) and "2023-04-01" in " ".join(data.notes)
+    closed = read("date,sales", *rows * each_day, every="month", aggregate="sum", absent="zero")
+    assert len(closed) == (23 if "blank" in lacks else 24)
+
+
+def test_a_missing_report_is_unknown_but_closed_days_and_winters_are_not():
+    months = [f"{month:%F},{900 + month.month}" for month in pd.date_range("2018", periods=48, freq="ME").delete(14)]
+    assert [len(read("date,sales", *months, every=every, aggregate="sum")) for every in ("month", "quarter")] == [
+        47,
+        15,
+    ]
+    sundays = [f"{day:%F},{'' if day.weekday() == 6 else 100}" for day in YEARS if (day.month, day.day) != (7, 4)]
+    assert len(read("date,sales", *sundays, every="month", aggregate="sum")) == 24
+    summers = [f"{day:%F},100" for day in pd.date_range("2020-05", "2022-09-30") if 5 <= day.month <= 9]
+    assert np.sum(read("date,sales", *summers, every="month", aggregate="sum").y == 0) == 14
+
+
+@pytest.mark.parametrize(("name", "price"), [("n", 1), ("y", 19.99), ("revenue", None)])
+def test_days_without_a_sale_or_without_a_row_are_asked_about(name, price):
+    rng = np.random.default_rng(0)
+    sold = rng.poisson(0.5, len(YEARS)) * (price or rng.lognormal(3, 1, len(YEARS))) * (YEARS.day_of_week < 6)
+    lines = [f"date,{name}", *(f"{day:%F},{y:.2f}" for day, y in zip(YEARS, sold, strict=True) if y)]
+    with pytest.raises(InputError, match="--absent zero"):
+        read(*lines)
+    assert read(*lines, absent="zero").y.mean() == pytest.approx(sold[YEARS.day_of_week < 6].mean(), rel=0.02)
+    assert len(read(*lines, absent="unknown")) == len(lines) - 1
+
+
+@pytest.mark.parametrize(("name", "mean"), [("visits", 40), ("sales", 40), ("nitrate", None)])
+def test_a_series_that_stays_clear_of_0_or_is_a_measurement_is_not(name, mean):
+    rng = np.random.default_rng(0)
+    days = YEARS[rng.random(len(YEARS)) < 0.4]
+    values = rng.poisson(mean, len(days)) if mean else rng.lognormal(0, 1, len(days)).round(2)
+    assert len(read(f"date,{name}", *(f"{day:%F},{y}" for day, y in zip(days, values, strict=True)))) == len(days)

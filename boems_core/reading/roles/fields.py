@@ -24,7 +24,7 @@ from boems_core.reading.values.cells import (
     spread,
 )
 from boems_core.reading.values.dates import is_clock, is_date, parse_clocks, parse_dates
-from boems_core.reading.values.local_days import on_local_days
+from boems_core.reading.values.local_days import on_local_clock
 from boems_core.reading.values.numbers import evident_decimal_mark, is_number, parse_numbers, with_accounting_zeros
 from boems_core.reading.values.numeric_times import as_time
 
@@ -48,7 +48,7 @@ class Fields:
             field = self._type(self.table.cells[name])
             offsets = None if field.utc_offsets is None else field.utc_offsets.reset_index(drop=True)
             field = replace(field, values=field.values.reset_index(drop=True), utc_offsets=offsets)
-            self._read[name] = on_local_days(field)
+            self._read[name] = on_local_clock(field, self._options.zone)
         return self._read[name]
 
     def _type(self, cells: pd.Series) -> Field:

@@ -1,17 +1,24 @@
 """Typed columns become a Dataset: the one place where rows are dropped, sorted and checked."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_ROWS, MIN_ROWS, MIN_ROWS_IN_GROUP
+from boems_core.base.limits import (
+    MAX_CATEGORY_LEVELS,
+    MAX_INPUTS,
+    MAX_MAGNITUDE,
+    MAX_ROWS,
+    MIN_ROWS,
+    MIN_ROWS_IN_GROUP,
+    MIN_SPREAD,
+)
 from boems_core.data.columns import BLANK, Column
 from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values
-from boems_core.reading.rows.magnitudes import check_magnitude, check_spread
 from boems_core.reading.values.cells import Doubt, count_rows, quote
 from boems_core.reading.values.missing_codes import without_fill_values
 from boems_core.reading.values.years import YEAR_NAME, holds_years
@@ -27,20 +34,43 @@ class Rows:
     target: pd.Series
     errors: pd.Series | None = None
     partial_times: tuple[np.datetime64, ...] = ()
+    utc_offsets: pd.Series | None = None  # of the time, in minutes
 
     def at(self, labels: np.ndarray | pd.Index) -> "Rows":
-        errors = None if self.errors is None else self.errors.loc[labels]
-        return replace(self, inputs=self.inputs.loc[labels], target=self.target.loc[labels], errors=errors)
+        """Those with these index labels, or under this mask."""
+        errors, offsets = (None if one is None else one.loc[labels] for one in (self.errors, self.utc_offsets))
+        return Rows(self.inputs.loc[labels], self.target.loc[labels], errors, self.partial_times, offsets)
+
+    def in_order_of(self, time: str) -> "Rows":
+        return self.at(self.inputs[time].sort_values(kind="stable").index)
+
+    def followed_by(self, later: "Rows") -> "Rows":
+        """Both, with these ones' names, and numbered from 0."""
+
+        def joined(ours: pd.Series | None, theirs: pd.Series | None) -> pd.Series | None:
+            if ours is None and theirs is None:
+                return None
+            parts = [rows.target * np.nan if one is None else one for rows, one in ((self, ours), (later, theirs))]
+            return pd.concat(parts, ignore_index=True).rename(parts[0].name)
+
+        return Rows(
+            pd.concat([self.inputs, later.inputs], ignore_index=True),
+            pd.concat([self.target, later.target], ignore_index=True).rename(self.target.name),
+            joined(self.errors, later.errors),
+            (*self.partial_times, *later.partial_times),
+            joined(self.utc_offsets, later.utc_offsets),
+        )
 
     def cleaned(self, notes: list[str]) -> "Rows":
         """Without infinities and fill values, and within the magnitudes that can be computed with."""
 
         def clean(values: pd.Series) -> pd.Series:
-            check_magnitude(values := without_fill_values(values, notes))
+            _check_magnitude(values := without_fill_values(values, notes))
             return values
 
         inputs = pd.DataFrame({label: clean(self.inputs[label]) for label in self.inputs}, self.inputs.index)
-        return Rows(inputs, clean(self.target), None if self.errors is None else clean(self.errors))
+        errors = None if self.errors is None else clean(self.errors)
+        return replace(self, inputs=inputs, target=clean(self.target), errors=errors)
 
 
 def with_blanks_filled(values: pd.Series, notes: list[str]) -> pd.Series:
@@ -56,8 +86,14 @@ def with_blanks_filled(values: pd.Series, notes: list[str]) -> pd.Series:
     return values
 
 
-def assemble(rows: Rows, name: str, notes: Sequence[str] = (), fewest: int = MIN_ROWS) -> tuple[Dataset, pd.Index]:
-    """The dataset of these cleaned rows, and the index labels of those that it kept, in its order."""
+def assemble(
+    rows: Rows, name: str, notes: Sequence[str] = (), fewest: int = MIN_ROWS, earlier: Dataset | None = None
+) -> tuple[Dataset, pd.Index]:
+    """The dataset of these cleaned rows, and the index labels of those that it kept, in its order.
+
+    The inputs of an `earlier` dataset stay, and so do their coordinates.
+    """
+    known = {column.name: column for column in earlier.inputs} if earlier else {}
     inputs, target, notes = rows.inputs, rows.target, list(notes)
     _check_size(inputs)
     complete = inputs.notna().all(axis=1)
@@ -69,11 +105,11 @@ def assemble(rows: Rows, name: str, notes: Sequence[str] = (), fewest: int = MIN
             f"The target '{target.name}' is constant (always {target[usable].iloc[0]:g}), so there is "
             "nothing to model. Choose another column."
         )
-    inputs = _without_constants(inputs, usable, notes)
+    inputs = _without_constants(inputs, usable, known, notes)
     for values in (target, *(inputs[label] for label in inputs)):
-        check_spread(values[usable])
+        _check_spread(values[usable])
 
-    time = _time_input(inputs)
+    time = earlier.time_input if earlier and list(known) == list(inputs) else time_among(inputs)
     future = pd.Series(False, index=inputs.index)
     if time is not None and inputs.shape[1] > 1:
         future = complete & (inputs.iloc[:, time] > inputs.iloc[:, time][usable].max())
@@ -84,7 +120,7 @@ def assemble(rows: Rows, name: str, notes: Sequence[str] = (), fewest: int = MIN
         notes += _notes_on_order(kept.iloc[:, time], alone=inputs.shape[1] == 1)
         if not kept.iloc[:, time].is_monotonic_increasing:
             kept = kept.sort_values(kept.columns[time], kind="stable")
-    columns = tuple(_describe(kept[label]) for label in kept)
+    columns = tuple(describe(kept[label], known.get(label)) for label in kept)
     coords = np.column_stack([encode_values(column, kept[column.name]) for column in columns])
     labels = kept.index[: usable.sum()]
     errors = None if rows.errors is None else _complete_errors(rows.errors.loc[labels], notes)
@@ -133,6 +169,23 @@ def _check_size(inputs: pd.DataFrame) -> None:
         raise InputError(f"There are {inputs.shape[1]} inputs, and the limit is 1 to {MAX_INPUTS}. Choose them.")
 
 
+def _check_magnitude(values: pd.Series) -> None:
+    if values.dtype.kind == "f" and values.abs().max() > MAX_MAGNITUDE:
+        largest = float(values.loc[values.abs().idxmax()])
+        raise InputError(
+            f"{quote(values.name)} holds {largest:g}, past the limit of {MAX_MAGNITUDE:g}. Give it in larger units "
+            f"or, if that stands for a missing value, give --missing={largest!r}."
+        )
+
+
+def _check_spread(values: pd.Series) -> None:
+    if values.dtype.kind == "f" and 0 < (spread := values.max() - values.min()) < MIN_SPREAD:
+        raise InputError(
+            f"{quote(values.name)} varies by only {spread:g}, below the limit of {MIN_SPREAD:g}. Give it in smaller "
+            "units."
+        )
+
+
 def _too_few_rows(inputs: pd.DataFrame, target: pd.Series, usable: int, fewest: int) -> str:
     message = f"Only {count_rows(usable, 'is', 'are')} usable, and at least {fewest} are needed."
     emptiest = min([target, *(values for _, values in inputs.items())], key=lambda values: values.count())
@@ -141,15 +194,18 @@ def _too_few_rows(inputs: pd.DataFrame, target: pd.Series, usable: int, fewest: 
     return f"{message} Give more data."
 
 
-def _without_constants(inputs: pd.DataFrame, usable: pd.Series, notes: list[str]) -> pd.DataFrame:
-    constant = [label for label in inputs if _is_constant(inputs[label][usable])]
+def _without_constants(
+    inputs: pd.DataFrame, usable: pd.Series, known: Collection[str], notes: list[str]
+) -> pd.DataFrame:
+    constant = [label for label in inputs if label not in known and _is_constant(inputs[label][usable])]
     if len(constant) == inputs.shape[1]:
         raise InputError(f"The input '{constant[0]}' is constant, so it explains nothing. Choose another column.")
     notes += [f"The input '{label}' is constant and was left out." for label in constant]
     return inputs.drop(columns=constant)
 
 
-def _time_input(inputs: pd.DataFrame) -> int | None:
+def time_among(inputs: pd.DataFrame) -> int | None:
+    """The place of the column that makes these a series, if any does."""
     kinds = [dtype.kind for dtype in inputs.dtypes]
     if "M" in kinds:
         return kinds.index("M")
@@ -175,27 +231,23 @@ def _notes_on_order(times: pd.Series, alone: bool) -> list[str]:
     if not times.is_monotonic_increasing:
         order = "ran backwards" if times.is_monotonic_decreasing else "were out of order"
         notes.append(f"The rows {order} and were sorted by '{times.name}'.")
-    ordered = times.sort_values() if notes else times
-    if (repeats := ordered == ordered.shift()).any():
-        ordered = ordered[~repeats]
-    if times.dtype.kind == "M":
-        for stray, neighbour, far_end in (ordered.iloc[[0, 1, -1]], ordered.iloc[[-1, -2, 0]]):
-            if len(ordered) >= MIN_ROWS and abs(stray - neighbour) > abs(neighbour - far_end):
-                notes.append(f"{stray.date()} lies far from every other '{times.name}'. Check that it is no slip.")
-    if alone and (count := len(times) - len(ordered)):
+    if alone and (count := int(times.duplicated().sum())):
         notes.append(f"{count_rows(count, 'repeats', 'repeat')} an earlier '{times.name}'. All were kept.")
     return notes
 
 
-def _describe(values: pd.Series) -> Column:
+def describe(values: pd.Series, known: Column | None = None) -> Column:
+    """The column of these values. If it is `known` already, its old values keep their coordinates."""
     name = str(values.name)
     if values.dtype.kind == "M":
-        return Column.for_times(name, values.to_numpy())
+        column = Column.for_times(name, values.to_numpy())
+        return known if known and known.unit != column.unit else column
     if values.dtype.kind == "f":
-        return Column(name, unit="years" if holds_years(values) else None)
+        return known or Column(name, unit="years" if holds_years(values) else None)
     if values.nunique() > MAX_CATEGORY_LEVELS:
         raise InputError(
             f"'{name}' is text with {values.nunique():,} different values (such as '{values.iloc[0]}'), past "
             f"the limit of {MAX_CATEGORY_LEVELS} for a category. Leave it out of the inputs."
         )
-    return Column(name, "category", levels=tuple(sorted(values.unique(), key=lambda level: (level != BLANK, level))))
+    levels = sorted(values.unique(), key=lambda level: (level != BLANK, level))
+    return Column(name, "category", levels=tuple(dict.fromkeys([*(known.levels if known else ()), *levels])))

@@ -135,8 +135,6 @@ def parse_periods(
             f"{quote(cells[other].iloc[0])} count as missing."
         )
         times = times.mask(other)
-    if offsets is not None:
-        times, offsets = _on_one_clock(times, offsets, notes)
     problem = days.problem or _half_converted(spellings) or unread_problem
     in_utc = bool(spread(clocks.dropna()).str.contains(r"(?:z|utc|gmt|\+00:?(?:00)?)$").all() and clocks.count())
     field = Field("time", times, (*notes, *unread_notes), problem, offsets, in_utc)
@@ -223,20 +221,6 @@ def _of_distinct_clocks(clocks: pd.Series) -> tuple[pd.Series, pd.Series | None]
         return hours, None
     offsets = (zone_hour * 60 + zone_minute.fillna(0)) * np.where(parts["sign"] == "-", -1, 1)
     return hours, offsets.mask(clocks.str.contains("(?:z|utc|gmt)$") & offsets.isna(), 0.0)
-
-
-def _on_one_clock(times: pd.Series, offsets: pd.Series, notes: list[str]) -> tuple[pd.Series, pd.Series]:
-    """Days and opening hours follow the local clock, so keep it unless it would fold two instants into one."""
-    if offsets.nunique() < 2 or times.isna().all():
-        return times, offsets
-    utc = add_hours(times, -offsets.fillna(0) / 60)
-    if offsets.max() - offsets.min() <= 60 and utc.nunique() <= times.nunique():
-        notes.append(f"The UTC offset of {quote(times.name)} changes. Times are taken by the local clock.")
-        return times, offsets
-    latest = offsets.fillna(0).iloc[utc.argmax()]
-    notes.append(f"The UTC offset of {quote(times.name)} changes. All times were put at UTC{format_offset(latest)}.")
-    steady = pd.Series(latest, times.index)
-    return add_hours(utc, steady / 60), steady
 
 
 def format_offset(minutes: float) -> str:

@@ -1,17 +1,94 @@
-"""Days that a database exported as their local midnight in UTC, such as Sunday 23:00 for a Monday in Berlin."""
+"""People keep local time, so a time with a UTC offset is read on its own clock. These put times in UTC on one."""
 
 from dataclasses import replace
 from datetime import UTC, time
+from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 import numpy as np
 import pandas as pd
 
+from boems_core.base.errors import InputError
 from boems_core.reading.values.cells import Field, quote
 
+_MINUTE = pd.Timedelta(minutes=1)
 
-def on_local_days(field: Field) -> Field:
-    """The field with whole local days, if its UTC times show that they stand for those."""
+
+def on_local_clock(field: Field, zone: str | None) -> Field:
+    """The field on the clock of the `zone`, if one is given. Otherwise rows in UTC follow the file's first rows."""
+    if (offsets := offsets_of(field)) is None or field.values.isna().all():
+        return field
+    if zone:
+        times, offsets = _in_zone(field.values, offsets, ZoneInfo(zone))
+        return replace(field, values=times, utc_offsets=offsets, in_utc=False)
+    is_first = (offsets == 0) == (offsets[field.values.idxmin()] == 0)
+    if is_first.all() or offsets.hasnans:
+        return _on_local_days(field)
+    first = field.values[is_first], offsets[is_first]
+    try:
+        times, others = on_clock_of(field.values[~is_first], offsets[~is_first], *first)
+    except InputError as error:
+        return replace(field, problem=field.problem or error)
+    return replace(field, values=field.values.where(is_first, times), utc_offsets=offsets.where(is_first, others))
+
+
+def offsets_of(field: Field) -> pd.Series | None:
+    """Each row's UTC offset in minutes, or None if the times do not say."""
+    return pd.Series(0.0, field.values.index) if field.utc_offsets is None and field.in_utc else field.utc_offsets
+
+
+def on_clock_of(
+    times: pd.Series, offsets: pd.Series, known_times: pd.Series, known_offsets: pd.Series
+) -> tuple[pd.Series, pd.Series]:
+    """Further times and their offsets, on the clock of the known ones if only one of the two is in UTC."""
+    if (offsets == 0).all() == (known_offsets == 0).all() or offsets.hasnans or known_offsets.hasnans:
+        return times, offsets
+    zones = _zones_with(known_times, known_offsets, _all_zones())
+    if _zones_with(times, offsets, zones) or not zones:  # London's winter is no UTC
+        return times, offsets
+    if (known_offsets == 0).all():
+        return _in_zone(times, offsets, ZoneInfo("UTC"))
+    if _is_midnight(known_times) and times.dt.time.nunique() <= 2:
+        return nearest_days(times), (nearest_days(times) - times) / _MINUTE
+    local = _in_zone(times, offsets, zones[0])
+    weeks = pd.Series(pd.date_range(times.min(), times.max(), freq="7D").union([times.max()]))
+    if _zones_with(*_in_zone(weeks, pd.Series(0.0, weeks.index), zones[0]), zones) != zones:
+        raise InputError(
+            f"{quote(times.name)} goes from local times to UTC, and its offsets do not show which clock it keeps. "
+            "Name that with --zone, such as --zone Europe/Berlin."
+        )
+    return local
+
+
+def _in_zone(times: pd.Series, offsets: pd.Series, zone: ZoneInfo) -> tuple[pd.Series, pd.Series]:
+    instants = times - pd.to_timedelta(offsets, "min")
+    local = instants.dt.tz_localize(UTC).dt.tz_convert(zone).dt.tz_localize(None)
+    return local.fillna(times).astype(times.dtype).rename(times.name), (local - instants) / _MINUTE
+
+
+@cache
+def _all_zones() -> list[ZoneInfo]:
+    return [ZoneInfo(name) for name in sorted(available_timezones())]
+
+
+def _zones_with(times: pd.Series, offsets: pd.Series, zones: list[ZoneInfo]) -> list[ZoneInfo]:
+    """Those of the `zones` that have these offsets, on either side of each change and all along."""
+    minutes = offsets.set_axis(times - pd.to_timedelta(offsets, "min"))[times.notna().to_numpy()].sort_index()
+    is_edge = (minutes.diff() != 0) | (minutes.diff(-1) != 0)
+    for stamp, offset in pd.concat([minutes[is_edge], minutes.iloc[:: len(minutes) // 50 + 1]]).items():
+        instant = pd.Timestamp(str(stamp), tz=UTC).to_pydatetime()
+        zones = [zone for zone in zones if instant.astimezone(zone).utcoffset() == offset * _MINUTE]
+        if not zones:
+            break
+    return zones
+
+
+def _is_midnight(times: pd.Series) -> bool:
+    return bool((times.dropna() == times.dropna().dt.normalize()).all())
+
+
+def _on_local_days(field: Field) -> Field:
+    """A database exports a day as its local midnight in UTC, such as Sunday 23:00 for a Monday in Berlin."""
     if not field.in_utc or field.values.iloc[:200].dt.time.nunique() > 2:
         return field
     times = field.values.dropna().drop_duplicates().sort_values()
@@ -31,7 +108,7 @@ def on_local_days(field: Field) -> Field:
         f"{quote(times.name)} holds local midnights written in UTC, and was read as days: {times[first]} is "
         f"{days[first].date()}."
     )
-    offsets = (days - field.values) / pd.Timedelta(minutes=1)
+    offsets = (days - field.values) / _MINUTE
     return replace(field, values=days, notes=(*field.notes, note), utc_offsets=offsets, in_utc=False)
 
 
@@ -43,10 +120,10 @@ def nearest_days(times: pd.Series) -> pd.Series:
 def _days_of_a_zone(times: pd.Series, around_changes: list[pd.Timestamp]) -> pd.Series | None:
     """Where the hour changes twice a year, it must do so as the midnight of some time zone does."""
     instants = [instant.to_pydatetime() for instant in around_changes]
-    for zone in map(ZoneInfo, sorted(available_timezones())):
+    for zone in _all_zones():
         if all(instant.astimezone(zone).time() == time() for instant in instants):
             local = times.dt.tz_localize(UTC).dt.tz_convert(zone).dt.tz_localize(None)
-            if (local.dropna() == local.dropna().dt.normalize()).all():
+            if _is_midnight(local):
                 return local
     return None
 

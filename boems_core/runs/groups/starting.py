@@ -10,12 +10,13 @@ import numpy as np
 from boems_core.base.errors import InputError
 from boems_core.data.calendar import Event
 from boems_core.data.dataset import Dataset
+from boems_core.data.matching import joined_events
 from boems_core.forecast.backtest import BacktestSettings, origins_of
 from boems_core.forecast.level import check_searchable
 from boems_core.reading.additions import open_additions, with_selected
 from boems_core.reading.files.source import Source
-from boems_core.reading.grouping import GroupedRows, LabelIndex, Labels, grouped, name_of
-from boems_core.reading.options import ReadOptions
+from boems_core.reading.grouping import GroupedRows, LabelIndex, Labels, asked_of, grouped, name_of
+from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.runs.groups.packing import check_room, packed
 from boems_core.runs.log import LOCAL_OWNER, RunLog
 from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Member, Searched, Standing
@@ -97,7 +98,9 @@ def updated_groups_log(
     watch: Watch = _unwatched,
 ) -> GroupsLog:
     """A new run with the file's rows. A group that is new gets a whole search."""
-    search = replace(earlier.settings.search, events=events or earlier.settings.search.events)
+    search = replace(
+        earlier.settings.search, events=joined_events(earlier.settings.search.events, events, earlier.datasets)
+    )
     settings = GroupsSettings(earlier.settings.by, search, checked_further(further))
     rows = grouped(*open_additions(source, earlier.dataset, options or ReadOptions()), settings.by)
     places = {member.labels: place for place, member in enumerate(earlier.members)}
@@ -115,6 +118,8 @@ def updated_groups_log(
             else:
                 datasets[labels], remarks[labels] = rows.dataset(labels), ""
                 unread.pop(labels, None)
+        except AmbiguousError as question:
+            raise asked_of(labels, question) from None
         except InputError as error:
             if labels in places:
                 remarks[labels] = f"Its new rows were not added. {error}"

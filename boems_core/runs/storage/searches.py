@@ -10,6 +10,7 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BUDGET
 from boems_core.data.calendar import Event
 from boems_core.data.dataset import Dataset
+from boems_core.data.matching import joined_events
 from boems_core.forecast.backtest import Backtest
 from boems_core.runs.checks import check_backtest, check_evaluation, check_measured, check_order, check_outcomes
 from boems_core.runs.log import LOCAL_OWNER, MAX_NAME_LENGTH, RunLog
@@ -119,14 +120,18 @@ def updated_log(
 ) -> SearchLog:
     """A new search, yet to start, that refits the leading models to `longer` and tries `further` others."""
     further, result = checked_further(further), earlier.result
-    settings = replace(settings_for(result, longer), events=events or earlier.settings.events)
-    update = update_of(result, longer)
+    comparable = longer.with_inputs_of(earlier.dataset)
+    events = joined_events(earlier.settings.events, events, [earlier.dataset])
+    settings, update = replace(settings_for(result, comparable), events=events), update_of(result, comparable)
     if not (update.added or update.revised or settings.events != earlier.settings.events):
         raise InputError("The run has all of these rows already, with the same values. Give it newer ones.")
-    measured = measured_again(result, longer, settings)
-    settings = replace(settings, budget=min(len(measured.inherited) + further, MAX_BUDGET))
     log = SearchLog((longer,), settings, name=updated_name(earlier, [longer]), owner=earlier.owner)
-    return replace(log, updates=(*earlier.updates, update)).with_measured(measured)
+    log = replace(log, updates=(*earlier.updates, update))
+    if comparable is not longer:  # an input has begun to vary, of which the earlier models know nothing
+        return replace(log, settings=log.fresh_settings)
+    measured = measured_again(result, longer, settings)
+    budget = min(len(measured.inherited) + further, MAX_BUDGET)
+    return replace(log, settings=replace(settings, budget=budget)).with_measured(measured)
 
 
 def with_backtest(log: RunLog, backtest: Backtest) -> SearchLog:

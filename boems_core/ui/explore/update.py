@@ -1,6 +1,8 @@
 """The Update tab: how the last forecast did, and a place for the next rows."""
 
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
@@ -10,7 +12,7 @@ from boems_core.data.calendar import checked_events
 from boems_core.plots.backtest import revisions_table, updates_table
 from boems_core.reading.additions import read_additions
 from boems_core.reading.events import read_events
-from boems_core.reading.options import ReadOptions
+from boems_core.reading.options import ANSWERS, AmbiguousError, ReadOptions
 from boems_core.runs.groups.packing import check_room
 from boems_core.runs.groups.starting import updated_groups_log
 from boems_core.runs.log import RunLog
@@ -25,16 +27,16 @@ from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.state import File, Number, declared
 from boems_core.ui.tables import show_table
-from boems_core.ui.text import literal
+from boems_core.ui.text import in_page_words, literal
 from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
 
 _ROWS = File("more", "New rows", "Only the new ones, or the whole longer file.", purpose="new rows")
-_EVENTS = File("later_events", "Events, if they have changed", "They replace the run's own.", purpose="events")
+_EVENTS = File("later_events", "Further events", "They join the run's own.", purpose="events")
 _FURTHER = Number(
     "further", DEFAULT_FURTHER, "Further models", "To try after refitting the leading ones.", low=0, high=MAX_BUDGET
 )
-_READING = ("where", "dayfirst", "decimal", "encoding")
+_READING = ("where", "dayfirst", "decimal", "encoding", "zone")
 
 
 def say_what_changed(focus: Focus) -> None:
@@ -70,9 +72,19 @@ def offer_update(view: RunView) -> None:
         given = {name: choice.draw(placeholder="As the run's data") for name, choice in choices.items()}
         events = _EVENTS.draw() if view.log.dataset.is_series else None
 
-    def begin() -> None:
+    # A question and its answers hold for one file, so that the next is not let through unasked.
+    asked = st.session_state.setdefault(f"asked_{hash((view.id, rows, *given.values()))}", {})
+
+    def begin(**answers: Any) -> None:
+        try:
+            asked.clear()
+            update(ReadOptions(**given | answers))
+        except AmbiguousError as question:
+            asked.update(question=question, answers=answers)
+
+    def update(options: ReadOptions) -> None:
         assert rows
-        earlier, options = view.log, ReadOptions(**given)
+        earlier = view.log
         later = checked_events(read_events(events, options.spelled_as(earlier.dataset.read_with))) if events else None
         log: RunLog
         with st.spinner("Reading the new rows"):
@@ -87,3 +99,14 @@ def offer_update(view: RunView) -> None:
         further = _FURTHER.draw(width=160)
         tip = "Starts a new run." if rows else "Upload the new rows first."
         action_button("Update the run", begin, type="primary", help=tip, disabled=not rows)
+    if question := asked.get("question"):
+        st.warning(in_page_words(question))
+        with st.container(horizontal=True):
+            for answer in question.answers:
+                answered = partial(begin, **asked["answers"] | {question.option: answer})
+                action_button(
+                    ANSWERS[question.option][answer],
+                    answered,
+                    help="Starts a new run, read this way.",
+                    key=f"answer_{answer}",
+                )
