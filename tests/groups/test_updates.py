@@ -130,20 +130,21 @@ def test_new_rows_are_read_as_the_first_were():
     options = ReadOptions(x=("day", "promo"), y="cost", where=("shop=b",), until="2024-01-20")
     data = load_dataset(upload("day,shop,promo,staff,cost", *lines), options)
     assert len(read_additions(upload("day,shop,promo,staff,cost", *lines), data)) == 31
-    own = read_additions(upload("Cost;Promo;Day", "7,5;;21.01.2024", ";1;22.01.2024"), data)
-    assert (own.y[-1], own.x[-1, 1], own.future_x[:, 1].tolist()) == (7.5, 0, [1])
+    own = read_additions(upload("Cost;Promo;Day", "177,5;;21.01.2024", ";1;22.01.2024"), data)
+    assert (own.y[-1], own.x[-1, 1], own.future_x[:, 1].tolist()) == (177.5, 0, [1])
 
 
-def test_an_input_that_was_constant_is_named_when_it_begins_to_vary():
+def test_an_input_that_was_constant_is_used_when_it_begins_to_vary():
     data = load_dataset(
         upload("day,promo,cost", *(f"{day},0,{i}" for i, day in enumerate(DAYS))), ReadOptions(("day", "promo"))
     )
-    assert "'promo'" in read_additions(upload("day,promo,cost", "2024-02-01,0,1", "2024-02-02,1,2"), data).warnings[0]
+    longer = read_additions(upload("day,promo,cost", "2024-02-01,0,31", "2024-02-02,1,42"), data)
+    assert longer.to_frame()["promo"].tolist() == [0] * 32 + [1] and not longer.warnings
 
 
 def test_rows_of_several_series_are_refused_for_one():
     data = load_dataset(upload("day,cost", *(f"{day},{i}" for i, day in enumerate(DAYS))))
-    with pytest.raises(InputError, match="have 2 for 1 Feb 2024"):
+    with pytest.raises(InputError, match="have 2 for 2024-02-01"):
         read_additions(upload("day,shop,cost", "2024-02-01,a,1", "2024-02-01,b,2"), data)
 
 
@@ -154,12 +155,11 @@ def test_a_month_is_the_same_row_whichever_day_stands_for_it():
     assert longer.iloc[-2:].astype(str).to_numpy().tolist() == [["2023-12-31", "50.0"], ["2024-01-31", "60.0"]]
 
 
-def test_a_part_period_is_replaced_only_by_the_whole_of_it():
+def test_a_part_period_is_completed_by_the_rest_of_it():
     days = [f"{day:%F},{1 + day.week}" for day in pd.date_range("2024-01-01", periods=80)]
     data = load_dataset(upload("day,cost", *days[:66]), ReadOptions(every="week", aggregate="sum"))
     assert data.partial_rows[-1] and data.warnings
-    with pytest.raises(InputError, match="part-way through the week"):
-        read_additions(upload("day,cost", *days[66:]), data)
+    assert read_additions(upload("day,cost", *days[66:]), data).y[-3:].tolist() == [77, 84, 39]
     whole = read_additions(upload("day,cost", *days[63:77]), data)
     assert whole.y[-2:].tolist() == [77, 84] and not whole.partial_times and not whole.warnings
     assert read_additions(upload("day,cost", *days[77:]), whole).partial_rows.tolist() == [False] * 11 + [True]
