@@ -21,3 +21,5 @@ MAX_FORECAST_MAGNITUDE = 1e120
 MAX_PATH_POINTS = 10_000  # for totals too
 MAX_PATH_VALUES = 20_000_000
 MAX_PATH_COLUMNS = 1_000
+UNRELATED = 1e6
+"""Categories whose standardized coordinates are further apart than this have nothing in common."""

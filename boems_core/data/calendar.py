@@ -1,7 +1,7 @@
 """What falls on each row's days: holidays, the user's events and the days of the month, as columns of 0 and 1."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -11,7 +11,9 @@ from boems_core.base.arrays import Floats, Indices
 from boems_core.base.errors import InputError
 from boems_core.data.columns import DAYS_IN_YEAR, Column
 from boems_core.data.dataset import Dataset
-from boems_core.data.holidays import holidays_around
+from boems_core.data.day_levels import DayLevels, weekday
+from boems_core.data.holidays import NO_HOLIDAYS, Holidays, evident_country, kept_holidays, weekend_in
+from boems_core.data.month_grid import WEEKENDS, Weekend, on_working_days
 
 Event = tuple[str, str, str]
 """Its first day, its last day and its name. Days are written like 2024-01-31."""
@@ -19,15 +21,16 @@ Group = Literal["holidays", "events", "month"]
 Role = Literal["day", "weekend", "shared", "before", "after", "end"]
 
 ANY_HOLIDAY = "any holiday"
+ANY_EVENT = "any event"
 YEAR_END = "the week from Christmas to New Year"
 _FEWEST_MONTHS = 4
 _LONGEST_EVENT = 3_660  # days
+_LONGEST_ODD_EVENT = 14  # days
 _MOST_EVENT_NAMES = 100
-_THURSDAY = 3  # the first of January 1970, with Monday as 0
 
 
 class Mark(NamedTuple):
-    """One column. The role `weekend` is a holiday that falls on a Saturday or a Sunday."""
+    """One column. The role `weekend` is a holiday that falls on the series' weekend."""
 
     name: str
     role: Role
@@ -35,23 +38,91 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Calendar:
-    """For one series. Its columns are those that its rows have seen, so they are the same for any other times."""
+    """For one series. Its columns are settled by its rows, so they are the same for any other times."""
 
     column: Column
     step: float
     first_day: int
     last_day: int
-    region: str | None = None
+    holidays: Holidays | None = None
     events: tuple[Event, ...] = ()
+    weekend: Weekend = WEEKENDS[0]
+    """The days on which the series is quiet anyway."""
+    office_weekend: Weekend = WEEKENDS[0]
+    """Those on which nobody is paid. A shop that is open on Saturdays has both."""
 
     @classmethod
-    def of(cls, series: Dataset, region: str | None = None, events: tuple[Event, ...] = ()) -> "Calendar | None":
-        """None unless its time is a date."""
+    def of(
+        cls, series: Dataset, region: str | None = None, events: tuple[Event, ...] = (), guesses: bool = False
+    ) -> "Calendar | None":
+        """None unless its time is a date. If it `guesses`, no `region` means the one that the rows show."""
         if series.time_input is None or series.inputs[series.time_input].kind != "time":
             return None
         column = series.inputs[series.time_input]
-        first, last = days_of(column, series.x[[0, -1], series.time_input]).tolist()
-        return cls(column, series.step, first, last, region, events)
+        days = days_of(column, series.x[:, series.time_input])
+        plain = cls(column, series.step, int(days[0]), int(days[-1]), events=events)
+        region, guesses = None if region == NO_HOLIDAYS else region, guesses and region is None
+        if not plain.has_days:
+            return replace(plain, holidays=Holidays(region) if region else None)
+        levels = DayLevels.of(days, series.y)
+        return plain._shown_by(int(levels.days[0]), levels.levels.tobytes(), region, guesses)
+
+    @lru_cache(maxsize=32)  # noqa: B019
+    def _shown_by(self, first: int, levels_as_bytes: bytes, region: str | None, guesses: bool) -> "Calendar":
+        """A search sets up the same rows several times."""
+        values = np.frombuffer(levels_as_bytes).copy()
+        levels = DayLevels(first + np.arange(len(values)), values)
+        # The user has said what made these days odd, so they speak for no holiday. A season's length is no such cause.
+        for days in self._event_spans():
+            values[np.isin(levels.days, days) & (len(days) <= _LONGEST_ODD_EVENT)] = np.nan
+        if guesses and (country := evident_country(levels, levels.weekend(self.weekend))):
+            region = None if Holidays(country).unknown_years(self._seen) else country
+        official = weekend_in(region, self.last_day) if region else self.weekend
+        weekend = levels.weekend(official)
+        return replace(
+            self,
+            holidays=kept_holidays(region, levels, weekend)[0] if region else None,
+            weekend=weekend,
+            office_weekend=official if set(weekend) <= set(official) else weekend,
+        )
+
+    @property
+    def region(self) -> str | None:
+        return self.holidays.region if self.holidays else None
+
+    @property
+    def _seen(self) -> Indices:
+        return np.arange(self.first_day, self.last_day + 1)
+
+    def notes(self, is_guessed: bool) -> list[str]:
+        """What a reader is told of the holidays that they did not ask for by name."""
+        notes = []
+        if is_guessed:
+            notes.append(
+                f"The series is unusual on the holidays of {self.region}, so their effects were learned. "
+                "--holidays none undoes that."
+            )
+        if self.holidays and (names := list(dict.fromkeys(one.name for one in self.holidays.local))):
+            notes.append(f"Besides the public holidays of {self.region}, these count too: {', '.join(names)}.")
+        return notes
+
+    def check_years(self) -> None:
+        """Raises InputError unless the holidays are known for all the years of the rows."""
+        if self.holidays and (years := self.holidays.unknown_years(self._seen)):
+            raise InputError(
+                f"The holidays of {self.region} aren't all known for {_spoken_years(years)}. Leave those rows out "
+                "with --since or --until, or give the holidays' dates with --events instead."
+            )
+
+    def check_reach(self, times: Floats) -> None:
+        """Raises InputError if the holidays are known up to the last row, but not up to these times."""
+        if not self.holidays or not len(ahead := (days := days_of(self.column, times))[days > self.last_day]):
+            return
+        if (years := self.holidays.unknown_years(ahead)) and not self.holidays.unknown_years(self._seen[-1:]):
+            raise InputError(
+                f"The holidays of {self.region} aren't all known for {_spoken_years(years)}. End the forecast "
+                "before that, or search again with --holidays none and their dates in --events."
+            )
 
     @property
     def has_days(self) -> bool:
@@ -83,11 +154,13 @@ class Calendar:
 
     @cached_property
     def _marks(self) -> dict[Group, list[Mark]]:
-        seen = np.arange(self.first_day, self.last_day + 1)
-        marks = {group: self._days(group, seen) for group in get_args(Group)}
-        # An event that is yet to come has a column too, which gives it a band though not an effect.
+        # A holiday or an event that is yet to come has a column too, which gives it the doubt of the others' spread.
+        near = np.arange(self.first_day, self.last_day + 366)
+        marks = {group: self._days(group, near) for group in get_args(Group)}
+        if not any(np.isin(days, self._seen).any() for days in marks["holidays"].values()):
+            marks["holidays"] = {}
         return {
-            group: [mark for mark, days in found.items() if group == "events" or np.isin(days, seen).any()]
+            group: [mark for mark, days in found.items() if group == "events" or np.isin(days, near).any()]
             for group, found in marks.items()
         }
 
@@ -113,39 +186,46 @@ class Calendar:
         if not len(near):
             return {}
         if group == "month":
-            return _month_days(near) if self.has_month_days else {}
+            return _month_days(near, self.office_weekend) if self.has_month_days else {}
         if group == "events":
             return self._event_days()
-        return self._holidays(holidays_around(self.region, near)) if self.region else {}
+        return self._holidays(self.holidays.around(near)) if self.holidays else {}
 
-    def _holidays(self, holidays: list[tuple[int, str]]) -> dict[Mark, list[int]]:
+    def _holidays(self, holidays: list[tuple[int, str, bool]]) -> dict[Mark, list[int]]:
         found: dict[Mark, list[int]] = {}
-        off = {day for day, _ in holidays}
-        for day, name in holidays:
-            role: Role = "weekend" if self.has_days and weekday(day) > 4 else "day"
+        off = {day for day, *_ in holidays}
+        for day, name, is_day_off in holidays:
+            role: Role = "weekend" if self.has_days and weekday(day) in self.weekend else "day"
             marked: list[tuple[str, Role, int]] = [(name, role, day)]
-            if self.has_days and role == "day":
+            if self.has_days and role == "day" and is_day_off:
                 marked.append((ANY_HOLIDAY, "shared", day))
-            if self.column.grid is None:
+            if self.column.grid is None and is_day_off:
                 sides: list[tuple[str, Role, int]] = [
                     (name, "before", day - self._reach),
                     (name, "after", day + self._reach),
                 ]
                 marked += [side for side in sides if side[2] not in off]
             if self.has_days and "Christmas" in name and str(np.datetime64(day, "D")).endswith("12-25"):
-                marked += [(YEAR_END, "shared", later) for later in range(day + 1, day + 7) if weekday(later) < 5]
+                week = range(day + 1, day + 7)
+                marked += [(YEAR_END, "shared", later) for later in week if weekday(later) not in self.weekend]
             for own_name, own_role, when in marked:
                 found.setdefault(Mark(own_name, own_role), []).append(when)
         return found
 
+    def _event_spans(self) -> list[range]:
+        ends = np.array([event[:2] for event in self.events], "datetime64[D]").astype(int).tolist()
+        return [range(first, last + 1) for first, last in ends]
+
     def _event_days(self) -> dict[Mark, list[int]]:
         found: dict[Mark, list[int]] = {}
-        for first_text, last_text, name in self.events:
-            first, last = (int(np.datetime64(text, "D").astype(int)) for text in (first_text, last_text))
-            found.setdefault(Mark(name, "day"), []).extend(range(first, last + 1))
+        shares = len({name for *_, name in self.events}) > 1
+        for days, (*_, name) in zip(self._event_spans(), self.events, strict=True):
+            found.setdefault(Mark(name, "day"), []).extend(days)
+            if shares:
+                found.setdefault(Mark(ANY_EVENT, "shared"), []).extend(days)
             if self.has_days:
-                found.setdefault(Mark(name, "before"), []).append(first - 1)
-                found.setdefault(Mark(name, "after"), []).append(last + 1)
+                found.setdefault(Mark(name, "before"), []).append(days.start - 1)
+                found.setdefault(Mark(name, "after"), []).append(days.stop)
         return found
 
 
@@ -177,20 +257,19 @@ def days_of(column: Column, times: Floats) -> Indices:
     return (column.decode(times) + np.timedelta64(500, "ms")).astype("datetime64[D]").astype(int)
 
 
-def weekday(days: Any) -> Any:
-    """Monday is 0."""
-    return (days + _THURSDAY) % 7
+def _spoken_years(years: list[int]) -> str:
+    return f"{years[0]} to {years[-1]}" if years[1:] else str(years[0])
 
 
-def _month_days(near: Indices) -> dict[Mark, list[int]]:
+def _month_days(near: Indices, weekend: Weekend) -> dict[Mark, list[int]]:
     months = np.unique(near.astype("datetime64[D]").astype("datetime64[M]"))
     firsts, lasts = months.astype("datetime64[D]"), (months + 1).astype("datetime64[D]") - 1
     found = {Mark(f"day {n + 1} of a month", "day"): (firsts + n)[firsts + n <= lasts] for n in range(1, 30)}
     ends: Iterable[tuple[str, np.ndarray]] = (
         ("first day", firsts),
-        ("first working day", np.busday_offset(firsts, 0, roll="forward")),
+        ("first working day", on_working_days(firsts, "forward", weekend)),
         ("last day", lasts),
-        ("last working day", np.busday_offset(lasts, 0, roll="backward")),
+        ("last working day", on_working_days(lasts, "backward", weekend)),
         ("last day but one", lasts - 1),
     )
     found |= {Mark(f"the {name} of a month", "end"): days for name, days in ends}

@@ -20,6 +20,7 @@ DAYS_IN_YEAR = 365.25
 MS_IN_DAY = 86_400_000
 MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 BLANK = "(none)"  # the first level of a category that is often left blank, such as the names of holidays
+_NEW_NAME = "(new)"  # in such a category, any coordinate past its levels
 
 _DAYS_IN = {
     spelling: days
@@ -76,8 +77,8 @@ class Column:
         """The user's values: floats, labels or datetime64. A coordinate may lie between two steps."""
         coords = np.asarray(coords, dtype=float)
         if self.kind == "category":
-            codes = np.clip(np.rint(coords), 0, len(self.levels) - 1).astype(int)
-            return np.array(self.levels, dtype=object)[codes]
+            labels = np.array([*self.levels, *[_NEW_NAME] * self.has_blank], dtype=object)
+            return labels[np.clip(np.rint(coords), 0, len(labels) - 1).astype(int)]
         if self.kind == "number":
             return coords
         if self.grid:

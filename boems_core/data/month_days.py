@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 
-from boems_core.data.month_grid import MonthGrid, Months, Times
+from boems_core.data.month_grid import WEEKENDS, MonthGrid, Months, Times, Weekend, on_working_days
 
 Rule = Callable[[Months], Times]  # the sorted days that a series has in these months
 
@@ -38,8 +37,9 @@ def _rules(days: Times, each_month: int) -> list[Rule]:
     numbers = (days - starts).astype(np.int64) + 1
     is_last = (days + 1).astype("datetime64[M]") != starts
     rules: list[Rule] = [
-        partial(_on_days, _commonest(counted, each_month), roll)
-        for roll in (None, "preceding", "following")
+        partial(_on_days, _commonest(counted, each_month), roll, weekend)
+        for weekend in ((), *WEEKENDS)
+        for roll in ("preceding", "following")
         for counted in (numbers, np.where(is_last, _MONTH_END, numbers), np.where(numbers > 25, _MONTH_END, numbers))
     ]
     weekday = _commonest((days.astype(np.int64) + 3) % 7, 1)[0]  # 1 January 1970 was a Thursday
@@ -56,9 +56,9 @@ def _commonest(values: np.ndarray, count: int) -> list[int]:
     return distinct[np.argsort(-counts, kind="stable")[:count]].tolist()
 
 
-def _on_days(numbers: list[int], roll: Any, months: Months) -> Times:
+def _on_days(numbers: list[int], roll: str, weekend: Weekend, months: Months) -> Times:
     days = np.concatenate([MonthGrid(number).dates(months) for number in numbers]).astype("datetime64[D]")
-    return np.unique(np.busday_offset(days, 0, roll=roll) if roll else days)
+    return np.unique(on_working_days(days, roll, weekend))
 
 
 def _on_weekdays(places: list[int], mask: str, months: Months) -> Times:

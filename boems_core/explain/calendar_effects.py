@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.data.calendar import ANY_HOLIDAY, Mark
+from boems_core.data.calendar import ANY_EVENT, ANY_HOLIDAY, Mark
 from boems_core.gp.model import Model
 from boems_core.gp.observations.effects import GROUPS
 from boems_core.gp.surface import Interval
@@ -12,6 +12,7 @@ from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import Base, Kernel
 
 _WEEKEND = 4  # days from a Friday's row to a Monday's, with one to spare
+_COMMON = (Mark(ANY_HOLIDAY, "shared"), Mark(ANY_EVENT, "shared"))
 _WORDS = {"weekend": "{} on a weekend", "before": "the day before {}", "after": "the day after {}"}
 
 
@@ -29,14 +30,14 @@ class NamedEffect(NamedTuple):
 
 
 def calendar_effects(model: Model, term: Base) -> list[NamedEffect]:
-    """The largest first. A holiday's includes what all holidays share; a day's, whatever else marks all such days."""
+    """The largest first. Each includes whatever else marks all its days, such as what all holidays share."""
     calendar, rows = model.observations.target.calendar, model.posterior.rows
     if calendar is None or rows.effects is None:
         return []
     columns, (weights, joint) = rows.effects.columns(term.name, rows.x), model.posterior.column_weights(term)
     found = []
     for place, mark in enumerate(calendar.marks(GROUPS[term.name])):
-        if mark.name != ANY_HOLIDAY and (marked := columns[:, place] > 0).any():
+        if mark not in _COMMON and (marked := columns[:, place] > 0).any():
             along = columns[marked].min(axis=0)
             size, doubt = model.scaling.y_scale * np.array([along @ weights, np.sqrt(max(along @ joint @ along, 0))])
             gap = _WEEKEND / calendar.step if mark.role == "shared" else 1  # the year's end skips its weekend

@@ -55,8 +55,8 @@ def effect_of(model: Model, dim: int) -> Effect:
     """In the target's units, or its logarithm's under a log transform."""
     posterior, scaling, grid = model.posterior, model.scaling, grid_along(model, dim, _GRID)
     background = posterior.rows.x[np.random.default_rng(0).permutation(len(posterior.rows))[:_BACKGROUND_ROWS]]
-    is_varied, values = np.arange(background.shape[1]) == dim, (grid - scaling.x_mean[dim]) / scaling.x_scale[dim]
-    mean, variance = posterior.averages([np.where(is_varied, value, background) for value in values])
+    is_varied, values = np.arange(background.shape[1]) == dim, np.outer(grid, np.ones(background.shape[1]))
+    mean, variance = posterior.averages([np.where(is_varied, value, background) for value in scaling.inputs(values)])
     return Effect(grid, scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance))
 
 

@@ -24,6 +24,7 @@ import numpy as np
 INPUTS = {inputs}
 TARGET = {target!r}
 X_MEAN, X_SCALE = np.array({x_mean}), np.array({x_scale})
+BLANK_AT = np.array({blank_at})  # a blank among names lies far from them all
 Y_MEAN, Y_SCALE = {y_mean!r}, {y_scale!r}
 
 # Each row has the inputs and then the target.{part}
@@ -37,7 +38,7 @@ MARKED = {marked}
 def inputs(x):
     x = np.reshape(x, (-1, len(INPUTS)))
     marks = [np.isin(np.floor(x[:, {time}] * {ticks} + 1e-6), marked) for marked in MARKED]
-    return np.column_stack([(x - X_MEAN) / X_SCALE, *marks])
+    return np.column_stack([(x - X_MEAN) / X_SCALE + BLANK_AT * (x == 0), *marks])
 
 
 def transformed(y):
@@ -98,6 +99,7 @@ def gpy_script(model: Model) -> str:
         target=data.target,
         x_mean=scaling.x_mean.tolist(),
         x_scale=scaling.x_scale.tolist(),
+        blank_at=(scaling.inputs(0 * scaling.x_mean) + scaling.x_mean / scaling.x_scale).round().tolist(),
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
         rows=pformat([[*x, y] for x, y in zip(data.x.tolist(), data.y.tolist(), strict=True)], 4, compact=True),

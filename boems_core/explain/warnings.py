@@ -58,7 +58,7 @@ def _on_the_end(setup: Setup) -> list[str]:
 
 
 def _on_the_calendar(setup: Setup) -> list[str]:
-    if (country := setup.screening.country) is None:
+    if (country := setup.screening.country) is None or setup.settings.holidays:
         return []
     return [
         f"The largest errors fall on the public holidays of {country}, which the forecast knows nothing of. "

@@ -211,13 +211,9 @@ def _calendar_term(name: str, title: str, *ratios: tuple[str, str]) -> BaseKerne
 
 
 _AROUND = ("around", "The variance of the days before and after, over that of the day itself.")
-HOLIDAYS = _calendar_term(
-    "HOL",
-    "Holidays: an effect for each",
-    ("shared", "The variance of what all have in common, over each one's."),
-    _AROUND,
-)
-EVENTS = _calendar_term("EVT", "Events: an effect for each of your own", _AROUND)
+_SHARED = ("shared", "The variance of what all have in common, over each one's.")
+HOLIDAYS = _calendar_term("HOL", "Holidays: an effect for each", _SHARED, _AROUND)
+EVENTS = _calendar_term("EVT", "Events: an effect for each of your own", _AROUND, _SHARED)
 MONTH_DAYS = _calendar_term(
     "DOM", "Day of the month: an effect for each", ("ends", "The variance of a month's ends, over another day's.")
 )

@@ -10,6 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from boems_core.base.arrays import Floats
+from boems_core.base.limits import UNRELATED
 
 Shaped = tuple[Floats, Callable[[], tuple[Floats, ...]]]
 
@@ -70,7 +71,7 @@ def matern52(distance: Floats, lengthscale: float) -> Shaped:
 
 def categorical(distance: Floats, contrast: float) -> Shaped:
     exponent = (distance != 0.0) * -contrast
-    value = decay(exponent)
+    value = decay(exponent) * (distance < UNRELATED)
     return value, lambda: (exponent * value,)
 
 

@@ -13,6 +13,7 @@ from boems_core.base.limits import MAX_MAGNITUDE
 from boems_core.data.columns import BLANK, Column
 from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.options import AmbiguousError
+from boems_core.reading.values.cells import label_key
 from boems_core.reading.values.dates import parse_periods
 
 
@@ -56,7 +57,8 @@ def encode_values(column: Column, values: Any) -> Floats:
     if column.kind == "category":
         labels = series.astype(str)
         labels = labels.fillna(BLANK).replace("", BLANK) if column.has_blank else labels
-        coords = labels.map({label: code for code, label in enumerate(column.levels)}).to_numpy(float)
+        codes = {label: code for code, label in enumerate(column.levels)}
+        coords = labels.map(codes | codes_of_new_names(column, labels)).to_numpy(float)
         expected = "one of " + ", ".join(column.levels)
     elif column.kind == "time":
         coords, expected = _time_coords(column, series), "a date such as 2024-01-31"
@@ -75,6 +77,17 @@ def encode_values(column: Column, values: Any) -> Floats:
     if np.abs(coords).max(initial=0) > MAX_MAGNITUDE:
         raise InputError(f"'{column.name}' reaches {np.abs(coords).max():g}, past the limit of {MAX_MAGNITUDE:g}.")
     return coords
+
+
+def codes_of_new_names(column: Column, labels: pd.Series) -> dict[str, int]:
+    """Where a blank means none, a name that the data never had is one more of their kind. Elsewhere it has no code."""
+    if not column.has_blank:
+        return {}
+    codes, found = {label_key(level): code for code, level in enumerate(column.levels)}, {}
+    for label in labels.unique():
+        if label not in column.levels:
+            found[label] = codes.setdefault(label_key(label), max(len(column.levels), max(codes.values()) + 1))
+    return found
 
 
 def _time_coords(column: Column, values: pd.Series) -> Floats:

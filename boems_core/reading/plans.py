@@ -13,7 +13,7 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_HORIZON
 from boems_core.data.columns import BLANK, Column
 from boems_core.data.dataset import Dataset
-from boems_core.reading.coordinates import encode_values
+from boems_core.reading.coordinates import codes_of_new_names, encode_values
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import LabelIndex, Labels, name_of, rows_by_labels
@@ -122,6 +122,9 @@ class PlanFile:
                 problems[place] = str(error)
             else:
                 shown[column.name] = column.decode(x[:, place])
+                if column.has_blank:
+                    is_new = x[:, place] >= len(column.levels)
+                    shown[column.name][is_new] = table.cells[names[0]].to_numpy()[rows[is_new]]
                 used.update(names)
         taken = (*shown, *_FORECAST_COLUMNS)
         others = {
@@ -167,7 +170,7 @@ class PlanFile:
         table = self._fields.table
         cells = table.cells[names[0]].iloc[rows]
         if column.kind == "category":
-            return self._levels(column, cells)
+            return self._levels(column, cells, notes)
         if tuple(names) not in self._typed:
             self._typed[tuple(names)] = input_fields(self._fields, names)[0]
         typed = self._typed[tuple(names)]
@@ -189,12 +192,15 @@ class PlanFile:
             values = nearest_days(values)
         return encode_values(column, cells if column.kind == "time" and typed.kind == "number" else values)
 
-    def _levels(self, column: Column, cells: pd.Series) -> Floats:
+    def _levels(self, column: Column, cells: pd.Series, notes: list[str]) -> Floats:
         exact = {level: float(code) for code, level in enumerate(column.levels)}
         loose = {label_key(level): code for level, code in exact.items()}
         codes = cells.map({cell: exact.get(cell, loose.get(label_key(cell))) for cell in cells.unique()}).astype(float)
         if column.has_blank:
             codes = codes.mask(missing_marks(cells), exact[BLANK])
+            if new := codes_of_new_names(column, cells[codes.isna()]):
+                codes = codes.fillna(cells.map(new))
+                notes.append(f"New in {quote(column.name)}: {listing(new, 6)}. Each gets what the past names share.")
         if codes.hasnans:
             unknown = cells[codes.isna()]
             found = f"{quote(unknown.iloc[0])}, which the data never had" if unknown.iloc[0] else "nothing"

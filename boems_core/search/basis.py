@@ -168,7 +168,7 @@ class Basis:
     @cached_property
     def brief(self) -> Brief:
         settings, time = self.settings, self._main_input or 0
-        if settings.engine == "gpy" and (self.seen.errors is not None or settings.holidays or settings.events):
+        if settings.engine == "gpy" and (self.seen.errors is not None or settings.names_days):
             raise InputError(
                 "The engine gpy is the paper's, which has no error bars or calendar. Choose the engine fast."
             )

@@ -13,7 +13,8 @@ from boems_core.data.dataset import Dataset
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.plan import left_out_note
 from boems_core.gp.solvers.subsets import conditioning_note
-from boems_core.kernels.tree import Kernel, size
+from boems_core.kernels.definitions import HOLIDAYS
+from boems_core.kernels.tree import Kernel, has, size
 from boems_core.search.records import Evaluation
 from boems_core.search.screening.notes import notes_on_rows, notes_on_target
 from boems_core.search.setting_up import Setup
@@ -95,6 +96,9 @@ class SearchResult:
             notes.append(f"{excluded:,} of the rows lie in {' or '.join(self.settings.exclude)}, and were left out.")
         notes += notes_on_rows(self.setup.seen, self.setup.screening, self.setup.target)
         notes += notes_on_target(self.setup.seen, self.settings, self.setup.target)
+        calendar = self.setup.target.calendar
+        if calendar and self.ranked and has(self.ranked[0].tree, lambda one: one is HOLIDAYS):
+            notes += calendar.notes(is_guessed=self.settings.holidays is None)
         if held_out := len(self.setup.split.held_out):
             which = "the last" if self.dataset.is_series else "a random"
             notes.append(f"The search never saw {which} {held_out:,} of the rows.")
@@ -152,6 +156,7 @@ def fit_model(dataset: Dataset, kernel: str, settings: SearchSettings | None = N
     )
     settings = replace(literal, strategy="random", start=kernel, max_size=MAX_BASE_KERNELS, seconds=None, everyday=True)
     setup = Setup(dataset, settings)
+    setup.check()
     settings = replace(settings, budget=len(setup.transforms))
     setup = Setup(dataset, settings, setup.measured)
     return SearchResult(dataset, settings, list(Study(setup).run()), setup)

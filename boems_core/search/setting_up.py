@@ -43,6 +43,8 @@ class Setup(Basis):
     def check(self) -> None:
         """Raises InputError if the settings don't suit the data. It fits nothing."""
         _ = Basis(self.seen, self.settings).brief
+        if self.target.calendar:
+            self.target.calendar.check_years()
 
     @cached_property
     def without_holdout(self) -> "Setup":
@@ -52,7 +54,7 @@ class Setup(Basis):
     def screening(self) -> Screening:
         if self._known:
             return self._known.screening
-        self.check()
+        _ = Basis(self.seen, self.settings).brief
         return screen(self.seen, self.settings) if self.settings.screens_rows else Screening()
 
     @property

@@ -11,7 +11,7 @@ from boems_core.base.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.base.plugins import LOADED
 from boems_core.base.seeds import seed_from
 from boems_core.data.calendar import Event, checked_events
-from boems_core.data.holidays import checked_region
+from boems_core.data.holidays import NO_HOLIDAYS, checked_region
 from boems_core.gp.fitting.task import ENGINES, SCORES
 from boems_core.gp.observations.bounds import checked_bounds
 from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
@@ -139,7 +139,8 @@ class SearchSettings:
     holidays: str | None = setting(
         None,
         str,
-        "Learn the effect of each public holiday of a country, or of a country and a region: US, DE, AU-VIC.",
+        "Learn the effect of each holiday of a country, or of a country and a region: US, DE, AU-VIC, or none. "
+        "auto takes the country that daily rows show.",
         label="Holidays",
         metavar="COUNTRY",
         convert=checked_region,
@@ -196,6 +197,16 @@ class SearchSettings:
     @property
     def is_everyday(self) -> bool:
         return strategy_class(self.strategy).defaults.everyday if self.everyday is None else self.everyday
+
+    @property
+    def names_days(self) -> bool:
+        """Whether holidays or events were given."""
+        return self.holidays not in (None, NO_HOLIDAYS) or bool(self.events)
+
+    @property
+    def guesses_country(self) -> bool:
+        """Not for a kernel that is fitted as the user wrote it."""
+        return self.is_everyday and strategy_class(self.strategy).defaults.everyday and self.engine != "gpy"
 
     @property
     def screens_rows(self) -> bool:

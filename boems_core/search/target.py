@@ -12,8 +12,8 @@ from boems_core.search.settings import SearchSettings
 
 
 def target_of(seen: Dataset, settings: SearchSettings) -> Target:
-    calendar = Calendar.of(seen, settings.holidays, settings.events or ())
-    if calendar is None and (settings.holidays or settings.events):
+    calendar = Calendar.of(seen, settings.holidays, settings.events or (), settings.guesses_country)
+    if calendar is None and settings.names_days:
         raise InputError(
             "Holidays and events need a series whose time is a date. Choose a column of dates as the input."
         )

@@ -66,11 +66,6 @@ def test_the_export_has_the_holidays(holiday_run):
     assert model.to_gpy().log_likelihood() == pytest.approx(sum(model.posterior.likelihood_terms))
 
 
-def test_a_missing_calendar_is_offered():
-    run = search(*with_holidays(), budget=1)
-    assert any("--holidays US" in warning for warning in run.warnings)
-
-
 @pytest.mark.parametrize("strategy", ["auto", "cks"])
 def test_events_act_in_the_future_and_a_closure_overrides_a_promotion(strategy):
     dates, y = daily(100)

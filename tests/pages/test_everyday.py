@@ -4,8 +4,13 @@ import json
 
 import numpy as np
 import pandas as pd
-from apptests import after_jobs, control, on_tab, read_csv, upload
+import pytest
+from apptests import after_jobs, control, on_tab, read_csv, stored, upload
 from holidays import country_holidays
+
+from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.runs.storage.searches import search_log
+from boems_core.search.settings import SearchSettings
 
 
 def daily(wild=None):
@@ -23,13 +28,25 @@ def traces(app, key):
     return {trace["name"]: trace for trace in json.loads(json.loads(chart.proto.json)["figure"])["data"]}
 
 
-def test_a_countrys_holidays_are_offered_and_then_named(open_app, plain):
+def test_a_countrys_holidays_are_found_and_named_unless_there_are_to_be_none(open_app, plain):
     app = upload(open_app("explore", source="Upload", budget="2"), "daily.csv", daily())
     after_jobs(control(app.button, "Start").click().run())
-    assert "“Holidays” US" in plain(app.warning)
-    after_jobs(control(app.button, "Search again with the holidays of US").click().run())
-    assert control(app.selectbox, "Holidays").value == "US" and "Out of date" not in plain(app.warning)
+    assert "holidays" not in plain(app.warning) and "Out of date" not in plain(app.warning)
     assert any("Christmas Day, seen" in one.proto.json for one in app.get("bidi_component"))
+    control(app.selectbox, "Holidays").set_value("none").run()
+    after_jobs(control(app.button, "Start").click().run())
+    assert not any("Christmas Day, seen" in one.proto.json for one in app.get("bidi_component"))
+    assert "holidays" not in plain(app.warning)
+
+
+def test_a_plan_may_name_a_promotion_that_the_rows_never_had(open_app):
+    names = [f"promo {day // 14}" if day % 14 == 3 else None for day in range(140)]
+    inputs = pd.DataFrame({"day": pd.date_range("2023-01-02", periods=140), "promo": names})
+    sales = 500 + 200 * inputs.promo.notna() + np.random.default_rng(0).normal(0, 5, 140)
+    app = open_app("explore", run=stored(search_log(dataset_from_arrays(inputs, sales), SearchSettings(budget=2))))
+    upload(on_tab(app, "Forecast"), "plan.csv", "day,promo\n2023-05-22,\n2023-05-23,summer sale", place=0)
+    table = next(one.value for one in app.dataframe if "mean" in one.value)
+    assert table["mean"].tolist() == pytest.approx([500, 700], abs=10) and table["promo"][1] == "summer sale"
 
 
 def test_rows_set_aside_are_marked_listed_and_in_the_report(open_app, downloads, plain):

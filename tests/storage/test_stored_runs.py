@@ -38,7 +38,7 @@ def test_a_released_file_opens_whole_and_continues(boems, tmp_path, stored):
     lines = to_bytes(log).splitlines()
     assert json.loads(lines[0])["version"] == VERSION
     for old, new in zip(path.read_bytes().splitlines(), lines, strict=True):
-        lost = values_in(json.loads(old)) - values_in(json.loads(new))
+        lost = values_in(json.loads(old)) - values_in(json.loads(new.replace(b", shared=1e-09", b"")))
         assert set(lost) <= {None} or log.kind == "groups"  # whose steps have become keys
     assert to_bytes(from_bytes(b"\n".join(lines), "run")).splitlines() == lines
     assert boems("resume", path, "--budget", log.settings.budget + 2, "--workers", 1).exit_code == 0
@@ -50,7 +50,8 @@ def test_a_released_file_opens_whole_and_continues(boems, tmp_path, stored):
 def test_a_version_2_search_forecasts_as_it_did(name):
     run, then = load_run(STORED / f"version2-{name}.jsonl"), RESULTS_2[name]
     assert (run.best.kernel, run.best.transform) == (then["kernel"], then["transform"])
-    assert run.best.parameters == pytest.approx(then["parameters"]) and len(run.set_aside) == then["set_aside"]
+    added = {"EVT.shared": 1e-9} if name == "holidays" else {}
+    assert run.best.parameters == pytest.approx(then["parameters"] | added) and len(run.set_aside) == then["set_aside"]
     np.testing.assert_allclose(run.forecast(2)[["mean", "lower", "upper"]], then["forecast"], rtol=1e-6)
     if name == "update":
         assert {key: run.last_update[key] for key in then["last_update"]} == then["last_update"]

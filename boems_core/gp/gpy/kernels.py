@@ -59,7 +59,7 @@ class FromFormula(Kern):
 
 
 class Categorical(Kern):
-    """variance if the two categories are equal, else variance · exp(−contrast)"""
+    """variance if the two categories are equal, else variance · exp(−contrast). It is 0 between a name and a blank."""
 
     def __init__(self, input_dim: int, variance: float, contrast: float, active_dims: list[int]) -> None:
         super().__init__(input_dim, active_dims, "categorical")
@@ -68,14 +68,17 @@ class Categorical(Kern):
         self.link_parameters(self.variance, self.contrast)
 
     def K(self, X: Any, X2: Any = None) -> Any:
-        return self.variance[0] * np.exp(-self.contrast[0] * (X != (X if X2 is None else X2).T))
+        return self.variance[0] * self._shape(X - (X if X2 is None else X2).T)
+
+    def _shape(self, apart: Any) -> Any:
+        return np.exp(-self.contrast[0] * (apart != 0)) * (np.abs(apart) < 1e6)
 
     def Kdiag(self, X: Any) -> Any:
         return np.full(len(X), self.variance[0])
 
     def update_gradients_full(self, dL_dK: Any, X: Any, X2: Any = None) -> None:
-        differ = np.not_equal(X, (X if X2 is None else X2).T)
-        weighted = dL_dK * np.exp(-self.contrast[0] * differ)
+        apart = X - (X if X2 is None else X2).T
+        weighted, differ = dL_dK * self._shape(apart), apart != 0
         self.variance.gradient = weighted.sum()
         self.contrast.gradient = -self.variance[0] * (weighted * differ).sum()
 

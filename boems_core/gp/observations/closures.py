@@ -9,9 +9,10 @@ import numpy as np
 from scipy.ndimage import find_objects, label
 
 from boems_core.base.arrays import Floats, Indices
-from boems_core.data.calendar import Calendar, days_of, weekday
+from boems_core.data.calendar import ANY_EVENT, Calendar, days_of
 from boems_core.data.columns import MONTH_NAMES
 from boems_core.data.dataset import Dataset
+from boems_core.data.day_levels import weekday
 from boems_core.gp.observations.idle import idle_stretches
 
 _WEEKDAYS = ("Mondays", "Tuesdays", "Wednesdays", "Thursdays", "Fridays", "Saturdays", "Sundays")
@@ -19,6 +20,7 @@ _WEEKDAYS = ("Mondays", "Tuesdays", "Wednesdays", "Thursdays", "Fridays", "Satur
 _BY_CHANCE = 1e-4
 _BY_CHANCE_IF_NAMED = 0.01
 """The user named this input, holiday or event, so few rivals were tried."""
+_NAMES_FOR_A_RULE = 5  # by the rule of succession, the next is then like them six times in seven
 _MOSTLY = 0.7
 _LEAP_YEAR = np.datetime64("2000-01")
 
@@ -112,6 +114,12 @@ def _spoken(place: int) -> str:
     return f"{day.day} {MONTH_NAMES[day.month - 1]}"
 
 
+def _has_many_names(calendar: Calendar) -> bool:
+    """A closure or two don't show that an event with a new name is one too."""
+    last = str(np.datetime64(calendar.last_day, "D"))
+    return len({name for first, _, name in calendar.events if first <= last}) >= _NAMES_FOR_A_RULE
+
+
 def _candidates(series: Dataset, calendar: Calendar | None) -> Iterator[tuple[Closure, np.ndarray]]:
     time = series.time_input or 0
     for dim, (column, values) in enumerate(zip(series.inputs, series.x.T, strict=True)):
@@ -125,7 +133,7 @@ def _candidates(series: Dataset, calendar: Calendar | None) -> Iterator[tuple[Cl
         for place, (mark, marked) in enumerate(
             zip(calendar.marks(group), calendar.columns(group, series.x[:, time]).T, strict=True)
         ):
-            if mark.role in ("day", "weekend", "shared"):
+            if mark.role in ("day", "weekend", "shared") and (mark.name != ANY_EVENT or _has_many_names(calendar)):
                 yield Closure(group, place, 1.0, f"on {mark.name}"), marked == 1
     for kind in ("weekday", "hour", "weekly hour") if calendar.step < 1 else ("weekday",):
         keys = _keys(kind, time, series.x, time, calendar)

@@ -16,7 +16,7 @@ NEEDS: dict[Group, str] = {
 }
 _KINDS: dict[Group, dict[Role, int]] = {
     "holidays": {"shared": 1, "before": 2, "after": 2},
-    "events": {"before": 1, "after": 1},
+    "events": {"before": 1, "after": 1, "shared": 2},
     "month": {"end": 1},
 }
 
@@ -33,4 +33,7 @@ class CalendarEffects:
         return np.array([_KINDS[group].get(mark.role, 0) for mark in self.calendar.marks(group)], dtype=float)
 
     def columns(self, name: str, x: Floats) -> Floats:
-        return self.calendar.columns(GROUPS[name], x[:, self.time_input] * self.time_scale + self.time_mean)
+        times = x[:, self.time_input] * self.time_scale + self.time_mean
+        if name == HOLIDAYS.name:
+            self.calendar.check_reach(times)
+        return self.calendar.columns(GROUPS[name], times)

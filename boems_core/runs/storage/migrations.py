@@ -5,6 +5,7 @@ released step is never edited, and imports nothing whose meaning may change.
 The keys before `settings` keep their meaning in every version, because a list of runs reads them without migrating.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -59,12 +60,18 @@ def _record_of_version_3(record: Stored, header: Stored) -> Stored:
         return _searched(record)
     if header["kind"] == "tuning":
         return record | {"parameters": _in_variances(record["parameters"], header.get("target_variance"))}
+    record = _with_lone_events(record)
     evaluation = record | {"fit": record["fit"] and record["fit"] | {"tree": record["tree"]}}
     return {"lane": record["lane"], "evaluation": evaluation} if header["kind"] == "comparison" else evaluation
 
 
+def _with_lone_events(stored: Stored) -> Stored:
+    """In version 2, events of different names had no effect in common."""
+    return stored | {"tree": re.sub(r"(EVT\(variance=[^()]*around=[^()]*)", r"\1, shared=1e-09", stored["tree"])}
+
+
 def _measured(setup: Stored) -> Stored:
-    inherited = [one | {"origin": {"operator": one["operator"]}} for one in setup["inherited"]]
+    inherited = [_with_lone_events(one) | {"origin": {"operator": one["operator"]}} for one in setup["inherited"]]
     screening = {"asides": setup["set_aside"], "shifts": setup["shifts"], "country": setup["country"]}
     return setup | {"screening": screening, "inherited": inherited}
 

@@ -27,7 +27,7 @@ def doubts(focus: Focus) -> list[str]:
 
 def show_doubts(focus: Focus) -> None:
     show_listed(doubts(focus), st.warning)
-    if country := focus.whole.setup.screening.country:
+    if (country := focus.whole.setup.screening.country) and not focus.whole.settings.holidays:
         offer_search(f"Search again with the holidays of {country}", focus, holidays=country)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from boems_core.base.errors import InputError
+from boems_core.data.holidays import NO_HOLIDAYS
 from boems_core.reading.events import read_events
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
@@ -44,7 +45,7 @@ def _pick_holidays(choice: Choice[Any]) -> str | None:
     select = OneOf(
         choice.name, default, choice.label, tip, options=list(regions), titles=regions.__getitem__, optional=True
     )
-    region: str | None = select.draw(placeholder="None")
+    region: str | None = select.draw(placeholder="Automatic")
     return region
 
 
@@ -56,7 +57,8 @@ def _regions() -> dict[str, str]:
 
     names = {entry[1]: name.replace("_", " ").title() for name, entry in COUNTRIES.items()}
     regions = list_supported_countries(include_aliases=False)
-    return {code: f"{name} ({code})" for code, name in names.items()} | {
+    countries = {NO_HOLIDAYS: "None"} | {code: f"{name} ({code})" for code, name in names.items()}
+    return countries | {
         f"{code}-{region}": f"{name} ({code}-{region})" for code, name in names.items() for region in regions[code]
     }
 

@@ -1,0 +1,199 @@
+"""Regional holidays, weekends and names never seen, each on a small series with a known truth."""
+
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from holidays import country_holidays
+
+from boems_core import InputError, fit_kernel, load_run, search_kernels
+from boems_core.data.calendar import Calendar
+from boems_core.explain.gpy_script import gpy_script
+from boems_core.reading.arrays import dataset_from_arrays
+
+
+def search(x, y, budget=2, **settings):
+    return search_kernels(x, y, budget=budget, workers=1, **settings)
+
+
+def office(days, region=None, weekend=(5, 6), category="public"):
+    """1000 on a working day, and 300 on any other."""
+    is_off = days.day_of_week.isin(weekend)
+    if region:
+        country, _, part = region.partition("-")
+        off = country_holidays(country, part or None, categories={"public", category})
+        is_off |= [day in off for day in days]
+    return np.where(is_off, 300.0, 1000.0)
+
+
+def noisy(truth, noise=15):
+    return truth + np.random.default_rng(0).normal(0, noise, len(truth))
+
+
+def calendar_of(days, y, region=None):
+    return Calendar.of(dataset_from_arrays(days, y), region, guesses=True)
+
+
+PAST, AHEAD = pd.date_range("2022-01-01", "2023-12-31"), pd.date_range("2024-01-01", "2024-12-31")
+
+
+@pytest.mark.parametrize(
+    ("region", "given", "weekend"),
+    [("GB-ENG", "GB", (5, 6)), ("CH-ZH", "CH", (5, 6)), ("CA-ON", None, (5, 6)), ("IL", "IL", (4, 5))],
+)
+def test_every_day_off_of_the_next_year_is_forecast(region, given, weekend):
+    run = search(PAST, noisy(office(PAST, region, weekend)), holidays=given)
+    errors = pd.Series(run.predict(AHEAD)[0] - office(AHEAD, region, weekend), AHEAD)
+    assert errors.abs().max() < 100, errors[errors.abs() > 100]
+    assert not any("holidays" in warning for warning in run.warnings)
+    assert any(f"holidays of {region[:2]}, so" in note for note in run.notes) == (given is None)
+
+
+@pytest.mark.parametrize(
+    ("region", "category"),
+    [*((one, "public") for one in ("GB-SCT", "DE-BY", "DE-HH", "AU-VIC", "AU-WA", "US-TX", "CA-QC")), ("JP", "bank")],
+)
+def test_the_rows_choose_the_country_and_its_regional_holidays(region, category):
+    calendar = calendar_of(PAST, noisy(office(PAST, region, category=category)))
+    days = AHEAD[AHEAD.day_of_week < 5]
+    numbers = days.to_numpy("datetime64[D]").astype(int)
+    kept = np.isin(numbers, [day for day, *_ in calendar.holidays.around(numbers)])
+    assert calendar.region == region[:2]
+    assert list(days[(office(days, region, category=category) == 300) & ~kept]) == []
+    assert np.sum(kept & (office(days, region, category=category) == 1000)) <= 1
+
+
+def test_easter_monday_speaks_for_the_august_holiday_that_the_rows_have_not_seen():
+    days = pd.date_range("2024-01-01", "2024-07-31")
+    run = search(days, noisy(office(days, "GB-ENG")), holidays="GB")
+    assert run.predict(["2024-08-05", "2024-08-26"])[0] == pytest.approx([1000, 300], abs=60)
+    assert any("Easter Monday" in note for note in run.notes)
+
+
+def test_no_country_is_taken_from_noise_from_christmas_alone_or_against_the_users_word():
+    wild = office(PAST) + 15 * np.random.default_rng(0).standard_t(2, len(PAST))
+    assert calendar_of(PAST, wild).holidays is None
+    is_year_end = PAST.strftime("%m-%d").isin(["12-24", "12-25", "12-26", "12-31", "01-01"])
+    assert calendar_of(PAST, noisy(np.where(is_year_end, 300, office(PAST)))).holidays is None
+    y = noisy(office(PAST, "US"))
+    run = search(PAST, y, budget=1, holidays="None")
+    assert "HOL" not in run.best.kernel and not any("holidays" in line for line in (*run.notes, *run.warnings))
+    assert "HOL" not in fit_kernel(PAST[:300], y[:300], kernel="C", transform="none").kernel
+
+
+def test_in_egypt_a_sunday_holiday_counts_and_a_friday_one_changes_nothing():
+    run = search(PAST, noisy(office(PAST, "EG", (4, 5))), holidays="EG")
+    # Armed Forces Day on a Sunday, an ordinary Sunday, and Sinai Liberation Day on a Friday.
+    assert run.predict(["2024-10-06", "2024-10-13", "2025-04-25"])[0] == pytest.approx([300, 1000, 300], abs=60)
+
+
+@pytest.mark.parametrize(
+    ("quiet", "region", "weekend", "of_offices"),
+    [
+        ((4, 5), None, (4, 5), (4, 5)),
+        ((4, 5), "US", (4, 5), (4, 5)),
+        ((), "EG", (4, 5), (4, 5)),
+        ((6,), "DE", (6,), (5, 6)),
+        ((0, 1, 2, 3, 6), "US", (5, 6), (5, 6)),  # a bar
+    ],
+)
+def test_the_weekend_is_the_one_that_the_rows_show_or_else_the_countrys(quiet, region, weekend, of_offices):
+    calendar = calendar_of(PAST, noisy(office(PAST, weekend=quiet)), region)
+    assert (calendar.weekend, calendar.office_weekend) == (weekend, of_offices)
+
+
+def test_a_months_last_working_day_follows_the_weekend():
+    ends = pd.date_range(
+        "2022-01-01", "2024-06-30", freq=pd.offsets.CustomBusinessMonthEnd(weekmask="Sun Mon Tue Wed Thu")
+    )
+    days = pd.date_range("2023-01-01", "2023-12-31", freq=pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu"))
+    run = search(days, noisy(1000 + 500.0 * days.isin(ends)), outliers="keep")
+    assert run.predict(["2024-03-28", "2024-03-31", "2024-05-30"])[0] == pytest.approx([1000, 1500, 1500], abs=60)
+    for times, count in (
+        (ends, 6),
+        (
+            ends.union(
+                pd.DatetimeIndex(
+                    np.busday_offset(
+                        ends.to_numpy("datetime64[M]") + np.timedelta64(14, "D"), 0, "preceding", "Sun Mon Tue Wed Thu"
+                    )
+                )
+            ),
+            12,
+        ),
+    ):
+        data = dataset_from_arrays(times[:-count], np.arange(len(times) - count))
+        assert list(data.inputs[0].decode(data.future_times(count))) == list(times[-count:])
+
+
+@pytest.mark.parametrize(("region", "year"), [("ES", 2007), ("IN", 2000)])
+def test_rows_in_years_whose_holidays_are_unknown_are_refused(region, year):
+    days = pd.date_range(f"{year}-11-01", periods=120)
+    with pytest.raises(InputError, match=f"holidays of {region} aren't all known for {year}"):
+        search(days, noisy(office(days)), holidays=region)
+
+
+def test_a_forecast_stops_where_the_known_holidays_do():
+    days = pd.date_range("2035-08-01", "2035-11-30")
+    run = search(days, noisy(office(days, "IN")), budget=1, holidays="IN")
+    assert len(run.forecast(31)) == 31
+    with pytest.raises(InputError, match="aren't all known for 2036"):
+        run.forecast(32)
+
+
+def promotions():
+    """Ten of three days each, which lift 500 by 200 on average and by 20 more or less. An eleventh is to come."""
+    days = pd.date_range("2023-01-02", periods=310)
+    names, y = np.full(310, "", dtype=object), noisy(np.full(310, 500.0), 5)
+    for number, lift in enumerate([*(200 + 20 * np.array([-1, 1] * 5)), 0]):
+        names[(rows := slice(12 + 29 * number, 15 + 29 * number))] = f"promo {number + 1}"
+        y[rows] += lift
+    return pd.DataFrame({"day": days, "promo": names, "sales": y.round(1)})
+
+
+def check_the_eleventh(ahead):
+    """It begins on the third day."""
+    assert ahead["mean"][:5].tolist() == pytest.approx([500, 500, 700, 700, 700], abs=12)
+    reach = (ahead["upper"] - ahead["lower"]) / 2
+    assert reach[0] < 20 and 35 < reach[2] < 90
+
+
+def test_a_new_event_gets_what_the_others_share(boems, tmp_path):
+    frame = promotions()
+    events = frame[frame.promo != ""].rename(columns={"day": "date", "promo": "name"})[["date", "name"]]
+    check_the_eleventh(search(frame.day[:300], frame.sales[:300], budget=10, events=events).forecast(5))
+    frame[["day", "sales"]][:300].to_csv(tmp_path / "sales.csv", index=False)
+    events.to_csv(tmp_path / "events.csv", index=False)
+    options = ("--events", tmp_path / "events.csv", "--horizon", 5, "--budget", 2, "--workers", 1)
+    check_the_eleventh(pd.read_csv(io.StringIO(boems("forecast", tmp_path / "sales.csv", *options).stdout)))
+
+
+def test_a_new_name_in_a_column_gets_what_the_others_share(boems, tmp_path):
+    frame = promotions()
+    frame[:300].to_csv(tmp_path / "sales.csv", index=False)
+    frame[["day", "promo"]][300:].to_csv(tmp_path / "plan.csv", index=False)
+    frame.assign(sales=frame.sales[:300]).to_csv(tmp_path / "both.csv", index=False)
+    options = ("--x", "day", "--x", "promo", "--workers", 1, "--budget")
+    planned = boems("forecast", tmp_path / "sales.csv", "--at", tmp_path / "plan.csv", *options, 10)
+    check_the_eleventh(ahead := pd.read_csv(io.StringIO(planned.stdout)))
+    assert ahead["promo"][2] == "promo 11" and "New in 'promo': 'promo 11'" in planned.stderr
+    check_the_eleventh(
+        pd.read_csv(io.StringIO(boems("forecast", tmp_path / "both.csv", "--horizon", 5, *options, 2).stdout))
+    )
+
+    inputs = frame[["day", "promo"]].replace("", None)
+    search(inputs[:300], frame.sales[:300]).save(tmp_path / "run.jsonl")
+    run = load_run(tmp_path / "run.jsonl")
+    assert run.predict(inputs[301:303])[0] == pytest.approx([500, 700], abs=12)
+    exec(gpy_script(run.best), script := {"__name__": "script"})
+    day = (frame.day[301] - pd.Timestamp(0)).days
+    assert np.allclose(script["predict"]([[day, 0], [day + 1, 11]]), run.best.predict(inputs[301:303]), rtol=1e-5)
+
+
+@pytest.mark.parametrize(("closures", "expected"), [(2, 500), (6, 0)])
+def test_a_new_name_is_a_closure_only_if_many_others_were(closures, expected):
+    days, y, shut = pd.date_range("2023-01-02", periods=210), noisy(np.full(200, 500.0)), np.arange(closures) * 31 + 9
+    y[shut] = 0
+    run = search(days[:200], y, events=[(days[row], f"event {row}") for row in (*shut, 205)])
+    assert run.predict(days[205:206])[0] == pytest.approx([expected], abs=40)
