@@ -1,4 +1,4 @@
-"""What falls on each row's days: holidays, the user's events and the days of the month, as columns of 0 and 1."""
+"""What falls on each row's days: holidays, the user's events, days of the month and dates, as columns of 0 and 1."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -14,10 +14,11 @@ from boems_core.data.dataset import Dataset
 from boems_core.data.day_levels import DayLevels, weekday
 from boems_core.data.holidays import NO_HOLIDAYS, Holidays, evident_country, kept_holidays, weekend_in
 from boems_core.data.month_grid import WEEKENDS, Weekend, on_working_days
+from boems_core.data.yearly_dates import Dates, recurring_dates
 
 Event = tuple[str, str, str]
 """Its first day, its last day and its name. Days are written like 2024-01-31."""
-Group = Literal["holidays", "events", "month"]
+Group = Literal["holidays", "events", "month", "year"]
 Role = Literal["day", "weekend", "shared", "before", "after", "end"]
 
 ANY_HOLIDAY = "any holiday"
@@ -50,6 +51,7 @@ class Calendar:
     """The days on which the series is quiet anyway."""
     office_weekend: Weekend = WEEKENDS[0]
     """Those on which nobody is paid. A shop that is open on Saturdays has both."""
+    yearly: tuple[Dates, ...] = ()
 
     @classmethod
     def of(
@@ -79,12 +81,22 @@ class Calendar:
             region = None if Holidays(country).unknown_years(self._seen) else country
         official = weekend_in(region, self.last_day) if region else self.weekend
         weekend = levels.weekend(official)
-        return replace(
+        calendar = replace(
             self,
             holidays=kept_holidays(region, levels, weekend)[0] if region else None,
             weekend=weekend,
             office_weekend=official if set(weekend) <= set(official) else weekend,
         )
+        return replace(calendar, yearly=calendar._yearly_dates(levels))
+
+    def _yearly_dates(self, levels: DayLevels) -> tuple[Dates, ...]:
+        """Those that the holidays and the days of the month don't explain."""
+        days, holidays = levels.days, self._days("holidays", levels.days)
+        off = [day for mark, own in holidays.items() if mark.role in ("day", "weekend") for day in own]
+        monthly = [np.isin(days, own) for own in reversed(self._days("month", days).values())]
+        found = recurring_dates(DayLevels(days, np.where(np.isin(days, off), np.nan, levels.levels)), monthly)
+        is_marked = np.isin(days, [day for own in holidays.values() for day in own])
+        return tuple(dates for dates in found if is_marked[dates.hold(days)].mean() < 0.5)
 
     @property
     def region(self) -> str | None:
@@ -189,6 +201,8 @@ class Calendar:
             return _month_days(near, self.office_weekend) if self.has_month_days else {}
         if group == "events":
             return self._event_days()
+        if group == "year":
+            return {Mark(str(dates), "day"): near[dates.hold(near)].tolist() for dates in self.yearly}
         return self._holidays(self.holidays.around(near)) if self.holidays else {}
 
     def _holidays(self, holidays: list[tuple[int, str, bool]]) -> dict[Mark, list[int]]:

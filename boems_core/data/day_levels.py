@@ -31,7 +31,7 @@ def weekday(days: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class DayLevels:
-    """`levels` are of consecutive `days`: the mean of each one's rows, or NaN. They are logs if they can be."""
+    """`levels` are of consecutive `days`: the mean of each one's rows, or NaN. They are logs if those suit."""
 
     days: Indices
     levels: Floats
@@ -43,7 +43,7 @@ class DayLevels:
         places, y = days[days >= first] - first, y[days >= first]
         counts = np.bincount(places)
         levels = np.bincount(places, y) / np.where(counts, counts, np.nan)
-        return cls(first + np.arange(len(levels)), np.log(levels) if np.nanmin(levels) > 0 else levels)
+        return cls(first + np.arange(len(levels)), np.log(levels) if _suits_logs(levels) else levels)
 
     @cached_property
     def oddness(self) -> Floats:
@@ -77,6 +77,14 @@ class DayLevels:
             if depth > _CLEAR * doubt and _unexplained(week, weekend) < (1 - _TWO_LEVELS) * 7 * week.var():
                 return weekend
         return usual
+
+
+def _suits_logs(levels: Floats) -> bool:
+    """Whether the changes from week to week are likelier as ratios than as differences, by Box and Cox's rule."""
+    if np.nanmin(levels) <= 0:
+        return False
+    logs = np.log(levels)
+    return bool(spread(logs[7:] - logs[:-7]) * np.exp(np.nanmean(logs)) < spread(levels[7:] - levels[:-7]))
 
 
 def _unexplained(week: Floats, weekend: Weekend) -> float:

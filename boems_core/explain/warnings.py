@@ -68,11 +68,13 @@ def _on_the_calendar(setup: Setup) -> list[str]:
 
 def _on_yearly_shocks(setup: Setup) -> list[str]:
     seen, time = setup.seen, setup.seen.time_input or 0
-    if seen.inputs[time].kind != "time":
+    if (calendar := setup.target.calendar) is None:
         return []
     for earlier, later in combinations((shock[0].row for shock in setup.screening.shocks), 2):
-        years = np.ptp(days_of(seen.inputs[time], seen.x[[earlier, later], time])) / DAYS_IN_YEAR
-        if round(years) and abs(years - round(years)) < _SAME_TIME_OF_YEAR:
+        days = days_of(seen.inputs[time], seen.x[[earlier, later], time])
+        years, near = np.ptp(days) / DAYS_IN_YEAR, days[1] + np.arange(-14, 15)
+        is_expected = any(dates.hold(near).any() for dates in calendar.yearly)
+        if round(years) and abs(years - round(years)) < _SAME_TIME_OF_YEAR and not is_expected:
             return [
                 f"The shocks of {place_of(seen, earlier)} and {place_of(seen, later)} fall at the same time of year, "
                 "and the forecast expects no other. If they recur, list the past and the coming ones in --events."

@@ -27,6 +27,7 @@ _WIDE: PriorTable = {
     "HOL.variance": (0.1, 2.5),
     "EVT.variance": (0.3, 2.5),
     "DOM.variance": (0.001, 2.5),
+    "DOY.variance": (1.0, 2.5),
     "shared": (1.0, 1.5),
     "EVT.shared": (1.0, 3.0),
     "around": (0.1, 1.5),

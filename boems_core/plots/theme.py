@@ -41,6 +41,7 @@ _KERNELS = {
     "HOL": "#8C5A2B",
     "EVT": "#5B7F1F",
     "DOM": "#17808A",
+    "DOY": "#A8487A",
 }
 _STRATEGIES = {"auto": _VERMILION, "boems": _BLUE, "boms": _PINK, "gpb": _GREEN, "cks": _ORANGE, "random": _GREY}
 _METHODS = {"gp": _BLUE, "tpe": _ORANGE, "grid": _GREEN, "random": _GREY, "manual": _WINE}

@@ -13,7 +13,7 @@ from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.observations.bounds import limits_of
 from boems_core.gp.observations.counts import are_counts
-from boems_core.gp.observations.effects import GROUPS, NEEDS
+from boems_core.gp.observations.effects import GROUPS, GUESSED, NEEDS
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.transforms import LOGARITHM, ROOT, TRANSFORMS, UNCHANGED, Bounded, Transform
 from boems_core.gp.periodogram import is_regular
@@ -150,14 +150,14 @@ class Basis:
         """The user's text as a standardized tree, with the terms for their holidays and events."""
         tree = parse_kernel(text, self.seen.inputs)
         named = [term.name for term in calendar_terms(tree)]
-        if lacking := [name for name in named if base(name) not in self._calendar_terms(month_days=True)]:
+        if lacking := [name for name in named if base(name) not in self._calendar_terms(guessed=True)]:
             raise InputError(f"{lacking[0]} has nothing to act on. It needs {NEEDS[GROUPS[lacking[0]]]}.")
-        added = [term for term in self._calendar_terms(month_days=False) if term.name not in named]
+        added = [term for term in self._calendar_terms(guessed=False) if term.name not in named]
         return to_standard_units(add([tree, *added]), self._scaling)
 
-    def _calendar_terms(self, month_days: bool) -> tuple[Base, ...]:
+    def _calendar_terms(self, guessed: bool) -> tuple[Base, ...]:
         calendar = self.target.calendar
-        names = [name for name, group in GROUPS.items() if month_days or group != "month"]
+        names = [name for name, group in GROUPS.items() if guessed or group not in GUESSED]
         return tuple(base(name) for name in names if calendar and calendar.marks(GROUPS[name]))
 
     def text(self, tree: Kernel, transform: str | None = None) -> str:
@@ -246,8 +246,8 @@ class Basis:
             self._bases(names),
             tuple(changepoint_inputs) if CHANGEPOINT in names else (),
             max_size,
-            calendar=self._calendar_terms(month_days=guesses_days or "month" in named),
-            keeps=self._calendar_terms(month_days=False),
+            calendar=self._calendar_terms(guessed=guesses_days or any(group in GUESSED for group in named)),
+            keeps=self._calendar_terms(guessed=False),
             grid_time=self.training.time_input if self.plan.is_brisk else None,
         )
 

@@ -197,3 +197,39 @@ def test_a_new_name_is_a_closure_only_if_many_others_were(closures, expected):
     y[shut] = 0
     run = search(days[:200], y, events=[(days[row], f"event {row}") for row in (*shut, 205)])
     assert run.predict(days[205:206])[0] == pytest.approx([expected], abs=40)
+
+
+def on(days, first, last):
+    dates = days.strftime("%m-%d")
+    return (first <= dates) & (dates <= last) if first <= last else (first <= dates) | (dates <= last)
+
+
+@pytest.mark.parametrize("outliers", ["keep", None])
+def test_a_peak_on_the_same_dates_each_year_is_forecast_and_named(outliers):
+    days = pd.date_range("2021-01-01", "2023-12-31")
+    run = search(days, noisy(100 + 200.0 * on(days, "12-10", "12-23"), 5), budget=6, outliers=outliers)
+    assert run.predict(AHEAD)[0] == pytest.approx(100 + 200 * on(AHEAD, "12-10", "12-23"), abs=8)
+    assert "10 Dec to 23 Dec raises it by" in run.description[0] and "seen 3 times" in run.description[0]
+    assert "shock" not in set(run.set_aside["reason"])
+
+
+@pytest.mark.parametrize("step", ["D", "6h", "B"])
+def test_several_runs_of_dates_are_told_from_the_seasons_the_week_and_the_months_end(step):
+    days = pd.date_range("2020-02-01", "2023-05-31", freq=step)
+    y = office(days) + 100 * np.sin(days.day_of_year / 58.1) + 200 * days.is_month_end
+    y += 300 * on(days, "12-28", "01-05") - 150 * on(days, "07-15", "08-24") + 250 * on(days, "02-14", "02-14")
+    found = calendar_of(days, noisy(np.array(y), 8), "none").yearly
+    assert sorted(map(str, found)) == ["14 Feb", "15 Jul to 24 Aug", "28 Dec to 5 Jan"]
+
+
+def test_no_dates_are_found_in_noise_in_smooth_seasons_or_in_what_came_once():
+    rng, count = np.random.default_rng(0), len(PAST)
+    series = [
+        rng.standard_t(2, count),
+        rng.normal(size=count).cumsum(),
+        rng.poisson(0.05, count),
+        rng.exponential(size=count) * (rng.random(count) < 0.2),
+        noisy(100 * np.sin(np.arange(count) / 58.1), 0.1),
+        noisy(100 + 200.0 * (on(PAST, "12-10", "12-23") & (PAST.year == 2022)), 5),
+    ]
+    assert [calendar_of(PAST, y, "none").yearly for y in series] == [()] * len(series)

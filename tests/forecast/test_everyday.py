@@ -233,10 +233,12 @@ def test_the_zeros_of_rare_counts_are_kept():
     assert run.set_aside.empty
 
 
-def test_dips_at_the_same_time_of_year_get_a_warning():
+def test_dips_on_the_same_dates_each_year_are_forecast():
     dates, y = daily(570)
     y[(dates.month == 3) & (dates.day <= 21)] *= 0.4
-    assert any("same time of year" in warning for warning in search(dates, y, budget=2).warnings)
+    run = search(dates, y, budget=2)
+    assert run.predict(["2025-03-03", "2025-03-24"])[0] == pytest.approx([80, 200], abs=9)
+    assert "shock" not in set(run.set_aside["reason"])
 
 
 def test_a_horizon_or_a_country_of_the_wrong_kind_is_refused(holiday_run):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, timedelta
 from typing import Literal
 
 import numpy as np
@@ -10,9 +9,9 @@ from scipy.ndimage import find_objects, label
 
 from boems_core.base.arrays import Floats, Indices
 from boems_core.data.calendar import ANY_EVENT, Calendar, days_of
-from boems_core.data.columns import MONTH_NAMES
 from boems_core.data.dataset import Dataset
 from boems_core.data.day_levels import weekday
+from boems_core.data.yearly_dates import YEAR, Dates, places_of
 from boems_core.gp.observations.idle import idle_stretches
 
 _WEEKDAYS = ("Mondays", "Tuesdays", "Wednesdays", "Thursdays", "Fridays", "Saturdays", "Sundays")
@@ -22,14 +21,13 @@ _BY_CHANCE_IF_NAMED = 0.01
 """The user named this input, holiday or event, so few rivals were tried."""
 _NAMES_FOR_A_RULE = 5  # by the rule of succession, the next is then like them six times in seven
 _MOSTLY = 0.7
-_LEAP_YEAR = np.datetime64("2000-01")
 
 
 @dataclass(frozen=True)
 class Closure:
     kind: Literal["input", "holidays", "events", "weekday", "hour", "weekly hour", "dates"]
     place: int
-    """The input, the calendar's column, or the first of the dates. Their last is `value`."""
+    """The input, the calendar's column, or the first of the dates. Their number is `value`."""
     value: float
     words: str
     """As in "It is 0 on Sundays"."""
@@ -42,7 +40,7 @@ def _keys(kind: str, place: int, x: Floats, time: int, calendar: Calendar | None
     if kind in ("holidays", "events"):
         return calendar.columns("holidays" if kind == "holidays" else "events", x[:, time])[:, place]
     if kind == "dates":
-        return _dates(days_of(calendar.column, x[:, time]))[1].astype(float)
+        return ((places_of(days_of(calendar.column, x[:, time])) - place) % YEAR).astype(float)
     day, hour = weekday(days_of(calendar.column, x[:, time])), np.floor(24 * x[:, time] + 1e-4) % 24
     return day if kind == "weekday" else hour if kind == "hour" else 24 * day + hour
 
@@ -51,9 +49,7 @@ def closed_at(closures: tuple[Closure, ...], x: Floats, time: int | None, calend
     closed = np.zeros(len(x), dtype=bool)
     for closure in closures:
         keys = _keys(closure.kind, closure.place, x, time or 0, calendar)
-        closed |= (
-            (closure.place <= keys) & (keys <= closure.value) if closure.kind == "dates" else keys == closure.value
-        )
+        closed |= keys < closure.value if closure.kind == "dates" else keys == closure.value
     return closed
 
 
@@ -80,38 +76,24 @@ def find_closures(series: Dataset, calendar: Calendar | None) -> tuple[Closure, 
     return tuple(found)
 
 
-def _dates(days: Indices) -> tuple[Indices, Indices]:
-    """Each day's year, and its place in a leap year."""
-    months = days.astype("datetime64[D]").astype("datetime64[M]")
-    firsts = (_LEAP_YEAR + months.astype(int) % 12).astype("datetime64[D]") - _LEAP_YEAR
-    return months.astype(int) // 12, firsts.astype(int) + days - months.astype("datetime64[D]").astype(int)
-
-
 def _yearly(days: Indices, y: Floats) -> Iterator[Closure]:
     """The dates on which the series has been idle in every year, and in two at least."""
     stretches, is_idle = idle_stretches(y), np.zeros(len(y), dtype=bool)
     for stretch in stretches:
         is_idle[stretch] = True
-    years, dates = _dates(days)
-    seen_in = np.bincount(np.unique(366 * years + dates) % 366, minlength=366)
-    never_open = np.bincount(dates[~is_idle], minlength=366) == 0
+    dates, seen_in = places_of(days) % YEAR, np.bincount(np.unique(places_of(days)) % YEAR, minlength=YEAR)
+    never_open = np.bincount(dates[~is_idle], minlength=YEAR) == 0
     # A date that another closure has hidden in some year does not break a run of dates.
     for (run,) in find_objects(label(never_open)[0]):
         known = run.start + np.flatnonzero(seen_in[run] > 1)
-        rows = (known.min(initial=366) <= dates) & (dates <= known.max(initial=-1))
+        rows = (known.min(initial=YEAR) <= dates) & (dates <= known.max(initial=-1))
         touched = sum(one.stop - one.start for one in stretches if rows[one].any())
         elsewhere = (np.sum(y[~rows] == 0) + 0.5) / (np.sum(~rows) + 1)
         # Two long closures may overlap in the calendar by chance. One over New Year counts as two.
-        share = rows.sum() / max(touched, 1) if run.start > 0 and run.stop < 366 else 1.0
-        if share >= _MOSTLY and 366 * elsewhere ** len(np.unique(days[rows])) < _BY_CHANCE_IF_NAMED:
-            first, last = (_spoken(place) for place in known[[0, -1]])
-            words = f"on {first}" if first == last else f"from {first} to {last}"
-            yield Closure("dates", int(known[0]), int(known[-1]), words)
-
-
-def _spoken(place: int) -> str:
-    day = date(2000, 1, 1) + timedelta(int(place))
-    return f"{day.day} {MONTH_NAMES[day.month - 1]}"
+        share = rows.sum() / max(touched, 1) if run.start > 0 and run.stop < YEAR else 1.0
+        if share >= _MOSTLY and YEAR * elsewhere ** len(np.unique(days[rows])) < _BY_CHANCE_IF_NAMED:
+            shut = Dates(int(known[0]), int(np.ptp(known)) + 1)
+            yield Closure("dates", *shut, f"from {shut}" if shut.length > 1 else f"on {shut}")
 
 
 def _has_many_names(calendar: Calendar) -> bool:

@@ -6,18 +6,27 @@ import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.data.calendar import Calendar, Group, Role
-from boems_core.kernels.definitions import EVENTS, HOLIDAYS, MONTH_DAYS
+from boems_core.kernels.definitions import EVENTS, HOLIDAYS, MONTH_DAYS, YEAR_DAYS
 
-GROUPS: dict[str, Group] = {HOLIDAYS.name: "holidays", EVENTS.name: "events", MONTH_DAYS.name: "month"}
+GROUPS: dict[str, Group] = {
+    HOLIDAYS.name: "holidays",
+    EVENTS.name: "events",
+    MONTH_DAYS.name: "month",
+    YEAR_DAYS.name: "year",
+}
 NEEDS: dict[Group, str] = {
     "holidays": "a country whose holidays fall within the data",
     "events": "a file of events",
     "month": "four months of daily or finer rows",
+    "year": "daily or finer rows that step up or down on the same dates in two years or more",
 }
+GUESSED: tuple[Group, ...] = ("month", "year")
+"""The groups that need nothing from the user."""
 _KINDS: dict[Group, dict[Role, int]] = {
     "holidays": {"shared": 1, "before": 2, "after": 2},
     "events": {"before": 1, "after": 1, "shared": 2},
     "month": {"end": 1},
+    "year": {},
 }
 
 
