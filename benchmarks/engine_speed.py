@@ -14,11 +14,11 @@ from scipy.stats import gmean
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.gpy_engine import GPyLikelihood
 from boems_core.gp.fitting.problem import Problem, solver_of
-from boems_core.gp.fitting.task import FitTask
+from boems_core.gp.fitting.task import THOROUGH, FitTask
 from boems_core.gp.layout import Layout
 from boems_core.gp.observations.observations import Observations
 from boems_core.gp.priors import priors_from
-from boems_core.gp.solvers.plan import plan_for
+from boems_core.gp.solvers.scoring import scoring_for
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
@@ -31,7 +31,7 @@ TABLE_KERNELS = ("SE_1*SE_5*RQ_8 + SE_6", "SE_1 + RQ_4 + SE_8")
 def problem_and_kernels(folder, name):
     dataset = load(folder, name)
     return Problem.of(
-        dataset, Observations.of(dataset), plan_for(dataset, "dense")
+        dataset, Observations.of(dataset), scoring_for(dataset, "dense")
     ), SERIES_KERNELS if dataset.is_series else TABLE_KERNELS
 
 
@@ -51,7 +51,7 @@ def one_likelihood(problem, kernel, repeats):
     layout, rows = Layout(parse_kernel(kernel)), len(problem.rows.y)
     theta = layout.prior(PRIORS).mean
     bound, gpy = solver_of(problem).bind(layout), GPyLikelihood(layout, problem.rows.x, problem.rows.y)
-    matrix = covariance(layout.tree_at(theta), problem.rows.x) + layout.noise(theta) * np.eye(rows)
+    matrix = covariance(layout.tree_at(theta), problem.rows.x) + layout.noise_scale(theta) * np.eye(rows)
     square, packed = np.asfortranarray(matrix), lapack.dtrttf(matrix)[0]
 
     def ours():
@@ -73,9 +73,9 @@ def one_fit(problem, kernel):
     outcome = []
     for engine in ("fast", "gpy"):
         started = time.perf_counter()
-        found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine, thorough=True))
+        found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine, effort=THOROUGH))
         seconds, layout = time.perf_counter() - started, Layout(found.tree)
-        prior = layout.prior(PRIORS).log_density(layout.theta(found.noise))
+        prior = layout.prior(PRIORS).log_density(layout.theta(found.noise.scale))
         outcome.append([seconds, found.loglik * len(problem.rows.y) + prior])
     return outcome
 

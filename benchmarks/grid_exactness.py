@@ -8,10 +8,10 @@ from harness import cached, options, table
 
 from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import NOISE_FLOOR, Layout
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.choice import solver_for
 from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.likelihood import GridPoint
-from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import base, map_nodes
@@ -52,7 +52,8 @@ def random_case(regime, rng):
 
 
 def answers(solver, layout, noise, future):
-    point, posterior = solver.bind(layout)(layout.theta(noise)), solver.posterior(layout.tree, noise)
+    point = solver.bind(layout)(layout.theta(noise))
+    posterior = solver.posterior(layout.tree, solver.rows.variances(noise))
     return [point.value, point.gradient(), *posterior.joint(future), posterior.leave_one_out[0]], point
 
 

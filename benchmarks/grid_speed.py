@@ -16,14 +16,14 @@ from scipy.stats import gmean
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.gpy_engine import GPyLikelihood
 from boems_core.gp.fitting.problem import Problem
-from boems_core.gp.fitting.task import FitTask
+from boems_core.gp.fitting.task import THOROUGH, FitTask
 from boems_core.gp.layout import Layout
 from boems_core.gp.observations.observations import Observations
 from boems_core.gp.priors import priors_from
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.choice import solver_for
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.plan import plan_for
-from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.solvers.scoring import scoring_for
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.parse import parse_kernel
 from boems_core.reading.loading import load_dataset
@@ -89,11 +89,11 @@ def beside_celerite(python, size):
 
 def one_fit(dataset, kernel, engine):
     """Its seconds, and the log posterior at which it ends."""
-    plan = plan_for(dataset, "auto" if engine == "fast" else "dense", in_haste=True)
+    plan = scoring_for(dataset, "auto" if engine == "fast" else "dense", dense_rows=600)
     problem, started = Problem.of(dataset, Observations.of(dataset), plan), time.process_time()
-    found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine, thorough=True))
+    found = fit(FitTask(problem, parse_kernel(kernel), PRIORS, (0,), engine, effort=THOROUGH))
     seconds, layout = time.process_time() - started, Layout(found.tree)
-    return seconds, found.loglik * len(dataset) + layout.prior(PRIORS).log_density(layout.theta(found.noise))
+    return seconds, found.loglik * len(dataset) + layout.prior(PRIORS).log_density(layout.theta(found.noise.scale))
 
 
 def whole_fits(folder, names, kernels):

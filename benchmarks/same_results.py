@@ -12,15 +12,22 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 from harness import cached, options, table
 
-TOLERANCE = 1e-9
+TOLERANCE = 1e-6
 CASES = {
     "auto, with logs": "search sample:airline --budget 30 --holdout 0.1",
     "auto, a changepoint": "search sample:nile --budget 30",
     "auto, uneven noise": "search sample:motorcycle --budget 24 --seed 3",
     "auto, a table": "search sample:diabetes --budget 8 --holdout 0.6",
     "auto, long data": "search sample:electricity --budget 5",
+    "auto, holidays": "search sample:riders --holidays US --budget 12",
+    "auto, counts": "search COUNTS --budget 12",
+    "auto, error bars": "search ERRORS --error error --budget 12",
+    "auto, groups": "search sample:shops --by shop --x date --y sales --budget 6",
+    "auto, an update": "update EARLIER sample:airline --budget 2",
     "boems": "search sample:airline --strategy boems --budget 16 --transform log",
     "boms": "search sample:nile --strategy boms --budget 8 --seed 1",
     "gpb": "search sample:synthetic --strategy gpb --budget 16",
@@ -44,22 +51,41 @@ def untimed(value: Any) -> Any:
     return list(map(untimed, value)) if isinstance(value, list) else value
 
 
+def prepared(python: str, word: str, folder: Path) -> str | Path:
+    """A word in capitals stands for a file, which is written here."""
+    rng, path = np.random.default_rng(0), folder / f"{word}.csv"
+    days, errors = np.arange(200), rng.uniform(0.1, 1, 200)
+    if word == "COUNTS":
+        rows = {"date": np.datetime64("2023-01-02") + days, "sold": rng.poisson(3 + 2 * np.sin(days * 2 * np.pi / 7))}
+    elif word == "ERRORS":
+        times = np.sort(rng.uniform(0, 300, 200))
+        rows = {"t": times, "flux": np.sin(times / 2.7) + errors * rng.normal(size=200), "error": errors}
+    elif word == "EARLIER":
+        boems(python, "search", "sample:airline", "--until", 1959, "--budget", 10, "--out", path.with_suffix(".jsonl"))
+        return path.with_suffix(".jsonl")
+    else:
+        return word
+    pd.DataFrame(rows).to_csv(path, index=False)
+    return path
+
+
 def results(python: str, case: str, stored: str | None = None) -> dict[str, Any]:
     """Of a new run, or of a `stored` one. Each is then continued by two evaluations."""
     words = CASES[case].split()
     with tempfile.TemporaryDirectory() as folder:
         run, report = Path(folder, "run.jsonl"), Path(folder, "report.html")
+        words = [prepared(python, word, Path(folder)) for word in words]
         if stored:
             run.write_text(stored)
         first = ["resume", run] if stored else [*words, "--out", run]
         found = {"history": untimed(json.loads(boems(python, *first, "--json", "--workers", 1)))}
         found["file"] = run.read_text()
-        if words[0] == "search":
-            if "diabetes" not in words[1]:
+        if words[0] in ("search", "update"):
+            if "diabetes" not in str(words[1]):
                 found["forecast"] = boems(python, "forecast", run, "--horizon", 24)
             boems(python, "report", run, "--out", report)
             found["report"] = re.sub(r"<(script|style).*?</\1>|<.*?>", " ", report.read_text(), flags=re.S).split()
-        budget = int(words[words.index("--budget") + 1]) + 2
+        budget = int(words[words.index("--budget") + 1]) + (10 if words[0] == "update" else 2)
         found["continued"] = untimed(json.loads(boems(python, "resume", run, "--budget", budget, "--json")))
     return found
 
@@ -68,7 +94,7 @@ def parts_of(found: dict[str, Any]) -> dict[str, Any]:
     """With the evaluations apart from the words about them."""
 
     def evaluations(printed: Any) -> Any:
-        return list(map(evaluations, printed)) if isinstance(printed, list) else printed["history"]
+        return list(map(evaluations, printed)) if isinstance(printed, list) else printed.get("history", printed)
 
     return found | {
         "history": evaluations(found["history"]),

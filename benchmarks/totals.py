@@ -14,10 +14,11 @@ from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.explain.intervals import estimates_table
 from boems_core.explain.rivals import rival_periods
+from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.sums import Sums
-from boems_core.forecast.table import Band, forecast_table, predicted
+from boems_core.forecast.table import forecast_table, predicted
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.reading.loading import load_dataset

@@ -10,8 +10,9 @@ from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
 from boems_core.explain.components import decompose
 from boems_core.explain.residuals import Residuals
+from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.table import Band, Request
+from boems_core.forecast.table import Request
 from boems_core.gp.model import Model
 from boems_core.kernels.printing import kernel_text
 from boems_core.plots import evidence, explanation, fit

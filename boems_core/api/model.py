@@ -54,9 +54,8 @@ class Model(core.Model):
 
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of new observations, or without `noise` of their expected values."""
-        if noise:
-            return super().predict(x_new)
-        predictive = without_noise(self, encode_rows(self.dataset.inputs, x_new))
+        x = encode_rows(self.dataset.inputs, x_new)
+        predictive = self.predictive(x) if noise else without_noise(self, x)
         return predictive.mean, predictive.std
 
     def summary(self) -> pd.DataFrame:

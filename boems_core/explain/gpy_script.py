@@ -8,7 +8,7 @@ from textwrap import dedent
 
 import numpy as np
 
-from boems_core.gp.gpy.recipe import GPY_JITTER, Call, model_calls
+from boems_core.gp.gpy.recipe import GPY_JITTER, Call, common_noise, model_calls
 from boems_core.gp.model import Model
 from boems_core.gp.observations.effects import GROUPS
 from boems_core.kernels.tree import calendar_terms
@@ -88,9 +88,9 @@ def gpy_script(model: Model) -> str:
         return f"{'' if is_own else 'GPy.kern.'}{made.class_name}({made.inputs}, {arguments})"
 
     data, scaling, transform = model.dataset.take(model.gpy_rows), model.scaling, model.observations.transform
-    kernel = model_calls(
-        model.fit.tree, model.observations.rows(data), call, "({}\n    + {})".format, "{}\n    * {}".format
-    )
+    rows = model.observations.rows(data)
+    noise, rows = common_noise(model.likelihood.variances(rows), rows)
+    kernel = model_calls(model.fit.tree, rows, call, "({}\n    + {})".format, "{}\n    * {}".format)
     ticks, marked = _marked(model)
     return _SCRIPT.format(
         own_kernels=own_kernels.split('"""\n', 1)[1] + "\n" if any(own_used) else "",
@@ -112,7 +112,7 @@ def gpy_script(model: Model) -> str:
         forward=transform.code[0],
         inverse=transform.code[1],
         kernel=kernel,
-        noise=model.fit.noise - GPY_JITTER,
+        noise=noise - GPY_JITTER,
     )
 
 

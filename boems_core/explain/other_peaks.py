@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.base.arrays import Floats
-from boems_core.gp.fitting.harmonics import harmonics
-from boems_core.gp.fitting.newton import Climber
+from boems_core.gp.fitting.newton import TrustRegion
+from boems_core.gp.fitting.starts import harmonics
 from boems_core.gp.surface import FAILURES, Interval, Surface
 from boems_core.kernels.tree import leaves
 
@@ -55,15 +55,15 @@ def rival_period(surface: Surface, place: int) -> RivalPeriod | None:
 
 def _climbed(surface: Surface, start: Floats) -> tuple[Floats, float, Floats]:
     """The nearest peak, the log of its odds against the mode's, and its covariance."""
-    climber = Climber(surface.likelihood, surface.prior, start)
+    region = TrustRegion(surface.likelihood, surface.prior, start)
     for _ in range(_CLIMBING_STEPS):
-        if climber.promise > 0.05:
-            climber.step()
-    curvatures = (climber.point.curvature() + surface.prior.curvature, surface.peak[1])
+        if region.promise > 0.05:
+            region.step()
+    curvatures = (region.point.curvature() + surface.prior.curvature, surface.peak[1])
     theirs, ours = (np.linalg.slogdet(curvature)[1] for curvature in curvatures)
     return (
-        climber.theta,
-        climber.value - surface.peak[0] - 0.5 * (theirs - ours),
+        region.theta,
+        region.value - surface.peak[0] - 0.5 * (theirs - ours),
         np.linalg.inv(curvatures[0]).astype(float),
     )
 

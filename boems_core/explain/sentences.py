@@ -38,7 +38,9 @@ def how_they_add_up(model: Model) -> str:
 
 
 def noise_sentence(model: Model) -> str:
-    spreads = np.sqrt(model.posterior.noise_at(model.posterior.rows.x)) * model.scaling.y_scale
+    rows = model.posterior.rows
+    variances = model.noise_at(model.dataset.x[model.rows], rows.y, errors=np.zeros(1))
+    spreads = np.sqrt(variances) * model.scaling.y_scale
     if model.dataset.errors is not None:
         return f"Noise: the error bars, and beyond them a standard deviation of {amount(model, spreads.mean())}"
     if spreads.max() < 1.5 * spreads.min():

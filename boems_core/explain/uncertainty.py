@@ -64,7 +64,7 @@ class Uncertainty(Surface):
         noise, deviation = self.layout.noise_place, np.sqrt(np.diag(self.covariance))
         for side, way in zip(sides, (-1, 1), strict=True):
             moved = self.mode + way * min(Z95 * deviation[noise], _WIDEST)
-            side[-1] = math.log(self.layout.noise(moved) / self.model.fit.noise)
+            side[-1] = math.log(self.layout.noise_scale(moved) / self.layout.noise_scale(self.mode))
         lower, upper = np.where(is_log, values * np.exp(np.clip(sides, -_WIDEST, _WIDEST)), values + sides).tolist()
         return dict(zip(self.model.parameters, map(Interval, values.tolist(), lower, upper), strict=True))
 
@@ -112,7 +112,7 @@ class Uncertainty(Surface):
         """A period is sharp only if the cycle's fine detail is real, which is in doubt too."""
 
         def given(model: Model) -> tuple[float, float]:
-            point = self.likelihood(theta := Layout(model.fit.tree).theta(model.fit.noise))
+            point = self.likelihood(theta := Layout(model.fit.tree).theta(model.fit.noise.scale))
             precision = (point.curvature() + self.prior.curvature)[place, place]
             return theta[place] + (point.gradient() + self.prior.gradient(theta))[place] / precision, 1 / precision
 

@@ -1,4 +1,4 @@
-"""The noise in a model's predictions, and the predictions without it."""
+"""A model's predictions without their noise."""
 
 from dataclasses import replace
 
@@ -12,21 +12,12 @@ from boems_core.gp.observations.predictive import Predictive
 _LEAST_SPREAD = 1e-6  # of that with noise
 
 
-def noise_at(model: Model, x: Floats, mean: Floats) -> Floats:
-    """Its variance where the function has this mean, with the usual error bar if there are any. Both standardized."""
-    noise = model.posterior.noise_at(model.scaling.inputs(x))
-    if model.dataset.errors is None:
-        return noise
-    values = model.observations.bell(mean, noise).quantile(0.5)
-    return noise + model.observations.own_noise(np.median(model.dataset.errors, keepdims=True), values)
-
-
 def without_noise(model: Model, x: Floats) -> Predictive:
     """Of the value to be expected at each point, such as a count's rate. Its mean is that of a new observation."""
     predictive, scaling = model.predictive(x), model.scaling
     [member] = predictive.members
     bell = member.bell if isinstance(member, Tally) else member
-    noise = scaling.y_scale**2 * noise_at(model, x, (bell.centre - scaling.y_mean) / scaling.y_scale)
+    noise = scaling.y_scale**2 * model.noise_at(x, (bell.centre - scaling.y_mean) / scaling.y_scale)
     spread = np.sqrt(np.maximum(bell.spread**2 - noise, (_LEAST_SPREAD * bell.spread) ** 2))
     # Under a curved transform the noise moves the mean, and that much of it stays.
     transform = bell.transform

@@ -15,7 +15,6 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_PATH_POINTS, MAX_PATH_VALUES
 from boems_core.forecast.draws import Draws, OwnDraws
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.noise import noise_at
 from boems_core.forecast.shared_doubt import shared_doubt
 from boems_core.forecast.strays import chance_of_new_level
 from boems_core.gp.model import Model
@@ -112,7 +111,7 @@ def _correlation_factor(model: Model, anchors: Floats, x: Floats, noise: bool) -
     mean, covariance = model.posterior.joint(model.scaling.inputs(np.vstack([anchors, x])))
     variances = np.maximum(np.diag(covariance), _RAREST)
     if noise:
-        variances[len(anchors) :] += noise_at(model, x, mean[len(anchors) :])
+        variances[len(anchors) :] += model.noise_at(x, mean[len(anchors) :])
     covariance /= np.sqrt(np.outer(variances, variances))
     for jitter in _JITTERS:
         np.fill_diagonal(covariance, 1 + jitter)

@@ -5,7 +5,6 @@ from functools import lru_cache
 import numpy as np
 
 from boems_core.base.arrays import Floats
-from boems_core.forecast.noise import noise_at
 from boems_core.gp.model import Model
 from boems_core.gp.surface import Z95, Surface
 
@@ -26,8 +25,8 @@ def shared_doubt(model: Model, x: Floats, noise: bool) -> float:
 
     def average(one: Model) -> tuple[float, float]:
         [mean], [variance] = one.posterior.averages([inputs])
-        return mean, variance + noise * noise_at(one, some, means).mean() / len(x) + 1e-300
+        return mean, variance + noise * one.noise_at(some, means).mean() / len(x) + 1e-300
 
     given, doubted = average(model)[1], (surface.averaged(average).reach / Z95) ** 2
-    in_lockstep = np.sqrt(variances + noise * noise_at(model, some, means)).mean() ** 2
+    in_lockstep = np.sqrt(variances + noise * model.noise_at(some, means)).mean() ** 2
     return float(np.clip((doubted - given) / max(in_lockstep - given, 1e-12), 0.0, _LARGEST_SHARE))

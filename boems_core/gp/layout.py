@@ -1,12 +1,15 @@
 """A tree's hyperparameters, and the noise, seen as one vector."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.priors import NOISE, Priors
+from boems_core.gp.rows import Rows
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.scales import carriers, normalized, pinned
 from boems_core.kernels.tree import Kernel, Parametrized, Path, map_nodes, walk
@@ -24,8 +27,14 @@ class Slot:
     parameter: Parameter
 
 
+class RowNoise(NamedTuple):
+    variances: Floats
+    derivatives: Callable[[], list[tuple[int, Floats]]]
+    """Of the variances, each by a place in theta."""
+
+
 class Layout:
-    """Entry i of `theta` belongs to `slots[i]`, and that at `noise_place` is the log of the noise above its floor."""
+    """Entry i of `theta` belongs to `slots[i]`, and that at `noise_place` is the log of the noise's scale."""
 
     def __init__(self, tree: Kernel) -> None:
         fixed_scales = pinned(tree)
@@ -56,13 +65,17 @@ class Layout:
     def values(self, theta: Floats) -> list[float]:
         return np.where(self.is_log, np.exp(theta), theta).tolist()
 
-    def noise(self, theta: Floats) -> float:
+    def noise_scale(self, theta: Floats) -> float:
         return NOISE_FLOOR + math.exp(theta[self.noise_place])
 
-    def theta(self, noise: float | None) -> Floats:
+    def noise(self, theta: Floats, rows: Rows) -> RowNoise:
+        scale = self.noise_scale(theta)
+        return RowNoise(rows.variances(scale), lambda: [(self.noise_place, rows.shaped(scale - NOISE_FLOOR))])
+
+    def theta(self, noise_scale: float | None) -> Floats:
         """The tree's own values, with NaN where it has none."""
         values = [slot.node.get(slot.parameter.name) for slot in self.slots]
-        above_floor = None if noise is None else max(noise - NOISE_FLOOR, NOISE_FLOOR**2)
+        above_floor = None if noise_scale is None else max(noise_scale - NOISE_FLOOR, NOISE_FLOOR**2)
         theta = np.array([*values, above_floor], dtype=float)
         theta[self.is_log] = np.log(theta[self.is_log])
         return theta

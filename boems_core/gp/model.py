@@ -13,16 +13,19 @@ from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import Fit
+from boems_core.gp.likelihoods.interface import Likelihood
+from boems_core.gp.likelihoods.table import likelihood_of
 from boems_core.gp.observations.counts import dispersion_of
 from boems_core.gp.observations.members import Dispersion
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.priors import Priors
 from boems_core.gp.solvers import subsets
-from boems_core.gp.solvers.choice import AUTO, MOST_DENSE_ROWS, solver_for
+from boems_core.gp.solvers.choice import AUTO, solver_for
+from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS
 from boems_core.gp.solvers.grid.long_mean import LongMean
-from boems_core.gp.solvers.plan import conditioning_rows, rows_for_the_mean
 from boems_core.gp.solvers.posterior import Posterior
+from boems_core.gp.solvers.scoring import conditioning_rows, rows_for_the_mean
 from boems_core.kernels.printing import kernel_text, node_label
 from boems_core.kernels.tree import Kernel, Parametrized, walk
 from boems_core.kernels.units import to_user_units
@@ -73,7 +76,11 @@ class Model:
 
     @property
     def noise_variance(self) -> float:
-        return self.fit.noise * self.scaling.y_scale**2
+        return self.likelihood.parameters()["noise.variance"]
+
+    @cached_property
+    def likelihood(self) -> Likelihood:
+        return likelihood_of(self.observations, self.fit.noise)
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -85,18 +92,18 @@ class Model:
                 seen.append(label := node_label(node, numbered=len(self.dataset.inputs) > 1))
                 prefix = label if seen.count(label) == 1 else f"{label}#{seen.count(label)}"
                 found |= {f"{prefix}.{parameter.name}": node[parameter.name] for parameter in node.parameters}
-        return found | {"noise.variance": self.noise_variance}
+        return found | self.likelihood.parameters()
 
     @cached_property
     def rows(self) -> Indices:
         """The rows that `posterior` is conditioned on: all of them, unless the data is long."""
-        return conditioning_rows(self.dataset, self.fit.tree, self.solver)
+        return conditioning_rows(self.dataset, self.observations.rows(self.dataset), self.fit.tree, self.solver)
 
     @cached_property
     def posterior(self) -> Posterior:
         """In standardized units."""
         rows = self.observations.rows(self.dataset.take(self.rows))
-        return solver_for(rows, self.solver).posterior(self.fit.tree, self.fit.noise)
+        return solver_for(rows, self.solver).posterior(self.fit.tree, self.likelihood.variances(rows))
 
     @cached_property
     def mean_rows(self) -> Indices | None:
@@ -108,9 +115,8 @@ class Model:
     def _long_mean(self) -> LongMean | None:
         if self.mean_rows is not None:
             with suppress(NumericalError):
-                return LongMean(
-                    self.fit.tree, self.fit.noise, self.observations.rows(self.dataset.take(self.mean_rows))
-                )
+                rows = self.observations.rows(self.dataset.take(self.mean_rows))
+                return LongMean(self.fit.tree, float(self.likelihood.variances(rows).min()), rows)
         return None
 
     def mean_at(self, x: Floats) -> Floats:
@@ -126,23 +132,25 @@ class Model:
         if len(self.rows) == len(self.dataset):
             return self.predictive_from_rows(x, errors)
         if self.dataset.is_series:
-            return self._observed(x, self.mean_at(x), self.posterior.predict(self.scaling.inputs(x))[1], errors)
+            return self._observed(x, self.mean_at(x), self.posterior.latent(self.scaling.inputs(x))[1], errors)
         from boems_core.gp.solvers.nearby import predict_nearby
 
         rows = self.observations.rows(self.dataset)
-        return self._observed(x, *predict_nearby(self.fit.tree, self.fit.noise, rows, self.scaling.inputs(x)), errors)
+        latent = predict_nearby(self.fit.tree, self.likelihood.variances(rows), rows, self.scaling.inputs(x))
+        return self._observed(x, *latent, errors)
 
     def predictive_from_rows(self, x: Floats, errors: Floats | None = None) -> Predictive:
         """The same from `rows` alone, which on a large table is quicker and has no seams."""
-        return self._observed(x, *self.posterior.predict(self.scaling.inputs(x)), errors)
+        return self._observed(x, *self.posterior.latent(self.scaling.inputs(x)), errors)
+
+    def noise_at(self, x: Floats, mean: Floats, errors: Floats | None = None) -> Floats:
+        """Its variance where the function has this mean, with these error bars or the usual one. Both standardized."""
+        if errors is None and self.dataset.errors is not None:
+            errors = np.median(self.dataset.errors, keepdims=True)
+        return self.posterior.white_at(self.scaling.inputs(x)) + self.likelihood.variance_at(x, mean, errors)
 
     def _observed(self, x: Floats, mean: Floats, variance: Floats, errors: Floats | None) -> Predictive:
-        if self.dataset.errors is not None:
-            errors = np.median(self.dataset.errors, keepdims=True) if errors is None else errors
-            variance = variance + self.observations.own_noise(
-                errors, self.observations.bell(mean, variance).quantile(0.5)
-            )
-        return self.observations.predictive(x, mean, variance, self.dispersion)
+        return self.observations.predictive(x, mean, variance + self.noise_at(x, mean, errors), self.dispersion)
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""
@@ -154,13 +162,6 @@ class Model:
         if not self.observations.target.is_count:
             return None
         return dispersion_of(self.dataset.y[self.rows], self.observations.bell(*self.posterior.leave_one_out))
-
-    def predict(self, x_new: Any) -> tuple[Floats, Floats]:
-        """The mean and the standard deviation, noise included, at inputs given like the training ones."""
-        from boems_core.reading.coordinates import encode_rows  # pandas is slow to import, and workers need none
-
-        predictive = self.predictive(encode_rows(self.dataset.inputs, x_new))
-        return predictive.mean, predictive.std
 
     def conditioned_on(self, dataset: Dataset, target: Target | None = None) -> "Model":
         """The same hyperparameters and scaling, with other rows and what is known of the target from those."""
@@ -182,4 +183,4 @@ class Model:
         from boems_core.gp.gpy.bridge import gpy_model
 
         rows = self.observations.rows(self.dataset.take(self.gpy_rows))
-        return gpy_model(self.fit.tree, self.fit.noise, rows)
+        return gpy_model(self.fit.tree, self.likelihood.variances(rows), rows)

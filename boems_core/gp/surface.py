@@ -60,7 +60,7 @@ class Surface:
 
     @cached_property
     def mode(self) -> Floats:
-        return self.layout.theta(self.model.fit.noise)
+        return self.layout.theta(self.model.fit.noise.scale)
 
     @cached_property
     def problem(self) -> Problem:
@@ -86,7 +86,8 @@ class Surface:
         return np.linalg.inv(self.peak[1]).astype(float)
 
     def model_at(self, theta: Floats) -> Model:
-        fit = replace(self.model.fit, tree=self.layout.tree_at(theta), noise=self.layout.noise(theta))
+        noise = replace(self.model.fit.noise, scale=self.layout.noise_scale(theta))
+        fit = replace(self.model.fit, tree=self.layout.tree_at(theta), noise=noise)
         return replace(self.model, fit=fit)
 
     def log_posterior(self, theta: Floats) -> float:

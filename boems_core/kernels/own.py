@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from boems_core.base.arrays import Floats
-from boems_core.base.errors import InputError
+from boems_core.base.errors import InputError, NumericalError
 from boems_core.kernels.definitions import BaseKernel, Parameter
 from boems_core.kernels.formulas import Shaped
 
@@ -23,6 +23,9 @@ _RESERVED = ("variance", "noise", "offset", "location", "input", "hold", "shape"
 
 @dataclass(frozen=True)
 class OwnFormula:
+    """It raises NumericalError at values where the user's formula fails, so that only a fit there is lost."""
+
+    name: str
     shape: Callable[..., Floats]
 
     def __call__(self, distance: Floats, *values: float) -> Shaped:
@@ -35,7 +38,13 @@ class OwnFormula:
         return self._at(distance, values), derivatives
 
     def _at(self, distance: Floats, values: Collection[float]) -> Floats:
-        value = self.shape(distance, *values)
+        try:
+            with np.errstate(all="ignore"):
+                value = np.asarray(self.shape(distance, *values), dtype=float)
+        except Exception as error:
+            raise NumericalError(f"the formula of {self.name} raised {type(error).__name__}: {error}") from error
+        if not np.isfinite(value).all():
+            raise NumericalError(f"the formula of {self.name} gave no finite number")
         return np.where(np.abs(value) < _NEGLIGIBLE, 0.0, value)
 
 
@@ -55,7 +64,7 @@ def own_kernel(
     return BaseKernel(
         name,
         title,
-        OwnFormula(shape),
+        OwnFormula(name, shape),
         tuple(Parameter(one, "length" if one in lengths else "plain", meanings.get(one, "")) for one in names),
         rf"v\,\mathrm{{{name}}}(d)",
         "FromFormula",

@@ -93,7 +93,7 @@ def model_figure(model: Model, canvas: Canvas) -> go.Figure:
     if not canvas.is_drawn:
         return predicted_against_actual(model)
     fitted_on = replace(canvas, data=model.dataset, scaling=model.scaling)
-    return posterior_figure(Sketch(fitted_on, model.fit.tree, model.fit.noise))
+    return posterior_figure(Sketch(fitted_on, model.fit.tree, float(model.posterior.variances.min())))
 
 
 def occam_figure(sketch: Sketch) -> go.Figure:

@@ -49,7 +49,9 @@ def check_evaluation(evaluation: Evaluation, dataset: Dataset) -> None:
     if (fit is None) != (evaluation.score is None):
         raise ValueError("it lacks a fit or a score")
     if fit and (
-        fit.tree != tree or fit.noise <= 0 or any(len(n.values) < len(n.parameters) for n in parametrized(tree))
+        fit.tree != tree
+        or (fit.noise.scale or 0) <= 0
+        or any(len(n.values) < len(n.parameters) for n in parametrized(tree))
     ):
         raise ValueError("it lacks fitted values")
 
@@ -75,7 +77,7 @@ def check_measured(measured: Measured, dataset: Dataset) -> None:
         raise ValueError("a row that it set aside is not one of its rows")
     _check_trees((proposal.tree for proposal in measured.inherited), dataset)
     for proposal in measured.inherited:
-        if proposal.transform not in measured.scalings or (proposal.noise is not None and proposal.noise <= 0):
+        if proposal.transform not in measured.scalings or (proposal.noise.scale or 1) <= 0:
             raise ValueError("an inherited model has no scaling or no noise")
 
 

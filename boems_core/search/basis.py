@@ -18,8 +18,9 @@ from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.transforms import LOGARITHM, ROOT, TRANSFORMS, UNCHANGED, Bounded, Transform
 from boems_core.gp.periodogram import is_regular
 from boems_core.gp.priors import Priors, priors_from, reaching_down_to
-from boems_core.gp.solvers.choice import DENSE
-from boems_core.gp.solvers.plan import Plan, plan_for
+from boems_core.gp.solvers.choice import DENSE, QUICK_DENSE_ROWS
+from boems_core.gp.solvers.scoring import Scoring, scoring_for
+from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, first_that
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
@@ -131,15 +132,15 @@ class Basis:
         return Scaling.of(transform.applied(self.training))
 
     @cached_property
-    def plan(self) -> Plan:
+    def scoring(self) -> Scoring:
         settings = self.settings
         start = None if settings.start is None else parse_kernel(settings.start, self.seen.inputs)
         solver = DENSE if settings.engine == "gpy" else settings.solver
-        return plan_for(self.training, solver, start, in_haste=settings.is_everyday)
+        return scoring_for(self.training, solver, start, QUICK_DENSE_ROWS if settings.is_everyday else EXACT_ROWS)
 
     def problem(self, transform: str) -> Problem:
         if transform not in self._problems:
-            self._problems[transform] = Problem.of(self.training, self.observations(transform), self.plan)
+            self._problems[transform] = Problem.of(self.training, self.observations(transform), self.scoring)
         return self._problems[transform]
 
     @property
@@ -248,7 +249,7 @@ class Basis:
             max_size,
             calendar=self._calendar_terms(guessed=guesses_days or any(group in GUESSED for group in named)),
             keeps=self._calendar_terms(guessed=False),
-            grid_time=self.training.time_input if self.plan.is_brisk else None,
+            grid_time=self.training.time_input if self.scoring.leaves_out else None,
         )
 
     def _bases(self, names: tuple[str, ...]) -> tuple[Base, ...]:

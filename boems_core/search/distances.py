@@ -8,6 +8,7 @@ import math
 import zlib
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import reduce
 from operator import add, mul
 from typing import Protocol
@@ -16,6 +17,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.priors import priors_from
 from boems_core.kernels.covariance import covariance, side_weight
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, Sum
@@ -59,7 +61,11 @@ class PriorDraws:
     def _matrix(self, node: Parametrized) -> Floats:
         if isinstance(node, ChangePoint):
             return np.array([np.outer(w := side_weight(node, self._x, side), w) for side in (0, 1)])
-        return covariance(node, self._x)
+        # A plug-in's formula may be no covariance at some values. It then says that no row is like another.
+        with suppress(NumericalError):
+            if np.linalg.eigvalsh(matrix := covariance(node, self._x))[0] > -1e-9 * matrix.max():
+                return matrix
+        return np.eye(len(self._x))
 
     def _drawn(self, node: Parametrized, key: tuple[str, int]) -> list[Parametrized]:
         """A Latin hypercube over the node's free parameters."""

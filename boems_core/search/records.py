@@ -6,6 +6,7 @@ from functools import cached_property
 
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.task import Fit
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.expand import identity
 from boems_core.kernels.tree import Kernel, Span, structure
@@ -41,7 +42,7 @@ class Proposal:
 
     tree: Kernel
     origin: Origin
-    noise: float | None = None
+    noise: Noise = Noise()
     clues: Clues = Clues()
     transform: str | None = None
     """None follows the best model so far."""

@@ -11,7 +11,7 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS
 from boems_core.data.dataset import Dataset
 from boems_core.gp.model import Model
-from boems_core.gp.solvers.plan import left_out_note
+from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
 from boems_core.gp.solvers.subsets import conditioning_note
 from boems_core.kernels.definitions import HOLIDAYS
 from boems_core.kernels.tree import Kernel, has, size
@@ -77,18 +77,18 @@ class SearchResult:
 
     @property
     def is_approximate(self) -> bool:
-        return len(self.setup.plan.scored) < len(self.setup.training)
+        return len(self.setup.scoring.rows) < len(self.setup.training)
 
     @property
     def notes(self) -> list[str]:
         """What a reader of the scores should know."""
-        notes = list(self.setup.plan.notes)
+        notes = list(self.setup.scoring.notes)
         if self.ranked and len(self.best.rows) < len(self.setup.training):
             notes.append(conditioning_note(self.setup.training))
             if (rows := self.best.mean_rows) is not None:
                 notes.append(f"A forecast's centre rests on {len(rows):,} rows, and only its band on those fewer.")
-        if len(self.evaluations) > len(self.setup.transforms) and (note := left_out_note(self.setup.plan)):
-            notes.append(note)
+        if len(self.evaluations) > len(self.setup.transforms) and self.setup.scoring.leaves_out:
+            notes.append(LEFT_OUT_NOTE)
         if left_out := len(self.settings.left_out):
             notes.append(f"{left_out:,} of the rows were left out, as you asked.")
         if self.settings.exclude:
@@ -124,7 +124,7 @@ def _model(setup: Setup, evaluation: Evaluation) -> Model:
         raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
     observations, problem = setup.observations(evaluation.transform), setup.problem(evaluation.transform)
     return Model(
-        setup.training, observations, evaluation.fit, evaluation.score, setup.plan.solver, problem, setup.priors
+        setup.training, observations, evaluation.fit, evaluation.score, setup.scoring.solver, problem, setup.priors
     )
 
 

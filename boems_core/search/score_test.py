@@ -6,6 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from boems_core.base.errors import NumericalError
+from boems_core.gp.fitting.newton import TrustRegion
 from boems_core.gp.fitting.problem import Problem, solver_of
 from boems_core.gp.fitting.starts import Starts
 from boems_core.gp.layout import Layout
@@ -23,7 +24,7 @@ def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> floa
     """The Laplace score per row that one Newton step promises; −∞ if the model can't be computed there."""
     layout = Layout(proposal.tree)
     prior, likelihood = layout.prior(priors), solver_of(problem).bind(layout)
-    starts = Starts(layout, prior, problem, proposal.noise, proposal.clues, np.random.default_rng(0))
+    starts = Starts(layout, prior, problem, proposal.noise.scale, proposal.clues, np.random.default_rng(0))
     # No gradient leads from one period or place to another.
     more = _STARTS_FOR_A_PLACE if starts.new_names & {"period", "location"} else 1
     points = []
@@ -34,13 +35,9 @@ def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> floa
         if not points:
             return -math.inf
         point, theta = max(points, key=lambda pair: pair[0].value + prior.log_density(pair[1]))
-        gradient, curvature = point.gradient(roughly=True) + prior.gradient(theta), point.curvature() + prior.curvature
-        if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
-            return -math.inf
-        stiffness, axes = np.linalg.eigh(curvature)
-        slope, stiffness = gradient @ axes, np.maximum(stiffness, 1e-6)
+        region = TrustRegion(likelihood, prior, theta, point)
+        slope, stiffness, _ = region.parabola
         step = np.clip(slope / stiffness, -_FARTHEST, _FARTHEST)
-        gain = step @ (slope - 0.5 * stiffness * step)
+        gain = float(step @ (slope - 0.5 * stiffness * step))
         gain += min(_OPTIMISM * gain, _MOST_OPTIMISM)
-        occam = prior.log_density(theta) + 0.5 * np.log(math.tau / stiffness).sum()
-    return float(point.value + problem.log_jacobian + gain + occam) / problem.size
+    return float(region.evidence + problem.log_jacobian + gain) / problem.size

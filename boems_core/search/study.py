@@ -9,7 +9,7 @@ import numpy as np
 
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.gp.fitting.fit import fit
-from boems_core.gp.fitting.task import Fit, FitTask
+from boems_core.gp.fitting.task import THOROUGH, Effort, Fit, FitTask
 from boems_core.gp.threads import one_thread
 from boems_core.search.records import Evaluation, Proposal, without_values
 from boems_core.search.setting_up import Setup
@@ -118,12 +118,16 @@ class Study:
             self._settings.engine,
             proposal.noise,
             proposal.clues,
+            self._effort(index, proposal),
             leader,
-            thorough=is_written or proposal.origin.operator == YOUR_START,
-            evidence_to_beat=to_beat,
-            is_long_shot=proposal.is_long_shot,
-            polishes=index < len(self._setup.inherited) and proposal.noise is not None,
+            to_beat,
         )
+
+    def _effort(self, index: int, proposal: Proposal) -> Effort:
+        if proposal.origin.operator in (YOUR_KERNEL, YOUR_START):
+            return THOROUGH  # no parent leads it to the highest peak
+        effort = self._strategy.effort(proposal)
+        return effort.from_its_values if index < len(self._setup.inherited) and proposal.noise.scale else effort
 
     def _record(
         self, index: int, proposal: Proposal, outcome: tuple[Fit | None, float], seconds: float, thinking: float

@@ -7,11 +7,12 @@ from scipy import stats
 
 from boems_core.base.errors import InputError
 from boems_core.forecast.backtest import BacktestSettings, by_step, origins_of, pooled, try_origin
+from boems_core.forecast.band import Band
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.calibration import spread_factor
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes, verdict
-from boems_core.forecast.table import Band, forecast_table, future_inputs
+from boems_core.forecast.table import forecast_table, future_inputs
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED
 from boems_core.search.result import fit_model, run_search

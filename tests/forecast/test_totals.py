@@ -16,12 +16,13 @@ from boems_core.base.errors import InputError
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.forecast import paths as drawing
+from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.level import level_prediction
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Periods, totals_for
 from boems_core.forecast.sums import Sums
-from boems_core.forecast.table import Band, Request, forecast_table, future_inputs, predicted
+from boems_core.forecast.table import Request, forecast_table, future_inputs, predicted
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 
@@ -58,7 +59,7 @@ def sure_parameters(monkeypatch):
 def exact_total(forecaster, x, noise=True):
     [model], [factor] = forecaster.models, forecaster.spread_factors
     mean, covariance = model.posterior.joint(model.scaling.inputs(x))
-    variance = covariance.sum() + noise * len(x) * model.fit.noise
+    variance = covariance.sum() + noise * len(x) * model.fit.noise.scale
     scale = model.scaling.y_scale
     return norm(len(x) * model.scaling.y_mean + scale * mean.sum(), factor * scale * np.sqrt(variance))
 

@@ -9,7 +9,8 @@ from scipy.linalg import cholesky, solve_toeplitz, solve_triangular, toeplitz
 
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.layout import Layout
-from boems_core.gp.solvers import choice, plan
+from boems_core.gp.rows import Rows
+from boems_core.gp.solvers import choice, scoring
 from boems_core.gp.solvers.choice import solver_for
 from boems_core.gp.solvers.dense.likelihood import DensePoint
 from boems_core.gp.solvers.dense.solver import DenseSolver
@@ -18,7 +19,6 @@ from boems_core.gp.solvers.grid.long_mean import LongMean
 from boems_core.gp.solvers.grid.schur import LostAccuracy, by_doubling
 from boems_core.gp.solvers.grid.solver import GridSolver
 from boems_core.gp.solvers.lattice import find_lattice
-from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.solvers.terms import is_served
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
@@ -98,14 +98,14 @@ def test_it_agrees_with_the_dense_solver(more, ticks):
     expected = covariance(layout.tree, new, rows.x, rows.effects) @ np.linalg.solve(
         covariance(layout.tree, rows.x, effects=rows.effects) + 0.1 * np.eye(len(rows)), rows.y
     )
-    assert np.allclose(solver_for(rows).posterior(layout.tree, 0.1).latent(new)[0], expected, atol=1e-7)
+    assert np.allclose(solver_for(rows).posterior(layout.tree, rows.variances(0.1)).latent(new)[0], expected, atol=1e-7)
     assert np.allclose(LongMean(layout.tree, 0.1, rows).at(new), expected, atol=1e-4)
 
 
 def test_the_quick_bands_of_a_long_series_components_are_close_to_the_exact_ones(monkeypatch):
     monkeypatch.setattr("boems_core.gp.solvers.grid.posterior._LONG_ROWS", 0)
     rows, tree = rows_at(DAYS, effects=Stripes()), parse_kernel(USUAL) + base("DOM", variance=0.1, ends=2.0)
-    ours, dense = (solver.posterior(tree, 0.1) for solver in (solver_for(rows), DenseSolver(rows)))
+    ours, dense = (solver.posterior(tree, rows.variances(0.1)) for solver in (solver_for(rows), DenseSolver(rows)))
     for part, slack in zip(tree.children, (0.1, 0.1, 1e-6, 1e-6), strict=True):
         found, exact = (one.centred(rows.x[::3], part, one.over_rows(part)[1]) for one in (ours, dense))
         assert np.allclose(found[0], exact[0], atol=1e-7)
@@ -140,10 +140,10 @@ def test_a_growing_season_is_exact_and_a_growing_noise_is_labelled():
 
 def test_past_the_grids_limit_two_parts_are_scored_and_every_row_is_forecast_from(monkeypatch):
     monkeypatch.setattr(choice, "MOST_SLOTS", 1_000)
-    monkeypatch.setattr(plan, "_LATEST_ROWS", (700,))
+    monkeypatch.setattr(scoring, "_LATEST_ROWS", (700,))
     data, new = daily(5_000), np.arange(5_005.0, 5_012)[:, None]
     result = fit_model(data, "PER(period==7d)")
-    assert result.is_approximate and 250 < result.setup.plan.overview < 500 and len(result.best.rows) == 2_200
+    assert result.is_approximate and 250 < result.setup.scoring.overview < 500 and len(result.best.rows) == 2_200
     monkeypatch.undo()
     exact = replace(result.best)
     assert len(exact.rows) == len(data)

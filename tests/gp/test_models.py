@@ -6,6 +6,7 @@ from examples import seasonal, series, table
 from scipy import stats
 from scipy.special import logsumexp
 
+from boems_core.api.model import public
 from boems_core.gp.layout import Layout
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import LOGARITHM
@@ -19,7 +20,7 @@ def test_a_period_is_found_and_told_in_the_users_units():
     model = fit_model(seasonal(), "PER + LIN").best
     assert model.parameters["PER.period"] == pytest.approx(1, rel=0.01)
     assert model.noise_variance == pytest.approx(0.09, rel=0.5)
-    mean, std = model.predict([2005.25])
+    mean, std = public(model).predict([2005.25])
     assert abs(mean[0] - 33.5) < 2 * std[0] < 1.5
 
 
@@ -31,7 +32,7 @@ def test_the_laplace_score_is_near_the_integrated_evidence():
     result = fit_model(seasonal(), "LIN(offset==2002.5)")
     layout, problem = Layout(result.best.fit.tree), result.setup.problem("none")
     likelihood, prior = DenseSolver(problem.rows).bind(layout), layout.prior(result.setup.priors)
-    mode, steps = layout.theta(result.best.fit.noise), np.array([0.4, 0.06])
+    mode, steps = layout.theta(result.best.fit.noise.scale), np.array([0.4, 0.06])
     grid = [mode + steps * (i, j) for i in range(-15, 16) for j in range(-15, 16)]
     evidence = logsumexp([likelihood(theta).value + prior.log_density(theta) for theta in grid])
     assert 60 * result.best.score == pytest.approx(evidence + np.log(steps.prod()), abs=0.3)
@@ -85,7 +86,9 @@ def test_the_dense_solver_shows_a_short_and_a_long_cycle_and_says_that_it_is_app
 def test_a_large_table_predicts_nearly_as_the_exact_model_does():
     data, new = table(2_600), table(40, seed=1)
     model = replace(fit_model(table(150), "SE_1 + LIN_2*CAT_4").best, dataset=data)
-    exact = DenseSolver(model.observations.rows(data)).posterior(model.fit.tree, model.fit.noise)
-    expected = exact.predict(model.scaling.inputs(new.x))[0] * model.scaling.y_scale + model.scaling.y_mean
+    exact = DenseSolver(model.observations.rows(data)).posterior(
+        model.fit.tree, np.full(len(data), model.fit.noise.scale)
+    )
+    expected = exact.latent(model.scaling.inputs(new.x))[0] * model.scaling.y_scale + model.scaling.y_mean
     assert np.abs(model.predictive(new.x).mean - expected).max() < 0.06
     assert model.predictive(new.x[:1]).mean == pytest.approx(model.predictive(new.x).mean[:1])

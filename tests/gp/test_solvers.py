@@ -13,10 +13,10 @@ from scipy.optimize import approx_fprime
 from boems_core.gp.fitting.gpy_engine import GPyLikelihood
 from boems_core.gp.gpy.bridge import gpy_regression
 from boems_core.gp.layout import Layout
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.solver import GridSolver
 from boems_core.gp.solvers.lattice import find_lattice, with_pattern
-from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.tree import has_changepoint, terms
@@ -33,6 +33,10 @@ def on_grid(ticks, cycle=None, **more):
     return GridSolver(Rows(x, y, 0, **more), with_pattern(lattice, cycle) if cycle else lattice)
 
 
+def with_noise(solver, own_noise):
+    return solver.given(replace(solver.rows, y=solver.rows.y[::-1], own_noise=own_noise))
+
+
 SMOOTH = trees([name for name, kernel in BASE_KERNELS.items() if kernel.smoothness == np.inf], most=4)
 STATIONARY = trees([name for name, kernel in BASE_KERNELS.items() if kernel.stationary], inputs=1, most=3).filter(
     lambda tree: not has_changepoint(tree)
@@ -45,13 +49,15 @@ CASES = {
     "grid, with gaps and a calendar": (on_grid(GAPPY, effects=Stripes()), with_calendar(FOR_GRID)),
     "grid, of working days": (on_grid(WORKING_DAYS, cycle=7, effects=Stripes()), with_calendar(FOR_GRID)),
     "grid, with repeated times": (on_grid([0, 0, 1, 1, 2, 3, 3, 3, 5, 5, 6, 6, 7, 7, 7, 7]), FOR_GRID),
+    "grid, with a few noisier rows": (with_noise(on_grid(GAPPY), 0.1 + 30 * (np.arange(14) % 5 == 1)), FOR_GRID),
+    "dense, with a changing noise": (DenseSolver(replace(SCATTERED, noise_shape=np.linspace(0.2, 3, 14))), trees()),
     "dense": (DenseSolver(SCATTERED), trees()),
     "dense, with error bars": (DenseSolver(replace(SCATTERED, own_noise=np.linspace(0.01, 1, 14))), trees()),
     "dense, with a calendar": (DenseSolver(replace(SCATTERED, effects=Stripes())), with_calendar(trees())),
 }
 every_case = pytest.mark.parametrize("case", CASES)
 like_gpy = pytest.mark.parametrize(
-    "case", [n for n, (s, _) in CASES.items() if s.rows.own_noise is s.rows.effects is None]
+    "case", [n for n, (s, _) in CASES.items() if s.rows.own_noise is s.rows.effects is s.rows.noise_shape is None]
 )
 few = settings(max_examples=25)
 
@@ -59,12 +65,12 @@ few = settings(max_examples=25)
 def drawn(case, data):
     solver, served = CASES[case]
     layout = Layout(with_random_values(data.draw(served)))
-    assume(solver.serves(layout.tree))
+    assume(solver.cost(layout.tree) < np.inf)
     return solver, layout, layout.theta(NOISE)
 
 
 def matrix(rows, tree, noise=NOISE):
-    return covariance(tree, rows.x, effects=rows.effects) + np.diag(rows.noises(noise))
+    return covariance(tree, rows.x, effects=rows.effects) + np.diag(rows.variances(noise))
 
 
 def new_points(rows):
@@ -80,7 +86,9 @@ def test_likelihood_gradient_and_predictions_are_gpys(case, data):
     value, gradient = GPyLikelihood(layout, rows.x, rows.y)(theta)
     assert point.value == pytest.approx(value, abs=1e-7)
     assert np.allclose(point.gradient(), gradient, atol=1e-6)
-    mean, variance = solver.posterior(layout.tree, NOISE).predict(new_points(rows))
+    posterior = solver.posterior(layout.tree, rows.variances(NOISE))
+    mean, variance = posterior.latent(new_points(rows))
+    variance += posterior.white_at(new_points(rows)) + NOISE
     their_mean, their_variance = gpy_regression(layout.tree, NOISE, rows.x, rows.y).predict(new_points(rows))
     assert np.allclose(mean, their_mean[:, 0], atol=1e-6)
     assert np.allclose(variance, their_variance[:, 0], atol=1e-6)
@@ -96,7 +104,7 @@ def test_gradient_is_the_slope_and_curvature_the_average_information(case, data)
     assert np.allclose(likelihood(theta).gradient(), slope, atol=1e-3, rtol=1e-3)
 
     def at(values):
-        return matrix(solver.rows, layout.tree_at(values), layout.noise(values))
+        return matrix(solver.rows, layout.tree_at(values), layout.noise_scale(values))
 
     alpha = np.linalg.solve(at(theta), solver.rows.y)
     columns = np.array([(at(theta + h) - at(theta - h)) @ alpha / 2e-6 for h in 1e-6 * np.eye(len(theta))])
@@ -111,7 +119,7 @@ def test_gradient_is_the_slope_and_curvature_the_average_information(case, data)
 def test_the_posterior_is_the_conditional_normal_distribution(case, data):
     solver, layout, theta = drawn(case, data)
     rows, tree, new = solver.rows, layout.tree, new_points(solver.rows)
-    posterior, inverse = solver.posterior(tree, NOISE), np.linalg.inv(matrix(rows, tree))
+    posterior, inverse = solver.posterior(tree, rows.variances(NOISE)), np.linalg.inv(matrix(rows, tree))
     between = partial(covariance, effects=rows.effects)
     cross = between(tree, new, rows.x)
     mean, joint = cross @ inverse @ rows.y, between(tree, new, new) - cross @ inverse @ cross.T
@@ -141,7 +149,11 @@ def test_the_posterior_is_the_conditional_normal_distribution(case, data):
 @given(data=st.data())
 def test_errors_equal_those_of_really_leaving_rows_out(case, data):
     solver, layout, _ = drawn(case, data)
-    y, whole, posterior = solver.rows.y, matrix(solver.rows, layout.tree), solver.posterior(layout.tree, NOISE)
+    y, whole, posterior = (
+        solver.rows.y,
+        matrix(solver.rows, layout.tree),
+        solver.posterior(layout.tree, solver.rows.variances(NOISE)),
+    )
 
     def predicted(row, known):
         slopes = np.linalg.solve(whole[np.ix_(known, known)], whole[known, row])
@@ -154,6 +166,7 @@ def test_errors_equal_those_of_really_leaving_rows_out(case, data):
     rows = np.arange(len(y))
     left_out = np.transpose([predicted(row, np.delete(rows, row)) for row in rows])
     assert np.allclose(posterior.leave_one_out, left_out, atol=1e-7)
+    assert np.allclose(solver.bind(layout)(layout.theta(NOISE)).leave_one_out(), left_out, atol=1e-7)
     assert np.allclose(posterior.innovations, [error(row, 1) for row in rows], atol=1e-7)
     for steps, errors in enumerate(posterior.rolling_errors(3), 1):
         assert np.allclose(errors[-6:], [error(row, steps) for row in rows[-6:]], atol=1e-7)

@@ -8,9 +8,7 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
 from boems_core.gp.clues import Clues, error_clues
-from boems_core.gp.fitting import brisk_engine, fast_engine
-from boems_core.gp.fitting.newton import Climber
-from boems_core.gp.fitting.problem import Problem, solver_of
+from boems_core.gp.fitting import modes
 from boems_core.gp.fitting.task import Fit, FitTask
 from boems_core.gp.layout import Layout, NormalPrior
 from boems_core.gp.solvers.interface import Point
@@ -18,8 +16,6 @@ from boems_core.gp.threads import one_thread
 from boems_core.kernels.tree import Base, Product, node_at, walk
 
 _UNKNOWN_INFORMATION = 10.0
-_FINISHING_STEPS = 6
-_CLOSE, _FAR_BEHIND = 0.03, 10.0  # in log likelihood
 
 
 def fit(task: FitTask) -> Fit:
@@ -28,34 +24,18 @@ def fit(task: FitTask) -> Fit:
     prior = layout.prior(task.priors)
     if task.engine == "gpy":
         from boems_core.gp.fitting.gpy_engine import find_mode
-    elif task.quick or task.is_long_shot or (task.problem.plan.is_economical and not task.thorough):
-        find_mode = brisk_engine.find_mode
     else:
-        find_mode = fast_engine.find_mode
+        find_mode = modes.find_mode
     with one_thread(), np.errstate(all="ignore"):
         try:
-            is_draft, rng = task.problem.plan.drafts_evenly, np.random.default_rng(task.seed)
-            theta, point = find_mode(
-                replace(task, problem=task.problem.evened) if is_draft else task, layout, prior, rng
-            )
-            if is_draft:
-                theta, point = _finished(task, Climber(solver_of(task.problem).bind(layout), prior, theta))
-            return scored(task.problem, layout, prior, theta, point)
+            theta, point = find_mode(task, layout, prior, np.random.default_rng(task.seed))
+            return _scored(task, layout, prior, theta, point)
         except (np.linalg.LinAlgError, OverflowError, ZeroDivisionError) as error:
             raise NumericalError(str(error)) from error
 
 
-def _finished(task: FitTask, climber: Climber) -> tuple[Floats, Point]:
-    """A few steps on the times as they are, unless the model is far behind anyway."""
-    for _ in range(_FINISHING_STEPS):
-        if task.leader - climber.point.value > _FAR_BEHIND or climber.outlook < _CLOSE:
-            break
-        climber.step()
-    return climber.theta, climber.point
-
-
-def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats, point: Point | None = None) -> Fit:
-    point = point or solver_of(problem).bind(layout)(theta)
+def _scored(task: FitTask, layout: Layout, prior: NormalPrior, theta: Floats, point: Point) -> Fit:
+    problem = task.problem
     rows = problem.size
     log_likelihood = point.value + problem.log_jacobian
     curvature = point.curvature()
@@ -66,7 +46,7 @@ def scored(problem: Problem, layout: Layout, prior: NormalPrior, theta: Floats, 
     x, errors = point.innovations()
     return Fit(
         layout.tree_at(theta),
-        layout.noise(theta),
+        replace(task.noise, scale=layout.noise_scale(theta)),
         laplace=(log_likelihood + occam) / rows,
         bic=(log_likelihood - 0.5 * layout.size * math.log(rows)) / rows,
         loglik=log_likelihood / rows,

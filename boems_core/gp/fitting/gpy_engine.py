@@ -48,7 +48,7 @@ class GPyLikelihood:
 
     def __call__(self, theta: Floats) -> tuple[float, Floats]:
         logs = self._origin + self._jacobian @ theta
-        values, noise = np.where(self._is_log, np.exp(logs), logs), self._layout.noise(theta)
+        values, noise = np.where(self._is_log, np.exp(logs), logs), self._layout.noise_scale(theta)
         self.model[:] = np.append(values, noise - GPY_JITTER)
         gradient = (self.model.gradient[:-1] * np.where(self._is_log, values, 1.0)) @ self._jacobian
         gradient[self._layout.noise_place] = self.model.gradient[-1] * (noise - NOISE_FLOOR)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -14,10 +15,11 @@ from boems_core.gp.solvers.interface import Point
 _FIRST_RADIUS = 2.0
 _LARGEST_RADIUS = 4.0
 _ATTEMPTS = 6
+_STEEP = 1e12
 _DAMPINGS = np.concatenate([[0.0], np.logspace(-2, 9, 56)])[:, None]
 
 
-class _Shape(NamedTuple):
+class Parabola(NamedTuple):
     """Of the log posterior, along the axes of its curvature."""
 
     slope: Floats
@@ -25,18 +27,13 @@ class _Shape(NamedTuple):
     axes: Floats
 
 
-class Climber:
+class TrustRegion:
     """One start on its way to a posterior mode. `value` is the log posterior, up to its constant."""
 
     def __init__(
-        self,
-        likelihood: Callable[[Floats], Point],
-        prior: NormalPrior,
-        theta: Floats,
-        point: Point | None = None,
-        roughly: bool = False,
+        self, likelihood: Callable[[Floats], Point], prior: NormalPrior, theta: Floats, point: Point | None = None
     ) -> None:
-        self._likelihood, self._prior, self._roughly = likelihood, prior, roughly
+        self._likelihood, self._prior = likelihood, prior
         self._radius = _FIRST_RADIUS
         self._arrive(theta, point or likelihood(theta))
         self.promise = np.inf
@@ -47,37 +44,41 @@ class Climber:
     def _arrive(self, theta: Floats, point: Point) -> None:
         self.theta, self.point = theta, point
         self.value = point.value + self._prior.log_density(theta)
-        self._shape: _Shape | None = None
+        self._parabola: Parabola | None = None
 
-    def _look(self) -> _Shape:
-        if self._shape is None:
-            gradient = self.point.gradient(self._roughly) + self._prior.gradient(self.theta)
-            curvature = self.point.curvature() + self._prior.curvature
-            if not (np.isfinite(gradient).all() and np.isfinite(curvature).all()):
-                gradient, curvature = np.zeros(len(gradient)), np.eye(len(gradient))
-            stiffness, axes = np.linalg.eigh(curvature)
-            self._shape = _Shape(gradient @ axes, stiffness, axes)
-        return self._shape
+    @property
+    def parabola(self) -> Parabola:
+        """Where the derivatives are not defined, it has no slope and no room."""
+        if self._parabola is None:
+            size = len(self.theta)
+            self._parabola = Parabola(np.zeros(size), np.full(size, _STEEP), np.eye(size))
+            with suppress(NumericalError):
+                gradient = self.point.gradient(roughly=True) + self._prior.gradient(self.theta)
+                curvature = self.point.curvature() + self._prior.curvature
+                if np.isfinite(gradient).all() and np.isfinite(curvature).all():
+                    stiffness, axes = np.linalg.eigh(curvature)
+                    self._parabola = Parabola(gradient @ axes, np.maximum(stiffness, 1e-6), axes)
+        return self._parabola
 
     @property
     def outlook(self) -> float:
         """The gain that a full step from here would bring, if the log posterior were a parabola."""
-        slope, stiffness, _ = self._look()
-        return 0.5 * float(slope @ (slope / np.maximum(stiffness, 1e-6))) if self.promise else 0.0
+        slope, stiffness, _ = self.parabola
+        return 0.5 * float(slope @ (slope / stiffness)) if self.promise else 0.0
 
     @property
     def evidence(self) -> float:
         """Laplace's approximation, as if this were the mode."""
-        return self.value + 0.5 * float(np.log(math.tau / np.maximum(self._look().stiffness, 1e-6)).sum())
+        return self.value + 0.5 * float(np.log(math.tau / self.parabola.stiffness).sum())
 
     def step(self) -> None:
         """Moves uphill if it can; if not, `promise` becomes zero."""
-        slope, stiffness, axes = self._look()
+        slope, stiffness, axes = self.parabola
         self.promise = 0.0
         if not slope.any():
             return
         # The step for each damping at once; the least damped one that fits the region is taken.
-        steps = slope / (np.maximum(stiffness, 1e-6) + _DAMPINGS)
+        steps = slope / (stiffness + _DAMPINGS)
         moves = steps @ axes.T
         lengths = np.abs(moves).max(axis=1)
         for _ in range(_ATTEMPTS):

@@ -1,6 +1,6 @@
 """The standardized rows on which kernels are scored."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 import numpy as np
@@ -9,11 +9,9 @@ from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.gp.clues import Clues, data_clues
 from boems_core.gp.observations.observations import Observations
-from boems_core.gp.solvers.choice import AUTO
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.interface import Scorer
-from boems_core.gp.solvers.lattice import find_lattice
-from boems_core.gp.solvers.plan import Plan, plan_for
-from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.solvers.scoring import Scoring, scoring_for
 from boems_core.gp.threads import one_thread
 
 
@@ -29,13 +27,13 @@ class Problem:
     finest_step: float = 1.0
     """Along time: the shortest gap between rows that is not a rarity."""
     is_irregular: bool = False
-    plan: Plan = Plan(np.empty(0, dtype=int))
+    scoring: Scoring = Scoring(np.empty(0, dtype=int))
 
     @classmethod
     @one_thread()
-    def of(cls, dataset: Dataset, observations: Observations, plan: Plan | None = None) -> "Problem":
-        plan = plan or plan_for(dataset)
-        every, chosen, time = observations.rows(dataset), plan.scored, dataset.time_input
+    def of(cls, dataset: Dataset, observations: Observations, scoring: Scoring | None = None) -> "Problem":
+        scoring = scoring or scoring_for(dataset)
+        every, chosen, time = observations.rows(dataset), scoring.rows, dataset.time_input
         is_irregular = observations.target.is_irregular
         return cls(
             (dataset.fingerprint, time, observations.transform, observations.target, observations.scaling.y_scale),
@@ -49,14 +47,8 @@ class Problem:
             float(observations.log_jacobian(dataset)[chosen].sum()),
             1.0 if time is None else _finest_step(every.x[:, time]),
             is_irregular,
-            plan,
+            scoring,
         )
-
-    @property
-    def evened(self) -> "Problem":
-        lattice = find_lattice(self.rows.x[:, self.time_input])
-        rows = lattice.evened(self.rows) if lattice else self.rows
-        return replace(self, key=(*self.key, "evened"), rows=rows, plan=Plan(self.plan.scored, AUTO))
 
     @property
     def size(self) -> int:
@@ -76,4 +68,4 @@ def _finest_step(times: Floats) -> float:
 @lru_cache(maxsize=6)
 def solver_of(problem: Problem) -> Scorer:
     """Cached, because preparing the rows costs as much as several Newton steps."""
-    return problem.plan.solver_for(problem.rows)
+    return problem.scoring.solver_for(problem.rows)

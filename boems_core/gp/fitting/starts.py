@@ -7,7 +7,6 @@ import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.clues import Clues
-from boems_core.gp.fitting.harmonics import harmonics
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.layout import Layout, NormalPrior, Slot
 from boems_core.kernels.tree import Product, is_a, node_at
@@ -131,3 +130,18 @@ class Starts:
         """How many factors multiply the slot's node."""
         parent = node_at(self._layout.tree, slot.path[:-1])
         return len(parent.children) - 1 if isinstance(parent, Product) else 0
+
+
+def harmonics(layout: Layout, theta: Floats, place: int) -> list[Floats]:
+    """`theta` with the period at `place` doubled, tripled and halved, and with detail as fine as before.
+
+    A cycle's second or third harmonic may be its strongest, and a fit then settles on that.
+    """
+    detail = layout.index.get((layout.slots[place].path, "lengthscale"))
+    found = []
+    for multiple in (2.0, 3.0, 0.5):
+        found.append(moved := theta.copy())
+        moved[place] += math.log(multiple)
+        if detail is not None and layout.slots[detail].parameter.role == "plain":
+            moved[detail] -= math.log(multiple)
+    return found

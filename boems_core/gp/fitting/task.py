@@ -1,10 +1,11 @@
 """What a worker is sent to fit one kernel, and what it sends back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.priors import Priors
 from boems_core.kernels.tree import Kernel
 
@@ -20,25 +21,51 @@ ENGINES = {
 
 
 @dataclass(frozen=True)
+class Effort:
+    """How hard a fit tries."""
+
+    starts: int
+    """The most further starts for a new period, place or lengthscale, among whose peaks no gradient leads."""
+    restarts: int
+    """Further starts in any case, which redraw inherited values too."""
+    refined: int
+    """How many of the starts are refined by Newton's steps."""
+    warm_up: int
+    """The steps that each of those gets before they are compared."""
+    steps: int
+    tolerance: float
+    """It ends when a further step promises less log likelihood than this,"""
+    share: float
+    """or less than this share of what the model lacks to take the lead."""
+    explores: bool = False
+    """Whether to leap from the peak that it finds, to harmonics and to other lengthscales."""
+
+    @property
+    def from_its_values(self) -> "Effort":
+        """For a tree that is near the wanted peak already."""
+        return replace(self, starts=0, restarts=0, explores=False)
+
+
+CAREFUL = Effort(starts=3, restarts=4, refined=3, warm_up=2, steps=80, tolerance=0.03, share=0.03)
+THOROUGH = replace(CAREFUL, explores=True)
+LIGHT = Effort(starts=3, restarts=0, refined=2, warm_up=0, steps=30, tolerance=0.15, share=0.2)
+SPARING = replace(LIGHT, tolerance=0.4, share=0.35)
+ROUGH = replace(LIGHT, tolerance=1.0)
+
+
+@dataclass(frozen=True)
 class FitTask:
     problem: Problem
     tree: Kernel
     priors: Priors
     seed: tuple[int, ...]
     engine: str = "fast"
-    noise: float | None = None
-    """Where the noise variance starts."""
+    noise: Noise = Noise()
+    """The likelihood, with any values to start from."""
     clues: Clues = Clues()
+    effort: Effort = CAREFUL
     leader: float = -math.inf
     """The log likelihood to beat, so that a hopeless fit can stop early."""
-    thorough: bool = False
-    """Whether to look for higher peaks too. A user's own kernel has no parents to lead it to them."""
-    quick: bool = False
-    """Whether rough values will do."""
-    is_long_shot: bool = False
-    """Whether the tree is expected to lose, so that few starts will do."""
-    polishes: bool = False
-    """Whether the tree's own values are near the peak that is wanted, so that no other start is tried."""
     evidence_to_beat: float | None = None
     """In a search by evidence: what this tree needs to take the lead, on the scale of `leader`."""
 
@@ -48,7 +75,7 @@ class Fit:
     """A posterior mode, in standardized units. The scores are per row, with a transform's Jacobian."""
 
     tree: Kernel
-    noise: float
+    noise: Noise
     laplace: float
     bic: float
     loglik: float

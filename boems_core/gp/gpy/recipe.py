@@ -1,6 +1,7 @@
 """A fitted tree as calls to GPy's constructors, which can be made or printed. Does not import GPy."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from operator import add, mul
 from typing import Any, NamedTuple, TypeVar
@@ -8,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from boems_core.base.arrays import Floats
-from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.rows import Rows
 from boems_core.kernels.covariance import column_variances
 from boems_core.kernels.own import OwnFormula
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Sum, calendar_terms, terms
@@ -43,6 +44,12 @@ def fold(
         gates = [make(Call("Gate", step, {"sign": sign, "active_dims": [tree.dim]})) for sign in (-1, 1)]
         return plus(times(parts[0], gates[0]), times(parts[1], gates[1]))
     return reduce(plus if isinstance(tree, Sum) else times, parts)
+
+
+def common_noise(variances: Floats, rows: Rows) -> tuple[float, Rows]:
+    """GPy has one noise: what all rows have in common. The rows keep the rest as their own."""
+    least = float(variances.min())
+    return least, replace(rows, own_noise=variances - least if np.ptp(variances) else None)
 
 
 def model_calls(

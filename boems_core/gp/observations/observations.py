@@ -13,7 +13,7 @@ from boems_core.gp.observations.effects import CalendarEffects
 from boems_core.gp.observations.members import Bell, Dispersion, Tally
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import UNCHANGED, Transform
-from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.rows import Rows
 
 
 @dataclass(frozen=True)

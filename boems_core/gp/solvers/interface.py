@@ -5,8 +5,8 @@ from typing import Protocol
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.posterior import Posterior
-from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel
 
 
@@ -33,10 +33,19 @@ class Point(Protocol):
         They only give clues, so a solver may treat what few parameters decide, such as a line, as known.
         """
 
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        """The mean and the variance of each row's target, given all the others."""
+
 
 class Scorer(Protocol):
     def bind(self, layout: Layout) -> Callable[[Floats], Point]:
         """The likelihood as a function of theta, which raises NumericalError where it is not defined."""
+
+    def given(self, rows: Rows) -> "Scorer":
+        """For the same inputs with other targets and noise. It shares what was prepared from the inputs."""
+
+    def cost(self, tree: Kernel) -> float:
+        """Roughly the seconds of one Newton step, or infinity if it can't take the tree."""
 
 
 class Solver(Scorer, Protocol):
@@ -45,7 +54,7 @@ class Solver(Scorer, Protocol):
     @property
     def rows(self) -> Rows: ...
 
-    def serves(self, tree: Kernel) -> bool: ...
+    def given(self, rows: Rows) -> "Solver": ...
 
-    def posterior(self, tree: Kernel, noise: float) -> Posterior:
-        """Raises NumericalError if it is not defined."""
+    def posterior(self, tree: Kernel, variances: Floats) -> Posterior:
+        """With this noise in each row. Raises NumericalError if it is not defined."""

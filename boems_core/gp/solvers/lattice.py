@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from boems_core.base.arrays import Floats, Indices
-from boems_core.gp.solvers.rows import Rows
+from boems_core.gp.rows import Rows
 
 # In steps. Months as years with two decimals are 0.06 off.
 _MOST_JITTER = 0.08

@@ -3,8 +3,8 @@
 import numpy as np
 
 from boems_core.base.arrays import Floats
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.lattice import ticks_of
-from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.solvers.terms import terms_of
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import Kernel, add

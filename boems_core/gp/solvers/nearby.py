@@ -6,8 +6,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from boems_core.base.arrays import Floats, Indices
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.posterior import DensePosterior
-from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel, leaves
 
 _OVERVIEW_ROWS = 300
@@ -15,8 +15,8 @@ _NEIGHBOURS = 120
 _CELL_ROWS = 250
 
 
-def predict_nearby(tree: Kernel, noise: float, rows: Rows, at: Floats) -> tuple[Floats, Floats]:
-    """The mean and variance of new observations. A point's do not depend on what else is asked for."""
+def predict_nearby(tree: Kernel, variances: Floats, rows: Rows, at: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of the function. A point's do not depend on what else is asked for."""
     stretch = _stretch(tree, at.shape[1])
     places = rows.x * stretch
     index = KDTree(places)
@@ -25,8 +25,8 @@ def predict_nearby(tree: Kernel, noise: float, rows: Rows, at: Floats) -> tuple[
     for cell, asked in _cells(places, np.arange(len(rows)), at * stretch, np.arange(len(at))):
         # The cell's surroundings, so that a point at its edge has rows on both sides.
         around = index.query(places[cell[:: len(cell) // 8 + 1]], _NEIGHBOURS)[1]
-        chosen = rows.take(np.unique(np.concatenate([cell, around.ravel(), overview])))
-        mean[asked], variance[asked] = DensePosterior(tree, noise, chosen).predict(at[asked])
+        chosen = np.unique(np.concatenate([cell, around.ravel(), overview]))
+        mean[asked], variance[asked] = DensePosterior(tree, variances[chosen], rows.take(chosen)).latent(at[asked])
     return mean, variance
 
 

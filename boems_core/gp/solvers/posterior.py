@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from boems_core.base.arrays import Floats
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.lookup import Lookup
-from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import column_variances, variance
 from boems_core.kernels.tree import Base, Kernel
 
@@ -18,13 +18,14 @@ ORDERED_ROWS = 2_200
 
 
 class Posterior(ABC):
-    """K is the covariance of the rows, noise included. A `part` is a sum of products in the expanded tree.
+    """K is the covariance of the rows, with their noise's `variances`.
 
-    A solver supplies the abstract methods, and may replace any other by a quicker one.
+    A `part` is a sum of products in the expanded tree. A solver supplies the abstract methods, and may replace any
+    other by a quicker one.
     """
 
-    def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
-        self.tree, self.noise, self.rows = tree, noise, rows
+    def __init__(self, tree: Kernel, variances: Floats, rows: Rows) -> None:
+        self.tree, self.variances, self.rows = tree, variances, rows
         self._covariance = Lookup(rows)
 
     @abstractmethod
@@ -125,15 +126,9 @@ class Posterior(ABC):
         cross = (effects.columns(term.name, self.rows.x) * variances).T
         return cross @ self._weights, np.diag(variances) - cross @ self.solve(cross.T)
 
-    def noise_at(self, x: Floats) -> Floats:
-        """The fitted noise variance, with that of any white-noise kernel."""
-        white = self._variance(self.tree, x, white_noise=True) - self._variance(self.tree, x)
-        return self.noise + np.maximum(white, 0.0)
-
-    def predict(self, x: Floats) -> tuple[Floats, Floats]:
-        """The mean and variance of new observations."""
-        mean, latent_variance = self.latent(x)
-        return mean, latent_variance + self.noise_at(x)
+    def white_at(self, x: Floats) -> Floats:
+        """The variance of the tree's white noise, which `latent` leaves out."""
+        return np.maximum(self._variance(self.tree, x, white_noise=True) - self._variance(self.tree, x), 0.0)
 
     @cached_property
     def leave_one_out(self) -> tuple[Floats, Floats]:

@@ -16,8 +16,8 @@ from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.priors import Priors, priors_from
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import Kernel, base, has, has_changepoint, multiply
@@ -57,7 +57,7 @@ class ResponseSurface:
         x, y = _standardized(history.x[rows]), (gains[rows] - self.centre) / self.scale
         tree = self._tree()
         fitted = fit(FitTask(self._problem(x, y, tree), tree, self._priors(), (plan.seed, len(gains))))
-        self._posterior = DenseSolver(Rows(x, y)).posterior(fitted.tree, fitted.noise)
+        self._posterior = DenseSolver(Rows(x, y)).posterior(fitted.tree, np.full(len(y), fitted.noise.scale))
         self.believed = np.where(np.isnan(history.gains), -np.inf, self._latent(history.x)[0])
         """The standardized posterior mean at each trial, which unlike its value is free of noise."""
         self._pending = _standardized(history.pending)
@@ -113,7 +113,7 @@ class ResponseSurface:
         spreads, axes = np.linalg.eigh(covariance(tree, points, points))
         kept = spreads > 1e-9 * spreads.max()
         weights = axes[:, kept] @ (rng.normal(size=kept.sum()) / np.sqrt(spreads[kept]))
-        seen = covariance(tree, posterior.rows.x, points) @ weights + math.sqrt(posterior.noise) * rng.normal(size=n)
+        seen = covariance(tree, posterior.rows.x, points) @ weights + np.sqrt(posterior.variances) * rng.normal(size=n)
         weights[:n] += posterior.solve(posterior.rows.y - seen)
         return lambda x: (covariance(tree, _standardized(x), points) @ weights, np.zeros(len(x)))
 

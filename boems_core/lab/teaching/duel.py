@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.gp.fitting.fit import fit
-from boems_core.gp.fitting.task import FitTask
+from boems_core.gp.fitting.task import THOROUGH, FitTask
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.model import Model
 from boems_core.kernels.units import to_standard_units
 from boems_core.lab.teaching.sketch import Sketch
@@ -31,8 +32,8 @@ class Duel:
             to_standard_units(sketch.user_tree, scaling),
             setup.priors,
             (result.settings.seed,),
-            noise=(sketch.noise_std / scaling.y_scale) ** 2,
-            thorough=True,
+            noise=Noise(scale=(sketch.noise_std / scaling.y_scale) ** 2),
+            effort=THOROUGH,
         )
         try:
             found = fit(task)

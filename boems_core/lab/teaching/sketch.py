@@ -11,6 +11,7 @@ from boems_core.base.errors import InputError, NumericalError
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import FitTask
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.observations.observations import Observations
 from boems_core.gp.priors import priors_from
 from boems_core.gp.solvers.dense.solver import DenseSolver
@@ -98,7 +99,7 @@ class Sketch:
     def _posterior(self) -> Posterior:
         rows = Observations(self.canvas.scaling).rows(self.canvas.data)
         try:
-            return DenseSolver(rows).posterior(self.tree, self.noise)
+            return DenseSolver(rows).posterior(self.tree, rows.variances(self.noise))
         except NumericalError:
             raise InputError(_TOO_EXTREME) from None
 
@@ -106,7 +107,8 @@ class Sketch:
         """The mean and standard deviation, noise included."""
         scaling = self.canvas.scaling
         if len(self.canvas.data):
-            mean, spread = self._posterior.predict(scaling.inputs(x))
+            mean, spread = self._posterior.latent(scaling.inputs(x))
+            spread += self._posterior.white_at(scaling.inputs(x)) + self.noise
         else:
             mean, spread = np.zeros(len(x)), variance(self.tree, scaling.inputs(x)) + self.noise
         return scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(spread)
@@ -120,7 +122,7 @@ class Sketch:
             raise InputError(f"Fitting needs at least {FEWEST_TO_FIT} observations. Add some first.")
         problem = Problem.of(self.canvas.data, Observations(self.canvas.scaling))
         try:
-            found = fit(FitTask(problem, self.tree, priors_from("wide"), (0,), noise=self.noise))
+            found = fit(FitTask(problem, self.tree, priors_from("wide"), (0,), noise=Noise(scale=self.noise)))
         except NumericalError as error:
             raise InputError(f"The fit failed: {error}. Try other values to start from.") from None
-        return replace(self, tree=found.tree, noise=found.noise)
+        return replace(self, tree=found.tree, noise=found.noise.scale or self.noise)

@@ -61,7 +61,7 @@ def _record_of_version_3(record: Stored, header: Stored) -> Stored:
     if header["kind"] == "tuning":
         return record | {"parameters": _in_variances(record["parameters"], header.get("target_variance"))}
     record = _with_lone_events(record)
-    evaluation = record | {"fit": record["fit"] and record["fit"] | {"tree": record["tree"]}}
+    evaluation = record | {"fit": record["fit"] and record["fit"] | {"tree": record["tree"]} | _noise(record["fit"])}
     return {"lane": record["lane"], "evaluation": evaluation} if header["kind"] == "comparison" else evaluation
 
 
@@ -70,8 +70,14 @@ def _with_lone_events(stored: Stored) -> Stored:
     return stored | {"tree": re.sub(r"(EVT\(variance=[^()]*around=[^()]*)", r"\1, shared=1e-09", stored["tree"])}
 
 
+def _noise(fitted: Stored) -> Stored:
+    return {"noise": {"scale": fitted["noise"]}}
+
+
 def _measured(setup: Stored) -> Stored:
-    inherited = [_with_lone_events(one) | {"origin": {"operator": one["operator"]}} for one in setup["inherited"]]
+    inherited = [
+        _with_lone_events(one) | {"origin": {"operator": one["operator"]}} | _noise(one) for one in setup["inherited"]
+    ]
     screening = {"asides": setup["set_aside"], "shifts": setup["shifts"], "country": setup["country"]}
     return setup | {"screening": screening, "inherited": inherited}
 

@@ -11,6 +11,7 @@ import numpy as np
 from boems_core.data.dataset import Dataset
 from boems_core.data.matching import NEW, equal_rows, places_in
 from boems_core.forecast.averaging import informed_start, members_of
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.kernels.tree import Kernel, add, calendar_terms
 from boems_core.kernels.units import to_standard_units, to_user_units
 from boems_core.search.basis import Basis
@@ -83,17 +84,15 @@ def _inherited(earlier: SearchResult, basis: Basis) -> tuple[Proposal, ...]:
 
 def _heir(evaluation: Evaluation, earlier: SearchResult, basis: Basis, operator: str) -> Proposal:
     assert evaluation.fit
-    if evaluation.transform not in basis.transforms:  # such as logs, now that a row is 0
-        transform, noise = basis.transforms[0], None
-    else:
-        transform, noise = evaluation.transform, evaluation.fit.noise
+    is_kept = evaluation.transform in basis.transforms  # logs are not, once a row is 0
+    transform = evaluation.transform if is_kept else basis.transforms[0]
     before, now = earlier.setup.observations(evaluation.transform).scaling, basis.observations(transform).scaling
-    if noise is None:
-        before = replace(before, y_scale=now.y_scale)
-    tree = to_standard_units(to_user_units(evaluation.tree, before), now)
-    if basis.settings.events != earlier.settings.events and (whole := _with_calendar(tree, basis)) != tree:
-        tree, noise = whole, None
-    return Proposal(tree, Origin(operator), noise and noise * (before.y_scale / now.y_scale) ** 2, transform=transform)
+    tree = to_standard_units(
+        to_user_units(evaluation.tree, before if is_kept else replace(before, y_scale=now.y_scale)), now
+    )
+    whole = _with_calendar(tree, basis) if basis.settings.events != earlier.settings.events else tree
+    noise = evaluation.fit.noise.times((before.y_scale / now.y_scale) ** 2) if is_kept and whole == tree else Noise()
+    return Proposal(whole, Origin(operator), noise, transform=transform)
 
 
 def _with_calendar(tree: Kernel, basis: Basis) -> Kernel:

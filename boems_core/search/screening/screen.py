@@ -16,7 +16,8 @@ from boems_core.data.calendar import days_of
 from boems_core.data.dataset import Dataset
 from boems_core.data.holidays import likely_country
 from boems_core.gp.fitting.fit import fit
-from boems_core.gp.fitting.task import FitTask
+from boems_core.gp.fitting.task import ROUGH, FitTask
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.model import Model
 from boems_core.gp.observations.transforms import UNCHANGED
 from boems_core.gp.threads import one_thread
@@ -159,9 +160,14 @@ class _Screen:
         """The best of the first informed starts on the latest rows. It goes on from the `last` one, if that is near."""
         basis = Basis(self._seen, self._settings, aside | self._ignored | self._is_early)
 
-        def model(tree: Kernel, transform: str, noise: float | None = None) -> Model:
+        def model(tree: Kernel, transform: str, noise: Noise = Noise()) -> Model:
             task = FitTask(
-                basis.problem(transform), tree, basis.priors, (0,), noise=noise, quick=True, polishes=bool(noise)
+                basis.problem(transform),
+                tree,
+                basis.priors,
+                (0,),
+                noise=noise,
+                effort=ROUGH.from_its_values if noise.scale else ROUGH,
             )
             found = fit(task)
             return Model(basis.training, basis.observations(transform), found, found.laplace)

@@ -4,6 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from boems_core.gp.fitting.task import CAREFUL, LIGHT, Effort
+from boems_core.gp.solvers.choice import AUTO
 from boems_core.kernels.tree import Kernel, calendar_terms, factors, is_a, leaves, size, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
@@ -88,6 +90,12 @@ class Auto(Boems):
         if self._uses("trend prior") and problem.time_input is not None:
             cost += _surcharge_for_trend(tree, problem.time_input)
         return -cost / problem.size
+
+    def effort(self, proposal: Proposal) -> Effort:
+        """Few starts will do where the seasons are known, and for a model that is expected to lose."""
+        knows_seasons = self.brief.problem.scoring.solver == AUTO and bool(self.brief.seasons)
+        usual = super().effort(proposal)
+        return LIGHT if usual is CAREFUL and (knows_seasons or proposal.is_long_shot) else usual
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)

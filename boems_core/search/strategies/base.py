@@ -7,6 +7,7 @@ from typing import ClassVar, TypeAlias
 import numpy as np
 
 from boems_core.base.errors import InputError
+from boems_core.gp.fitting.task import CAREFUL, SPARING, Effort
 from boems_core.kernels.tree import Kernel
 from boems_core.kernels.written import Written, text_of
 from boems_core.search.brief import Brief
@@ -78,6 +79,10 @@ class Strategy:
 
     def structure_prior(self, tree: Kernel) -> float:
         return 0.0
+
+    def effort(self, proposal: Proposal) -> Effort:
+        """On a long series each step is dear, and the peaks are sharp."""
+        return SPARING if self.brief.problem.scoring.leaves_out else CAREFUL
 
     def ask(self, rng: np.random.Generator) -> list[Proposal]:
         """The next batch; an empty one ends the search."""

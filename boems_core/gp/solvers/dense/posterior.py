@@ -7,16 +7,16 @@ from scipy.linalg import LinAlgError, cho_solve, cholesky, lapack, solve_triangu
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.posterior import Posterior
-from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel
 
 
 class DensePosterior(Posterior):
-    def __init__(self, tree: Kernel, noise: float, rows: Rows) -> None:
-        super().__init__(tree, noise, rows)
+    def __init__(self, tree: Kernel, variances: Floats, rows: Rows) -> None:
+        super().__init__(tree, variances, rows)
         matrix = self._covariance(tree, rows.x, rows.x)
-        matrix[np.diag_indices(len(rows))] = self._variance(tree, rows.x, white_noise=True) + rows.noises(noise)
+        matrix[np.diag_indices(len(rows))] = self._variance(tree, rows.x, white_noise=True) + variances
         try:
             self._factor = cholesky(matrix.T, lower=True, overwrite_a=True)
         except (LinAlgError, ValueError) as error:

@@ -1,7 +1,8 @@
 """K⁻¹ by Woodbury's identity: in coordinates K = T + Uᵀ·diag(v)·U, so K⁻¹ = T⁻¹ − WᵀM⁻¹W.
 
 Here W = U·T⁻¹ and M = diag(1/v) + U·Wᵀ. T has the noise of a slot with the usual number of rows. Any other slot is
-a unit vector in U: of infinite variance for a gap, and of negative variance for a slot with more rows.
+a unit vector in U: of infinite variance for a gap, of negative variance for a slot with more rows, and of its extra
+noise for a row that has more than the others.
 """
 
 import math
@@ -40,6 +41,7 @@ class Inverse:
         self._dense = grid.coordinates.of(matrix.factor)
         counts = lattice.counts[lattice.odd_slots]
         odd = counts * lattice.usual_count / (lattice.usual_count - counts) / self.noise
+        odd = np.append(odd, 1 / grid.extra_noise[grid.extra_noise > 0])
         self._prior = np.concatenate([odd, *(1.0 / e.variances for e in matrix.effects), np.ones(len(self._dense))])
         first = self._factorize()
         residual = self._residual(grid.rows.y, first)
@@ -78,7 +80,7 @@ class Inverse:
         return grid.coordinates.to_rows(solved[-1] - self._inner_solve(seen[-1]) @ self._solved)
 
     def _residual(self, vector: Floats, solved: Floats) -> Floats:
-        return vector - self.matrix.times(solved) - self.noise * solved
+        return vector - self.matrix.times(solved) - (self.noise + self._grid.extra_noise) * solved
 
     def _core_solve(self, vectors: Floats) -> Floats:
         solved = self._core.solve(vectors[:, : self._size])
@@ -146,7 +148,7 @@ class Inverse:
         count = len(self._sparse)
         seen, prior = self._sparse.dot(self._grid.coordinates.sums(self.alpha)), self._prior[:count]
         slopes = 0.5 * (seen**2 + (self._signs @ self._whitener[:, :count] ** 2 * prior - 1.0) * prior)
-        ends = np.cumsum([len(self._grid.lattice.odd_slots), *(len(e.vectors) for e in self.matrix.effects)])
+        ends = np.cumsum([len(self._grid.odd_slots), *(len(e.vectors) for e in self.matrix.effects)])
         return np.split(slopes, ends)[1:-1]
 
     def solved_factor(self) -> Floats:

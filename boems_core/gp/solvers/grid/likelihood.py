@@ -7,15 +7,15 @@ import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
-from boems_core.gp.layout import NOISE_FLOOR, Layout
+from boems_core.gp.layout import Layout, RowNoise
 from boems_core.gp.solvers.grid.inverse import Inverse
 from boems_core.gp.solvers.grid.matrix import Matrix
 
 
 class GridPoint:
-    def __init__(self, matrix: Matrix, noise: float, layout: Layout, tolerance: float) -> None:
-        self._matrix, self._free_noise, self._layout = matrix, noise - NOISE_FLOOR, layout
-        self._inverse = inverse = Inverse(matrix, noise, tolerance)
+    def __init__(self, matrix: Matrix, noise: RowNoise, layout: Layout, tolerance: float) -> None:
+        self._matrix, self._noise, self._layout = matrix, noise, layout
+        self._inverse = inverse = Inverse(matrix, float(noise.variances.min()), tolerance)
         self.misfit = inverse.misfit
         self.value = -0.5 * (self.misfit + inverse.log_determinant + len(inverse.alpha) * math.log(math.tau))
         if not math.isfinite(self.value):
@@ -34,7 +34,8 @@ class GridPoint:
         by_lag[0] *= 0.5
         by_noise = 0.5 * (alpha @ alpha - inverse.precisions().sum()) if matrix.grid.coordinates.repeats else by_lag[0]
         gradient = self._low_rank[0].copy()
-        gradient[self._layout.noise_place] = self._free_noise * by_noise
+        for place, slope in self._noise.derivatives():
+            gradient[place] += slope[0] * by_noise  # on a grid it is the same in every row
         places, slopes, whites = matrix.derivatives
         gradient[places] += slopes @ by_lag + whites * by_noise
         for effect, by_variance in zip(matrix.effects, inverse.variance_slopes(), strict=True):
@@ -52,9 +53,14 @@ class GridPoint:
         vectors = self._low_rank[1].copy()
         for place, vector in self._matrix.products(alpha):
             vectors[place] += vector
-        vectors[self._layout.noise_place] = self._free_noise * alpha
+        for place, slope in self._noise.derivatives():
+            vectors[place] += slope * alpha
         curvature = self._inverse.gram(vectors)
         return 0.25 * (curvature + curvature.T)
 
     def innovations(self) -> tuple[Floats, Floats]:
         return self._matrix.grid.rows.x, self._inverse.errors()
+
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        variances = 1 / self._inverse.precisions()
+        return self._matrix.grid.rows.y - self._inverse.alpha * variances, variances

@@ -13,11 +13,11 @@ from boems_core.base.arrays import Floats, Indices
 from boems_core.base.errors import NumericalError
 from boems_core.base.limits import MAX_HORIZON
 from boems_core.gp.layout import Layout
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.grid.low_rank import RankLimit
 from boems_core.gp.solvers.grid.matrix import Grid, Matrix, compile_tree
 from boems_core.gp.solvers.grid.toeplitz import Toeplitz
 from boems_core.gp.solvers.lattice import find_lattice
-from boems_core.gp.solvers.rows import Rows
 from boems_core.kernels.tree import Kernel
 
 _RANK = RankLimit(300, 1e-3)

@@ -1,5 +1,6 @@
 """A tree's covariance over the rows, kept as its parts: a curve over the lags, and columns."""
 
+import copy
 from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -9,6 +10,7 @@ import numpy as np
 from boems_core.base.arrays import Floats, Indices
 from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import Layout
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Derivatives
 from boems_core.gp.solvers.grid.coordinates import Coordinates
@@ -17,7 +19,6 @@ from boems_core.gp.solvers.grid.low_rank import LowRank, RankLimit, compile_term
 from boems_core.gp.solvers.grid.sparse import Sparse
 from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.memory import keep_freed_memory
-from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.solvers.terms import terms_of
 from boems_core.kernels.formulas import SAME_ROW
 
@@ -35,7 +36,20 @@ class Grid:
         self.coordinates, self.lags = Coordinates(lattice), Lags(lattice)
         self.distances = np.append(SAME_ROW, lattice.lags)
         self._calendar: dict[str, tuple[Sparse, Floats]] = {}
-        self.odd_vectors = Sparse.units(lattice.odd_slots, lattice.size)
+        self._find_odd_slots()
+
+    def given(self, rows: Rows) -> "Grid":
+        grid = copy.copy(self)
+        grid.rows = rows
+        grid._find_odd_slots()
+        return grid
+
+    def _find_odd_slots(self) -> None:
+        """Those with another number of rows than is usual, and then those of rows with more noise."""
+        own = self.rows.own_noise
+        self.extra_noise = np.zeros(len(self.rows)) if own is None else own - own.min()
+        self.odd_slots = np.append(self.lattice.odd_slots, self.lattice.slots[self.extra_noise > 0])
+        self.odd_vectors = Sparse.units(self.odd_slots, self.lattice.size)
         self.joined = cache(Sparse.joined)
 
     def calendar(self, name: str) -> tuple[Sparse, Floats]:
@@ -120,7 +134,7 @@ def compile_tree(layout: Layout, grid: Grid, limit: RankLimit) -> Callable[[Floa
 
     def build(theta: Floats) -> Matrix:
         values = layout.values(theta)
-        low_rank = builder and LowRank(builder, values, len(grid.rows), layout.noise(theta), limit)
+        low_rank = builder and LowRank(builder, values, len(grid.rows), layout.noise_scale(theta), limit)
         return Matrix(grid, curve(values), [Effect(v, *variances(values)) for v, variances in effects], low_rank)
 
     return build

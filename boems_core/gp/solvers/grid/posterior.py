@@ -1,6 +1,7 @@
 """The posterior on a grid."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -20,15 +21,15 @@ _SOLVED_POINTS = 120
 
 
 class GridPosterior(Posterior):
-    def __init__(self, tree: Kernel, noise: float, grid: Grid, tolerance: float) -> None:
-        super().__init__(tree, noise, grid.rows)
-        self._grid = grid
-        self._inverse = Inverse(self._matrix(tree), noise, tolerance)
+    def __init__(self, tree: Kernel, variances: Floats, grid: Grid, tolerance: float) -> None:
+        super().__init__(tree, variances, grid.rows)
+        self._grid, self._noise = grid.given(replace(grid.rows, own_noise=variances)), float(variances.min())
+        self._inverse = Inverse(self._matrix(tree), self._noise, tolerance)
         self._weights = self._inverse.alpha
 
     def _matrix(self, tree: Kernel) -> Matrix:
         layout = Layout(tree)
-        return compile_tree(layout, self._grid, GENEROUS)(layout.theta(self.noise))
+        return compile_tree(layout, self._grid, GENEROUS)(layout.theta(self._noise))
 
     def solve(self, columns: Floats) -> Floats:
         return self._inverse.solve(np.atleast_2d(columns.T)).T.reshape(columns.shape)
@@ -49,10 +50,14 @@ class GridPosterior(Posterior):
         """At a row, both follow from what is known already."""
         times = self.rows.x[:, self._grid.time]
         rows = np.minimum(np.searchsorted(times, x[:, self._grid.time]), len(times) - 1)
-        is_row, noise = (self.rows.x[rows] == x).all(axis=1) & (part is None), self._inverse.noise
+        is_row = (self.rows.x[rows] == x).all(axis=1) & (part is None)
         if not is_row.any():
             return super().latent(x, part)
-        means, variances = (self.rows.y - noise * self._weights)[rows], noise - noise**2 / self.leave_one_out[1][rows]
+        noise = self._inverse.noise + self._grid.extra_noise[rows]
+        means, variances = (
+            self.rows.y[rows] - noise * self._weights[rows],
+            noise - noise**2 / self.leave_one_out[1][rows],
+        )
         means[~is_row], variances[~is_row] = super().latent(x[~is_row])
         return means, np.maximum(variances, 0.0)
 
@@ -82,7 +87,8 @@ class GridPosterior(Posterior):
 
     @cached_property
     def _latest(self) -> DensePosterior:
-        return DensePosterior(self.tree, self.noise, self.rows.take(np.arange(len(self.rows))[-ORDERED_ROWS:]))
+        latest = np.arange(len(self.rows))[-ORDERED_ROWS:]
+        return DensePosterior(self.tree, self.variances[latest], self.rows.take(latest))
 
     def _innovations(self) -> Floats:
         return self._latest.innovations if len(self.rows) <= ORDERED_ROWS else self._inverse.errors()

@@ -1,19 +1,20 @@
 """How all the models of one search are scored: on which rows, by which solver, and which trees are left out."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 
 import numpy as np
 
 from boems_core.base.arrays import Indices
 from boems_core.data.dataset import Dataset
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers import subsets
-from boems_core.gp.solvers.choice import AUTO, DENSE, SHORT_ROWS, is_nearly_even, lattice_for, solver_for
+from boems_core.gp.solvers.choice import AUTO, DENSE, lattice_for, solver_for
+from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.interface import Scorer
 from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.gp.solvers.parts import TwoParts
-from boems_core.gp.solvers.rows import Rows
 from boems_core.gp.solvers.terms import has_fixed_rank, is_served
 from boems_core.kernels.tree import Kernel, has
 
@@ -24,34 +25,35 @@ _DISTINCT_TIMES = 0.99
 _ROWS_UNDER_MANY_COLUMNS = 150_000
 _MOST_TICKS = 1_500_000
 _UNSERVED = "noise or rough variation grows, differs by category or changes at a changepoint"
+LEFT_OUT_NOTE = f"For speed, the search left out kernels in which {_UNSERVED}. Other parts that do so were kept smooth."
 
 
 @dataclass(frozen=True)
-class Plan:
-    scored: Indices = field(compare=False)
+class Scoring:
+    rows: Indices = field(compare=False)
     solver: str = DENSE
     overview: int = 0
-    """How many of the scored rows, the earliest, are scored apart from the others."""
-    is_brisk: bool = False
-    """Whether trees that the grid does not serve are left out."""
-    is_patient: bool = True
-    """Whether a model may take any values, however slow they are."""
-    drafts_evenly: bool = False
-    """Whether fits climb as if the rounded times were evenly spaced, and only end on the times as they are."""
-    is_economical: bool = False
-    """Whether fits try few starts, which is enough on many rows, or on fewer whose seasons are known."""
+    """How many of the rows, the earliest, are scored apart from the others."""
+    dense_rows: float = math.inf
+    """Past this many, what only the dense solver could do is left out."""
     notes: tuple[str, ...] = field(default=(), compare=False)
+
+    @property
+    def leaves_out(self) -> bool:
+        return len(self.rows) > self.dense_rows
 
     def solver_for(self, rows: Rows) -> Scorer:
         """For the scored rows."""
         if not self.overview:
-            return solver_for(rows, self.solver, self.is_patient)
+            return solver_for(rows, self.solver, self.dense_rows)
         parts = np.split(np.arange(len(rows)), [self.overview])
-        return TwoParts(*(solver_for(rows.take(part), self.solver, self.is_patient) for part in parts))
+        return TwoParts(*(solver_for(rows.take(part), self.solver, self.dense_rows) for part in parts))
 
 
-def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, in_haste: bool = False) -> Plan:
-    """`in_haste` takes short cuts even where the dense solver could take all the rows."""
+def scoring_for(
+    dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, dense_rows: float = subsets.EXACT_ROWS
+) -> Scoring:
+    """On every row if the solvers can take the user's `start` there, and else on a part that the dense one can."""
     time, is_long = dataset.time_input, len(dataset) > subsets.EXACT_ROWS
     if solver == DENSE or time is None or dataset.errors is not None:
         return _dense(dataset)
@@ -66,31 +68,17 @@ def plan_for(dataset: Dataset, solver: str = AUTO, start: Kernel | None = None, 
             f"{len(parts[1]):,} in full, and {overview:,} spread over the earlier ones."
         ]
     else:
-        return replace(_dense(dataset), drafts_evenly=in_haste and is_nearly_even(times))
+        return _dense(dataset)
     if is_long and not is_usable:
         return _dense(dataset, f"More rows would be too slow, because in your kernel {_UNSERVED}.")
-    is_brisk = is_usable and (is_long or (in_haste and len(dataset) > SHORT_ROWS))
-    is_patient = not is_brisk or (start is not None and not has_fixed_rank(start, time))
-    is_economical = is_brisk or (in_haste and bool(dataset.seasons))
-    return Plan(scored, AUTO, overview, is_brisk, is_patient, is_economical=is_economical, notes=tuple(notes))
+    is_refusable = start is None or (is_usable and has_fixed_rank(start, time))
+    return Scoring(scored, AUTO, overview, dense_rows if is_refusable else math.inf, tuple(notes))
 
 
-def left_out_note(plan: Plan) -> str | None:
-    if not plan.is_brisk:
-        return None
-    return f"For speed, the search left out kernels in which {_UNSERVED}. Other parts that do so were kept smooth."
-
-
-def conditioning_rows(dataset: Dataset, tree: Kernel, solver: str) -> Indices:
-    """Those on which a model's posterior rests."""
-    time = dataset.time_input
-    is_whole = len(dataset) <= subsets.CONDITIONING_ROWS or (
-        solver == AUTO
-        and time is not None
-        and dataset.errors is None
-        and is_served(tree, time)
-        and lattice_for(dataset.x[:, time])
-    )
+def conditioning_rows(dataset: Dataset, rows: Rows, tree: Kernel, solver: str) -> Indices:
+    """Those of the dataset's `rows` on which a model's posterior rests."""
+    affordable = DenseSolver(rows.take(np.arange(len(rows))[: subsets.CONDITIONING_ROWS])).cost(tree)
+    is_whole = solver_for(rows, solver).cost(tree) <= affordable
     return np.arange(len(dataset)) if is_whole else subsets.conditioning_rows(dataset)
 
 
@@ -108,8 +96,8 @@ def rows_for_the_mean(dataset: Dataset, tree: Kernel, solver: str) -> Indices | 
     return rows if lattice and lattice.span <= _MOST_TICKS else None
 
 
-def _dense(dataset: Dataset, *notes: str) -> Plan:
-    return Plan(subsets.scoring_rows(dataset), notes=tuple(filter(None, [subsets.scoring_note(dataset), *notes])))
+def _dense(dataset: Dataset, *notes: str) -> Scoring:
+    return Scoring(subsets.scoring_rows(dataset), notes=tuple(filter(None, [subsets.scoring_note(dataset), *notes])))
 
 
 def _rounding_note(dataset: Dataset, shift: float) -> str:
