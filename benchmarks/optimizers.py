@@ -10,7 +10,7 @@ from boems_core.lab.bayesopt.contest import Heat, run_heat
 from boems_core.lab.bayesopt.objectives import PRESETS, Objective
 from boems_core.lab.bayesopt.peers import installed_peers
 from boems_core.lab.bayesopt.space import Space
-from boems_core.lab.tune.tuning import Scoring, TuningSettings, loss_of
+from boems_core.lab.tune.tuning import TuningSettings, loss_of
 from boems_core.reading.samples import load_sample
 
 # The standard constants of Hartmann's function in six dimensions, whose minimum is −3.322.
@@ -40,7 +40,7 @@ def problems():
     """The objective, the trials and the seeds of each."""
     diabetes = load_sample("diabetes")
     settings = TuningSettings(holdout=0, ranges={"gamma": (0.0, 5 / diabetes.y.var())})  # 0 to 5 in the target's units
-    xgboost = Objective(settings.space, lambda p: loss_of(Scoring(diabetes, settings, p)), is_rugged=True)
+    xgboost = Objective(settings.space, lambda p: loss_of(diabetes, settings, p), is_rugged=True)
     return {
         "False peak (higher is better)": (PRESETS["False peak"].objective(), 12, 20),
         "Branin": (PRESETS["Branin (2-D)"].objective(), 30, 20),

@@ -11,7 +11,7 @@ from hypothesis import settings
 from serving import CHROMIUM, running_browser
 from typer.testing import CliRunner
 
-from boems_core.base.paths import APP_FOLDER
+from boems_core.base.files import APP_FOLDER
 from boems_core.base.plugins import LOADED
 from boems_core.cli.main import cli
 from boems_core.kernels.definitions import BASE_KERNELS

@@ -27,7 +27,7 @@ _DRAWN_POINTS = 300
 _DRAWN_REACH = 5.0  # in the kernel's longest length
 
 
-class _Algebra(Written):
+class _Operators(Written):
     __array_ufunc__ = None  # so that a NumPy number leaves the sum or the product to us
 
     def __add__(self, other: Operand) -> "Kernel":
@@ -43,7 +43,7 @@ class _Algebra(Written):
         return _operand(other) * self
 
 
-class Kernel(_Algebra):
+class Kernel(_Operators):
     """A kernel, which is accepted wherever kernel text is. `+` and `*` build it from base kernels, or it is parsed.
 
     In a fit, its values are where the fit starts. Called or drawn, a value that it lacks is 1, and a position 0.
@@ -122,7 +122,7 @@ class Kernel(_Algebra):
             raise InputError(f"{self} has a unit or a date, which only a fit can read. Give plain numbers.") from error
 
 
-class BaseKernelMaker(_Algebra):
+class BaseKernelMaker(_Operators):
     """What `SE` and the others are. Uncalled, it stands for the kernel without values."""
 
     def __init__(self, name: str) -> None:

@@ -1,4 +1,4 @@
-"""Replacing a file whole or not at all, on Windows too."""
+"""Where our own files are, and replacing a file whole or not at all, on Windows too."""
 
 import errno
 import os
@@ -14,6 +14,9 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+APP_FOLDER = _PACKAGE / "_app" if (_PACKAGE / "_app").is_dir() else _PACKAGE.parent
+"""Has app.py, pages/ and sample_data/: inside the package in a wheel, and beside it in a checkout."""
 _PATIENCE_SECONDS = 2.0
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.lab.bayesopt.methods import METHODS
-from boems_core.lab.bayesopt.plan import best_so_far
 from boems_core.lab.bayesopt.space import Range
+from boems_core.lab.bayesopt.trials import best_so_far
 from boems_core.lab.tune.result import TuningResult
 from boems_core.plots.evidence import score_range
 from boems_core.plots.theme import method_color

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import streamlit as st
 
-from boems_core.base.paths import APP_FOLDER
+from boems_core.base.files import APP_FOLDER
 from boems_core.ui.state.memory import begin_page, write_address
 from boems_core.ui.text import show_refusal, shown_errors
 

@@ -18,7 +18,7 @@ from starlette.responses import Response
 from streamlit import net_util
 
 from boems_core.base.errors import InputError
-from boems_core.base.paths import APP_FOLDER
+from boems_core.base.files import APP_FOLDER
 from boems_core.ui.text import show_error
 from boems_core.ui.visitor import COOKIE, SHARED_VARIABLE, new_secret
 

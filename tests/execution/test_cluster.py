@@ -18,7 +18,7 @@ import toy
 from serving import press, running_server
 
 from boems_core.base.errors import InputError
-from boems_core.base.paths import APP_FOLDER
+from boems_core.base.files import APP_FOLDER
 from boems_core.runs.execution.cluster import Cluster
 from boems_core.runs.execution.workers import Stopped, Workers
 

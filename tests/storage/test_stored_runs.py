@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 from boems_core import load_groups, load_run
-from boems_core.lab.tune.tuning import Scoring, loss_of
+from boems_core.lab.tune.tuning import loss_of
 from boems_core.runs.storage.migrations import VERSION
 from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
 
@@ -73,7 +73,7 @@ def test_a_version_1_trial_of_xgboost_is_the_same_model_on_a_standardized_target
     trial = log.records[3]
     assert trial.parameters["gamma"] * log.dataset.y.var() == pytest.approx(1.9841832392943115)
     # Not exactly, because each fold is standardized by its own variance.
-    assert loss_of(Scoring(log.dataset, log.settings, trial.parameters)) == pytest.approx(trial.loss, rel=0.02)
+    assert loss_of(log.dataset, log.settings, trial.parameters) == pytest.approx(trial.loss, rel=0.02)
 
 
 @pytest.mark.parametrize("name", RESULTS)

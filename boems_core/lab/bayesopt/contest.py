@@ -15,8 +15,8 @@ from boems_core.lab.bayesopt.methods import METHODS
 from boems_core.lab.bayesopt.objectives import Objective
 from boems_core.lab.bayesopt.optimizer import Optimizer
 from boems_core.lab.bayesopt.peers import PEERS, Asker
-from boems_core.lab.bayesopt.plan import DIRECTIONS
 from boems_core.lab.bayesopt.space import Point
+from boems_core.lab.bayesopt.trials import DIRECTIONS
 
 
 class Heat(NamedTuple):

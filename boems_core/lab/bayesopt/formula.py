@@ -92,7 +92,7 @@ def parse_formula(text: str) -> Formula:
     tokens = _TOKEN.findall(plain)
     if not set(tokens) & set(VARIABLES):
         raise InputError("The formula needs an x. Write one such as sin(3x) - x^2.")
-    parser = _Parser(tokens)
+    parser = _FormulaParser(tokens)
     term = parser.sum()
     if parser.next:
         parser.fail("an operator")
@@ -117,7 +117,7 @@ def _called(name: str, *arguments: Term) -> Term:
     return _applied(FUNCTIONS[name], f"{name}({', '.join(term.text for term in arguments)})", _ATOM, *arguments)
 
 
-class _Parser:
+class _FormulaParser:
     def __init__(self, tokens: list[str]) -> None:
         self.tokens, self.place, self.depth = [*tokens, ""], 0, 0
 

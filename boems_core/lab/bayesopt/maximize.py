@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 
 from boems_core.base.arrays import Floats
-from boems_core.lab.bayesopt.plan import History
 from boems_core.lab.bayesopt.space import Space
+from boems_core.lab.bayesopt.trials import History
 
 _SCATTERED = 500
 _NEAR_THE_BEST = 200

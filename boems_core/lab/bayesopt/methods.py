@@ -10,8 +10,8 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.lab.bayesopt.maximize import maximize
 from boems_core.lab.bayesopt.parzen import good_and_bad
-from boems_core.lab.bayesopt.plan import History, TrialPlan
-from boems_core.lab.bayesopt.surrogate import ResponseSurface
+from boems_core.lab.bayesopt.response_surface import ResponseSurface
+from boems_core.lab.bayesopt.trials import History, TrialPlan
 
 _DRAWS = 400
 _TPE_CANDIDATES = 24

@@ -15,9 +15,9 @@ from boems_core.gp.threads import one_thread
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.written import Written, text_of
 from boems_core.lab.bayesopt.methods import METHODS, Situation
-from boems_core.lab.bayesopt.plan import DIRECTIONS, ELBOW_ROOM, History, Trial, TrialPlan, nearest
+from boems_core.lab.bayesopt.response_surface import columns_of
 from boems_core.lab.bayesopt.space import Point, Space, is_number
-from boems_core.lab.bayesopt.surrogate import columns_of
+from boems_core.lab.bayesopt.trials import DIRECTIONS, ELBOW_ROOM, History, Trial, TrialPlan, nearest
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -5,8 +5,8 @@ from scipy.ndimage import maximum_filter
 
 from boems_core.base.arrays import Floats
 from boems_core.lab.bayesopt.objectives import Objective
-from boems_core.lab.bayesopt.plan import DIRECTIONS
 from boems_core.lab.bayesopt.space import Range
+from boems_core.lab.bayesopt.trials import DIRECTIONS
 
 _GRID = {1: 20_001, 2: 301}
 _PEAKS = 12

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import logsumexp, ndtr, ndtri
 
 from boems_core.base.arrays import Floats
-from boems_core.lab.bayesopt.plan import History
 from boems_core.lab.bayesopt.space import Space
+from boems_core.lab.bayesopt.trials import History
 
 _GOOD_SHARE = 0.2
 _MOST_GOOD = 25

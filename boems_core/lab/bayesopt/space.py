@@ -82,7 +82,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Choice:
+class Categorical:
     """Values that have no order."""
 
     options: tuple[Any, ...]
@@ -112,21 +112,21 @@ class Choice:
         return (self.options.index(value) + 0.5) / self.count
 
 
-Parameter = Range | Choice
+Dimension = Range | Categorical
 
 
-def _parameter(spec: Any) -> Parameter:
-    if isinstance(spec, Range | Choice):
+def _dimension(spec: Any) -> Dimension:
+    if isinstance(spec, Range | Categorical):
         return spec
     if isinstance(spec, range) and spec.step == 1:
         return Range(spec.start, spec.stop - 1, integer=True)
     if isinstance(spec, set | frozenset):
-        return Choice(tuple(sorted(spec, key=repr)))
+        return Categorical(tuple(sorted(spec, key=repr)))
     if isinstance(spec, list):
         if len(spec) == 2 and all(map(is_number, spec)):
             low, high = spec
             raise InputError(f"Write ({low}, {high}) for a range, or {{{low}, {high}}} for just these two.")
-        return Choice(tuple(spec))
+        return Categorical(tuple(spec))
     if isinstance(spec, tuple) and len(spec) >= 2 and is_number(spec[0]):
         low, high, *flags = spec
         if all(flag in ("log", "int") for flag in flags):
@@ -137,7 +137,7 @@ def _parameter(spec: Any) -> Parameter:
 @dataclass(frozen=True)
 class Space:
     names: tuple[str, ...]
-    parameters: tuple[Parameter, ...]
+    parameters: tuple[Dimension, ...]
 
     @classmethod
     def of(cls, specs: Mapping[str, Any]) -> "Space":
@@ -146,7 +146,7 @@ class Space:
         parameters = []
         for name, spec in specs.items():
             try:
-                parameters.append(_parameter(spec))
+                parameters.append(_dimension(spec))
             except InputError as error:
                 raise InputError(f"Parameter '{name}': {error}") from None
         return cls(tuple(specs), tuple(parameters))
@@ -154,7 +154,7 @@ class Space:
     def __len__(self) -> int:
         return len(self.names)
 
-    def items(self) -> list[tuple[str, Parameter]]:
+    def items(self) -> list[tuple[str, Dimension]]:
         return list(zip(self.names, self.parameters, strict=True))
 
     @cached_property

@@ -13,7 +13,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling
 from boems_core.gp.solvers.subsets import scoring_rows
 
-MOST_POINTS = 200
+_MOST_CLICKED = 200
 DRAWN_X, DRAWN_Y = (0.0, 10.0), (-4.0, 4.0)
 _AHEAD = 0.2
 _REACH_OF_A_CLICK = 0.02  # of each axis
@@ -31,8 +31,8 @@ class Canvas:
     def drawn(cls, points: Iterable[tuple[float, float]] = (), inputs: int = 1) -> "Canvas":
         """Its scaling is fixed, so that adding a point leaves the prior as it is."""
         x, y = np.reshape(sorted(points), (-1, 2)).T
-        if len(x) > MOST_POINTS:
-            raise InputError(f"At most {MOST_POINTS} points can be drawn. For more, use a dataset.")
+        if len(x) > _MOST_CLICKED:
+            raise InputError(f"At most {_MOST_CLICKED} points can be drawn. For more, use a dataset.")
         columns = tuple(Column("x" if inputs == 1 else f"x{dim + 1}") for dim in range(inputs))
         data = Dataset(np.tile(x[:, None], inputs), y, columns, name="Drawn points", time_input=0)
         return cls(data, Scaling(np.full(inputs, 5.0), np.full(inputs, 2.5), 0.0, 1.0), is_drawn=True)

@@ -17,8 +17,8 @@ from boems_core.lab.bayesopt.objectives import Objective
 from boems_core.lab.bayesopt.optimizer import Optimizer, situation_of
 from boems_core.lab.bayesopt.optimum import true_optimum
 from boems_core.lab.bayesopt.parzen import good_and_bad
-from boems_core.lab.bayesopt.plan import Trial
 from boems_core.lab.bayesopt.space import Point, Range
+from boems_core.lab.bayesopt.trials import Trial
 
 MOST_TRIALS = 60
 _GRID = {1: 300, 2: 45}

@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from boems_core.base.errors import InputError
-from boems_core.lab.bayesopt.space import Choice, Parameter, Point, Range
+from boems_core.lab.bayesopt.space import Categorical, Dimension, Point, Range
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Regressor:
     title: str
     module: str
     class_name: str
-    ranges: Mapping[str, Parameter]
+    ranges: Mapping[str, Dimension]
     """Where the search looks unless it is told otherwise."""
     allowed: Mapping[str, tuple[float, float]]
     """How far an edited range may go."""
@@ -94,7 +94,7 @@ REGRESSORS = {
             "C": Range(0.01, 100.0, log=True),
             "gamma": Range(1e-4, 10.0, log=True),
             "epsilon": Range(0.001, 1.0, log=True),
-            "kernel": Choice(("rbf", "sigmoid")),
+            "kernel": Categorical(("rbf", "sigmoid")),
         },
         {"C": (1e-6, 1e4), "gamma": (1e-9, 1e4), "epsilon": (0, 10)},
         most_rows=5_000,

@@ -6,9 +6,9 @@ from typing import Any
 
 from boems_core.base.errors import InputError
 from boems_core.gp.threads import one_thread
-from boems_core.lab.bayesopt.plan import History, Trial, TrialPlan
-from boems_core.lab.bayesopt.surrogate import importances
-from boems_core.lab.tune.tuning import DEFAULTS, Scoring, TuningTrial, loss_of
+from boems_core.lab.bayesopt.response_surface import importances
+from boems_core.lab.bayesopt.trials import History, Trial, TrialPlan
+from boems_core.lab.tune.tuning import DEFAULTS, TuningTrial, loss_of
 from boems_core.runs.log import RunLog
 
 FEWEST_FOR_IMPORTANCE = 8
@@ -49,7 +49,7 @@ class TuningResult:
         dataset, settings = self.log.dataset, self.log.settings
         if not settings.holdout:
             return None, None
-        tuned, default = (loss_of(Scoring(dataset, settings, p, True)) for p in (self.best.parameters, {}))
+        tuned, default = (loss_of(dataset, settings, p, is_final=True) for p in (self.best.parameters, {}))
         return tuned, default
 
     @cached_property

@@ -15,9 +15,9 @@ from boems_core.data.dataset import Dataset
 from boems_core.gp.observations.transforms import LOGARITHM
 from boems_core.lab.bayesopt.methods import METHODS
 from boems_core.lab.bayesopt.optimizer import Optimizer
-from boems_core.lab.bayesopt.space import Choice, Point, Range, Space
+from boems_core.lab.bayesopt.space import Categorical, Point, Range, Space
+from boems_core.lab.tune.folds import Folds, features, split_rows, squared_error
 from boems_core.lab.tune.regressors import REGRESSORS, Regressor, build_model
-from boems_core.lab.tune.validation import Folds, features, split_rows, squared_error
 from boems_core.runs.log import LOCAL_OWNER, RunLog
 from boems_core.runs.recording import add_kind
 
@@ -77,7 +77,7 @@ class TuningSettings:
                 if not isinstance(usual, Range) or not least <= low <= high <= most:
                     raise InputError(f"It must run upwards, within {numeral(least)} to {numeral(most)}.")
                 if low == high:
-                    parameters[name] = Choice((int(low) if usual.integer else float(low),))
+                    parameters[name] = Categorical((int(low) if usual.integer else float(low),))
                 else:
                     parameters[name] = replace(usual, low=low, high=high, log=usual.log and low > 0)
             except InputError as error:
@@ -142,26 +142,18 @@ def tuning_log(dataset: Dataset, settings: TuningSettings, owner: str = LOCAL_OW
     return TuningLog((dataset,), settings.suited_to(dataset), name=f"{dataset.name}, {settings.model}", owner=owner)
 
 
-class Scoring(NamedTuple):
-    dataset: Dataset
-    settings: TuningSettings
-    parameters: Point
-    is_final: bool = False
-    """Whether to fit all the tuning rows and predict the others, in place of the folds."""
-
-
-def loss_of(task: Scoring) -> float | None:
-    dataset, settings = task.dataset, task.settings
-    split, model = settings.split(dataset), build_model(settings.regressor, task.parameters, settings.log_target)
+def loss_of(dataset: Dataset, settings: TuningSettings, parameters: Point, is_final: bool = False) -> float | None:
+    """The mean squared error over the folds, or if `is_final` on the rows kept apart. None if the model fails."""
+    split, model = settings.split(dataset), build_model(settings.regressor, parameters, settings.log_target)
     try:
         with warnings.catch_warnings(action="ignore"):
-            loss = squared_error(model, features(dataset), dataset.y, (split.final,) if task.is_final else split.folds)
+            loss = squared_error(model, features(dataset), dataset.y, (split.final,) if is_final else split.folds)
     except (ValueError, ArithmeticError):
         return None
     return loss if math.isfinite(loss) else None
 
 
-class _Task(NamedTuple):
+class _NextTrial(NamedTuple):
     dataset: Dataset
     settings: TuningSettings
     method: str
@@ -169,7 +161,7 @@ class _Task(NamedTuple):
     """The method's own."""
 
 
-def _run_trial(task: _Task) -> TuningTrial:
+def _run_trial(task: _NextTrial) -> TuningTrial:
     started, settings = time.perf_counter(), task.settings
     if task.method in (DEFAULTS, MANUAL):
         parameters = settings.manual[len(task.earlier)] if task.method == MANUAL else {}
@@ -178,7 +170,7 @@ def _run_trial(task: _Task) -> TuningTrial:
         for trial in task.earlier:
             optimizer.tell(trial.parameters, trial.loss)
         parameters = optimizer.ask()
-    loss = loss_of(Scoring(task.dataset, settings, parameters))
+    loss = loss_of(task.dataset, settings, parameters)
     return TuningTrial(task.method, parameters, loss, round(time.perf_counter() - started, 4))
 
 
@@ -189,7 +181,7 @@ def further_trials(log: RunLog, map_trials: Callable[..., Iterable[TuningTrial]]
         turn = [method for method, done in behind.items() if done == min(behind.values())]
         if MANUAL in behind and DEFAULTS not in behind:  # someone is waiting for it
             turn = [MANUAL]
-        for trial in map_trials(_run_trial, [_Task(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
+        for trial in map_trials(_run_trial, [_NextTrial(log.dataset, log.settings, m, trials[m][:]) for m in turn]):
             trials[trial.method].append(trial)
             yield trial
 

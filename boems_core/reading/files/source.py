@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from boems_core.base.errors import InputError
+from boems_core.base.files import APP_FOLDER
 from boems_core.base.limits import MAX_FILE_BYTES
-from boems_core.base.paths import APP_FOLDER
 
 SAMPLE_PREFIX = "sample:"
 

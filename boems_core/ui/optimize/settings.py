@@ -9,7 +9,7 @@ from boems_core.gp.acquisition import ACQUISITIONS
 from boems_core.lab.bayesopt.formula import parse_formula
 from boems_core.lab.bayesopt.methods import METHODS
 from boems_core.lab.bayesopt.objectives import PRESETS, Preset
-from boems_core.lab.bayesopt.plan import DIRECTIONS
+from boems_core.lab.bayesopt.trials import DIRECTIONS
 from boems_core.ui.state import Number, OneOf, Text
 
 _OWN = "My own formula"

@@ -22,8 +22,8 @@ from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import Kernel, base, has, has_changepoint, multiply
 from boems_core.kernels.units import to_standard_units
-from boems_core.lab.bayesopt.plan import History, TrialPlan
-from boems_core.lab.bayesopt.space import Choice, Range, Space
+from boems_core.lab.bayesopt.space import Categorical, Range, Space
+from boems_core.lab.bayesopt.trials import History, TrialPlan
 
 _UNIFORM_STD = math.sqrt(1 / 12)
 _MOST_TRIALS = 300
@@ -36,7 +36,7 @@ _LEAST_SPREAD_IN_NOISE = 3.0
 
 def columns_of(space: Space) -> tuple[Column, ...]:
     return tuple(
-        Column(str(name), "category", tuple(map(str, p.options))) if isinstance(p, Choice) else Column(str(name))
+        Column(str(name), "category", tuple(map(str, p.options))) if isinstance(p, Categorical) else Column(str(name))
         for name, p in space.items()
     )
 
