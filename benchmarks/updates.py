@@ -7,10 +7,9 @@ import pandas as pd
 from everyday import QUANTILES
 from harness import cached, options, table
 
+from boems_core.api.running import finished
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.reading.loading import load_dataset
-from boems_core.runs.execution.workers import open_workers
-from boems_core.runs.recording import run_to_end
 from boems_core.runs.storage.run_file import from_bytes, to_bytes
 from boems_core.runs.storage.searches import search_log, updated_log
 from boems_core.search.settings import SearchSettings
@@ -28,8 +27,7 @@ def new_rows(series):
 def timed(begin, future):
     """From the rows to the last evaluation. The update's time includes its account of the last forecast."""
     started = time.process_time()
-    with open_workers(1) as workers:
-        log = run_to_end(begin(), workers)
+    log = finished(begin(), progress=False)
     seconds, predictive = time.process_time() - started, Forecaster(log.result).predictive(future.x)
     errors = future.y - np.array([predictive.quantile(level) for level in QUANTILES])
     loss = np.maximum(QUANTILES[:, None] * errors, (QUANTILES[:, None] - 1) * errors).mean()

@@ -4,17 +4,15 @@ import io
 
 import pandas as pd
 
-from boems_core.runs.execution.workers import open_workers
+from boems_core.api.running import finished
 from boems_core.runs.log import LOCAL_OWNER
-from boems_core.runs.recording import run_to_end
 from boems_core.runs.storage.run_file import to_bytes
 from boems_core.ui.runtime import runtime
 from boems_core.ui.state.desk import Key
 
 
 def run_file(log):
-    with open_workers(1) as workers:
-        return to_bytes(run_to_end(log, workers))
+    return to_bytes(finished(log))
 
 
 def stored(log):

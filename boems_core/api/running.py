@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, closing
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from boems_core.forecast.backtest import Backtest, BacktestSettings
 from boems_core.runs.execution.workers import Workers, open_workers
 from boems_core.runs.groups.packing import check_room
 from boems_core.runs.log import RunLog
-from boems_core.runs.recording import CLUSTER_KINDS, Log, backtested, recorded
+from boems_core.runs.recording import CLUSTER_KINDS, backtested, recorded
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.run_file import read_log
 from boems_core.runs.storage.searches import SearchLog, as_search
@@ -25,6 +25,7 @@ from boems_core.runs.storage.writer import Recorder, RunWriter
 from boems_core.search.records import Evaluation
 from boems_core.search.strategies.base import StrategyMaker
 
+Log = TypeVar("Log", bound=RunLog)
 Callback = Callable[[Evaluation], object]
 Out = str | os.PathLike[str] | None
 
@@ -81,7 +82,7 @@ def workers_for(log: RunLog, count: int | None, scheduler: str | None = None) ->
 
 def finished(
     log: Log,
-    workers: int | None,
+    workers: int | None = 1,
     scheduler: str | None = None,
     out: Out = None,
     callback: Callback | None = None,

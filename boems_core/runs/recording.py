@@ -5,7 +5,7 @@ Stop and Ctrl-C are exceptions that leave it at any point. Whatever was finished
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any
 
 from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting
 from boems_core.runs.comparing.turns import further_entries
@@ -17,8 +17,6 @@ from boems_core.runs.storage.searches import SearchLog, as_search, measure, resu
 from boems_core.runs.storage.writer import Recorder
 from boems_core.search.strategies.base import StrategyMaker
 from boems_core.search.study import Study
-
-Log = TypeVar("Log", bound=RunLog)
 
 
 def _further_evaluations(log: RunLog, workers: Workers, strategy: StrategyMaker | None = None) -> Iterator[Any]:
@@ -58,10 +56,3 @@ def backtested(recorder: Recorder, wanted: BacktestSettings, workers: Workers) -
     for backtest in backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, workers.map):
         recorder.amend(partial(with_backtest, backtest=backtest))
         yield backtest
-
-
-def run_to_end(log: Log, workers: Workers) -> Log:
-    """The finished run, in memory only."""
-    for _ in recorded(recorder := Recorder(log), workers):
-        pass
-    return cast(Log, recorder.log)

@@ -1,10 +1,12 @@
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 import pytest
 from examples import seasonal, table
 from scipy import stats
 
+from boems_core.api.running import finished
 from boems_core.base.errors import InputError
 from boems_core.runs.comparing.comparison import (
     ComparisonSettings,
@@ -15,18 +17,11 @@ from boems_core.runs.comparing.comparison import (
     histories,
 )
 from boems_core.runs.comparing.standings import Standings, medians, paired_differences
-from boems_core.runs.execution.workers import open_workers
-from boems_core.runs.recording import run_to_end
 from boems_core.runs.storage.run_file import from_bytes, to_bytes
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
 ENTRANTS = tuple(entrant_from(text, SearchSettings(holdout=0.1)) for text in ("boems", "boems:inner-budget=5", "cks"))
-
-
-def finished(log, count=1):
-    with open_workers(count) as workers:
-        return run_to_end(log, workers)
 
 
 def outcomes(log):
@@ -64,6 +59,16 @@ def test_paired_differences_are_students_and_say_when_seeds_cannot_tell():
         stats.ttest_rel(finals["a"], finals["b"]).confidence_interval()
     )
     assert found.verdict[:2].tolist() == ["a is better", "these seeds can't tell them apart"]
+
+
+def test_equal_strategies_seldom_get_a_winner_however_many_pairs_there_are():
+    index = pd.MultiIndex.from_product([range(100), list("abcde"), range(3)], names=["dataset", "strategy", "seed"])
+    found = paired_differences(
+        pd.DataFrame({"final score": np.random.default_rng(0).normal(size=len(index))}, index).reset_index()
+    )
+    excludes_zero, wins = found.lower * found.upper > 0, found.verdict.str.endswith("is better")
+    assert found[wins].dataset.nunique() <= 9 and found[excludes_zero].dataset.nunique() > 25
+    assert found[excludes_zero & ~wins].verdict.str.endswith("among 10 pairs that could be chance").all()
 
 
 def test_a_comparison_past_its_limit_is_refused_at_once():

@@ -65,3 +65,10 @@ def test_a_second_upload_gets_its_own_target(open_app):
         app, "sales.csv", "size,price,sold\n" + "\n".join(f"{i * 7 % 13},{i * 5 % 11},{i * i % 17}" for i in range(40))
     )
     assert control(app.selectbox, "Target").value == "sold"
+
+
+def test_a_run_that_the_defaults_won_shows_them_and_still_takes_a_trial(open_app, runtime, plain):
+    run = run_file(tuning_log(table(), TuningSettings("svr", budget=2, ranges={"C": (1e-6, 1e-5)})))
+    app = open_app("tune", tuning=runtime.import_run(run, LOCAL_OWNER))
+    assert "SVR()" in app.code[0].value and "keeps those" in plain(app.warning)
+    assert 1e-6 <= control(on_tab(app, "Trials").main.number_input, "`C`").value <= 1e-5

@@ -10,14 +10,13 @@ from types import SimpleNamespace
 import pytest
 from examples import houses, seasonal, table
 
+from boems_core.api.running import finished
 from boems_core.data.columns import Column
 from boems_core.lab.tune import regressors
 from boems_core.lab.tune.regressors import REGRESSORS
 from boems_core.lab.tune.result import TuningResult
 from boems_core.lab.tune.script import error_text, script
 from boems_core.lab.tune.tuning import TuningSettings, tuning_log
-from boems_core.runs.execution.workers import open_workers
-from boems_core.runs.recording import run_to_end
 
 
 def printed_by(code, capsys):
@@ -25,9 +24,8 @@ def printed_by(code, capsys):
     return re.findall(r": (\S+)", capsys.readouterr().out)
 
 
-def tuned(data, model="svr", **settings):
-    with open_workers(1) as workers:
-        return TuningResult(run_to_end(tuning_log(data, TuningSettings(model, budget=1, **settings)), workers))
+def tuned(data, model="svr", budget=1, **settings):
+    return TuningResult(finished(tuning_log(data, TuningSettings(model, budget=budget, **settings))))
 
 
 def shown(result):
@@ -89,3 +87,11 @@ def test_without_libomp_the_page_says_so_and_opens_on_another_model(mac_without_
     model.select("xgboost").run()
     next(button for button in app.button if button.label == "Start").click().run()
     assert not app.exception and "brew install libomp" in plain(app.error)
+
+
+def test_the_script_keeps_the_default_settings_unless_a_trial_beats_them(capsys):
+    result = tuned(table(), ranges={"C": (1e-6, 1e-5)})
+    assert result.scored[0].loss > result.default_loss and result.summary()["best_parameters"] == {}
+    assert "SVR()" in (code := script(result)) and printed_by(code, capsys)[0] == error_text(result.default_loss)
+    result = tuned(table(), ranges={"C": (10, 10), "gamma": (0.1, 0.1)}, methods="grid", budget=6)
+    assert "C=10" in (code := script(result)) and printed_by(code, capsys) == shown(result)

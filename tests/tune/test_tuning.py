@@ -4,17 +4,11 @@ import numpy as np
 import pytest
 from examples import seasonal, table
 
+from boems_core.api.running import finished
 from boems_core.base.errors import InputError
 from boems_core.lab.tune.result import TuningResult
 from boems_core.lab.tune.tuning import TuningSettings, tuning_log
-from boems_core.runs.execution.workers import open_workers
-from boems_core.runs.recording import run_to_end
 from boems_core.runs.storage.run_file import from_bytes, to_bytes
-
-
-def finished(log):
-    with open_workers(1) as workers:
-        return run_to_end(log, workers)
 
 
 def outcomes(log):
@@ -25,7 +19,7 @@ def test_a_continued_run_equals_an_unbroken_one_and_takes_a_trial_by_hand():
     log = tuning_log(table(), TuningSettings("svr", ("gp", "tpe"), budget=9, ranges={"C": (1, 2)}))
     whole = finished(log)
     assert outcomes(finished(from_bytes(to_bytes(replace(log, records=whole.records[:6])), "run"))) == outcomes(whole)
-    best = TuningResult(whole).best
+    best = TuningResult(whole).scored[0]
     assert 1 <= best.parameters["C"] <= 2
     assert outcomes(finished(whole.continued(manual=(best.parameters,))))[-1] == ("manual", best.parameters, best.loss)
     assert sum(TuningResult(whole).importances.values()) == pytest.approx(1)

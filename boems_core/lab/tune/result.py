@@ -39,9 +39,10 @@ class TuningResult:
 
     @property
     def best(self) -> TuningTrial:
+        """The one to use. That is the default settings, which name no parameter, until a trial beats them."""
         if not self.scored:
             raise InputError("No trial has succeeded. Check the ranges, and look for extreme values.")
-        return self.scored[0]
+        return min((t for t in self.log.records if t.loss is not None), key=lambda trial: trial.loss or 0.0)
 
     @cached_property
     def final_losses(self) -> tuple[float | None, float | None]:
@@ -77,8 +78,8 @@ class TuningResult:
             notes.append(f"The run is unfinished: the methods have had {done} of their {wanted:,} trials.")
         if failures := len(self.trials) - len(self.scored):
             notes.append(f"{failures:,} of the {len(self.trials):,} trials failed.")
-        if self.scored and self.default_loss is not None and self.default_loss <= (self.best.loss or 0.0):
-            notes.append("No trial has beaten the model's default settings.")
+        if self.scored and self.best.method == DEFAULTS:
+            notes.append("No trial has beaten the model's default settings, so the script keeps those.")
         return notes
 
     def summary(self) -> dict[str, Any]:

@@ -5,7 +5,7 @@ it can prefer short kernels, but those preferences differ from one strategy to t
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
@@ -13,9 +13,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Mask
 from boems_core.base.errors import InputError
 from boems_core.base.numerals import numeral
 from boems_core.explain.summary import history
@@ -229,22 +229,33 @@ def paired_differences(by_search: pd.DataFrame, is_complete: bool = True) -> pd.
     rows = []
     for dataset, searches in by_search.groupby("dataset", sort=False):
         finals = searches.pivot(index="seed", columns="strategy", values="final score")
-        for first, second in combinations(searches["strategy"].unique(), 2):
-            differences = (finals[first] - finals[second]).dropna()
+        pairs = {(a, b): (finals[a] - finals[b]).dropna() for a, b in combinations(searches["strategy"].unique(), 2)}
+        for ((first, second), differences), is_clear in zip(pairs.items(), _beyond_chance(pairs.values()), strict=True):
             count, mean = len(differences), differences.mean()
             margin = stdtrit(count - 1, 0.975) * differences.sem() if count > 1 else np.nan
+            leader = first if mean > 0 else second
             if count < 2:
                 verdict = "one seed can't tell them apart"
             elif differences.abs().max() < _TIE:
                 verdict = "they tie"
+            elif is_clear:
+                verdict = f"{leader} is {'better' if is_complete else 'ahead'}"
             elif abs(mean) > margin:
-                verdict = f"{first if mean > 0 else second} is {'better' if is_complete else 'ahead'}"
+                verdict = f"{leader} leads, but among {len(pairs)} pairs that could be chance"
             else:
                 verdict = "these seeds can't tell them apart"
             verdict = verdict if is_complete else f"unfinished: {verdict} so far"
             rows.append((dataset, first, second, count, mean, mean - margin, mean + margin, verdict))
     columns = ["dataset", "first", "second", "seeds", "first − second", "lower", "upper", "verdict"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def _beyond_chance(pairs: Collection[pd.Series]) -> Mask:
+    """Which pairs' differences are not zero on average, by Holm's method: equal entrants give any 5% of the time."""
+    with np.errstate(all="ignore"):
+        p = np.array([2 * stdtr(len(one) - 1, -np.abs(one.mean()) / one.sem()) for one in pairs])
+    order = np.argsort(p)  # with those last that have no test
+    return np.logical_and.accumulate(p[order] * np.arange(len(p), 0, -1) < 0.05)[np.argsort(order)]
 
 
 def base_kernel_shares(evaluations: Sequence[Evaluation]) -> dict[str, float]:

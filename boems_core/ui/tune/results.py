@@ -11,7 +11,7 @@ from boems_core.lab.bayesopt.methods import METHODS
 from boems_core.lab.bayesopt.space import Categorical, Dimension
 from boems_core.lab.tune.result import FEWEST_FOR_IMPORTANCE, TuningResult
 from boems_core.lab.tune.script import CROSS_VALIDATED, UNSEEN, can_hold_rows, error_text, script
-from boems_core.lab.tune.tuning import MANUAL
+from boems_core.lab.tune.tuning import DEFAULTS, MANUAL
 from boems_core.plots.explanation import importance_figure
 from boems_core.plots.tuning import slice_figure
 from boems_core.runs.runtime import RunView
@@ -39,7 +39,8 @@ def show_best(view: RunView) -> None:
             _show_error(UNSEEN, *result.final_losses)
         flatters = "The cross-validated error chose the winner, so it flatters."
         flatters += " Trust the one on unseen rows." * bool(view.log.settings.holdout)
-        st.caption(f"Found by: {METHODS[result.best.method].title}. {flatters}")
+        if result.best.method != DEFAULTS:
+            st.caption(f"Found by: {METHODS[result.best.method].title}. {flatters}")
         needs = "It holds the rows, so it runs" if holds_rows else "With the run file beside it, it runs"
         st.caption(
             f"The script encodes and splits the rows as the tuning did. {needs} as it is, and prints these errors."
@@ -53,7 +54,13 @@ def show_best(view: RunView) -> None:
 def _show_error(label: str, tuned: float | None, default: float | None) -> None:
     if tuned is not None:
         change = f"{tuned / default - 1:+.1%} against the defaults' {error_text(default)}" if default else None
-        st.metric(label, error_text(tuned), change, delta_color="inverse", help="Mean squared error.")
+        st.metric(
+            label,
+            error_text(tuned),
+            None if tuned == default else change,
+            delta_color="inverse",
+            help="Mean squared error.",
+        )
 
 
 def show_parameters(view: RunView) -> None:
@@ -90,7 +97,7 @@ def _offer_a_trial(view: RunView, result: TuningResult) -> None:
         runtime().continue_run(view.id, visitor_id(), at_most=1, manual=(*settings.manual[: len(own)], point))
 
     # After a trial of one's own the fields stay as they were sent, though it may have become the best.
-    usual = (own[-1] if own else result.best).parameters
+    usual = (own[-1] if own else result.scored[0]).parameters
     with st.container(horizontal=True, vertical_alignment="bottom"):
         point = {name: _ask_for(name, one, usual[name], view.id) for name, one in settings.space.items()}
         action_button("Try these", send, help="Add this one trial to the run.")
