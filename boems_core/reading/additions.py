@@ -14,7 +14,7 @@ from boems_core.reading.coordinates import encode_values
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table, loosely
-from boems_core.reading.options import NO_ERRORS, ReadOptions
+from boems_core.reading.options import NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.ranges import within_range
 from boems_core.reading.rows.assemble import Rows, assemble
 from boems_core.reading.rows.merging import merged
@@ -25,7 +25,7 @@ from boems_core.reading.spellings import spelled_like
 from boems_core.reading.values.cells import Doubt, label_key, listing, quote
 from boems_core.reading.values.local_days import on_clock_of
 
-_ON_A_SHORT_END = "has rows only"
+_ON_A_SHORT_END = "has rows only"  # a warning in run files of version 2
 
 
 def open_additions(source: Source, dataset: Dataset, given: ReadOptions) -> tuple[Table, ReadOptions]:
@@ -124,21 +124,33 @@ def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptio
 
 
 def _by_period(dataset: Dataset, rows: Rows, options: ReadOptions, notes: list[str]) -> Rows:
+    """The new `rows` combined, for a run that lacks the rows of which its own periods were made."""
     assert options.every
-    periods = aggregate_rows(rows, options.every, options.aggregate or "mean", options.absent, notes)
+    every, how = options.every, options.aggregate or "mean"
+    periods = aggregate_rows(rows, every, how, options.absent, notes)
     times = rows.inputs.select_dtypes("datetime").iloc[:, 0][rows.target.notna()].dropna().to_numpy()
     if not len(times):
         return periods
-    starts_late, stops_early = short_ends(times, options.every)
-    first, last = period_starts(period_numbers(np.array([times.min(), times.max()]), options.every), options.every)
-    time = dataset.inputs[dataset.time_input or 0]
-    if starts_late and (coord := time.encode_times(np.array([first]))[0]) in dataset.x[1:, dataset.time_input or 0]:
-        raise InputError(
-            f"The new rows begin part-way through the {options.every} of {time.format_value(coord)}, of which the run "
-            f"has only the {options.aggregate or 'mean'}. Give all of that {options.every}, or the whole longer file."
-        )
-    is_partial = stops_early and options.aggregate in ("sum", "count") and len(periods.target) < 3
-    return replace(periods, partial_times=(last,)) if is_partial else periods
+    ends = period_starts(period_numbers(np.array([times.min(), times.max()]), every), every)
+    partial = set(periods.partial_times)
+    if how != "mean" and len(periods.target) < 3:
+        partial |= set(ends[list(short_ends(times, every))])
+    time, first = dataset.inputs[dataset.time_input or 0], periods.target.first_valid_index()
+    begun = np.flatnonzero(dataset.x[:, dataset.time_input or 0] == (start := time.encode_times(ends)[0]))
+    if begun.any() and times.min() > ends[0]:  # not the run's first period, with which a whole file begins
+        before, adds = dataset.y[begun[0]], how != "mean" and options.overlap == "add"
+        if not (adds or options.overlap == "replace" or np.isclose(before, periods.target[first])):
+            further = "If they are further rows, give --overlap add." * (how != "mean") or "Give all of its rows."
+            raise AmbiguousError(
+                f"The new rows begin inside the {every} of {time.format_value(start)}, of which the run has only the "
+                f"{how}. {further} If they are all of it, give --overlap replace.",
+                "overlap",
+                ("replace",) if how == "mean" else (),
+            )
+        periods.target[first] += before * adds
+        if ends[0] != ends[1] or not short_ends(times, every)[1]:
+            partial.discard(ends[0])
+    return replace(periods, partial_times=tuple(sorted(partial)))
 
 
 def _like(

@@ -188,10 +188,10 @@ def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: i
     )
     dataset = replace(dataset, read_with=_read_with(selection), spellings=selection.spellings)
     offsets = None
-    if dataset.time_input is not None and not options.every and options.absent != "zero":
+    if dataset.time_input is not None and not options.every:
         time = dataset.inputs[dataset.time_input].name
         offsets = next(field.utc_offsets for field in selection.inputs if field.values.name == time)
-    offsets = None if offsets is None else offsets.loc[kept_rows]
+    offsets = None if offsets is None else offsets.reindex(kept_rows)
     return Reading(dataset, tuple(roles.x), roles.y, roles.error, selection.wide, codes, tuple(labels), offsets)
 
 

@@ -55,7 +55,7 @@ class Setup(Basis):
         if self._known:
             return self._known.screening
         _ = Basis(self.seen, self.settings).brief
-        return screen(self.seen, self.settings) if self.settings.screens_rows else Screening()
+        return screen(self.seen, self.settings) if self.settings.screens_rows else Screening.of_part_periods(self.seen)
 
     @property
     def measured(self) -> Measured:

@@ -47,4 +47,4 @@ def split(dataset: Dataset, settings: SearchSettings) -> Split:
         cure = "Leave out fewer" if excluded.any() else "Hold out fewer"
         raise InputError(f"Only {left} rows are left to search on, and {MIN_ROWS} are needed. {cure}.")
     training = kept if seen.all() else kept.take(seen)
-    return Split(kept, training, kept.take(held & ~excluded), kept.take(excluded), rows[seen])
+    return Split(kept, training, kept.take(held & ~excluded & ~kept.partial_rows), kept.take(excluded), rows[seen])

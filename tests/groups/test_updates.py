@@ -158,7 +158,7 @@ def test_a_month_is_the_same_row_whichever_day_stands_for_it():
 def test_a_part_period_is_completed_by_the_rest_of_it():
     days = [f"{day:%F},{1 + day.week}" for day in pd.date_range("2024-01-01", periods=80)]
     data = load_dataset(upload("day,cost", *days[:66]), ReadOptions(every="week", aggregate="sum"))
-    assert data.partial_rows[-1] and data.warnings
+    assert data.partial_rows[-1]
     assert read_additions(upload("day,cost", *days[66:]), data).y[-3:].tolist() == [77, 84, 39]
     whole = read_additions(upload("day,cost", *days[63:77]), data)
     assert whole.y[-2:].tolist() == [77, 84] and not whole.partial_times and not whole.warnings

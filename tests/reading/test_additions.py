@@ -1,5 +1,6 @@
 """An update holds what one search of all its rows would, and asks about rows that can't be told from slips."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -153,3 +154,33 @@ def test_a_changed_event_replaces_its_namesake_and_a_whole_list_calls_one_off():
     planned, longer = ("2024-04-10", "2024-04-10", "sale"), ("2024-02-01", "2024-02-04", "sale")
     assert joined_events((past, planned), [longer], [data]) == (planned, longer)
     assert joined_events((past, planned), [past], [data]) == (past,)
+
+
+def test_a_far_row_that_a_run_has_is_in_doubt_again_unless_the_new_rows_follow_it():
+    kept = read("day,y", *STEADY[:-3], "2204-03-29,101", far_rows="keep")
+    with pytest.raises(AmbiguousError, match="2204-03-29"):
+        more(kept, "day,y", *STEADY[-3:])
+    assert_same(more(kept, "day,y", *STEADY[-3:], far_rows="drop"), read("day,y", *STEADY))
+    assert len(more(kept, "day,y", "2204-03-30,102")) == len(kept) + 1
+
+
+@pytest.mark.parametrize("last", [-11, -1])
+def test_a_run_without_its_source_rows_asks_how_to_complete_a_month(last):
+    days = pd.date_range("2023-06-01", "2024-03-31")
+    data = replace(read("day,item", *receipts(days[:last]), every="month", aggregate="count"), source=None)
+    with pytest.raises(AmbiguousError, match=r"Mar 2024.*--overlap add"):
+        more(data, "day,item", *receipts(days[last:]))
+    for longer in (
+        more(data, "day,item", *receipts(days[last:]), overlap="add"),
+        more(data, "day,item", *receipts(days[-31:])),
+        more(data, "day,item", *receipts(days)),
+    ):
+        assert longer.y[-1] == 124 and not longer.partial_times
+
+
+def test_days_without_a_sale_stay_0_through_an_update():
+    days, sold = pd.date_range("2023-01-01", periods=400), np.random.default_rng(0).poisson(0.5, 400)
+    lines = [f"{day:%F},{n}" for day, n in zip(days, sold, strict=True) if n]
+    longer = more(read("day,y", *lines[:-5]), "day,y", *lines[-5:])
+    assert_same(longer, read("day,y", *lines))
+    assert longer.y.tolist() == np.trim_zeros(sold).tolist()

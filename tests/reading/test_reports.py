@@ -74,7 +74,8 @@ def test_a_number_that_is_written_unlike_the_rest_is_named(usual, stray):
     assert f"'{stray}' on line 4" in " ".join(read("month;rate", *rows).notes)
 
 
-def test_an_accountants_dash_is_zero_and_a_far_date_is_pointed_out():
+def test_an_accountants_dash_is_zero_and_a_far_date_is_asked_about():
     rows = [f"{2042 if day == 9 else 2024}-01-0{day},{' $-  ' if day == 1 else f'(${day}.00)'}" for day in range(1, 10)]
-    data = read("date,profit", *rows)
-    assert data.y[:2].tolist() == [0, -2] and "2042-01-09 lies far" in " ".join(data.notes)
+    with pytest.raises(InputError, match="'date' has 2042-01-09"):
+        read("date,profit", *rows)
+    assert read("date,profit", *rows, far_rows="drop").y[:2].tolist() == [0, -2]

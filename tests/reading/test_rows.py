@@ -116,7 +116,7 @@ def test_a_period_that_is_not_whole_is_marked(step, first, last, every, partial)
     rows = [f"{time},{i}" for i, time in enumerate(pd.date_range(first, last, freq=step))]
     data = read("date,sales", *rows, every=every, aggregate="sum")
     assert data.to_frame()["date"][data.partial_rows].astype(str).tolist() == partial
-    assert len(data.warnings) == len(partial)
+    assert sum("is not whole" in note for note in data.notes) == len(partial)
 
 
 @pytest.mark.parametrize(
@@ -199,12 +199,15 @@ def test_a_missing_report_is_unknown_but_closed_days_and_winters_are_not():
 
 
 @pytest.mark.parametrize(("name", "price"), [("n", 1), ("y", 19.99), ("revenue", None)])
-def test_days_without_a_sale_or_without_a_row_are_asked_about(name, price):
+def test_days_without_a_sale_or_without_a_row_are_told_apart_or_asked_about(name, price):
     rng = np.random.default_rng(0)
     sold = rng.poisson(0.5, len(YEARS)) * (price or rng.lognormal(3, 1, len(YEARS))) * (YEARS.day_of_week < 6)
     lines = [f"date,{name}", *(f"{day:%F},{y:.2f}" for day, y in zip(YEARS, sold, strict=True) if y)]
-    with pytest.raises(InputError, match="--absent zero"):
-        read(*lines)
+    if price == 1:  # counts show by themselves how many zeros they lack
+        assert read(*lines).fingerprint == read(*lines, absent="zero").fingerprint
+    else:
+        with pytest.raises(InputError, match="--absent zero"):
+            read(*lines)
     assert read(*lines, absent="zero").y.mean() == pytest.approx(sold[YEARS.day_of_week < 6].mean(), rel=0.02)
     assert len(read(*lines, absent="unknown")) == len(lines) - 1
 
@@ -215,3 +218,17 @@ def test_a_series_that_stays_clear_of_0_or_is_a_measurement_is_not(name, mean):
     days = YEARS[rng.random(len(YEARS)) < 0.4]
     values = rng.poisson(mean, len(days)) if mean else rng.lognormal(0, 1, len(days)).round(2)
     assert len(read(f"date,{name}", *(f"{day:%F},{y}" for day, y in zip(days, values, strict=True)))) == len(days)
+
+
+def test_ratings_that_begin_at_1_are_not_filled_with_zeros():
+    rng = np.random.default_rng(0)
+    lines = [f"{day:%F},{rng.integers(1, 6)}" for day in YEARS if rng.random() < 0.9]
+    with pytest.raises(InputError, match="--absent unknown"):
+        read("date,mood", *lines)
+
+
+@pytest.mark.parametrize(("swing", "is_partial"), [(10, True), (0, False)])
+def test_the_mean_of_a_part_is_set_aside_only_if_such_parts_mislead(swing, is_partial):
+    months = pd.date_range("2010", "2020-04", freq="MS")
+    lines = [f"{one:%F},{one.year - 2000 - swing * np.cos(one.month / 6 * np.pi):.2f}" for one in months]
+    assert read("date,heat", *lines, every="year").partial_rows[-1] == is_partial

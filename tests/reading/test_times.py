@@ -42,10 +42,10 @@ def test_a_column_that_mixes_both_orders_is_refused():
         timed(["25/01/2020", "01/26/2020", *(f"{day}/02/2020" for day in range(1, 9))])
 
 
-def test_hours_stay_even_across_a_change_of_daylight_saving():
+def test_hours_keep_the_local_clock_across_a_change_of_daylight_saving():
     hours = pd.date_range("2021-10-30 20:00", periods=12, freq="h", tz="Europe/Berlin")
     data = timed(hour.isoformat() for hour in hours)
-    assert 24 * (data.x[1:, 0] - data.x[:-1, 0]) == pytest.approx([1] * 11)
+    assert times_of(data) == hours.tz_localize(None).tolist()
 
 
 @pytest.mark.parametrize("step", ["MS", "ME", "QS", "QE", "YS", "YE", "B", "BME", "W-FRI", "D", "h", "15min"])

@@ -127,6 +127,7 @@ def assemble(
     partial: Iterable[float] = (
         columns[time].encode_times(np.array(rows.partial_times)) if rows.partial_times and time is not None else []
     )
+    notes += [f"The period of {columns[time or 0].format_value(start)} is not whole." for start in partial]
     dataset = Dataset(
         x=coords[: len(labels)],
         y=(target if target.index.equals(labels) else target.loc[labels]).to_numpy(float),

@@ -46,6 +46,12 @@ def may_lack_zeros(values: pd.Series, absent: int) -> bool:
     return is_amount and absent > _MOST_LOST * len(values)
 
 
+def lacks_only_zeros(values: pd.Series, absent: int) -> bool:
+    """Whether these are counts that are mostly 1, and whose unseen zeros are about as many as the `absent` ones."""
+    is_rare = (values % 1 == 0).all() and values.median() == 1
+    return bool(is_rare and absent / 3 < _unseen_zeros(values.to_numpy()) < 3 * absent)
+
+
 def _unseen_zeros(counts: Floats) -> float:
     """How many zeros go with so many ones and twos (Chao 1987)."""
     ones, twos = np.sum(counts == 1), np.sum(counts == 2)

@@ -51,7 +51,9 @@ def merged(old: Rows, new: Rows, time: str | None, options: ReadOptions, notes: 
         for mask, fate in ((mended, "lay far from the rest, and went"), (lacking & ~mended, "stayed")):
             if mask.any():
                 notes.append(f"{count_rows(int(mask.sum()), 'that', 'that')} the new file lacks {fate}.")
-    is_far = far_rows(rows, trusted=times[was & ~far_in_time(times.where(was))]) & ~np.isin(keys, keys[was])
+    # An old far row is in doubt again if the new rows come before it, and not from it on.
+    is_doubted = far_in_time(times.where(was)) & ((times > times[comes].max()) | (options.far_rows == "drop"))
+    is_far = far_rows(rows, trusted=times[was & ~is_doubted])
     kept = without_far_rows(rows.at(~gone), is_far[~gone], options, notes)
     places = equal_rows(keys[~is_new, None], keys[is_new, None])
     _check_units(replace(rows, target=rows.target.mask(is_far)), is_new, places, time, options)

@@ -11,7 +11,7 @@ from boems_core.data.month_grid import Times, distinct_times
 from boems_core.reading.options import Absent, Aggregate, Every
 from boems_core.reading.rows.assemble import Rows
 from boems_core.reading.rows.gaps import outages
-from boems_core.reading.values.cells import Doubt, count_rows, listing, quote
+from boems_core.reading.values.cells import count_rows, listing, quote
 
 _VERBS = {"mean": "averaged", "sum": "summed", "count": "counted"}
 _WEEK_MS = 7 * 86_400_000
@@ -42,7 +42,10 @@ def aggregate_rows(rows: Rows, every: Every, how: Aggregate, absent: Absent | No
     if rows.errors is not None:
         squares = rows.errors.fillna(rows.errors[known].median()).where(known)[dated] ** 2
         errors = np.sqrt(squares.groupby(periods).sum()) / (groups.count() if how == "mean" else 1)
-    partial = _partial_ends(distinct_times(inputs[time][known].to_numpy("datetime64[ms]")), every, how, notes)
+    times = inputs[time][known].to_numpy("datetime64[ms]")
+    partial = _partial_ends(distinct_times(times), every)
+    if how == "mean":
+        partial = tuple(start for start in partial if _part_misleads(times, target[known], start, every))
     if how != "mean" and known.any():
         if (count := int(np.ptp(periods)) + 1) > MAX_ROWS:
             raise InputError(f"That makes {count:,} rows, past the limit of {MAX_ROWS:,}. Choose a longer --every.")
@@ -65,6 +68,15 @@ def aggregate_rows(rows: Rows, every: Every, how: Aggregate, absent: Absent | No
     x = inputs[dated].drop(columns=time).groupby(periods).mean().reindex(y.index)
     x[time] = period_starts(y.index.to_numpy(), every)
     return Rows(x[inputs.columns], y, None if errors is None else errors.reindex(y.index), partial)
+
+
+def _part_misleads(times: Times, values: pd.Series, start: np.datetime64, every: Every) -> bool:
+    """Whether, in other periods, the part that the one from `start` covers has another mean than the whole."""
+    starts = period_starts(period_numbers(times, every), every)
+    elapsed, means = times - starts, values.groupby(starts).mean()
+    within = (elapsed >= elapsed[starts == start].min()) & (elapsed <= elapsed[starts == start].max())
+    errors = (values[within].groupby(starts[within]).mean() - means).drop(start)
+    return bool(errors.abs().median() > means.diff().abs().median() / 2)
 
 
 def _across_clock_changes(sums: pd.Series, offsets: pd.DataFrame) -> pd.Series:
@@ -97,8 +109,8 @@ def _is_short(sums: pd.Series, times: pd.Series, values: pd.Series, every: Every
     return is_known & (lost > min(np.median(lost[is_known]) + np.clip(noise, 0.05, 0.25), 0.9))
 
 
-def _partial_ends(times: Times, every: Every, how: Aggregate, notes: list[str]) -> tuple[np.datetime64, ...]:
-    """The starts of the end periods whose sum is short. That looks like a collapse, which a forecast would carry on."""
+def _partial_ends(times: Times, every: Every) -> tuple[np.datetime64, ...]:
+    """The starts of the end periods that are not whole. That looks like a collapse, which a forecast would carry on."""
     periods, firsts, counts = np.unique(period_numbers(times, every), return_index=True, return_counts=True)
     if len(periods) < 3:
         return ()
@@ -113,20 +125,13 @@ def _partial_ends(times: Times, every: Every, how: Aggregate, notes: list[str]) 
         return turns * len(phases) + np.searchsorted(phases, phase)
 
     whole = np.median(activity(stops) - activity(starts))
-    lacks = {
-        "first": (0, "from", firsts, activity(times[firsts]) - activity(starts)),
-        "last": (-1, "up to", lasts, activity(stops) - activity(times[lasts] + np.timedelta64(1, "ms"))),
-    }
+    before = activity(times[firsts]) - activity(starts)
+    after = activity(stops) - activity(times[lasts] + np.timedelta64(1, "ms"))
     partial = []
-    for end, (place, reach, edge, lack) in lacks.items():
+    for place, lack in ((0, before), (-1, after)):
         usual, large = np.quantile(np.delete(lack, place), [0.5, 0.9])
         if lack[place] > (max(large + 2 * (large - usual), usual + 0.1 * whole) if large else 0.005 * whole):
-            covered = f"The {end} {every} has rows only {reach} {iso_times(times[edge[[place]]])[0].replace('T', ' ')}"
-            if how == "mean":
-                notes.append(f"{covered}, and its mean is of those.")
-            else:
-                notes.append(Doubt(f"{covered}, so its {how} is not that of a whole {every}."))
-                partial.append(starts[place])
+            partial.append(starts[place])
     return tuple(partial)
 
 

@@ -10,7 +10,7 @@ from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset, SourceRows
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.rows.assemble import Rows, assemble, describe, time_among
-from boems_core.reading.rows.gaps import absent_times, may_lack_zeros
+from boems_core.reading.rows.gaps import absent_times, lacks_only_zeros, may_lack_zeros
 from boems_core.reading.rows.periods import aggregate_rows
 from boems_core.reading.rows.slips import ask_about_times, far_in_time
 from boems_core.reading.values.cells import count_rows, quote
@@ -61,16 +61,19 @@ def one_for_each_time(rows: Rows, options: ReadOptions, notes: list[str]) -> Row
     if options.absent is None and not (times.is_unique and may_lack_zeros(known, len(times))):
         return rows
     absent = absent_times(np.unique(times.to_numpy("datetime64[ms]")))
-    if options.absent is None and may_lack_zeros(known, len(absent)):
+    if not len(absent) or (options.absent is None and not may_lack_zeros(known, len(absent))):
+        return rows
+    if options.absent is None and not lacks_only_zeros(known, len(absent)):
         raise AmbiguousError(
             f"{quote(known.name)} is never 0, and {len(absent):,} of {len(absent) + len(times):,} times have no row, "
             f"first {pd.Timestamp(absent[0]).date()}. If there was none then, give --absent zero. If it was not "
             "recorded, give --absent unknown.",
             "absent",
         )
-    if options.absent is None or not len(absent):
-        return rows
-    notes.append(f"Each time without a row counts as 0 ({len(absent):,} of {len(absent) + len(times):,}).")
+    notes.append(
+        f"Each time without a row counts as 0 ({len(absent):,} of {len(absent) + len(times):,}). --absent unknown "
+        "undoes that."
+    )
     zeros = pd.Series(0.0, rows.target.index.max() + 1 + np.arange(len(absent)), name=known.name)
     errors = None if rows.errors is None else (zeros * np.nan).rename(rows.errors.name)
     whole = rows.followed_by(Rows(pd.DataFrame({times.name: absent}, zeros.index), zeros, errors))
@@ -80,7 +83,7 @@ def one_for_each_time(rows: Rows, options: ReadOptions, notes: list[str]) -> Row
 def with_source(dataset: Dataset, rows: Rows, options: ReadOptions) -> Dataset:
     """The dataset with the `rows` that it was made of, if it does not hold all that they say."""
     is_whole = rows.inputs.shape[1] == len(dataset.inputs) and rows.utc_offsets is None
-    if is_whole and not options.every and options.absent != "zero":
+    if is_whole and not options.every and len(dataset) <= rows.target.count():
         return dataset
     needed = rows.inputs.select_dtypes(exclude=float) if options.every else rows.inputs
     rows = rows.at(needed.notna().all(axis=1).to_numpy())

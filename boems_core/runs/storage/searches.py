@@ -123,7 +123,10 @@ def updated_log(
     comparable = longer.with_inputs_of(earlier.dataset)
     events = joined_events(earlier.settings.events, events, [earlier.dataset])
     settings, update = replace(settings_for(result, comparable), events=events), update_of(result, comparable)
-    if not (update.added or update.revised or settings.events != earlier.settings.events):
+    if not (update.added or update.revised) and (len(longer), events) == (
+        len(earlier.dataset),
+        earlier.settings.events,
+    ):
         raise InputError("The run has all of these rows already, with the same values. Give it newer ones.")
     log = SearchLog((longer,), settings, name=updated_name(earlier, [longer]), owner=earlier.owner)
     log = replace(log, updates=(*earlier.updates, update))

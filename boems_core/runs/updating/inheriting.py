@@ -46,7 +46,7 @@ def settings_for(earlier: SearchResult, longer: Dataset) -> SearchSettings:
 
 def measured_again(earlier: SearchResult, longer: Dataset, settings: SearchSettings) -> Measured:
     seen = split(longer, settings).training
-    screening = _screening(earlier, seen, settings) if settings.screens_rows else Screening()
+    screening = _screening(earlier, seen, settings) if settings.screens_rows else Screening.of_part_periods(seen)
     basis = Basis(seen, settings, screening.mask(len(seen)))
     scalings = {name: basis.observations(name).scaling for name in basis.transforms}
     return Measured(scalings, screening, basis.margin, _inherited(earlier, basis))

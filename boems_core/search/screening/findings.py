@@ -5,6 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from boems_core.data.dataset import Dataset
+
 Reason = Literal["outlier", "shock", "odd end", "part period"]
 _GAP_WITHIN_A_SHOCK = 3  # rows, such as a closed weekend
 
@@ -26,6 +28,12 @@ class Screening:
     """Times just before which the level jumps and stays, the clearest first."""
     country: str | None = None
     """One whose holidays the largest errors fall on, if no calendar was given."""
+
+    @classmethod
+    def of_part_periods(cls, seen: Dataset) -> "Screening":
+        """What is set aside even if no row is judged. The nearest whole periods stand for what was expected."""
+        parts, whole = np.flatnonzero(seen.partial_rows), np.flatnonzero(~seen.partial_rows)
+        return cls(tuple(Aside(int(row), "part period", float(np.interp(row, whole, seen.y[whole]))) for row in parts))
 
     @property
     def shocks(self) -> list[list[Aside]]:

@@ -63,11 +63,11 @@ def _screened(seen: Dataset, given: SearchSettings, how: Callable[["_Screen"], S
         period=given.period, holidays=given.holidays, events=given.events, bounds=given.bounds, counts=given.counts
     )
     if len(seen) < FEWEST_ROWS or not (seen.is_series or _wild(seen.y).any()):
-        return Screening()
+        return Screening.of_part_periods(seen)
     try:
         return how(_Screen(seen, settings))
     except (InputError, NumericalError):
-        return Screening()  # the search meets the same trouble, and says what it is
+        return Screening.of_part_periods(seen)  # the search meets the same trouble, and says what it is
 
 
 def _wild(y: Floats) -> np.ndarray:
