@@ -65,7 +65,9 @@ class Calendar:
         plain = cls(column, series.step, int(days[0]), int(days[-1]), events=events)
         region, guesses = None if region == NO_HOLIDAYS else region, guesses and region is None
         if not plain.has_days:
-            return replace(plain, holidays=Holidays(region) if region else None)
+            # Longer rows show no single day, so the holidays of most regions get a column, for the fit to weigh.
+            unseen = DayLevels(days[-1:], np.full(1, np.nan))
+            return replace(plain, holidays=kept_holidays(region, unseen, plain.weekend)[0] if region else None)
         levels = DayLevels.of(days, series.y)
         return plain._shown_by(int(levels.days[0]), levels.levels.tobytes(), region, guesses)
 
@@ -111,7 +113,7 @@ class Calendar:
         notes = []
         if is_guessed:
             notes.append(
-                f"The series is unusual on the holidays of {self.region}, so their effects were learned. "
+                f"The series is unusual on the holidays of {self.region}, so the forecast follows them. "
                 "--holidays none undoes that."
             )
         if self.holidays and (names := list(dict.fromkeys(one.name for one in self.holidays.local))):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from boems_core.base.numerals import numeral
-from boems_core.data.calendar import days_of
+from boems_core.data.calendar import Group, days_of
 from boems_core.data.columns import DAYS_IN_YEAR
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_periods
@@ -30,6 +30,7 @@ def warnings_of(result: SearchResult, model: Model | None = None) -> list[str]:
         *result.dataset.warnings,
         *_on_the_end(result.setup.without_holdout),
         *_on_the_calendar(result.setup),
+        *_on_unseen_days(result.setup),
         *_on_yearly_shocks(result.setup),
         *rival_periods(residuals.model),
         *residuals.notes_on_outliers,
@@ -63,6 +64,19 @@ def _on_the_calendar(setup: Setup) -> list[str]:
     return [
         f"The largest errors fall on the public holidays of {country}, which the forecast knows nothing of. "
         f"Search again with --holidays {country}."
+    ]
+
+
+def _on_unseen_days(setup: Setup) -> list[str]:
+    if (calendar := setup.target.calendar) is None:
+        return []
+    times = setup.seen.x[:, setup.seen.time_input]
+    given: dict[Group, object] = {"holidays": calendar.holidays, "events": calendar.events}
+    return [
+        f"None of the {group} falls within the rows, so nothing shows what they do. They are forecast as ordinary "
+        f"days, and the band does not allow for more. Give rows that include past {group}."
+        for group, days in given.items()
+        if days and not calendar.columns(group, times).any()
     ]
 
 

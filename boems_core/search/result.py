@@ -96,8 +96,8 @@ class SearchResult:
             notes.append(f"{excluded:,} of the rows lie in {' or '.join(self.settings.exclude)}, and were left out.")
         notes += notes_on_rows(self.setup.seen, self.setup.screening, self.setup.target)
         notes += notes_on_target(self.setup.seen, self.settings, self.setup.target)
-        calendar = self.setup.target.calendar
-        if calendar and self.ranked and has(self.ranked[0].tree, lambda one: one is HOLIDAYS):
+        calendar, closes = self.setup.target.calendar, any(one.kind == "holidays" for one in self.setup.target.closures)
+        if calendar and (closes or (self.ranked and has(self.ranked[0].tree, lambda one: one is HOLIDAYS))):
             notes += calendar.notes(is_guessed=self.settings.holidays is None)
         if held_out := len(self.setup.split.held_out):
             which = "the last" if self.dataset.is_series else "a random"

@@ -71,6 +71,28 @@ def test_easter_monday_speaks_for_the_august_holiday_that_the_rows_have_not_seen
     assert any("Easter Monday" in note for note in run.notes)
 
 
+def test_weekly_rows_get_the_holidays_that_most_regions_keep():
+    days = pd.date_range("2020-01-06", "2024-12-29")
+    weeks = pd.Series(noisy(office(days, "GB-ENG")), days).resample("W-MON", label="left", closed="left").sum()
+    run = search(weeks.index[:-52], weeks[:-52].to_numpy(), holidays="GB")
+    assert run.predict(["2024-08-19", "2024-08-26"])[0] == pytest.approx([5600, 4900], abs=120)
+
+
+def test_holidays_or_events_of_which_the_rows_have_none_get_a_warning():
+    days = pd.date_range("2023-07-10", "2023-08-31")
+    y, unseen = noisy(office(days)), [("2023-09-05", "sale")]
+    for given, warned in ((unseen, ["holidays", "events"]), ([*unseen, ("2023-08-01", "sale")], ["holidays"])):
+        warnings = search(days, y, budget=1, holidays="US", events=given).warnings
+        assert [one.split()[3] for one in warnings if "nothing shows what they do" in one] == warned
+
+
+def test_a_shop_that_shuts_on_holidays_is_forecast_as_0_on_them():
+    y = np.where(office(PAST, "GB-ENG", ()) == 300, 0, noisy(office(PAST)))
+    run = search(PAST, y)
+    assert run.predict(["2024-04-01", "2024-04-02", "2024-08-26"])[0] == pytest.approx([0, 1000, 0], abs=20)
+    assert any("holidays of GB, so" in note for note in run.notes)
+
+
 def test_no_country_is_taken_from_noise_from_christmas_alone_or_against_the_users_word():
     wild = office(PAST) + 15 * np.random.default_rng(0).standard_t(2, len(PAST))
     assert calendar_of(PAST, wild).holidays is None
@@ -110,19 +132,9 @@ def test_a_months_last_working_day_follows_the_weekend():
     days = pd.date_range("2023-01-01", "2023-12-31", freq=pd.offsets.CustomBusinessDay(weekmask="Sun Mon Tue Wed Thu"))
     run = search(days, noisy(1000 + 500.0 * days.isin(ends)), outliers="keep")
     assert run.predict(["2024-03-28", "2024-03-31", "2024-05-30"])[0] == pytest.approx([1000, 1500, 1500], abs=60)
-    for times, count in (
-        (ends, 6),
-        (
-            ends.union(
-                pd.DatetimeIndex(
-                    np.busday_offset(
-                        ends.to_numpy("datetime64[M]") + np.timedelta64(14, "D"), 0, "preceding", "Sun Mon Tue Wed Thu"
-                    )
-                )
-            ),
-            12,
-        ),
-    ):
+    middles = ends.to_numpy("datetime64[M]") + np.timedelta64(14, "D")
+    middles = pd.DatetimeIndex(np.busday_offset(middles, 0, "preceding", "Sun Mon Tue Wed Thu"))
+    for times, count in ((ends, 6), (ends.union(middles), 12)):
         data = dataset_from_arrays(times[:-count], np.arange(len(times) - count))
         assert list(data.inputs[0].decode(data.future_times(count))) == list(times[-count:])
 
