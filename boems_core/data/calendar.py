@@ -19,7 +19,7 @@ from boems_core.data.yearly_dates import Dates, recurring_dates
 Event = tuple[str, str, str]
 """Its first day, its last day and its name. Days are written like 2024-01-31."""
 Group = Literal["holidays", "events", "month", "year"]
-Role = Literal["day", "weekend", "shared", "before", "after", "end"]
+Role = Literal["day", "weekend", "shared", "before", "after", "end", "part"]
 
 ANY_HOLIDAY = "any holiday"
 ANY_EVENT = "any event"
@@ -28,10 +28,12 @@ _FEWEST_MONTHS = 4
 _LONGEST_EVENT = 3_660  # days
 _LONGEST_ODD_EVENT = 14  # days
 _MOST_EVENT_NAMES = 100
+_NAMES_TO_SHARE = 3  # fewer past events can't show how far a new one may differ from them
+_LONGEST_SHAPED = 31  # days of a run whose dates get a column each; more columns cost time
 
 
 class Mark(NamedTuple):
-    """One column. The role `weekend` is a holiday that falls on the series' weekend."""
+    """One column. The role `weekend` is a holiday that falls on the series' weekend, `part` a date of a run."""
 
     name: str
     role: Role
@@ -103,6 +105,12 @@ class Calendar:
     @property
     def region(self) -> str | None:
         return self.holidays.region if self.holidays else None
+
+    @property
+    def past_event_names(self) -> int:
+        """How many the rows have seen."""
+        named = zip(self._event_spans(), self.events, strict=True)
+        return len({name for days, (*_, name) in named if days.start <= self.last_day and days.stop > self.first_day})
 
     @property
     def _seen(self) -> Indices:
@@ -204,7 +212,7 @@ class Calendar:
         if group == "events":
             return self._event_days()
         if group == "year":
-            return {Mark(str(dates), "day"): near[dates.hold(near)].tolist() for dates in self.yearly}
+            return _year_days(near, self.yearly)
         return self._holidays(self.holidays.around(near)) if self.holidays else {}
 
     def _holidays(self, holidays: list[tuple[int, str, bool]]) -> dict[Mark, list[int]]:
@@ -234,7 +242,7 @@ class Calendar:
 
     def _event_days(self) -> dict[Mark, list[int]]:
         found: dict[Mark, list[int]] = {}
-        shares = len({name for *_, name in self.events}) > 1
+        shares = self.past_event_names >= _NAMES_TO_SHARE
         for days, (*_, name) in zip(self._event_spans(), self.events, strict=True):
             found.setdefault(Mark(name, "day"), []).extend(days)
             if shares:
@@ -275,6 +283,14 @@ def days_of(column: Column, times: Floats) -> Indices:
 
 def _spoken_years(years: list[int]) -> str:
     return f"{years[0]} to {years[-1]}" if years[1:] else str(years[0])
+
+
+def _year_days(near: Indices, runs: tuple[Dates, ...]) -> dict[Mark, list[int]]:
+    """A run's dates may differ from each other, as in a rise towards Christmas."""
+    found = {Mark(str(run), "day"): run for run in runs}
+    for run in (run for run in runs if 1 < run.length <= _LONGEST_SHAPED):
+        found |= {Mark(str(one := Dates(run.first + day, 1)), "part"): one for day in range(run.length)}
+    return {mark: near[dates.hold(near)].tolist() for mark, dates in found.items()}
 
 
 def _month_days(near: Indices, weekend: Weekend) -> dict[Mark, list[int]]:

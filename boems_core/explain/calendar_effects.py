@@ -37,7 +37,7 @@ def calendar_effects(model: Model, term: Base) -> list[NamedEffect]:
     columns, (weights, joint) = rows.effects.columns(term.name, rows.x), model.posterior.column_weights(term)
     found = []
     for place, mark in enumerate(calendar.marks(GROUPS[term.name])):
-        if mark not in _COMMON and (marked := columns[:, place] > 0).any():
+        if mark not in _COMMON and mark.role != "part" and (marked := columns[:, place] > 0).any():
             along = columns[marked].min(axis=0)
             size, doubt = model.scaling.y_scale * np.array([along @ weights, np.sqrt(max(along @ joint @ along, 0))])
             gap = _WEEKEND / calendar.step if mark.role == "shared" else 1  # the year's end skips its weekend

@@ -31,6 +31,7 @@ _WIDE: PriorTable = {
     "shared": (1.0, 1.5),
     "EVT.shared": (1.0, 3.0),
     "around": (0.1, 1.5),
+    "within": (0.01, 2.5),
     "ends": (5.0, 2.5),
 }
 PRIOR_SETS: dict[str, PriorTable] = {

@@ -217,7 +217,11 @@ EVENTS = _calendar_term("EVT", "Events: an effect for each of your own", _AROUND
 MONTH_DAYS = _calendar_term(
     "DOM", "Day of the month: an effect for each", ("ends", "The variance of a month's ends, over another day's.")
 )
-YEAR_DAYS = _calendar_term("DOY", "The same dates each year: an effect for each run of them")
+YEAR_DAYS = _calendar_term(
+    "DOY",
+    "The same dates each year: an effect for each run of them",
+    ("within", "The variance of one date within a run, over the run's."),
+)
 CALENDAR_TERMS = {definition.name: definition for definition in (HOLIDAYS, EVENTS, MONTH_DAYS, YEAR_DAYS)}
 """They are only ever added to a kernel, never multiplied or put inside a changepoint."""
 

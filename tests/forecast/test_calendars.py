@@ -181,6 +181,14 @@ def test_a_new_event_gets_what_the_others_share(boems, tmp_path):
     check_the_eleventh(pd.read_csv(io.StringIO(boems("forecast", tmp_path / "sales.csv", *options).stdout)))
 
 
+def test_one_past_event_does_not_speak_for_another():
+    days, y = pd.date_range("2023-01-02", periods=200), noisy(np.full(200, 500.0), 5)
+    y[50:53] -= 200
+    events = [("2023-02-21", "2023-02-23", "storm"), ("2023-07-21", "2023-07-21", "sale")]
+    sale = search(days, y, events=events, outliers="keep").forecast(1).iloc[0]
+    assert sale["lower"] < 400 and sale["upper"] > 600
+
+
 def test_a_new_name_in_a_column_gets_what_the_others_share(boems, tmp_path):
     frame = promotions()
     frame[:300].to_csv(tmp_path / "sales.csv", index=False)
@@ -223,6 +231,13 @@ def test_a_peak_on_the_same_dates_each_year_is_forecast_and_named(outliers):
     assert run.predict(AHEAD)[0] == pytest.approx(100 + 200 * on(AHEAD, "12-10", "12-23"), abs=8)
     assert "10 Dec to 23 Dec raises it by" in run.description[0] and "seen 3 times" in run.description[0]
     assert "shock" not in set(run.set_aside["reason"])
+
+
+def test_a_rise_towards_christmas_keeps_its_shape():
+    days = pd.date_range("2021-01-01", "2024-12-31")
+    truth = 100 + 200 * on(days, "12-04", "12-23") * (days.day.to_numpy() - 3) / 20
+    run = search(days[:-366], noisy(truth, 5)[:-366], budget=6)
+    assert run.predict(days[-40:])[0] == pytest.approx(truth[-40:], abs=15)
 
 
 @pytest.mark.parametrize("step", ["D", "6h", "B"])

@@ -96,12 +96,6 @@ def _yearly(days: Indices, y: Floats) -> Iterator[Closure]:
             yield Closure("dates", *shut, f"from {shut}" if shut.length > 1 else f"on {shut}")
 
 
-def _has_many_names(calendar: Calendar) -> bool:
-    """A closure or two don't show that an event with a new name is one too."""
-    last = str(np.datetime64(calendar.last_day, "D"))
-    return len({name for first, _, name in calendar.events if first <= last}) >= _NAMES_FOR_A_RULE
-
-
 def _candidates(series: Dataset, calendar: Calendar | None) -> Iterator[tuple[Closure, np.ndarray]]:
     time = series.time_input or 0
     for dim, (column, values) in enumerate(zip(series.inputs, series.x.T, strict=True)):
@@ -111,11 +105,13 @@ def _candidates(series: Dataset, calendar: Calendar | None) -> Iterator[tuple[Cl
                 yield Closure("input", dim, value, words), values == value
     if calendar is None or not calendar.has_days:
         return
+    # A closure or two don't show that an event with a new name is one too.
+    any_event_closes = calendar.past_event_names >= _NAMES_FOR_A_RULE
     for group in ("holidays", "events"):
         for place, (mark, marked) in enumerate(
             zip(calendar.marks(group), calendar.columns(group, series.x[:, time]).T, strict=True)
         ):
-            if mark.role in ("day", "weekend", "shared") and (mark.name != ANY_EVENT or _has_many_names(calendar)):
+            if mark.role in ("day", "weekend", "shared") and (mark.name != ANY_EVENT or any_event_closes):
                 yield Closure(group, place, 1.0, f"on {mark.name}"), marked == 1
     for kind in ("weekday", "hour", "weekly hour") if calendar.step < 1 else ("weekday",):
         keys = _keys(kind, time, series.x, time, calendar)

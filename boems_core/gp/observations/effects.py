@@ -26,7 +26,7 @@ _KINDS: dict[Group, dict[Role, int]] = {
     "holidays": {"shared": 1, "before": 2, "after": 2},
     "events": {"before": 1, "after": 1, "shared": 2},
     "month": {"end": 1},
-    "year": {},
+    "year": {"part": 1},
 }
 
 
