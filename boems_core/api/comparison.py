@@ -11,17 +11,17 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.api.display import summary_html
-from boems_core.api.keywords import RACE_SETTINGS, RaceKeywords, with_keywords
+from boems_core.api.keywords import RACE_SETTINGS, RaceKeywords, with_keywords, with_reading
 from boems_core.api.running import finished, open_run
 from boems_core.base.declared import check_keywords, one_of
 from boems_core.base.errors import InputError
 from boems_core.plots import race
 from boems_core.plots.theme import template
-from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.reading.files.source import Arrays
+from boems_core.reading.loading import load_dataset
 from boems_core.runs.comparing.comparison import DEFAULT_STRATEGIES, ComparisonLog, comparison_log, comparison_settings
 from boems_core.runs.comparing.standings import Standings, medians, paired_differences
 from boems_core.runs.storage.writer import RunWriter
-from boems_core.search.settings import settings_from
 from boems_core.search.strategies import name_of
 
 _PLOTS = ("evaluations", "seconds", "differences", "sizes", "kernels", "time")
@@ -143,8 +143,8 @@ def compare(
     texts = strategies.split(",") if isinstance(strategies, str) else list(map(name_of, strategies))
     if not all(isinstance(text, str) for text in texts):
         raise InputError("Give each strategy by its name. One of your own gets a name from register_strategy.")
-    common = settings_from(**settings)
-    read = [dataset_from_arrays(x, y, str(name)) for name, (x, y) in datasets.items()]
+    options, common = with_reading(settings)
+    read = [load_dataset(Arrays(x, y, name=str(name)), options) for name, (x, y) in datasets.items()]
     log = comparison_log(read, comparison_settings(list(map(str, texts)), common, seeds, len(read)))
     return Comparison(finished(log, workers))
 

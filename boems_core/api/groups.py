@@ -1,15 +1,15 @@
 """The searches of many groups, from Python."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import pandas as pd
 
 from boems_core.api.display import summary_html
-from boems_core.api.keywords import GroupKeywords, ReadKeywords, with_keywords
+from boems_core.api.keywords import GroupKeywords, ReadKeywords, with_keywords, with_reading
 from boems_core.api.run import Run, horizon_or_plan, with_warnings
 from boems_core.api.running import Out, finished, open_run
 from boems_core.base.declared import check_keywords, declarations
@@ -18,7 +18,7 @@ from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
 from boems_core.forecast.band import Band
 from boems_core.forecast.periods import Total
 from boems_core.forecast.table import Request
-from boems_core.reading.files.source import Source, Upload
+from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
 from boems_core.runs.execution.workers import open_workers
@@ -29,7 +29,6 @@ from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.writer import RunWriter
 from boems_core.search.settings import settings_from
 
-Data: TypeAlias = pd.DataFrame | str | os.PathLike[str]
 _GROUPS_SHOWN = 10
 
 
@@ -97,7 +96,7 @@ class Groups:
         level: float = 95,
         median: bool = False,
         *,
-        at: Data | None = None,
+        at: Source | None = None,
         total: Total | None = None,
         sum_groups: bool = False,
         skip_missing: bool = False,
@@ -112,7 +111,7 @@ class Groups:
         `sum_groups` adds their sum, which raises InputError if it would lack a group, unless `skip_missing` is set.
         """
         log, band = self._log, Band(level, median, noise, total, above, paths)
-        ahead = horizon_or_plan(horizon, at if at is None else _source(at), log.dataset, log.settings.by)
+        ahead = horizon_or_plan(horizon, at, log.dataset, log.settings.by)
         request = Request(ahead, band, sum_groups, skip_missing)
         with open_workers(workers, scheduler, gradual=len(log.datasets) <= FEW_GROUPS) as pool:
             *_, found = forecasting(log, request, pool.map)
@@ -122,7 +121,7 @@ class Groups:
     @with_keywords
     def update(
         self,
-        data: Data,
+        data: Source,
         budget: int | None = None,
         *,
         events: Any = None,
@@ -133,8 +132,8 @@ class Groups:
     ) -> "Groups":
         """The groups with these rows too, which may be the new ones or all. These stay as they are."""
         check_keywords(reading, declarations(ReadOptions))
-        chosen = settings_from(_reading(reading).spelled_as(self._log.dataset.read_with), events=events).events
-        log = updated_groups_log(self._log, _source(data), _reading(reading), budget, chosen)
+        chosen = settings_from(ReadOptions(**reading).spelled_as(self._log.dataset.read_with), events=events).events
+        log = updated_groups_log(self._log, data, ReadOptions(**reading), budget, chosen)
         return Groups(finished(log, workers, scheduler, out))
 
     def backtest(
@@ -163,7 +162,7 @@ class Groups:
 
 @with_keywords
 def search_groups(
-    data: Data,
+    data: Source,
     by: str | Sequence[str],
     *,
     out: Out = None,
@@ -180,11 +179,10 @@ def search_groups(
     >>> search_groups(rows, by="shop", x="day", y="sales", budget=1, workers=1)
     Groups('data by shop', searched=2 of 2)
     """
-    searching = {name: one for name, one in options.items() if name not in declarations(ReadOptions)}
-    settings = settings_from(_reading(options), **searching)
+    reading, settings = with_reading(options)
     if not (columns := [by] if isinstance(by, str) else list(map(str, by))):
         raise InputError("Give the column that names the groups.")
-    log = groups_log(open_groups(_source(data), _reading(options), columns), settings)
+    log = groups_log(open_groups(data, reading, columns), settings)
     return Groups(finished(log, workers, scheduler, out))
 
 
@@ -200,17 +198,3 @@ def load_groups(run: str | os.PathLike[str]) -> Groups:
     ['a', 'b']
     """
     return Groups(open_run(run, GroupsLog))
-
-
-def _reading(given: Mapping[str, Any]) -> ReadOptions:
-    return ReadOptions(**{name: one for name, one in given.items() if name in declarations(ReadOptions)})
-
-
-def _source(data: Any) -> Source:
-    if isinstance(data, str | os.PathLike):
-        return os.fspath(data)
-    try:
-        frame = pd.DataFrame(data)
-        return Upload("data", frame.reset_index(drop=not any(frame.index.names)).rename(columns=str).to_parquet())
-    except (ValueError, TypeError, NotImplementedError) as error:
-        raise InputError(f"Give a file, or a DataFrame whose columns each hold one kind of value ({error}).") from error

@@ -2,12 +2,12 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ParamSpec, TypeAlias, TypeVar
 
 from boems_core.base.declared import check_keywords, declarations
 from boems_core.reading.options import ReadOptions
-from boems_core.search.settings import SearchSettings
+from boems_core.search.settings import SearchSettings, settings_from
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -20,14 +20,21 @@ def _offered(settings: type, but: str = "") -> tuple[str, ...]:
     return tuple(name for name, one in declarations(settings).items() if one.label and name not in but.split())
 
 
-FIT_SETTINGS = _offered(SearchSettings, but=_OF_SEARCHING)
-RACE_SETTINGS = _offered(SearchSettings, but="strategy seed")
+_OF_ARRAYS = _offered(ReadOptions, but="x y error sheet encoding where wide overlap")
+FIT_SETTINGS = _offered(SearchSettings, but=_OF_SEARCHING) + _OF_ARRAYS
+RACE_SETTINGS = _offered(SearchSettings, but="strategy seed") + _OF_ARRAYS
 
 FitKeywords: TypeAlias = Annotated[Any, FIT_SETTINGS]
 RaceKeywords: TypeAlias = Annotated[Any, RACE_SETTINGS]
-SearchKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings, but="strategy")]
+SearchKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings, but="strategy") + _OF_ARRAYS]
 ReadKeywords: TypeAlias = Annotated[Any, _offered(ReadOptions)]
 GroupKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings) + _offered(ReadOptions)]
+
+
+def with_reading(given: Mapping[str, Any]) -> tuple[ReadOptions, SearchSettings]:
+    """The options for reading and the settings of a search that these keywords give."""
+    options = ReadOptions(**{name: one for name, one in given.items() if name in declarations(ReadOptions)})
+    return options, settings_from(options, **{name: one for name, one in given.items() if not hasattr(options, name)})
 
 
 def with_keywords(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:

@@ -54,7 +54,7 @@ class Model(core.Model):
 
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
         """The mean and the standard deviation of new observations, or without `noise` of their expected values."""
-        x = encode_rows(self.dataset.inputs, x_new)
+        x = encode_rows(self.dataset, x_new)
         predictive = self.predictive(x) if noise else without_noise(self, x)
         return predictive.mean, predictive.std
 
@@ -67,7 +67,7 @@ class Model(core.Model):
 
         They add up to the fit, or to its transform, which the names then say.
         """
-        at = self.dataset.x[self.rows] if x is None else encode_rows(self.dataset.inputs, x)
+        at = self.dataset.x[self.rows] if x is None else encode_rows(self.dataset, x)
         parts, tag = decompose(self), self.observations.transform.tag
         columns = {f"offset{tag}": np.full(len(at), 0.0 if std else parts.offset)}
         texts = [

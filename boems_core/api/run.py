@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, cast
 import pandas as pd
 
 from boems_core.api.display import summary_html
-from boems_core.api.keywords import FitKeywords, SearchKeywords, with_keywords
+from boems_core.api.keywords import FitKeywords, SearchKeywords, with_keywords, with_reading
 from boems_core.api.model import MODEL_PLOTS, Model, headline_of, public
 from boems_core.api.running import Callback, carry_out_backtest, finished, open_run
 from boems_core.base.arrays import Floats
@@ -31,9 +31,11 @@ from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Total
 from boems_core.forecast.table import Request
 from boems_core.kernels.written import Written, text_of
-from boems_core.reading.additions import with_rows
-from boems_core.reading.arrays import dataset_from_arrays, rows_from_arrays
+from boems_core.reading.additions import with_arrays
 from boems_core.reading.coordinates import encode_rows
+from boems_core.reading.files.source import Arrays
+from boems_core.reading.loading import load_dataset
+from boems_core.reading.options import ReadOptions
 from boems_core.reading.plans import PlanFile, open_plan
 from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.log import RunLog
@@ -150,13 +152,13 @@ class Run:
 
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
         """The mean and standard deviation, averaged over models and given all rows."""
-        x = encode_rows(self._log.dataset.inputs, x_new)
+        x = encode_rows(self._log.dataset, x_new)
         predictive = Forecaster(result_of(self._log)).predictive(x, noise=noise)
         return predictive.mean, predictive.std
 
     def sample(self, x_new: Any, count: int = 1000, seed: Seed = 0, noise: bool = True) -> Floats:
         """Joint paths of the same prediction: (count, len(x_new))."""
-        x = encode_rows(self._log.dataset.inputs, x_new)
+        x = encode_rows(self._log.dataset, x_new)
         return sample_paths(Forecaster(result_of(self._log)), x, count, seed_from(seed), noise)
 
     @with_keywords
@@ -208,8 +210,7 @@ class Run:
 
         It refits the leading models and tries `budget` others. Its `last_update` says how this one's forecast did.
         """
-        notes: list[str] = []
-        longer = with_rows(self._log.dataset, rows_from_arrays(x, y, error, notes), notes)
+        longer = with_arrays(self._log.dataset, Arrays(x, y, error), ReadOptions())
         log = updated_log(as_search(self._log), longer, budget, settings_from(events=events).events)
         return Run(finished(log, workers))
 
@@ -268,9 +269,10 @@ def search_kernels(
     progress: Whether a notebook or a terminal shows a bar.
     workers: Processes to use. By default, one for each core, up to 8.
     """
-    dataset, name = dataset_from_arrays(x, y, error=error), name_of(strategy)
+    name = name_of(strategy)
     own = None if isinstance(strategy, str) or isinstance(name, str) else as_strategy(strategy)
-    log = search_log(dataset, settings_from(strategy=CUSTOM if own else name, **settings))
+    options, chosen = with_reading({**settings, "strategy": CUSTOM if own else name})
+    log = search_log(load_dataset(Arrays(x, y, error), options), chosen)
     return Run(finished(log, workers, callback=callback, progress=progress, strategy=own))
 
 
@@ -283,8 +285,9 @@ def fit_kernel(x: Any, y: Any, kernel: str | Written, *, error: Any = None, **se
     >>> round(model.parameters["PER.period"], 1)
     1.0
     """
-    dataset = dataset_from_arrays(x, y, error=error, fewest=MIN_ROWS_TO_FIT)
-    return public(fit_model(dataset, text_of(kernel), settings_from(**settings)).best)
+    options, chosen = with_reading(settings)
+    dataset = load_dataset(Arrays(x, y, error), options, MIN_ROWS_TO_FIT)
+    return public(fit_model(dataset, text_of(kernel), chosen).best)
 
 
 def load_run(run: str | os.PathLike[str]) -> Run:

@@ -12,7 +12,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.files.formats import open_table
-from boems_core.reading.files.source import Source
+from boems_core.reading.files.source import Arrays, Source
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.options import NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.ranges import within_range
@@ -73,6 +73,13 @@ def _numbered_on(dataset: Dataset, rows: Rows) -> Rows:
     """Rows that have only their numbers follow the old ones, unless they begin by repeating them."""
     again = rows.target.set_axis(rows.inputs.iloc[:, 0]).reindex(dataset.x[:, 0]).to_numpy()
     return rows if np.mean(again == dataset.y) > 0.5 else replace(rows, inputs=rows.inputs + dataset.x[-1, 0])
+
+
+def with_arrays(dataset: Dataset, arrays: Arrays, given: ReadOptions) -> Dataset:
+    """The dataset with the rows of the `arrays`, which are read by the options `given` and then by its own."""
+    table, options = open_table(arrays), given.for_more_of(dataset.read_with)
+    selection = select_columns(table, spelled_like(table, replace(options.spellings, **table.roles), dataset.spellings))
+    return with_rows(dataset, selection.rows, selection.notes, options)
 
 
 def _are_periods(rows: Rows, dataset: Dataset, options: ReadOptions) -> bool:
@@ -200,6 +207,8 @@ def _typed_like(
         labels = values.map(lambda one: f"{one:.15g}" if isinstance(one, float) else str(one), na_action="ignore")
         labels = labels.astype(object).fillna(BLANK) if column.has_blank else labels
         levels = {label_key(level): level for level in column.levels}
+        if set(levels) == {"false", "true"}:  # which run files of version 2 have as labels
+            levels |= {"0": levels["false"], "1": levels["true"]}
         spelled = {
             one: one if one in column.levels else levels.setdefault(label_key(one), one)
             for one in labels.dropna().unique()

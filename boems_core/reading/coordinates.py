@@ -1,6 +1,5 @@
 """New values of known inputs, as arrays, lists or pandas objects, turned into coordinates."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,55 +9,63 @@ import pandas as pd
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_MAGNITUDE
-from boems_core.data.columns import BLANK, Column
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
 from boems_core.data.month_grid import MonthGrid
-from boems_core.reading.options import AmbiguousError
-from boems_core.reading.values.cells import label_key
+from boems_core.reading.files.frames import as_frame, frame_table, with_input_names, with_plain_type
+from boems_core.reading.options import AmbiguousError, ReadOptions
+from boems_core.reading.roles.fields import Fields
+from boems_core.reading.roles.split_time import find_time_parts, join_time_parts
+from boems_core.reading.values.cells import is_missing_mark, label_key
 from boems_core.reading.values.dates import parse_periods
+from boems_core.reading.values.local_days import nearest_days
+
+_CLOCKED = ("minute", "second")
 
 
-def as_frame(x: Any, what: str = "x") -> pd.DataFrame:
-    """One column for each input. Periods become their first day and zoned times their local clock."""
-    try:
-        if isinstance(x, pd.Series | pd.Index):
-            frame = x.to_frame()
-        else:
-            frame = pd.DataFrame(x if np.iterable(x) and not isinstance(x, str) else [x])
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{what} must be one value for each row, or a table of rows by inputs ({error}).") from error
-    frame = frame.reset_index(drop=True).infer_objects()
-    for place, dtype in enumerate(frame.dtypes):
-        if isinstance(dtype, pd.PeriodDtype):
-            frame.isetitem(place, frame.iloc[:, place].dt.start_time.array)
-        elif isinstance(dtype, pd.DatetimeTZDtype):
-            frame.isetitem(place, frame.iloc[:, place].dt.tz_localize(None).array)
-    return frame
+def encode_rows(dataset: Dataset, x_new: Any) -> Floats:
+    """The (m, d) coordinates of arrays, lists or pandas objects, which are read as the dataset's own inputs were.
+
+    Columns are matched by name, or else by position.
+    """
+    names, frame = [column.name for column in dataset.inputs], as_frame(x_new)
+    if len(names) > 1 and frame.shape == (len(names), 1):
+        frame = frame.T.infer_objects().reset_index(drop=True)
+    if frame.shape[1] == len(names) and not set(names) & set(frame):
+        frame = frame.set_axis(names, axis=1)
+    table = frame_table(with_input_names(frame), "x")
+    fields = Fields(table, ReadOptions(**dataset.spellings).spelled_as(dataset.read_with))
+    return np.column_stack([encode_values(column, _values_for(column, fields, names)) for column in dataset.inputs])
 
 
-def encode_rows(inputs: Sequence[Column], x_new: Any) -> Floats:
-    """(m, d) coordinates from arrays, lists or pandas objects. A frame's columns are matched by name."""
-    frame = as_frame(x_new).rename(columns=str)
-    names = [column.name for column in inputs]
-    if frame.columns.is_unique and set(names) <= set(frame.columns):
-        frame = frame[names]
-    elif len(inputs) > 1 and frame.shape == (len(inputs), 1):
-        frame = frame.T
-    elif len(inputs) > 1 and set(names) & set(frame.columns):
-        absent = next(name for name in names if name not in frame.columns or list(frame).count(name) > 1)
-        raise InputError(f"The new rows need one column '{absent}'. The inputs are: {', '.join(names)}.")
-    if frame.shape[1] != len(inputs):
-        raise InputError(f"The new rows have {frame.shape[1]} columns, but the inputs are: {', '.join(names)}.")
-    return np.column_stack([encode_values(column, frame.iloc[:, place]) for place, column in enumerate(inputs)])
+def _values_for(column: Column, fields: Fields, names: list[str]) -> pd.Series:
+    """Typed where that gives the column's type, and otherwise as written."""
+    table = fields.table
+    if column.kind == "time" and len(table.columns) > len(names):  # it may be split over several
+        own = [name for name in table.columns if name == column.name or name not in names]
+        if (parts := find_time_parts(fields, own)) and (column.name not in own or column.precision in _CLOCKED):
+            return join_time_parts(fields, parts).values
+    if column.name not in table.columns:
+        raise InputError(f"The new rows need one column '{column.name}'. The inputs are: {', '.join(names)}.")
+    cells = table.cells[column.name]
+    if column.kind == "category" or (column.grid and parse_periods(cells[:1])[1] == "month"):
+        return cells
+    field = fields[column.name]
+    if (
+        field.problem
+        or field.values.hasnans
+        or field.kind == "text"
+        or (field.kind == "time") != (column.kind == "time")
+    ):
+        return cells
+    return nearest_days(field.values) if field.in_utc and column.precision not in _CLOCKED else field.values
 
 
 def encode_values(column: Column, values: Any) -> Floats:
     """Coordinates for the user's values, given as anything that pandas takes for a Series."""
-    series = as_frame(values).iloc[:, 0] if np.size(values) else pd.Series([], dtype=float)
+    series = with_plain_type(as_frame(values).iloc[:, 0]) if np.size(values) else pd.Series([], dtype=float)
     if column.kind == "category":
-        labels = series.astype(str)
-        labels = labels.fillna(BLANK).replace("", BLANK) if column.has_blank else labels
-        codes = {label: code for code, label in enumerate(column.levels)}
-        coords = labels.map(codes | codes_of_new_names(column, labels)).to_numpy(float)
+        coords = level_codes(column, series.astype(str).fillna("")).to_numpy()
         expected = "one of " + ", ".join(column.levels)
     elif column.kind == "time":
         coords, expected = _time_coords(column, series), "a date such as 2024-01-31"
@@ -79,20 +86,22 @@ def encode_values(column: Column, values: Any) -> Floats:
     return coords
 
 
-def codes_of_new_names(column: Column, labels: pd.Series) -> dict[str, int]:
-    """Where a blank means none, a name that the data never had is one more of their kind. Elsewhere it has no code."""
-    if not column.has_blank:
-        return {}
-    codes, found = {label_key(level): code for code, level in enumerate(column.levels)}, {}
-    for label in labels.unique():
-        if label not in column.levels:
-            found[label] = codes.setdefault(label_key(label), max(len(column.levels), max(codes.values()) + 1))
-    return found
+def level_codes(column: Column, labels: pd.Series) -> pd.Series:
+    """Each label's coordinate in a category, or NaN. Where a blank means none, a new name gets a new coordinate."""
+    found = {level: code for code, level in enumerate(column.levels)}
+    loose = {label_key(level): code for level, code in found.items()}
+    for label in labels[~labels.isin(found)].dropna().unique():
+        if column.has_blank:
+            new = 0 if is_missing_mark(label) else max(len(column.levels), max(loose.values()) + 1)
+            loose.setdefault(label_key(label), new)
+        if label_key(label) in loose:
+            found[label] = loose[label_key(label)]
+    return labels.map(found).astype(float)
 
 
 def _time_coords(column: Column, values: pd.Series) -> Floats:
     grain = None
-    if values.dtype.kind != "M":
+    if values.dtype.kind != "M" or isinstance(values.dtype, pd.DatetimeTZDtype):
         field, grain = parse_periods(values.astype(str).str.strip().fillna("").rename(column.name))
         if isinstance(field.problem, AmbiguousError):
             raise InputError(f"'{values.iloc[0]}' may have its day or its month first. Write it like 2024-01-31.")

@@ -9,7 +9,6 @@ import pandas as pd
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON
 from boems_core.reading.files.formats import open_table
-from boems_core.reading.files.frames import frame_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.options import AmbiguousError, ReadOptions
@@ -30,13 +29,10 @@ class Event(NamedTuple):
     name: str
 
 
-def read_events(source: Source | pd.DataFrame, options: ReadOptions | None = None) -> tuple[Event, ...]:
+def read_events(source: Source, options: ReadOptions | None = None) -> tuple[Event, ...]:
     """In file order. A date that names a month or a week lasts for all of it. Of `options`, the spellings apply."""
     spellings = (options or ReadOptions()).spellings
-    if isinstance(source, pd.DataFrame):
-        table = frame_table(source, "The table of events")
-    else:
-        table = open_table(source, encoding=spellings.encoding, most_rows=MAX_HORIZON, is_report=False)
+    table = open_table(source, encoding=spellings.encoding, most_rows=MAX_HORIZON, is_report=False)
     fields = Fields(table, spellings)
     columns = _columns(fields)
     if table.cells.empty:

@@ -43,7 +43,7 @@ class GroupedRows:
             raise InputError(
                 f"{len(rows):,} rows have no {quote(self.by[labels.index('')])}. Fill it in to forecast them."
             )
-        return replace(read_rows(self.selection, rows, MIN_ROWS_IN_GROUP).dataset, name=name_of(labels))
+        return replace(read_rows(self.selection, rows, MIN_ROWS_IN_GROUP).settled(), name=name_of(labels))
 
     def datasets(self) -> Iterator[tuple[Labels, Dataset | InputError]]:
         """Each group's, or the reason why it has none."""
@@ -71,7 +71,7 @@ def grouped(table: Table, options: ReadOptions, by: Sequence[str]) -> GroupedRow
             raise InputError(f"{quote(name)} cannot both name the groups and hold their data. Group by another column.")
         labels[name] = fields.table.cells[name].reset_index(drop=True)
         if fields[name].kind == "text":
-            labels[name] = fields[name].values.fillna(labels[name])  # NA may be Namibia or North America
+            labels[name] = fields[name].values.fillna(labels[name])
     frame = pd.DataFrame(labels)
     if (count := len(frame.drop_duplicates())) > MAX_GROUPS:
         raise InputError(

@@ -16,6 +16,7 @@ FarRows = Literal["keep", "drop"]
 Overlap = Literal["add", "replace"]
 
 NO_ERRORS = "none"
+KEEP_CODES = "keep"
 ENCODINGS = {  # the usual ones, to offer. Any name that Python knows will do
     "utf-8": "Unicode",
     "cp1252": "Western European",
@@ -54,6 +55,8 @@ _FOR_ONE_FILE = ("until", "far_rows", "overlap")
 ANSWERS: dict[str, dict[Any, str]] = {  # to the questions that a file may raise, in a page's words
     "dayfirst": {True: "Day first", False: "Month first"},
     "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
+    "pool": {True: "They measure one thing"},
+    "aggregate": {"sum": "Their sum", "mean": "Their mean", "count": "A count of the rows"},
     "absent": {"zero": "They count as 0", "unknown": "They were not recorded"},
     "far_rows": {"keep": "Keep them", "drop": "Leave them out"},
     "overlap": {"add": "They are further rows", "replace": "They replace the run's"},
@@ -86,7 +89,12 @@ class ReadOptions:
         (), str, "Keep only these rows.", label="Keep rows with", metavar="COLUMN=VALUE", repeatable=True
     )
     missing: tuple[str, ...] = setting(
-        (), str, "A value that means 'missing', such as -999.", label="Missing codes", metavar="CODE", repeatable=True
+        (),
+        str,
+        f"A value that means 'missing', such as -999, or '{KEEP_CODES}' if none does.",
+        label="Missing codes",
+        metavar="CODE",
+        repeatable=True,
     )
     dayfirst: bool | None = setting(
         None,
@@ -125,6 +133,9 @@ class ReadOptions:
         "How a period's rows are combined: average levels (the default), sum amounts, or count events.",
         label="Combine by",
         choices=get_args(Aggregate),
+    )
+    pool: bool | None = setting(
+        None, bool, "Rows at one time are repeated measurements, however they differ.", label="Pool repeats"
     )
     absent: Absent | None = setting(
         None, str, "What a time without a row means.", label="Times without a row", choices=get_args(Absent)

@@ -11,20 +11,20 @@ import pandas as pd
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_HORIZON
-from boems_core.data.columns import BLANK, Column
+from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
-from boems_core.reading.coordinates import codes_of_new_names, encode_values
+from boems_core.reading.coordinates import encode_values, level_codes
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import LabelIndex, Labels, name_of, rows_by_labels
 from boems_core.reading.layout.table import keep_rows, loosely
-from boems_core.reading.options import ReadOptions
+from boems_core.reading.options import KEEP_CODES, ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import guess_time
 from boems_core.reading.roles.split_time import input_fields
-from boems_core.reading.values.cells import Field, label_key, listing, missing_marks, quote, to_floats
+from boems_core.reading.values.cells import Field, listing, quote, to_floats
 from boems_core.reading.values.local_days import nearest_days
-from boems_core.reading.values.missing_codes import without_fill_values
+from boems_core.reading.values.missing_codes import without_codes
 
 _FORECAST_COLUMNS = ("mean", "median", "lower", "upper")
 Columns = dict[str, np.ndarray]
@@ -176,7 +176,7 @@ class PlanFile:
         typed = self._typed[tuple(names)]
         if typed.problem:
             raise copy(typed.problem)
-        values = without_fill_values(typed.values.iloc[rows], [])
+        values = without_codes(typed.values.iloc[rows], [], KEEP_CODES in self._fields.options.missing)
         if typed.kind == "text":
             values = values.where(pd.to_numeric(values, errors="coerce").notna() & (column.kind == "number"))
         elif typed.kind == "number" and np.isin(past, (0, 1)).all() and (values.dropna() == 1).all() and values.hasnans:
@@ -193,14 +193,9 @@ class PlanFile:
         return encode_values(column, cells if column.kind == "time" and typed.kind == "number" else values)
 
     def _levels(self, column: Column, cells: pd.Series, notes: list[str]) -> Floats:
-        exact = {level: float(code) for code, level in enumerate(column.levels)}
-        loose = {label_key(level): code for level, code in exact.items()}
-        codes = cells.map({cell: exact.get(cell, loose.get(label_key(cell))) for cell in cells.unique()}).astype(float)
-        if column.has_blank:
-            codes = codes.mask(missing_marks(cells), exact[BLANK])
-            if new := codes_of_new_names(column, cells[codes.isna()]):
-                codes = codes.fillna(cells.map(new))
-                notes.append(f"New in {quote(column.name)}: {listing(new, 6)}. Each gets what the past names share.")
+        codes = level_codes(column, cells)
+        if len(new := cells[codes >= len(column.levels)].unique()):
+            notes.append(f"New in {quote(column.name)}: {listing(new, 6)}. Each gets what the past names share.")
         if codes.hasnans:
             unknown = cells[codes.isna()]
             found = f"{quote(unknown.iloc[0])}, which the data never had" if unknown.iloc[0] else "nothing"

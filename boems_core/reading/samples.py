@@ -5,7 +5,8 @@ from pathlib import Path
 
 from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import SAMPLE_PREFIX, sample_path
-from boems_core.reading.loading import load_dataset
+from boems_core.reading.loading import read_source
+from boems_core.reading.options import ReadOptions
 
 
 @dataclass(frozen=True)
@@ -112,4 +113,5 @@ SAMPLES = {
 
 
 def load_sample(name: str) -> Dataset:
-    return load_dataset(SAMPLE_PREFIX + name)
+    """All the rows of a sample, even of one that holds several series."""
+    return read_source(SAMPLE_PREFIX + name, ReadOptions()).dataset

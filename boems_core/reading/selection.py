@@ -15,19 +15,19 @@ from boems_core.data.export import iso_times
 from boems_core.reading.layout.reports import row_of_totals
 from boems_core.reading.layout.table import Table, keep_rows, loosely
 from boems_core.reading.layout.wide import VALUE, looks_wide, to_long
-from boems_core.reading.options import NO_ERRORS, ReadOptions
+from boems_core.reading.options import KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.ranges import within_range
 from boems_core.reading.roles.fields import Fields
-from boems_core.reading.roles.guessing import Roles, guess_roles, guess_time
+from boems_core.reading.roles.guessing import ROW, Roles, guess_roles, guess_time
 from boems_core.reading.roles.split_time import find_time_parts, input_fields
 from boems_core.reading.rows.assemble import Rows, with_blanks_filled
 from boems_core.reading.rows.preparing import dataset_of, far_rows
-from boems_core.reading.rows.several_series import note_on_series, series_labels
+from boems_core.reading.rows.several_series import ask_about_series, series_labels
 from boems_core.reading.spellings import settled_spellings
 from boems_core.reading.values.cells import Doubt, Field, listing, missing_marks, quote
 from boems_core.reading.values.dates import format_offset
 from boems_core.reading.values.local_days import offsets_of
-from boems_core.reading.values.missing_codes import likely_missing_code
+from boems_core.reading.values.missing_codes import ask_about_code
 from boems_core.reading.values.years import holds_years
 
 
@@ -40,9 +40,15 @@ class Reading:
     y: str | None  # None if the rows themselves were counted
     error: str | None
     wide: bool
-    likely_missing: tuple[str, ...]
+    question: AmbiguousError | None  # the dataset can be shown, but not modelled, until it is answered
     series_labels: tuple[str, ...]  # columns that tell apart the series of a long file, likeliest first
     utc_offsets: pd.Series | None
+
+    def settled(self) -> Dataset:
+        """The dataset, if no question is open."""
+        if self.question:
+            raise self.question
+        return self.dataset
 
     def frame(self, most: int | None = None) -> pd.DataFrame:
         """The inputs, any error bars and then the target, of the first `most` rows. Times keep their UTC offset."""
@@ -91,7 +97,11 @@ def column_names(table: Table, options: ReadOptions) -> list[str]:
     if _is_wide(table, options):
         with suppress(InputError):
             return to_long(replace(table, cells=table.cells.iloc[:200])).columns
-    return table.columns
+    return [*table.columns, *[ROW] * _asks_for_numbers(table, options)]
+
+
+def _asks_for_numbers(table: Table, options: ReadOptions) -> bool:
+    return options.x == (ROW,) and ROW not in map(loosely, table.columns)
 
 
 def _is_wide(table: Table, options: ReadOptions) -> bool:
@@ -102,6 +112,7 @@ def _is_wide(table: Table, options: ReadOptions) -> bool:
 
 def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...] = ()) -> Selection:
     """The `reserved` columns group the rows, and are not guessed to be anything else."""
+    options = replace(options, **whole.roles)
     if whole.cells.empty:
         raise InputError(f"{whole.name} has a header but no rows of data. Give a file with a row for each observation.")
     if options.aggregate and not options.every:
@@ -112,12 +123,14 @@ def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...]
     fields = Fields(table, options, whole)
     counting = options.aggregate == "count"
     roles = guess_roles(fields, _given_roles(fields, options, wide), reserved, counting)
+    if _asks_for_numbers(table, options):
+        roles = replace(roles, x=[], notes=())
     if len(roles.x) > MAX_INPUTS:
         raise InputError(f"There are {len(roles.x)} inputs, past the limit of {MAX_INPUTS}. Choose some with --x.")
     notes = [*table.notes, *roles.notes]
     inputs = input_fields(fields, roles.x)
     if not inputs:
-        inputs = [Field("number", pd.Series(np.arange(1.0, len(table.cells) + 1), name="row"))]
+        inputs = [Field("number", pd.Series(np.arange(1.0, len(table.cells) + 1), name=ROW))]
         notes.append("No column can be an input, so the number of each row is used.")
     target = _ones_to_count(table, roles.y) if counting or roles.y is None else fields[roles.y]
     _check_target(target)
@@ -130,13 +143,14 @@ def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...]
         notes += field.notes
     frame = pd.concat([with_blanks_filled(field.values, notes) for field in inputs], axis=1)
     offsets = next((offsets_of(field) for field in inputs if field.kind == "time"), None)
-    rows = Rows(frame, target.values, bars[0].values if bars else None, utc_offsets=offsets).cleaned(notes)
+    rows = Rows(frame, target.values, bars[0].values if bars else None, utc_offsets=offsets)
+    rows = rows.cleaned(notes, KEEP_CODES in options.missing)
     return Selection(fields, options, roles, inputs, rows, wide, notes, reserved)
 
 
 def _given_roles(fields: Fields, options: ReadOptions, wide: bool) -> Roles:
     table = fields.table
-    x = list(dict.fromkeys(table.column(name) for name in options.x))
+    x = [ROW] if _asks_for_numbers(table, options) else list(dict.fromkeys(map(table.column, options.x)))
     y = table.column(options.y) if options.y else VALUE if wide else None
     if y in x:
         raise InputError(f"{quote(y)} is both an input and the target. Choose it as one or the other.")
@@ -181,8 +195,11 @@ def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: i
         kept, note = within_range(time_for_range(selection).loc[rows.target.index], options)
         rows = rows.at(rows.target.index[kept])
         notes.append(note)
-    codes = _likely_codes([rows.target, *(values for _, values in rows.inputs.items())], notes)
-    labels = _labels_of_series(selection, rows, notes)
+    labels, mixed = _labels_of_series(selection, rows, notes)
+    numbers = [rows.target, *(values for _, values in rows.inputs.select_dtypes(float).items())]
+    codes = () if KEEP_CODES in options.missing else filter(None, map(ask_about_code, numbers))
+    if question := next(iter(codes), mixed):
+        notes.append(Doubt(question))
     dataset, kept_rows = dataset_of(
         rows, fields.table.name, options, notes, fewest, None if members is None else selection.is_far
     )
@@ -192,15 +209,16 @@ def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: i
         time = dataset.inputs[dataset.time_input].name
         offsets = next(field.utc_offsets for field in selection.inputs if field.values.name == time)
     offsets = None if offsets is None else offsets.reindex(kept_rows)
-    return Reading(dataset, tuple(roles.x), roles.y, roles.error, selection.wide, codes, tuple(labels), offsets)
+    return Reading(dataset, tuple(roles.x), roles.y, roles.error, selection.wide, question, tuple(labels), offsets)
 
 
 def _read_with(selection: Selection) -> dict[str, Any]:
     """The options that were given and the roles that were guessed, by which further rows are read alike."""
-    roles = selection.roles
-    return replace(
-        selection.options, x=tuple(roles.x), y=roles.y, error=roles.error or NO_ERRORS, wide=selection.wide
-    ).given
+    roles, options = selection.roles, selection.options
+    chosen = replace(
+        options, x=tuple(roles.x) or options.x, y=roles.y, error=roles.error or NO_ERRORS, wide=selection.wide
+    )
+    return {name: value for name, value in chosen.given.items() if name not in selection.fields.table.roles}
 
 
 def _check_target(field: Field) -> None:
@@ -224,17 +242,7 @@ def time_for_range(selection: Selection) -> pd.Series:
     return times[0].values
 
 
-def _likely_codes(columns: list[pd.Series], notes: list[str]) -> tuple[str, ...]:
-    codes = []
-    for values in columns:
-        if values.dtype.kind == "f" and (code := likely_missing_code(values.dropna().to_numpy())):
-            codes.append(code)
-            kept = f"{code} in {quote(values.name)} looks like a code for a missing value, but was kept as a number."
-            notes.append(Doubt(f"{kept} To leave it out, give --missing={code}."))
-    return tuple(dict.fromkeys(codes))
-
-
-def _labels_of_series(selection: Selection, rows: Rows, notes: list[str]) -> list[str]:
+def _labels_of_series(selection: Selection, rows: Rows, notes: list[str]) -> tuple[list[str], AmbiguousError | None]:
     inputs, roles, fields = rows.inputs, selection.roles, selection.fields
     times = [name for name in inputs if inputs[name].dtype.kind == "M"][:1]
     first = inputs.iloc[:, 0]
@@ -243,10 +251,13 @@ def _labels_of_series(selection: Selection, rows: Rows, notes: list[str]) -> lis
     unused = [
         name for name in fields.table.columns if name not in (*roles.x, roles.y, roles.error, *selection.reserved)
     ]
-    if not times or not unused:
-        return []
+    if not times or inputs[times[0]].is_unique:
+        return [], None
+    inputs = inputs[inputs[times[0]].notna() & rows.target.notna()]
     keys = inputs[[*times, *(name for name in inputs if inputs[name].dtype.kind not in "fM")]]
-    keys = keys[keys[times[0]].notna() & rows.target.notna()]
-    if labels := series_labels(fields, keys, unused):
-        notes.append(note_on_series(fields, keys.index, labels, combined=bool(selection.options.every)))
-    return labels
+    if series_labels(fields, keys, [name for name in inputs if name in roles.x and name not in keys]):
+        return [], None  # the series are numbered, and that number is an input
+    labels = series_labels(fields, keys, unused)
+    if not labels and inputs.shape[1] > 1:
+        return [], None
+    return labels, ask_about_series(fields, keys, rows.target, labels, selection.options, notes)

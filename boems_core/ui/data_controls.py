@@ -13,7 +13,7 @@ from boems_core.base.errors import InputError
 from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import SAMPLE_PREFIX, Upload
 from boems_core.reading.layout.table import Table
-from boems_core.reading.options import ANSWERS, ENCODINGS, NO_ERRORS, AmbiguousError, ReadOptions
+from boems_core.reading.options import ANSWERS, ENCODINGS, KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.samples import Sample
 from boems_core.reading.selection import Reading, column_names, read_table
 from boems_core.ui.data_state import DataChoice
@@ -48,9 +48,11 @@ def read_with_controls(origin: Sample | Upload, place: str = "") -> DataChoice |
     choices = {one: replace(choice, scope=scope, private=not sample) for one, choice in _CHOICES.items()} | opening
     controls = _Controls(table, choices)
     controls.draw(is_sample=sample is not None)
-    if controls.reading is None:
+    if controls.reading is None or controls.question:
         return None
-    return DataChoice(source, controls.options, controls.reading, table, sample, controls.choices["where"])
+    return DataChoice(
+        source, controls.options, controls.reading, table, sample, controls.choices["where"], controls.choices["pool"]
+    )
 
 
 def _digest(*parts: object) -> str:
@@ -102,13 +104,22 @@ class _Controls:
     def reading(self) -> Reading | None:
         return self.outcome if isinstance(self.outcome, Reading) else None
 
+    @property
+    def question(self) -> AmbiguousError | None:
+        """One about several named series is left to the page, which may search each."""
+        if isinstance(self.outcome, Reading):
+            is_about_groups = self.outcome.series_labels and getattr(self.outcome.question, "option", "") != "missing"
+            return None if is_about_groups else self.outcome.question
+        return self.outcome if isinstance(self.outcome, AmbiguousError) else None
+
     def draw(self, is_sample: bool) -> None:
         outcome = self.outcome
         # One place for whatever comes and goes, so that the controls below it stay open.
         with st.container():
-            if isinstance(outcome, InputError):
-                (st.warning if isinstance(outcome, AmbiguousError) else st.error)(in_page_words(outcome))
-            self._questions()
+            if self.question:
+                self._ask(self.question)
+            elif isinstance(outcome, InputError):
+                st.error(in_page_words(outcome))
             if not is_sample:
                 self._columns()
         is_stuck = isinstance(outcome, InputError) and not isinstance(outcome, AmbiguousError)
@@ -121,15 +132,16 @@ class _Controls:
                     "Go back to the guesses", "Undo every choice about this file.", _forget, *self.choices.values()
                 )
 
-    def _questions(self) -> None:
-        """What the file leaves open, each with its answers one click away."""
-        if isinstance(self.outcome, AmbiguousError):
-            for answer in self.outcome.answers:
-                choice = self.choices[self.outcome.option]
-                self._offer(ANSWERS[self.outcome.option][answer], "Read the whole file this way.", choice.set, answer)
-        for code in self.reading.likely_missing if self.reading else ():
-            tip = "It looks like a code for a missing value, and counts as a number until you say so."
-            self._offer(f"Treat {code} as missing", tip, self.choices["missing"].set, (*self.options.missing, code))
+    def _ask(self, question: AmbiguousError) -> None:
+        """What the file leaves open, with its answers one click away."""
+        st.warning(in_page_words(question))
+        for answer in question.answers:
+            if question.option == "missing":
+                label = "Keep it as a number" if answer == KEEP_CODES else f"Treat {answer} as missing"
+                answer = (*self.options.missing, answer)
+            else:
+                label = ANSWERS[question.option][answer]
+            self._offer(label, "Read the whole file this way.", self.choices[question.option].set, answer)
 
     def _offer(self, label: str, tip: str, action: Callable[..., None], *arguments: Any) -> None:
         key = f"{self.choices['x'].widget_key}_{label}"
@@ -156,12 +168,14 @@ class _Controls:
 
     def _others(self) -> None:
         conditions = [f"{name}={value}" for name, values in self.table.labels.items() for value in values]
-        offered = {"where": conditions, "missing": self.reading.likely_missing if self.reading else ()}
+        offered = {"where": conditions, "missing": (KEEP_CODES,)}
         for name, choice in self.choices.items():
             if name in offered:
                 replace(choice, options=offered[name]).draw(placeholder="None")
-            elif name in ANSWERS:
+            elif name in ANSWERS and name not in ("pool", "aggregate"):
                 replace(choice, titles=ANSWERS[name].get).draw(placeholder="Guess")
+            elif name == "pool":
+                replace(choice, titles=lambda yes: "Yes" if yes else "No").draw(placeholder="Guess")
             elif name == "wide":
                 replace(choice, titles=lambda yes: "Yes" if yes else "No").draw(
                     placeholder="Guess", on_change=lambda: _forget(self.choices["x"], self.choices["y"])

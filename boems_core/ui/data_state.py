@@ -11,7 +11,7 @@ from boems_core.reading.samples import Sample
 from boems_core.reading.selection import Reading
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.groups import GroupsLog
-from boems_core.ui.state import Several
+from boems_core.ui.state import Choice, Several
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +23,7 @@ class DataChoice:
     sample: Sample | None
     where: Several
     """The choice behind `options.where`."""
+    pool: Choice[bool | None]
     groups: Callable[[], GroupsLog] | None = None
     """Reads all the groups, which is slow, if `reading` is of the one that stands for them."""
 

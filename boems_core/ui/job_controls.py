@@ -135,14 +135,14 @@ def _duration(seconds: float) -> str:
 
 def start_button(begin: Callable[[], None], choice: DataChoice | None, view: RunView | None = None) -> None:
     """It names the sidebar's data if that is not the data of the run on screen."""
-    is_mixed, has_data = bool(choice and choice.reading.series_labels), bool(choice) or starts_on_run(view)
-    label = "Start on all, mixed" if is_mixed else "Start"
-    if not is_mixed and view and choice and choice.differs_from(view.log):
+    has_data = not choice.reading.question if choice else starts_on_run(view)
+    label = "Start"
+    if view and choice and has_data and choice.differs_from(view.log):
         label = f"Start on {literal(shortened(choice.table.name if choice.groups else choice.dataset.name, 48))}"
     # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
-    tip = (None if view else "With the sidebar's settings.") if has_data else "The sidebar has no data to start on."
-    kind, icon = "secondary" if is_mixed else "primary", ":material/play_arrow:"
-    action_button(label, begin, type=kind, icon=icon, help=tip, disabled=not has_data)
+    lack = "First say what to do with the file's several series." if choice else "The sidebar has no data to start on."
+    tip = (None if view else "With the sidebar's settings.") if has_data else lack
+    action_button(label, begin, type="primary", icon=":material/play_arrow:", help=tip, disabled=not has_data)
 
 
 def run_controls(view: RunView, unit: str = "evaluations") -> None:

@@ -10,7 +10,8 @@ from holidays import country_holidays
 from boems_core import InputError, fit_kernel, load_run, search_kernels
 from boems_core.data.calendar import Calendar
 from boems_core.explain.gpy_script import gpy_script
-from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.reading.files.source import Arrays
+from boems_core.reading.loading import load_dataset
 
 
 def search(x, y, budget=2, **settings):
@@ -32,7 +33,7 @@ def noisy(truth, noise=15):
 
 
 def calendar_of(days, y, region=None):
-    return Calendar.of(dataset_from_arrays(days, y), region, guesses=True)
+    return Calendar.of(load_dataset(Arrays(days, y)), region, guesses=True)
 
 
 PAST, AHEAD = pd.date_range("2022-01-01", "2023-12-31"), pd.date_range("2024-01-01", "2024-12-31")
@@ -135,7 +136,7 @@ def test_a_months_last_working_day_follows_the_weekend():
     middles = ends.to_numpy("datetime64[M]") + np.timedelta64(14, "D")
     middles = pd.DatetimeIndex(np.busday_offset(middles, 0, "preceding", "Sun Mon Tue Wed Thu"))
     for times, count in ((ends, 6), (ends.union(middles), 12)):
-        data = dataset_from_arrays(times[:-count], np.arange(len(times) - count))
+        data = load_dataset(Arrays(times[:-count], np.arange(len(times) - count)))
         assert list(data.inputs[0].decode(data.future_times(count))) == list(times[-count:])
 
 

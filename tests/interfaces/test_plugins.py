@@ -30,7 +30,8 @@ from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.simplify import simplify
-from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.reading.files.source import Arrays
+from boems_core.reading.loading import load_dataset
 from boems_core.runs.execution.workers import Workers
 from boems_core.runs.log import LOCAL_OWNER
 from boems_core.search.result import run_search
@@ -71,7 +72,7 @@ def test_cks_as_a_plugin_ties_with_ours_over_five_seeds():
 
 def test_the_cosine_is_found_on_two_workers_and_described_as_a_cycle(pool):
     run_plugin_file(COSINE)
-    dataset, settings = dataset_from_arrays(T, WAVE), SearchSettings(kernels=WITH_COSINE, budget=16)
+    dataset, settings = load_dataset(Arrays(T, WAVE)), SearchSettings(kernels=WITH_COSINE, budget=16)
     result = run_search(dataset, settings, Workers(pool).map)
     run = search_kernels(T, WAVE, kernels=WITH_COSINE, budget=16, workers=1)
     assert [one.score for one in result.evaluations] == pytest.approx(run.history["score"].tolist())

@@ -2,10 +2,11 @@
 
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from apptests import after_jobs, charts, control, on_tab, read_csv, run_file, stored, upload
+from apptests import after_jobs, charts, control, on_tab, read_csv, run_file, stored
 from examples import seasonal, table
 
 from boems_core.lab.teaching.canvas import Canvas, points_text
@@ -71,11 +72,10 @@ def test_components_reach_as_far_as_the_fit_under_a_holdout(open_app):
     assert figure(app, "component_0")["data"][0]["x"] == figure(app, "fit")["data"][0]["x"]
 
 
-def test_a_search_of_mixed_shops_carries_its_warning(open_app, downloads, plain):
-    app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops())
-    after_jobs(control(app.button, "Start on all, mixed").click().run())
-    assert "2 series" in plain(open_app("explore", run=app.query_params["run"], tab="Downloads").warning)
-    assert re.search(r'class="warning">The file holds 2 series[^<]*“Keep rows with”', downloads["Report"][1]())
+def test_a_warning_about_the_data_reaches_the_page_and_the_report(open_app, downloads, plain):
+    run_id = stored(search_log(replace(seasonal(), warnings=("Try --where.",)), SearchSettings(budget=1)))
+    assert "Try “Keep rows with”" in plain(open_app("explore", run=run_id, tab="Downloads").warning)
+    assert 'class="warning">Try “Keep rows with”' in downloads["Report"][1]()
 
 
 def test_at_my_inputs_keeps_ids_and_needs_only_what_the_model_uses(open_app, downloads, plain):

@@ -5,7 +5,8 @@ import pytest
 from examples import read
 
 from boems_core.base.errors import InputError
-from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.reading.files.source import Arrays
+from boems_core.reading.loading import load_dataset
 
 MONTHS = pd.date_range("2021-04-01", periods=24, freq="MS")
 SALES = [100 + i * i % 17 for i in range(24)]
@@ -59,7 +60,7 @@ def test_months_down_and_years_across():
 
 def test_dates_without_separators_and_iso_text_in_python():
     assert is_the_series(read("Date,Sales", *(f"{m:%d%m%Y},{v}" for m, v in zip(MONTHS, SALES, strict=True))))
-    assert is_the_series(dataset_from_arrays(MONTHS.strftime("%Y-%m-%d"), SALES))
+    assert is_the_series(load_dataset(Arrays(MONTHS.strftime("%Y-%m-%d"), SALES)))
 
 
 def test_dates_that_a_spreadsheet_half_converted_are_refused():
@@ -71,7 +72,9 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused():
 @pytest.mark.parametrize(("usual", "stray"), [("1{}%", "0.14"), ("1,{}", "1.375")])
 def test_a_number_that_is_written_unlike_the_rest_is_named(usual, stray):
     rows = [f"{m:%F};{stray if i == 2 else usual.format(i)}" for i, m in enumerate(MONTHS)]
-    assert f"'{stray}' on line 4" in " ".join(read("month;rate", *rows).notes)
+    with pytest.raises(InputError, match=f"'{stray}' on line 4"):
+        read("month;rate", *rows)
+    assert len(read("month;rate", *rows, missing=stray)) == len(rows) - 1
 
 
 def test_an_accountants_dash_is_zero_and_a_far_date_is_asked_about():

@@ -7,9 +7,9 @@ from examples import read, upload
 
 from boems_core.base.errors import InputError
 from boems_core.base.wording import without_flags
-from boems_core.reading.arrays import dataset_from_arrays
+from boems_core.reading.files.source import Arrays
 from boems_core.reading.grouping import open_groups
-from boems_core.reading.loading import read_source
+from boems_core.reading.loading import load_dataset, read_source
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.ranges import rows_within
 
@@ -49,11 +49,11 @@ def test_error_bars_follow_periods_groups_and_arrays():
         {3},
         {4},
     ]
-    data = dataset_from_arrays(range(9, 0, -1), np.arange(9) ** 2, error=[None, *range(1, 9)])
+    data = load_dataset(Arrays(range(9, 0, -1), np.arange(9) ** 2, error=[None, *range(1, 9)]))
     assert data.errors.tolist() == [8, 7, 6, 5, 4, 3, 2, 1, 4.5]
-    assert set(dataset_from_arrays(range(9), range(9), error=0.5).errors) == {0.5}
+    assert set(load_dataset(Arrays(range(9), range(9), error=0.5)).errors) == {0.5}
     with pytest.raises(InputError, match="one error for each row"):
-        dataset_from_arrays(range(9), range(9), error=[1, 2])
+        load_dataset(Arrays(range(9), range(9), error=[1, 2]))
 
 
 def shops(labels, days=DAYS):
@@ -68,19 +68,20 @@ def shops(labels, days=DAYS):
         (shops(["a,x", "b,x"]), {"x": ("date", "promo")}),
         (shops(["a,x", "a,y", "b,x", "b,y"]), {}),
         (shops(["a,x", "a,y", "b,x", "b,y"]), {"x": ("date", "item")}),
-        (shops(["a,x"]) + shops(["b,x"], DAYS[-8:]), {}),
+        (shops(["a,x"]) + shops(["a,x", "b,x"], DAYS[-8:])[8:], {}),
     ],
     ids=["words", "numbers", "further input", "two labels", "one label in use", "opened late"],
 )
-def test_several_series_are_never_mixed_without_a_warning(rows, options):
+def test_several_series_are_never_mixed_unasked(rows, options):
     reading = read_source(upload("date,shop,item,promo,sales", *rows), ReadOptions(**options))
-    (warning,) = reading.dataset.warnings
-    assert reading.series_labels[0] == "shop" and warning in reading.dataset.notes
-    assert all(cure in warning for cure in ("'shop'", "--where", "--by", "--every"))
+    assert reading.series_labels[0] == "shop"
+    assert all(cure in str(reading.question) for cure in ("'shop'", "--where", "--by", "--every"))
 
 
-@pytest.mark.parametrize("options", [{"where": ("shop=a",)}, {"x": ("date", "shop")}, {"every": "day"}])
-def test_series_that_are_told_apart_or_combined_need_none(options):
+@pytest.mark.parametrize(
+    "options", [{"where": ("shop=a",)}, {"x": ("date", "shop")}, {"every": "day", "aggregate": "mean"}]
+)
+def test_series_that_are_told_apart_or_combined_need_no_answer(options):
     assert not read("date,shop,promo,sales", *shops("ab"), **options).warnings
 
 
@@ -128,10 +129,10 @@ def test_a_range_of_dates(ranges, days):
 
 
 def test_ranges_of_months_years_and_numbers():
-    monthly = dataset_from_arrays(pd.date_range("2020", periods=24, freq="ME"), range(24))
+    monthly = load_dataset(Arrays(pd.date_range("2020", periods=24, freq="ME"), range(24)))
     assert monthly.y[rows_within(monthly, ["2020-12..2021-02"])].tolist() == [11, 12, 13]
     assert rows_within(monthly, ["2021"]).sum() == 12
-    numbered = dataset_from_arrays(np.arange(-4, 6) / 2, range(10))
+    numbered = load_dataset(Arrays(np.arange(-4, 6) / 2, range(10)))
     assert numbered.x[rows_within(numbered, ["-0.5..0.5", "2"]), 0].tolist() == [-0.5, 0, 0.5, 2]
     for text, cause in (("2021..2020", "ends before"), ("..", "FROM..TO"), ("spring", "not a date")):
         with pytest.raises(InputError, match=cause):
@@ -141,15 +142,15 @@ def test_ranges_of_months_years_and_numbers():
 @pytest.mark.parametrize("fill", ["1.7976931348623157e308", "9.96921e36", "9.969209968386869E+36", "-3.4028235e38"])
 def test_a_machines_fill_value_is_missing(fill):
     data = daily([*range(9), fill])
-    assert data.y.tolist() == list(range(9)) and "fill value" in " ".join(data.notes)
+    assert data.y.tolist() == list(range(9)) and "the code" in " ".join(data.notes)
     assert daily([fill, *range(9)], every="day", aggregate="sum").y.max() == 8
-    assert len(dataset_from_arrays(range(10), [*range(9), float(fill)])) == 9
+    assert len(load_dataset(Arrays(range(10), [*range(9), float(fill)]))) == 9
 
 
 @pytest.mark.parametrize(("x", "y", "cause"), [(1, 1e160, "larger"), (1, 1e-170, "smaller"), (1e-300, 1, "smaller")])
 def test_numbers_that_cannot_be_computed_with_are_refused(x, y, cause):
     with pytest.raises(InputError, match=f"{cause} units"):
-        dataset_from_arrays(np.arange(9) * x, np.arange(9) * y)
+        load_dataset(Arrays(np.arange(9) * x, np.arange(9) * y))
 
 
 def test_a_value_below_a_limit_counts_as_half_of_it_and_bands_stay_labels():

@@ -122,7 +122,7 @@ def test_elapsed_time_runs_on_past_a_day(spell):
 
 def test_a_clock_that_starts_again_for_another_shop_has_not_passed_midnight():
     data = read("time,shop,y", *(f"{hour}:00,{shop},{hour}" for shop in "ab" for hour in range(24)))
-    assert data.x.max() == 23 and data.warnings
+    assert data.x.max() == 23 and len(data) == 48
 
 
 def test_fiscal_years():

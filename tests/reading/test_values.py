@@ -32,7 +32,7 @@ def test_numbers_come_back_however_they_are_written(cents, marks, dress):
 @settings(max_examples=40)
 @given(st.lists(st.floats(-1e30, 1e30, allow_subnormal=False), min_size=8, max_size=20, unique=True))
 def test_no_digit_is_lost(values):
-    assert dated(map(repr, values), decimal="point").y.tolist() == values
+    assert dated(map(repr, values), decimal="point", missing="keep").y.tolist() == values
 
 
 def test_digits_of_other_scripts_are_digits():
@@ -47,10 +47,10 @@ def test_a_mark_that_could_be_either_is_asked_about():
 
 
 @pytest.mark.parametrize("separator", ",\t")
-def test_a_lone_point_among_hundreds_is_warned_of(separator):
+def test_a_lone_point_among_hundreds_is_asked_about(separator):
     rows = [("date", "value"), *zip(DAYS, ["1.121", *map(str, range(880, 891))], strict=False)]
-    [warning] = read(*map(separator.join, rows)).warnings
-    assert "--decimal to comma" in warning
+    with pytest.raises(AmbiguousError, match="--decimal comma"):
+        read(*map(separator.join, rows))
 
 
 @pytest.mark.parametrize("gap", ["", ".", "?", "***", "Not Available", "NA", "#N/A", "null", "-", "inf"])

@@ -1,13 +1,16 @@
-"""Opening a file as a table, by what it holds rather than by what it is called."""
+"""Opening any source as a table. A file is known by what it holds rather than by what it is called."""
 
+import os
 from collections.abc import Collection
 from dataclasses import replace
 from pathlib import PurePath
 
+import pandas as pd
+
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_ROWS
-from boems_core.reading.files.frames import parquet_table
-from boems_core.reading.files.source import Source, fetch
+from boems_core.reading.files.frames import arrays_table, as_frame, frame_table, parquet_table
+from boems_core.reading.files.source import Arrays, Source, Upload, fetch
 from boems_core.reading.files.text import text_table
 from boems_core.reading.files.workbooks import workbook_table
 from boems_core.reading.layout.reports import with_labels_filled, without_subtotals
@@ -25,16 +28,22 @@ def open_table(
     is_report: bool = True,
 ) -> Table:
     """Of a workbook, `sheet` or else the first that has data and the `wanted` columns. A report loses its totals."""
-    upload = fetch(source)
-    if upload.content.startswith((_ZIP, _OLD_EXCEL)):
-        table = workbook_table(upload, sheet, wanted, most_rows, is_report)
-    elif upload.content.startswith(_GZIP):
-        raise InputError(f"{upload.filename} is compressed. Unpack it, and give the file inside.")
-    elif upload.content.startswith(_PARQUET):
-        table = parquet_table(upload, most_rows)
+    if isinstance(source, Arrays):
+        table = arrays_table(source, most_rows)
+    elif isinstance(source, str | os.PathLike | Upload):
+        upload = fetch(source)
+        if upload.content.startswith((_ZIP, _OLD_EXCEL)):
+            table = workbook_table(upload, sheet, wanted, most_rows, is_report)
+        elif upload.content.startswith(_GZIP):
+            raise InputError(f"{upload.filename} is compressed. Unpack it, and give the file inside.")
+        elif upload.content.startswith(_PARQUET):
+            table = parquet_table(upload, most_rows)
+        else:
+            table = text_table(upload, encoding, most_rows, is_report)
+        table = replace(table, name=PurePath(upload.filename).stem)
     else:
-        table = text_table(upload, encoding, most_rows, is_report)
+        table = frame_table(source if isinstance(source, pd.DataFrame) else as_frame(source, "data"), "data", most_rows)
     if sheet is not None and not table.sheets:
         table = table.noting("The file has no sheets, so --sheet was ignored.")
     table = with_labels_filled(table)
-    return replace(without_subtotals(table) if is_report else table, name=PurePath(upload.filename).stem)
+    return without_subtotals(table) if is_report else table

@@ -1,12 +1,16 @@
-"""Where data comes from: a path, a sample, or bytes that were uploaded or pasted."""
+"""Where data comes from: a path, a sample, bytes that were uploaded or pasted, a DataFrame, or arrays."""
 
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias, Union
 
 from boems_core.base.errors import InputError
 from boems_core.base.files import APP_FOLDER
 from boems_core.base.limits import MAX_FILE_BYTES
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SAMPLE_PREFIX = "sample:"
 
@@ -19,10 +23,21 @@ class Upload:
     content: bytes = field(repr=False)
 
 
-Source = str | Path | Upload
+@dataclass(frozen=True, eq=False)
+class Arrays:
+    """The inputs, the target and each row's standard deviation (or one for all), as lists, arrays or pandas objects."""
+
+    x: Any
+    y: Any
+    error: Any = None
+    name: str = "data"
 
 
-def fetch(source: Source) -> Upload:
+Source: TypeAlias = Union[str, os.PathLike[str], Upload, Arrays, "pd.DataFrame"]
+
+
+def fetch(source: str | os.PathLike[str] | Upload) -> Upload:
+    """The content of a path or of "sample:NAME". One past the limit of size is refused unread."""
     if isinstance(source, Upload):
         check_file_size(source.filename, len(source.content))
         return source

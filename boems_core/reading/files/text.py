@@ -55,11 +55,12 @@ def text_table(upload: Upload, encoding: str | None, most_rows: int, is_report: 
     table = _with_keys_unpacked(find_table(text_grid(text, upload.filename, most_rows), is_report))
     if encoding or used.startswith("utf"):
         return table
-    return table.suspecting(
+    note = (
         f"The file's encoding is not UTF-8, and was read as {used}. If its letters look wrong, give --encoding cp1250 "
         "(Central European), cp1251 (Cyrillic), cp932 (Japanese), cp949 (Korean), gb18030 (Chinese), mac-roman or "
         "another."
     )
+    return replace(table.noting(note), causes=(note,))
 
 
 def _decoded(upload: Upload, encoding: str | None) -> tuple[str, str]:

@@ -2,16 +2,19 @@
 
 import difflib
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any, Literal
 
 import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.reading.values.cells import label_key, listing, quote
 from boems_core.reading.values.dates import is_date
+
+StoredAs = Literal["number", "clock", "text"]
 
 _MOST_LABELS = 1_000
 
@@ -29,6 +32,8 @@ class Table:
     notes: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()  # those of the notes that may explain any later refusal
     counts_from_1904: bool = False  # as workbooks of old Macs count their days
+    stored: Mapping[str, StoredAs] = field(default_factory=dict)  # by column, the types that the source itself gave
+    roles: Mapping[str, Any] = field(default_factory=dict)  # the reading options that arrays settle by their places
 
     @property
     def columns(self) -> list[str]:
@@ -49,9 +54,6 @@ class Table:
 
     def noting(self, *notes: str) -> "Table":
         return replace(self, notes=(*self.notes, *notes))
-
-    def suspecting(self, cause: str) -> "Table":
-        return replace(self.noting(cause), causes=(*self.causes, cause))
 
     @contextmanager
     def naming_causes(self) -> Iterator[None]:

@@ -46,7 +46,7 @@ def to_long(table: Table) -> Table:
     notes = [f"The {len(periods):,} columns from '{first}' to '{last}' were read as periods of one series."]
     if dropped := [name for name in others if name not in labels]:
         notes.append(f"Columns that are not periods were left out: {listing(dropped)}.")
-    return replace(table, cells=cells).noting(*notes)
+    return replace(table, cells=cells, stored={}).noting(*notes)
 
 
 def _period_columns(table: Table, numbered: bool) -> tuple[str, dict[str, str]]:

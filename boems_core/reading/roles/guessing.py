@@ -12,7 +12,7 @@ from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
 from boems_core.reading.roles.error_bars import bare_error_column, error_columns
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts
-from boems_core.reading.values.cells import listing, quote
+from boems_core.reading.values.cells import Field, listing, quote
 from boems_core.reading.values.durations import past_midnight
 from boems_core.reading.values.numeric_times import TIME_NAME
 from boems_core.reading.values.years import YEAR_NAME, holds_years
@@ -43,6 +43,7 @@ _DAY_COUNT_NAME = re.compile(r"([mhbr]{1,2}|bt)?jd([ _](tdb|utc))?", re.I)  # as
 _TIME_AXIS_NAME = re.compile(r"(t|time)( ?[(\[].*)?", re.I)
 _AXIS_NAME = re.compile(r"(x|t|time|days?|phase|epoch|wavelength)( ?[(\[].*)?", re.I)
 _MOST_TO_GUESS_AMONG = 500
+ROW = "row"  # the input of a table that has no other
 
 
 @dataclass(frozen=True)
@@ -76,7 +77,7 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
             time = others[:1]  # a record of measurements, whose further columns are flags
     else:
         ids, all_numeric, time = [], False, []
-    is_dated = any(fields[name].kind == "time" or YEAR_NAME.search(name) for name in x)
+    is_dated = any(name != ROW and (fields[name].kind == "time" or YEAR_NAME.search(name)) for name in x)
     axis = x or time or others[:1]
     if not bars and (time or is_dated or (len(axis) == 1 and _AXIS_NAME.fullmatch(axis[0]))):
         rest = [name for name in fields.table.columns if name in (*others, y) and name not in axis]
@@ -93,6 +94,12 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
     if not inputs:
         rest = [name for name in candidates if name != target]
         inputs = [name for name in rest if _can_be_input(fields, name)]
+        if unread := next((name for name in rest if _is_unread_time(fields[name])), None):
+            raise InputError(
+                f"{quote(unread)} looks like a time, but one such as {quote(fields[unread].values.dropna().iloc[0])} "
+                f"cannot be read. Write it like 2024-01-31, 2024-W05 or 2024 Q1, or choose other inputs with --x. If "
+                f"the rows are in order and evenly spaced, --x {ROW} takes their numbers."
+            )
         if unfit := [name for name in rest if name not in inputs]:
             notes.append(f"Left out as free text or mostly empty: {listing(unfit)}.")
     if len(fields.table.columns) > 2 and inputs and not (x and y):
@@ -202,6 +209,14 @@ def _guess_target(fields: Fields, names: list[str], is_series: bool, last: bool)
         drivers = [n for n in measured if _DRIVER_NAME.fullmatch(n) or fields[n].values.dropna().isin((0, 1)).all()]
         measured = [name for name in measured if name not in drivers] or measured
     return measured[0] if is_series else measured[-1]
+
+
+def _is_unread_time(field: Field) -> bool:
+    """Text that differs from row to row, and is called a time or holds a year."""
+    if field.kind != "text" or field.values.nunique() <= len(field.values) / 2:
+        return False
+    pattern = r"\d" if TIME_NAME.search(str(field.values.name)) else r"(?:^|\D)(?:19|20)\d\d(?:\D|$)"
+    return bool(field.values.dropna().str.contains(pattern).mean() > 0.9)
 
 
 def _can_be_input(fields: Fields, name: str) -> bool:

@@ -20,7 +20,7 @@ from boems_core.data.columns import BLANK, Column
 from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.values.cells import Doubt, count_rows, quote
-from boems_core.reading.values.missing_codes import without_fill_values
+from boems_core.reading.values.missing_codes import without_codes
 from boems_core.reading.values.years import YEAR_NAME, holds_years
 
 _OFTEN_BLANK = 0.25  # fewer blanks are gaps in the record
@@ -61,11 +61,11 @@ class Rows:
             joined(self.utc_offsets, later.utc_offsets),
         )
 
-    def cleaned(self, notes: list[str]) -> "Rows":
-        """Without infinities and fill values, and within the magnitudes that can be computed with."""
+    def cleaned(self, notes: list[str], keep_codes: bool) -> "Rows":
+        """Without infinities and codes for a missing value, and within the magnitudes that can be computed with."""
 
         def clean(values: pd.Series) -> pd.Series:
-            _check_magnitude(values := without_fill_values(values, notes))
+            _check_magnitude(values := without_codes(values, notes, keep_codes))
             return values
 
         inputs = pd.DataFrame({label: clean(self.inputs[label]) for label in self.inputs}, self.inputs.index)

@@ -14,7 +14,8 @@ from boems_core.reading.values.cells import quote
 from boems_core.reading.values.date_spellings import ORDERS, Day, Order, possible_days
 
 _LATEST_SHORT_YEAR = 2040
-YEAR_AND_COUNT = re.compile(r"([12]\d{3}) ?[-/–:] ?(\d\d?|[12]\d{3})")
+YEAR_AND_COUNT = re.compile(r"([12]\d{3}) ?[-/–:_ ] ?(\d\d?|[12]\d{3})|(\d\d?)[-/_ ]((?:19|20)\d\d)")
+WEEK_NAME = re.compile(r"week|woche|semaine|semana|settimana|(?<![a-z])(wk|kw|yw)(?![a-z])", re.I)
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class Days:
 def settle_days(spellings: pd.Series, dayfirst: bool | None) -> Days:
     """`spellings` are a column's distinct dates in file order, indexed by the line where each first stands."""
     name, texts = quote(spellings.name), spellings.tolist()
-    if any(periods := _counted_periods(texts)):
+    if any(periods := _counted_periods(texts, name)):
         times_of_periods, grain = _to_times(periods), next(day.grain for day in periods if day)
         note = f"{name} was read as {grain}s: {quote(texts[0])} starts on {times_of_periods[0]}."
         return Days(times_of_periods, [grain] * len(texts), (note,))
@@ -110,21 +111,21 @@ def _lacks_years(days: list[Day | None], times: Times) -> bool:
     return len(days) > 2 and (len(months) == 1 or not ((gaps > 0).all() or (gaps < 0).all()) or _unevenness(times) > 8)
 
 
-def _counted_periods(texts: list[str]) -> list[Day | None]:
+def _counted_periods(texts: list[str], name: str) -> list[Day | None]:
     """2019-20, 2019-4 and 2019-37 look like months, but their columns show fiscal years, quarters and weeks."""
     if len(texts) > 1 and all(re.fullmatch(r"[12]\d{3}[-/:]0\d\d", text) for text in texts):
         # 2019-001 is a day of the year, unless the count starts again each year after 12 or 53.
         most = max(int(text[5:]) for text in texts)
         if most <= 53 and len({text[:4] for text in texts}) > 1:
             return [possible_days(f"{text[:4]} {'m' if most <= 16 else 'w'}{text[6:]}").get("ymd") for text in texts]
-    pairs = [match.groups() for text in texts if (match := YEAR_AND_COUNT.fullmatch(text))]
-    if len(pairs) < max(2, len(texts)):
+    pairs = [(one[1] or one[4], one[2] or one[3]) for text in texts if (one := YEAR_AND_COUNT.fullmatch(text))]
+    if not pairs or len(pairs) < len(texts):
         return []
-    if all((int(year) + 1) % 100 == int(count) % 100 for year, count in pairs):
+    if len(pairs) > 1 and all((int(year) + 1) % 100 == int(count) % 100 for year, count in pairs):
         return [Day(int(year), grain="year") for year, _ in pairs]
     counts = {count for _, count in pairs}
-    are_quarters = counts == set("1234") and len(pairs) > 4
-    are_weeks = sum(13 < int(count) <= 53 for count in counts) > 2
+    are_quarters = counts == set("1234") and len(pairs) > 4 and not WEEK_NAME.search(name)
+    are_weeks = WEEK_NAME.search(name) or sum(13 < int(count) <= 53 for count in counts) > 2
     if not (are_quarters or are_weeks):
         return []
     return [possible_days(f"{year} {'q' if are_quarters else 'w'}{count}").get("ymd") for year, count in pairs]

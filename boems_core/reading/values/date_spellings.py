@@ -58,7 +58,10 @@ _COMPACT = re.compile(r"(1[5-9]\d\d|2[01]\d\d)(\d\d)(\d\d)?")
 _YEAR = re.compile(r"(?:x|y|yr|fy|cy)? ?(\d{4})(?: \[yr\d{4}\]| ?\*+|年)?")
 _FISCAL_YEAR = re.compile(r"(?:fy|cy) ?['-]?(\d\d|\d{4})(?:[-/](?:\d\d){1,2})?")
 _DAY_OF_YEAR = re.compile(r"(1[5-9]\d\d|2[01]\d\d)[-/:](\d{3})")
-_FULL_YEAR, _CLOSING_YEAR = re.compile(r"(?<!\d)[12]\d{3}(?!\d)|\d/\d\d?/\d\d"), re.compile(r"(?:,? |[./-])[12]\d{3}$")
+_FULL_YEAR, _CLOSING_YEAR = (
+    re.compile(r"(?<!\d)[12]\d{3}(?!\d)|\d[/.]\d\d?[/.]\d\d"),
+    re.compile(r"(?:,? |[./-])[12]\d{3}$"),
+)
 _RANGE_DASH = re.compile(r" (?:to|bis|au|al|a|through) | ?(?:--?|—|~|\.\.|/|_) ?")
 _ALLOWED = re.compile(r"[a-z0-9][a-z0-9 ,.:/'_\-年月日]{1,40}")
 

@@ -1,49 +1,73 @@
-"""Numbers that stand for 'missing'. A machine's fill value is left out. A person's code is only pointed out."""
+"""Numbers that stand for 'missing', such as -9999. They are told from real values by weighing the signs of a code."""
 
+import math
 import re
 
 import numpy as np
 import pandas as pd
 
-from boems_core.base.arrays import Floats
+from boems_core.reading.options import KEEP_CODES, AmbiguousError
 from boems_core.reading.values.cells import count_rows, quote
 
-_CODE = re.compile(
-    r"-?9{2,}(\.9+)?|-9\.9+|-(1|9|200|888+|777+|1000)|-?(1|9\.9+)e\+[1-3]\d"
-    r"|-?(3276[678]|65535|214748364[78]|4294967295|9\.223372037e\+18)"  # the ends of the integer types
-)
-# netCDF's default, the largest floats of 32 and 64 bits, and the overflow and not-a-number of instruments (SCPI).
-_FILL_VALUES = np.array([9.96921e36, np.finfo(np.float32).max, np.finfo(np.float64).max, 9.9e37, 9.91e37])
+# Weights of evidence, in powers of ten. Lower ones would take a price of 99.99 for a code, or ask about a bulk order.
+_SURE, _DOUBTFUL = 6, 4
 
 
-def without_fill_values(values: pd.Series, notes: list[str]) -> pd.Series:
-    """Infinities, and fill values in a column whose other numbers are far smaller, become missing."""
-    if values.dtype.kind != "f" or not (is_huge := values.abs() > 1e36).any():
+def without_codes(values: pd.Series, notes: list[str], keep: bool = False) -> pd.Series:
+    """The values with NaN for infinities and, unless told to `keep` them, for what is surely a code. Adds `notes`."""
+    if values.dtype.kind != "f":
         return values
-    if count := int(np.isinf(values).sum()):
+    if count := int((is_infinite := np.isinf(values)).sum()):
         notes.append(f"{count_rows(count, 'has', 'have')} an infinite {quote(values.name)}, which counts as missing.")
-    huge = values[is_huge & np.isfinite(values)]
-    fills = huge[(np.abs(huge.abs().to_numpy()[:, None] / _FILL_VALUES - 1) < 1e-3).any(axis=1)]
-    if fills.empty or values[~is_huge].abs().max() > 1e30:
-        return values.mask(np.isinf(values))
-    notes.append(
-        f"{count_rows(len(fills), 'has', 'have')} the fill value {fills.iloc[0]:g} in {quote(values.name)}, "
-        "which counts as missing."
+        values = values.mask(is_infinite)
+    for code, evidence in ({} if keep else _evidence(values)).items():
+        if evidence >= _SURE and _spelling(code):
+            notes.append(
+                f"{count_rows(int((values == code).sum()), 'has', 'have')} the code {code:g} in {quote(values.name)}, "
+                f"which counts as missing. If it is a number like any other, give --missing {KEEP_CODES}."
+            )
+            values = values.mask(values == code)
+    return values
+
+
+def ask_about_code(values: pd.Series) -> AmbiguousError | None:
+    """The question, if one of the values may be a code and may as well be real."""
+    doubtful = [code for code, evidence in _evidence(values).items() if evidence >= _DOUBTFUL]
+    if not doubtful:
+        return None
+    code = repr(doubtful[0]).removesuffix(".0")
+    return AmbiguousError(
+        f"{code} in {quote(values.name)} looks like a code for a missing value. If it is, give --missing={code}. If it "
+        f"is a number like any other, give --missing {KEEP_CODES}.",
+        "missing",
+        (code, KEEP_CODES),
     )
-    return values.mask(np.isinf(values) | values.isin(fills))
 
 
-def likely_missing_code(values: Floats) -> str | None:
-    """The lowest or highest value, if it is spelled like a code and stands apart from all the others."""
-    if not len(values) or not any(_CODE.fullmatch(f"{end:.10g}") for end in (values.min(), values.max())):
-        return None
-    distinct = np.unique(values)
-    if len(distinct) < 6:
-        return None
-    for code, rest in ((distinct[0], distinct[1:]), (distinct[-1], distinct[:-1])):
-        gap, span = np.abs(rest - code).min(), rest[-1] - rest[0]
-        repeats = np.count_nonzero(values == code) > 1
-        stands_apart = gap > (0.5 if repeats else 2) * span or (code < 0 <= rest[0] and (repeats or code < -9))
-        if stands_apart and _CODE.fullmatch(f"{code:.10g}"):
-            return repr(float(code)).removesuffix(".0")
-    return None
+def _evidence(values: pd.Series) -> dict[float, float]:
+    """For each value that stands apart from the rest, and repeats or is spelled like a code. 0 is never one."""
+    distinct, counts = np.unique(values.dropna().to_numpy(), return_counts=True)
+    ends = [at for at in {*range(len(distinct))[:3], *range(len(distinct))[-3:]} if distinct[at]]
+    spelled, found = [at for at in ends if _spelling(distinct[at])], {}
+    for at in sorted(ends):
+        code, repeats, rest = float(distinct[at]), counts[at] > 1, np.delete(distinct, [at, *spelled])
+        if not (len(rest) if at in spelled else repeats and len(rest) >= 5):
+            continue
+        low, high = float(rest[0]), float(rest[-1])
+        gap, span = max(low - code, code - high), high - low or abs(low) or 1
+        # A -1 next to 0, 1 and 2 is a frost or a return.
+        is_only_negative = code < 0 <= low and gap > 2 * np.median(np.diff(rest[:10]) if high > low else 0)
+        if is_only_negative or gap > (0.5 if repeats else 2) * span:
+            distance = max(0, math.log10(gap) - math.log10(span))
+            found[code] = _spelling(code) + distance + repeats + (code < 0) + 2 * is_only_negative
+    return found
+
+
+def _spelling(code: float) -> int:
+    """How many of its digits show a code: one high key held down, or the end of a machine's type of number."""
+    size, digits = abs(code), f"{abs(code):.9e}".partition("e")[0].replace(".", "").rstrip("0")
+    if 9 < size < 10 ** len(digits) and (held := re.match(r"([789])\1(\1+|$)", digits)):  # 9900 is a round number
+        return len(held[0])
+    if any(abs(size - 2.0**bits) <= 2 for bits in (15, 16, 31, 32, 63)) and size % 1 == 0:
+        return 5
+    return int(size >= 1e20)

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1.234,5 and $1,234.50, (12), 7.8%, 1.4M, 12.3 p."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,27 +11,26 @@ from boems_core.base.errors import InputError
 from boems_core.reading.options import AmbiguousError, DecimalMark
 from boems_core.reading.values.cells import (
     LONGEST_VALUE,
-    Doubt,
     Field,
     account_for_unread,
     extract,
     holds_only,
     listing,
+    missing_marks,
     quote,
     spread,
     to_floats,
 )
 
-_PLAIN = r"[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))"
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|INR|CNY|kr\.?|Rs\.?|Fr\.)"
 _SIGN = "[-+−–]?"
-_DRESSED = (
+_FORMATTED = (
     rf"(?P<open>\(?)(?P<sign>{_SIGN}) ?(?P<currency>{_CURRENCY}?) ?(?P<inner>\(?{_SIGN})"
     r"(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|\d[\d.,]*|[.,]\d+|(?i:inf|infinity)|∞)"
     r"(?P<exponent>(?:[eEdD][-+]?\d+)?)(?P<after>[-)]?)"
     r"(?P<suffix>(?: ?(?:[%‰$€£¥₹₽°µ*†]|[A-Za-z])[A-Za-z%°/²³łč*]{0,5}\.?)?)(?P<close>\)?)"
 )
-_IS_DRESSED = re.compile(_DRESSED)
+_IS_FORMATTED = re.compile(_FORMATTED)
 _STYLES: dict[DecimalMark, str] = {
     "point": r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}(?:\.\d*)?|\d+\.?\d*|\.\d+|inf",
     "comma": r"[1-9]\d{0,2}(?:\.\d{3})+(?:,\d*)?|\d+(?:,\d+)?|,\d+|inf",
@@ -41,7 +41,7 @@ _FLAG = r" [bcdefnprsu]{1,3}| ?[*†]+| ?[EPR]|[epr]"  # statistical offices mar
 
 
 def is_number(cell: str) -> bool:
-    return len(cell) <= LONGEST_VALUE and bool(_IS_DRESSED.fullmatch(cell))
+    return len(cell) <= LONGEST_VALUE and bool(_IS_FORMATTED.fullmatch(cell))
 
 
 def with_accounting_zeros(cells: pd.Series) -> pd.Series:
@@ -51,7 +51,7 @@ def with_accounting_zeros(cells: pd.Series) -> pd.Series:
 
 def evident_decimal_mark(cells: pd.Series) -> DecimalMark | None:
     """The mark shown by cells that can be read in only one way."""
-    return _evident_mark(_bare_digits(extract(cells, _DRESSED)))
+    return _evident_mark(_bare_digits(extract(cells, _FORMATTED)))
 
 
 def parse_numbers(
@@ -61,18 +61,13 @@ def parse_numbers(
 
     `is_workbook` says that some may have been numbers, which are written here with a point, and others text.
     """
-    if (bare := _bare_numbers(cells, chosen)) is not None:
-        return bare
-    plain = cells.str.fullmatch(_PLAIN)
-    surely_point = chosen == "point" or (chosen is None and not cells.str.fullmatch("-?" + _EITHER_STYLE).all())
-    if surely_point and not cells[~plain].str.contains(r"\d|∞").any() and (chosen or _shows_point(cells[plain])):
-        values = to_floats(cells.where(plain))
-        return Field("number", values, tuple(account_for_unread(cells, plain, "number")[0]))
-
-    parts = extract(cells, _DRESSED)
+    is_missing = missing_marks(cells)
+    if bare := _bare_numbers(cells.mask(is_missing, "") if is_missing.any() else cells, chosen):
+        return replace(bare, notes=(*bare.notes, *account_for_unread(cells, ~is_missing, "number")[0]))
+    parts = extract(cells, _FORMATTED)
     digits = _bare_digits(parts)
     mark, notes, problem = _decimal_mark(cells, digits, chosen, elsewhere, is_workbook)
-    powers, understood, dress_notes = _undress(cells, parts)
+    powers, understood, unit_notes = _powers_and_units(cells, parts)
     read = digits.str.fullmatch(_STYLES[mark]) & understood
     grouping, point = (",", ".") if mark == "point" else (".", ",")
     digits = digits.str.replace(grouping, "").str.replace(point, ".")
@@ -81,8 +76,9 @@ def parse_numbers(
     signs = parts["open"] + parts["sign"] + parts["inner"] + parts["after"]
     values = values.where(~signs.str.contains("[-−–(]"), -values).rename(cells.name)
     unread_notes, unread_problem = account_for_unread(cells, read, "number")
-    notes += _notes_on_strays(cells, values, parts, grouping)
-    return Field("number", values, (*notes, *dress_notes, *unread_notes), problem or unread_problem)
+    notes += [*unit_notes, *unread_notes]
+    problem = problem or unread_problem or _mixed_spellings(cells, values, parts, None if chosen else grouping)
+    return Field("number", values, tuple(notes), problem)
 
 
 def _bare_numbers(cells: pd.Series, chosen: DecimalMark | None) -> Field | None:
@@ -108,22 +104,21 @@ def _cast(cells: pd.Series, notes: tuple[str, ...]) -> Field | None:
         return None
 
 
-def _notes_on_strays(cells: pd.Series, values: pd.Series, parts: pd.DataFrame, grouping: str) -> list[str]:
-    """A 0.14 among percentages, or a 1.375 among small numbers with decimal commas, is probably misread."""
-    is_percent, is_grouped = parts["suffix"].str.strip() == "%", parts["digits"].str.contains(grouping, regex=False)
-    strays = ~is_percent & (values.fillna(0) != 0) & (is_percent.mean() > 0.5)
-    strays |= is_grouped & (values.abs() > 50 * values[~is_grouped].abs().max()) & (is_grouped.mean() < 0.25)
-    if not strays.any():
-        return []
-    return [
-        f"In {quote(cells.name)}, {quote(cells[strays].iloc[0])} on line {cells.index[strays][0]} is not written "
-        f"like the rest, and was read as {values[strays].iloc[0]:g}. Check it."
-    ]
-
-
-def _shows_point(plain: pd.Series) -> bool:
-    dotted = plain[plain.str.contains(".", regex=False)]
-    return dotted.empty or not dotted.str.fullmatch("[+-]?" + _EITHER_STYLE).all()
+def _mixed_spellings(
+    cells: pd.Series, values: pd.Series, parts: pd.DataFrame, grouping: str | None
+) -> InputError | None:
+    """A 0.14 among percentages may be 14%, and a 1.375 among small numbers with decimal commas may be 1,375."""
+    is_percent = parts["suffix"].str.strip() == "%"
+    unlike = ~is_percent & (values.abs() < 1) & (values != 0) & (is_percent.mean() > 0.5)
+    is_grouped = parts["digits"].str.fullmatch(rf"\d+[{grouping}]\d+") & bool(grouping)
+    if is_grouped.mean() < 0.25 and parts["digits"][~is_grouped].str.contains("[.,]").any():
+        unlike |= is_grouped & (values.abs() / 50 > values[~is_grouped].abs().max())
+    if not unlike.any():
+        return None
+    return InputError(
+        f"In {quote(cells.name)}, {quote(cells[unlike].iloc[0])} on line {cells.index[unlike][0]} is not written like "
+        f"the rest. Write it as they are, or leave it out with --missing={cells[unlike].iloc[0]}."
+    )
 
 
 def _bare_digits(parts: pd.DataFrame) -> pd.Series:
@@ -148,24 +143,23 @@ def _decimal_mark(
     as_decimal: DecimalMark = "point" if "." in example else "comma"
     as_thousands: DecimalMark = "comma" if "." in example else "point"
     # 998 beside 1.002 is a count passing a thousand: decimals that drop their zeros would also show 1.02.
-    passes_thousand = unclear.sum() >= 3 and digits.str.fullmatch(r"\d{3}").any()
-    mark = as_thousands if passes_thousand else elsewhere
-    if mark is None:
+    hundreds = digits.str.fullmatch(r"\d{3,}")
+    mark = as_thousands if unclear.sum() >= 3 and digits[hundreds].str.len().eq(3).any() else elsewhere
+    # A lone one may be a slip of either kind. In a workbook, a stored number would have no closing zero.
+    is_doubtful = hundreds.any() or (is_workbook and digits[unclear].str.endswith("0").any())
+    if mark is None or (mark == as_decimal and is_doubtful):
         question = (
             f"{quote(example)} on line {cells[unclear].index[0]} of {name} may have a decimal {as_decimal} or a "
             "thousands separator. Say which the decimal mark is: --decimal point or --decimal comma."
         )
         return as_decimal, [], AmbiguousError(question, "decimal")
     if mark == as_decimal == "point":
-        # 1.121 beside 888 may be a count. So may 1.120 in a workbook: a stored number has no closing zero.
-        is_doubtful = digits.str.fullmatch(r"\d{3,}").any() or (is_workbook and digits[unclear].str.endswith("0").any())
-        doubt = f"In {name}, {quote(example)} was read with a decimal point. For thousands, set --decimal to comma."
-        return mark, [Doubt(doubt)] if is_doubtful else [], None
+        return mark, [], None
     reading = example.replace(",", ".") if mark == as_decimal else re.sub("[.,]", "", example)
     return (mark, [f"In {name}, {quote(example)} was read as {reading}. If that is wrong, set --decimal."], None)
 
 
-def _undress(cells: pd.Series, parts: pd.DataFrame) -> tuple[pd.Series, pd.Series, list[str]]:
+def _powers_and_units(cells: pd.Series, parts: pd.DataFrame) -> tuple[pd.Series, pd.Series, list[str]]:
     """Each cell's power of ten as text, whether what surrounds its digits is understood, and notes."""
     name, notes = quote(cells.name), []
     suffix = parts["suffix"]

@@ -6,6 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from boems_core.reading.values.cells import Field, quote, spread
+from boems_core.reading.values.date_order import WEEK_NAME
 from boems_core.reading.values.dates import is_date, parse_dates
 
 TIME_NAME = re.compile(
@@ -13,8 +14,9 @@ TIME_NAME = re.compile(
     r"|(?<![a-z])(ds|dt|ts|data|day|ym|ymd|yw|wk|kw)(?![a-z])",
     re.I,
 )
-_WEEK_NAME = re.compile(r"week|woche|semaine|semana|settimana|(?<![a-z])(wk|kw|yw)(?![a-z])", re.I)
-_INSTANT_NAME = re.compile(r"date|datum|fecha|stamp|epoch|unix|^(open.?|close.?)?time$|^(ds|dt|ts|month)$", re.I)
+_INSTANT_NAME = re.compile(
+    r"\bdate|date(?![a-z])|datum|fecha|stamp|epoch|unix|^(open.?|close.?)?time$|^(ds|dt|ts|month)$", re.I
+)
 _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
 _EXCEL_DAYS = (10_000, 73_000)  # 1927 to 2099
 _EXCEL_DAY_OF_1970 = 25_569
@@ -29,7 +31,7 @@ def respelled_periods(cells: pd.Series, written: pd.Series, name: str = "") -> t
 
     if all_match(r"(19|20)\d\d[.,]?[0-5]\d"):
         past_months = written.str.len().max() == 6 and written.str[-2:].drop_duplicates().between("14", "53").sum() > 2
-        if past_months or _WEEK_NAME.search(name):
+        if past_months or WEEK_NAME.search(name):
             return "weeks", cells.str.replace(r"^(\d{4})[.,]?", r"\1-W", regex=True)
     if all_match(r"X?(1[5-9]|20)\d\d[.,][1-4]") and written.str[-1].nunique() == 4:
         return "quarters", cells.str.lstrip("X").str.replace("[.,]", " Q", regex=True)

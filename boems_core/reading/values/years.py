@@ -9,12 +9,16 @@ YEAR_NAME = re.compile(
     r"|^(年度?|年份|연도|년)$",
     re.I,
 )
-_VAGUE_NAME = re.compile(r"x?\d*|t|.*(time|date|period).*", re.I)
+_DATE_NAME = re.compile(r".*(date|period)s?", re.I)
+_VAGUE_NAME = re.compile(r"x?\d*|t|time", re.I)
 
 
 def holds_years(values: pd.Series) -> bool:
     """Whether a numeric column is calendar years, by its name or, where that says little, by its range."""
-    name = str(values.name)
+    name, first, last = str(values.name), values.min(), values.max()
     if YEAR_NAME.search(name):
-        return bool(values.dropna().between(0, 3000).all())
-    return bool(_VAGUE_NAME.fullmatch(name) and values.count() and values.dropna().between(1500, 2200).all())
+        return not (first < 0 or last > 3000)
+    if _DATE_NAME.fullmatch(name):
+        return bool(1500 <= first <= last <= 2200)
+    # Seconds and wavelengths lie anywhere, but a record of years ends near the present.
+    return bool(_VAGUE_NAME.fullmatch(name) and first >= 1500 and 1900 <= last <= 2100)

@@ -23,7 +23,7 @@ from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.data_controls import read_with_controls
 from boems_core.ui.state import Choice, Files, Number, Several, Text, declared
 from boems_core.ui.state.outdated import Settings
-from boems_core.ui.text import literal
+from boems_core.ui.text import in_page_words, literal
 
 _FILES = Files("files", "Your own files", "CSV, TSV, aligned text, xlsx, xls, ods or Parquet. Each is a dataset.")
 _BUDGET = 25
@@ -143,7 +143,9 @@ def _read(upload: Upload, place: int) -> Dataset | None:
     with st.container(border=True):
         choice = read_with_controls(upload, f"{place} {upload.filename}")
         st.caption(literal(f"{upload.filename}: {_spoken(choice.dataset)}" if choice else upload.filename))
-    return choice.dataset if choice else None
+        if choice and choice.reading.question:
+            st.warning(in_page_words(choice.reading.question))
+    return choice.dataset if choice and not choice.reading.question else None
 
 
 def from_run(run_id: str, default: tuple[int, ...] = (), **details: Any) -> Several:

@@ -8,6 +8,7 @@ import streamlit as st
 
 from boems_core.base.limits import MIN_ROWS_IN_GROUP
 from boems_core.reading.grouping import grouped
+from boems_core.reading.options import ANSWERS
 from boems_core.reading.selection import read_rows
 from boems_core.runs.groups.starting import read_groups
 from boems_core.ui.data_state import DataChoice
@@ -54,6 +55,8 @@ def ask_about_series(choice: DataChoice, by: tuple[str, ...], begin: Callable[[t
     with st.container(horizontal=True, vertical_alignment="center", border=True):
         st.markdown(f"This file holds a series for each **{literal(column)}**.", width="content")
         action_button("Forecast each", forecast_each, type="primary", help="One search for each, all in one run.")
+        if choice.reading.question and not choice.options.every:
+            st.button(ANSWERS["pool"][True], on_click=choice.pool.set, args=[True], help="Fit one curve to all rows.")
         if values:
             st.selectbox(
                 "Or pick one",
