@@ -78,7 +78,7 @@ class KernelSearchRegressor(RegressorMixin, BaseEstimator):
         return self
 
     def predict(self, X: Any, return_std: bool = False) -> Any:
-        """The mean at each row of `X`. With `return_std`, also the standard deviation, noise included."""
+        """Returns the mean at each row of `X`. With `return_std`, also the standard deviation, noise included."""
         check_is_fitted(self)
         X = self._named(validate_data(self, X, reset=False, **_checks_for(X)))
         predictive = self._forecaster.predictive(encode_rows(self._forecaster.dataset, X))

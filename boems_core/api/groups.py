@@ -11,7 +11,7 @@ import pandas as pd
 from boems_core.api.display import summary_html
 from boems_core.api.keywords import GroupKeywords, ReadKeywords, with_keywords, with_reading
 from boems_core.api.run import Run, horizon_or_plan, with_warnings
-from boems_core.api.running import Out, finished, open_run
+from boems_core.api.running import OutPath, finished, open_run
 from boems_core.base.declared import check_keywords, declarations
 from boems_core.base.errors import InputError
 from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
@@ -36,7 +36,6 @@ _GROUPS_SHOWN = 10
 class Groups:
     """A search for each group of a long table. `groups["north"]` is one group's `Run`.
 
-    Whatever searches takes `workers`, a Dask `scheduler`, and `out`, a run file that gets each group as it ends.
     An interrupt keeps the finished groups, and `resume` does the rest.
 
     >>> from boems_core import search_groups
@@ -74,19 +73,21 @@ class Groups:
         return Run(standings.search_of(standings.only(self._log, conditions), 0))
 
     def table(self) -> pd.DataFrame:
-        """A row for each group, the worst first: its kernel, its error against the best baseline, its warnings."""
+        """Returns a row for each group, the worst first: its kernel, its error against the baseline, its warnings."""
         return standings.groups_table(self._log)
 
     def by_horizon(self) -> pd.DataFrame:
-        """From the backtests: for each step ahead, the median error against the baseline's, and the coverage."""
+        """Returns a row for each step of the backtests: the median error against the baseline's, and the coverage."""
         return standings.by_horizon(self._log)
 
     @property
     def notes(self) -> list[str]:
+        """How the groups did, and what was left out of them."""
         return [*self._log.notes, *standings.overview(self._log), *standings.remarks(self._log)[0]]
 
     @property
     def warnings(self) -> list[str]:
+        """What puts the groups' results in doubt."""
         return standings.remarks(self._log)[1]
 
     @with_keywords
@@ -106,9 +107,11 @@ class Groups:
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> pd.DataFrame:
-        """As `boems forecast` prints it: for the next `horizon` steps, or for the rows of the plan `at`.
+        """Returns every group's forecast in one DataFrame, as `boems forecast` prints it.
 
-        `sum_groups` adds their sum, which raises InputError if it would lack a group, unless `skip_missing` is set.
+        horizon, level, median, at, total, noise, above, paths: As for `Run.forecast`.
+        sum_groups, skip_missing: Whether to add their sum, and whether it may lack a group that has no forecast.
+        workers, scheduler: As for `search_groups`.
         """
         log, band = self._log, Band(level, median, noise, total, above, paths)
         ahead = horizon_or_plan(horizon, at, log.dataset, log.settings.by)
@@ -125,12 +128,16 @@ class Groups:
         budget: int | None = None,
         *,
         events: Any = None,
-        out: Out = None,
+        out: OutPath = None,
         workers: int | None = None,
         scheduler: str | None = None,
         **reading: ReadKeywords,
     ) -> "Groups":
-        """The groups with these rows too, which may be the new ones or all. These stay as they are."""
+        """Returns new Groups with the rows of `data` too: a file or a DataFrame, of the new rows or of all.
+
+        budget, events, reading: As for `Run.update`.
+        out, workers, scheduler: As for `search_groups`.
+        """
         check_keywords(reading, declarations(ReadOptions))
         chosen = settings_from(ReadOptions(**reading).spelled_as(self._log.dataset.read_with), events=events).events
         log = updated_groups_log(self._log, data, ReadOptions(**reading), budget, chosen)
@@ -141,22 +148,34 @@ class Groups:
         horizon: int,
         origins: int = DEFAULT_ORIGINS,
         *,
-        out: Out = None,
+        out: OutPath = None,
         workers: int | None = None,
         scheduler: str | None = None,
     ) -> pd.DataFrame:
-        """Backtests every group, and gives `table()`. The results stay with these groups, and are saved."""
+        """Backtests every group, and returns `table()`. These groups keep the results.
+
+        horizon, origins: As for `Run.backtest`.
+        out, workers, scheduler: As for `search_groups`.
+        """
         self._log = finished(with_backtests(self._log, BacktestSettings(horizon, origins)), workers, scheduler, out)
         return self.table()
 
     def resume(
-        self, budget: int | None = None, *, out: Out = None, workers: int | None = None, scheduler: str | None = None
+        self,
+        budget: int | None = None,
+        *,
+        out: OutPath = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
     ) -> "Groups":
-        """With the groups that are left, or with every search carried on to `budget`. These stay as they are."""
+        """Returns new Groups with those that were left, or with every search carried on to `budget` evaluations.
+
+        out, workers, scheduler: As for `search_groups`.
+        """
         return Groups(finished(self._log.continued(budget=budget), workers, scheduler, out))
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a new run file, for `load_groups`, the command line or the Runs page."""
+        """Writes a new run file at `path`, for `load_groups`, the command line or the Runs page."""
         RunWriter.create(Path(path), self._log).close()
 
 
@@ -165,14 +184,17 @@ def search_groups(
     data: Source,
     by: str | Sequence[str],
     *,
-    out: Out = None,
+    out: OutPath = None,
     workers: int | None = None,
     scheduler: str | None = None,
     **options: GroupKeywords,
 ) -> Groups:
-    """Searches each group of a DataFrame or a file. `by` is the column that names the groups, or several.
+    """Searches each group of `data`, a DataFrame or a file, and returns the Groups.
 
-    The options are those of `boems search`: `x`, `y` and the others for reading, and the settings of a search.
+    by: The column that names the groups, or several.
+    out: A new run file, which gets each group as it ends.
+    workers, scheduler: Processes to use, by default one for each core up to 8, or else a Dask scheduler's address.
+    options: Those of `boems search`: `x`, `y` and the others for reading, and the settings of a search.
 
     >>> from boems_core import search_groups
     >>> rows = {"shop": ["a", "b"] * 12, "day": [i // 2 for i in range(24)], "sales": [i + i % 3 for i in range(24)]}
@@ -187,7 +209,7 @@ def search_groups(
 
 
 def load_groups(run: str | os.PathLike[str]) -> Groups:
-    """Opens a run of groups by the path of its run file, or by its id.
+    """Returns the Groups of a stored `run`: the path of its run file, or its id.
 
     >>> import tempfile
     >>> from boems_core import load_groups, search_groups

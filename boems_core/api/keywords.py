@@ -23,16 +23,18 @@ def _offered(settings: type, but: str = "") -> tuple[str, ...]:
 _OF_ARRAYS = _offered(ReadOptions, but="x y error sheet encoding where wide overlap")
 FIT_SETTINGS = _offered(SearchSettings, but=_OF_SEARCHING) + _OF_ARRAYS
 RACE_SETTINGS = _offered(SearchSettings, but="strategy seed") + _OF_ARRAYS
+UPDATE_OPTIONS = (*_OF_ARRAYS, "overlap")
 
 FitKeywords: TypeAlias = Annotated[Any, FIT_SETTINGS]
 RaceKeywords: TypeAlias = Annotated[Any, RACE_SETTINGS]
 SearchKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings, but="strategy") + _OF_ARRAYS]
+UpdateKeywords: TypeAlias = Annotated[Any, UPDATE_OPTIONS]
 ReadKeywords: TypeAlias = Annotated[Any, _offered(ReadOptions)]
 GroupKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings) + _offered(ReadOptions)]
 
 
 def with_reading(given: Mapping[str, Any]) -> tuple[ReadOptions, SearchSettings]:
-    """The options for reading and the settings of a search that these keywords give."""
+    """Returns the options for reading and the settings of a search that the `given` keywords make."""
     options = ReadOptions(**{name: one for name, one in given.items() if name in declarations(ReadOptions)})
     return options, settings_from(options, **{name: one for name, one in given.items() if not hasattr(options, name)})
 

@@ -40,7 +40,7 @@ class Model(core.Model):
 
     def _repr_html_(self) -> str:
         table = self.summary().reset_index(names="")
-        return summary_html(headline_of(self), self.description, [table])
+        return summary_html(headline_of(self), [*self.description, *self.notes], [table])
 
     @property
     def description(self) -> list[str]:
@@ -48,24 +48,33 @@ class Model(core.Model):
         return describe(self)
 
     @property
+    def notes(self) -> list[str]:
+        """How the rows were read, and which were left out."""
+        return list(self.dataset.notes)
+
+    @property
     def intervals(self) -> dict[str, tuple[float, float]]:
         """The 95% interval of each of `parameters`."""
         return {name: (one.lower, one.upper) for name, one in uncertainty_of(self).intervals.items()}
 
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
-        """The mean and the standard deviation of new observations, or without `noise` of their expected values."""
+        """Returns the mean and the standard deviation at each row of the inputs `x_new`.
+
+        noise: Whether they are of new observations, or else of their expected values.
+        """
         x = encode_rows(self.dataset, x_new)
         predictive = self.predictive(x) if noise else without_noise(self, x)
         return predictive.mean, predictive.std
 
     def summary(self) -> pd.DataFrame:
-        """`value`, `lower`, `upper` and `unit`: of each parameter, and then of each slope and effect."""
+        """Returns `value`, `lower`, `upper` and `unit`: of each parameter, and then of each slope and effect."""
         return estimates_table(self)
 
     def components(self, x: Any = None, std: bool = False) -> pd.DataFrame:
-        """A column for the `offset` and for each component, at `x` or at the rows. With `std`, their uncertainty.
+        """Returns a column for the `offset` and for each component, which add up to the fit or to its named transform.
 
-        They add up to the fit, or to its transform, which the names then say.
+        x: The inputs to give them at. By default, the rows that were fitted.
+        std: Whether to give their standard deviations instead.
         """
         at = self.dataset.x[self.rows] if x is None else encode_rows(self.dataset, x)
         parts, tag = decompose(self), self.observations.transform.tag
@@ -96,7 +105,7 @@ class Model(core.Model):
         return pd.DataFrame(columns, self._index(self.dataset.x[self.rows]))
 
     def plot(self, kind: str = "fit") -> "go.Figure":
-        """A Plotly figure of the "fit", the "components", the "checks" on its errors, or the kernel's "tree"."""
+        """Returns a Plotly figure of this `kind`: "fit", "components", "checks" on its errors, or "tree"."""
         from boems_core.api.figures import model_figure  # Plotly is slow to import
 
         return model_figure(self, one_of("plot", kind, MODEL_PLOTS))
@@ -108,8 +117,10 @@ class Model(core.Model):
 
 @lru_cache(maxsize=4)
 def public(model: core.Model) -> Model:
+    """Returns the fitted `model` with the methods that Python's users get."""
     return Model(**{field.name: getattr(model, field.name) for field in fields(core.Model) if field.init})
 
 
 def headline_of(model: Model) -> str:
+    """Returns the `model`'s kernel and score in one line."""
     return f"{model.kernel}{model.observations.transform.tag}, with a score of {numeral(model.score)}"

@@ -5,16 +5,23 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import pandas as pd
 
 from boems_core.api.display import summary_html
-from boems_core.api.keywords import FitKeywords, SearchKeywords, with_keywords, with_reading
+from boems_core.api.keywords import (
+    UPDATE_OPTIONS,
+    FitKeywords,
+    SearchKeywords,
+    UpdateKeywords,
+    with_keywords,
+    with_reading,
+)
 from boems_core.api.model import MODEL_PLOTS, Model, headline_of, public
 from boems_core.api.running import Callback, carry_out_backtest, finished, open_run
 from boems_core.base.arrays import Floats
-from boems_core.base.declared import one_of
+from boems_core.base.declared import check_keywords, one_of
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS_TO_FIT
 from boems_core.base.seeds import Seed, seed_from
@@ -29,7 +36,7 @@ from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Total
-from boems_core.forecast.table import Request
+from boems_core.forecast.table import Request, on_new_values
 from boems_core.kernels.written import Written, text_of
 from boems_core.reading.additions import with_arrays
 from boems_core.reading.coordinates import encode_rows
@@ -51,6 +58,8 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
 
     from boems_core.api.backtest import BacktestResult
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,6 +88,7 @@ class Run:
 
     @property
     def best(self) -> Model:
+        """The Model that the strategy chose."""
         return public(result_of(self._log).best)
 
     @property
@@ -128,7 +138,7 @@ class Run:
         return self.best.checks
 
     def components(self, x: Any = None, std: bool = False) -> pd.DataFrame:
-        """A column for the offset and for each component of the best model, at `x` or at its rows."""
+        """Returns the best model's `components` at the inputs `x`, or with `std` their uncertainty."""
         return self.best.components(x, std)
 
     @with_keywords
@@ -141,25 +151,34 @@ class Run:
         total: Total | None = None,
         paths: int = 0,
     ) -> "go.Figure":
-        """A Plotly figure: "fit", "forecast", "components", "checks", "tree", "search" (the scores) or "sizes".
+        """Returns a Plotly figure.
 
-        The first three reach `horizon` steps ahead, and the other arguments are those of `forecast`.
+        kind: "fit", "forecast", "components", "checks", "tree", "search" (the scores) or "sizes".
+        horizon: How many steps ahead the first three reach.
+        level, total, paths: As for `forecast`.
         """
         from boems_core.api.figures import run_figure  # Plotly is slow to import
 
         kind = one_of("plot", kind, (*MODEL_PLOTS, "forecast", "search", "sizes"))
         return run_figure(result_of(self._log), kind, horizon, Band(level, total=total, paths=paths))
 
+    @with_keywords
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
-        """The mean and standard deviation, averaged over models and given all rows."""
-        x = encode_rows(self._log.dataset, x_new)
-        predictive = Forecaster(result_of(self._log)).predictive(x, noise=noise)
-        return predictive.mean, predictive.std
+        """Returns the mean and the standard deviation at each row of `x_new`, averaged over models and given all rows.
 
+        x_new: Inputs, as the search's `x` was. One outside the data's range is named in a Python warning.
+        noise: Whether it is of new observations, or else of their expected values.
+        """
+        x, forecaster = encode_rows(self._log.dataset, x_new), Forecaster(result_of(self._log))
+        found = forecaster.predictive(x, noise=noise)
+        return with_warnings((found.mean, found.std), on_new_values(forecaster.dataset, x, forecaster.inputs_used))
+
+    @with_keywords
     def sample(self, x_new: Any, count: int = 1000, seed: Seed = 0, noise: bool = True) -> Floats:
-        """Joint paths of the same prediction: (count, len(x_new))."""
-        x = encode_rows(self._log.dataset, x_new)
-        return sample_paths(Forecaster(result_of(self._log)), x, count, seed_from(seed), noise)
+        """Returns `count` joint paths by `seed`: (count, len(x_new)). `x_new` and `noise` are as for `predict`."""
+        x, forecaster = encode_rows(self._log.dataset, x_new), Forecaster(result_of(self._log))
+        paths = sample_paths(forecaster, x, count, seed_from(seed), noise)
+        return with_warnings(paths, on_new_values(forecaster.dataset, x, forecaster.inputs_used))
 
     @with_keywords
     def forecast(
@@ -174,10 +193,14 @@ class Run:
         above: float | None = None,
         paths: int = 0,
     ) -> pd.DataFrame:
-        """The next steps, or the rows of the plan `at`: the inputs, `mean` (or `median`), `lower` and `upper`.
+        """Returns a DataFrame of the inputs, `mean`, `lower` and `upper`. Doubts about it are Python warnings.
 
-        `total` adds them up by "week", "month", "quarter", "year" or "all". `above` adds each row's chance of
-        passing a value, and `paths` that many possible futures.
+        horizon, at: How many steps ahead, or else a plan: a file or a DataFrame of the rows to forecast.
+        level: The band's probability, in percent.
+        median: Whether to give the median in place of the mean.
+        total: Adds the rows up by "week", "month", "quarter", "year" or "all".
+        noise: Whether the band is of new observations, or else of their expected values.
+        above, paths: Add each row's chance of passing this value, and this many possible futures.
         """
         ahead, band = horizon_or_plan(horizon, at, self._log.dataset), Band(level, median, noise, total, above, paths)
         found = Request(ahead, band).answered_by(Forecaster(result_of(self._log)))
@@ -192,7 +215,10 @@ class Run:
         callback: Callback | None = None,
         progress: bool = True,
     ) -> "Run":
-        """The same search carried on to `budget` evaluations in all, or to its own. This one stays as it is."""
+        """Returns a new Run: the same search carried on to `budget` evaluations in all, or to its own.
+
+        workers, callback, progress: As for `search_kernels`.
+        """
         return Run(finished(self._log.continued(budget=budget), workers, callback=callback, progress=progress))
 
     @with_keywords
@@ -205,12 +231,17 @@ class Run:
         error: Any = None,
         events: Any = None,
         workers: int | None = None,
+        **reading: UpdateKeywords,
     ) -> "Run":
-        """A run with these rows too, which may be the new ones or all. This one stays as it is.
+        """Returns a new Run with these rows too. Its `last_update` says how this one's forecast did.
 
-        It refits the leading models and tries `budget` others. Its `last_update` says how this one's forecast did.
+        x, y, error, workers: As for `search_kernels`. The rows may be the new ones or all.
+        budget: How many other models to try, once the leading ones are refitted.
+        events: Further events, as a file or a DataFrame.
+        reading: Options for reading the rows, which are otherwise read as the run's own were.
         """
-        longer = with_arrays(self._log.dataset, Arrays(x, y, error), ReadOptions())
+        check_keywords(reading, UPDATE_OPTIONS)
+        longer = with_arrays(self._log.dataset, Arrays(x, y, error), ReadOptions(**reading))
         log = updated_log(as_search(self._log), longer, budget, settings_from(events=events).events)
         return Run(finished(log, workers))
 
@@ -221,7 +252,11 @@ class Run:
         return update_summary(log.updates[-1], log.result) if log.updates else None
 
     def backtest(self, horizon: int, origins: int = DEFAULT_ORIGINS, workers: int | None = None) -> "BacktestResult":
-        """Searches again at earlier times, and forecasts from each. The result stays with this run, and is saved."""
+        """Searches again at earlier times, and returns how the forecasts from them did. The run keeps that.
+
+        horizon, origins: How many steps are forecast, and from how many times.
+        workers: As for `search_kernels`.
+        """
         recorder, wanted = Recorder(self._log), BacktestSettings(horizon, origins)
         try:
             with open_workers(workers) as pool:
@@ -232,13 +267,14 @@ class Run:
 
     @property
     def last_backtest(self) -> "BacktestResult | None":
+        """What `backtest` last returned, if the run has had one."""
         from boems_core.api.backtest import BacktestResult  # Plotly is slow to import
 
         backtest = as_search(self._log).backtest
         return BacktestResult(backtest, self._log.dataset) if backtest else None
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a new run file, for `load_run`, the command line or the Runs page."""
+        """Writes a new run file at `path`, for `load_run`, the command line or the Runs page."""
         RunWriter.create(Path(path), self._log).close()
 
 
@@ -254,20 +290,21 @@ def search_kernels(
     workers: int | None = None,
     **settings: SearchKeywords,
 ) -> Run:
-    """Searches for the kernel that best explains `y`. An interrupt ends the search, and keeps its evaluations.
+    """Searches for the kernel that best explains `y`, and returns the Run. An interrupt keeps what was evaluated.
+
+    x, y: The inputs and the target, as arrays, lists or pandas objects.
+    strategy: A name, a subclass of Strategy, or an object with `ask(rng)` and `tell(evaluation)`.
+    error: Each row's standard deviation.
+    callback: Gets each Evaluation, and stops the search by returning True.
+    progress: Whether a notebook or a terminal shows a bar.
+    workers: Processes to use. By default, one for each core, up to 8.
+    settings: Those of `boems search`, and its options for reading.
 
     >>> from boems_core import load_sample, search_kernels
     >>> x, y = load_sample("airline")
     >>> run = search_kernels(x, y, callback=lambda evaluation: evaluation.index == 2)
     >>> len(run.history), "PER" in run.best.kernel
     (3, True)
-
-    x, y: Arrays, lists or pandas objects.
-    strategy: A name, a subclass of Strategy, or an object with `ask(rng)` and `tell(evaluation)`.
-    error: Each row's standard deviation.
-    callback: Gets each Evaluation, and stops the search by returning True.
-    progress: Whether a notebook or a terminal shows a bar.
-    workers: Processes to use. By default, one for each core, up to 8.
     """
     name = name_of(strategy)
     own = None if isinstance(strategy, str) or isinstance(name, str) else as_strategy(strategy)
@@ -278,7 +315,9 @@ def search_kernels(
 
 @with_keywords
 def fit_kernel(x: Any, y: Any, kernel: str | Written, *, error: Any = None, **settings: FitKeywords) -> Model:
-    """Fits one kernel, as text or as an object, to three rows or more.
+    """Returns the Model of one `kernel`, as text or as an object. Doubts about the rows are Python warnings.
+
+    x, y, error, settings: As for `search_kernels`, but three rows are enough.
 
     >>> from boems_core import LIN, PER, fit_kernel, load_sample
     >>> model = fit_kernel(*load_sample("airline"), LIN() * PER(period="1y") + LIN())
@@ -287,11 +326,11 @@ def fit_kernel(x: Any, y: Any, kernel: str | Written, *, error: Any = None, **se
     """
     options, chosen = with_reading(settings)
     dataset = load_dataset(Arrays(x, y, error), options, MIN_ROWS_TO_FIT)
-    return public(fit_model(dataset, text_of(kernel), chosen).best)
+    return with_warnings(public(fit_model(dataset, text_of(kernel), chosen).best), dataset.warnings)
 
 
 def load_run(run: str | os.PathLike[str]) -> Run:
-    """Opens a search by the path of its run file, or by its id.
+    """Returns the Run of a stored search. `run` is the path of its run file, or its id.
 
     >>> import tempfile
     >>> from boems_core import load_run, search_kernels
@@ -304,14 +343,14 @@ def load_run(run: str | os.PathLike[str]) -> Run:
 
 
 def horizon_or_plan(horizon: int | None, at: Any, run: Dataset, by: Sequence[str] = ()) -> int | PlanFile:
-    """Whichever was given. `at` is a file or a DataFrame, read as the data of the `run` and its groups `by` were."""
+    """Returns the `horizon`, or the plan `at`, read as the data of the `run` and its groups `by` were."""
     if (at is None) == (horizon is None):
         raise InputError("Say where to forecast with either horizon or at.")
     return open_plan(at, by=by, run=run) if horizon is None else horizon
 
 
-def with_warnings(table: pd.DataFrame, texts: Sequence[str]) -> pd.DataFrame:
-    """Gives the table back, once each of the `texts` is a Python warning at the user's own call."""
+def with_warnings(result: T, texts: Sequence[str]) -> T:
+    """Returns the `result`, once each of the `texts` is a Python warning at the user's own call."""
     for text in texts:
         warnings.warn(text, stacklevel=4)
-    return table
+    return result

@@ -27,7 +27,7 @@ from boems_core.search.strategies.base import StrategyMaker
 
 Log = TypeVar("Log", bound=RunLog)
 Callback = Callable[[Evaluation], object]
-Out = str | os.PathLike[str] | None
+OutPath = str | os.PathLike[str] | None
 
 
 class Interrupted(KeyboardInterrupt):
@@ -42,7 +42,7 @@ def carry_out(
     strategy: StrategyMaker | None = None,
     logs: bool = False,
 ) -> RunLog:
-    """Gives the run once it has ended, or once `callback`, which gets each record, has returned True.
+    """Returns the `recorder`'s run, carried on by `workers` to its end or until `callback` returns True of a record.
 
     `progress` and `logs` are those of `progress_bar`, and `strategy` is one of the user's that has no name.
     Raises Interrupted at Ctrl-C.
@@ -84,12 +84,15 @@ def finished(
     log: Log,
     workers: int | None = 1,
     scheduler: str | None = None,
-    out: Out = None,
+    out: OutPath = None,
     callback: Callback | None = None,
     progress: bool = True,
     strategy: StrategyMaker | None = None,
 ) -> Log:
-    """`carry_out` for Python: gives the run, also written to `out`. After Ctrl-C, gives it as far as it got."""
+    """Returns the run `log` at its end, or after Ctrl-C as far as it got. It is `carry_out` for Python.
+
+    `workers` and `scheduler` are those of `workers_for`. `out` is a new run file, which gets each record.
+    """
     if callback is not None and not callable(callback):
         raise InputError("The callback must be a function that takes an evaluation.")
     if out is not None and isinstance(log, GroupsLog):

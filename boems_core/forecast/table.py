@@ -79,7 +79,8 @@ class Forecast:
         else:
             paths = [band.path_columns(prediction.paths(band.paths, False))] if band.paths else []
             found = cls(band, times, rows.inputs, _columns(pd.concat([values, *paths], axis=1)), rows.others)
-        warnings = (*_on_rows(dataset, rows.x, used), *_on_values(dataset, values), *found.warnings)
+        on_rows = (*_on_times(dataset, rows.x), *on_new_values(dataset, rows.x, used))
+        warnings = (*on_rows, *_on_values(dataset, values), *found.warnings)
         return replace(found, notes=(*rows.notes, *found.notes), warnings=warnings)
 
     @classmethod
@@ -164,25 +165,27 @@ def _columns(table: pd.DataFrame) -> Columns:
     return {str(name): values.to_numpy() for name, values in table.items()}
 
 
-def _on_rows(dataset: Dataset, x: Floats, used: Collection[int]) -> list[str]:
+def _on_times(dataset: Dataset, x: Floats) -> list[str]:
+    if (time := dataset.time_input) is None or x[:, time].min() > (last := dataset.x[:, time].max()):
+        return []
+    return [
+        f"Some of these times lie within the data, which runs to {dataset.inputs[time].format_value(last)}. There the "
+        "figures are a fit to what has happened, and no forecast."
+    ]
+
+
+def on_new_values(dataset: Dataset, x: Floats, used: Collection[int]) -> list[str]:
+    """A warning for each of the inputs `used`, but the time, that the coordinates `x` take outside the data's range."""
     found = []
     for dim, column in enumerate(dataset.inputs):
         asked, low, high = x[:, dim], dataset.x[:, dim].min(), dataset.x[:, dim].max()
-        if dim == dataset.time_input:
-            if asked.min() <= high:
+        if dim != dataset.time_input and dim in used and column.kind == "number" and len(asked):
+            farthest = asked[np.abs(asked - (low + high) / 2).argmax()]
+            if not low <= farthest <= high:
                 found.append(
-                    f"Some of these times lie within the data, which runs to {column.format_value(high)}. There the "
-                    "figures are a fit to what has happened, and no forecast."
+                    f"'{column.name}' reaches {column.format_value(farthest)}, outside the data's "
+                    f"{column.format_value(low)} to {column.format_value(high)}. No row shows what it does there."
                 )
-        elif (
-            dim in used
-            and column.kind == "number"
-            and not low <= (farthest := asked[np.abs(asked - (low + high) / 2).argmax()]) <= high
-        ):
-            found.append(
-                f"'{column.name}' reaches {column.format_value(farthest)}, outside the data's "
-                f"{column.format_value(low)} to {column.format_value(high)}. No row shows what it does there."
-            )
     return found
 
 

@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import json
+import re
 from decimal import Decimal
 
 import numpy as np
@@ -206,3 +207,46 @@ def test_a_forecasts_plot_is_of_its_table(airline):
 def test_a_plot_is_the_users_own_to_change(airline, kind):
     assert airline.plot(kind).update_layout(title_text="mine").data
     assert airline.plot(kind).layout.title.text != "mine"
+
+
+def public_functions():
+    for name in set(boems_core.__all__) - {"Evaluation", "InputError", "Optimizer", "Strategy"}:
+        one = getattr(boems_core, name)
+        members = vars(one).values() if isinstance(one, type) else [one]
+        yield from (f for f in members if inspect.isfunction(f) and not f.__name__.startswith("_"))
+
+
+def test_every_public_function_says_what_its_arguments_are_and_what_comes_back():
+    functions = list(public_functions())
+    assert len(functions) > 30
+    for function in functions:
+        own = inspect.unwrap(function)
+        words, signature = set(re.findall(r"\w+", own.__doc__.partition(">>>")[0])), inspect.signature(own)
+        assert set(signature.parameters) - {"self"} <= words, own.__qualname__
+        assert signature.return_annotation is None or words & {"Returns", "returns", "gives"}, own.__qualname__
+
+
+def test_an_update_from_python_can_answer_its_question():
+    days = pd.date_range("2024-01-01", periods=33)
+    y = 10 + np.arange(33) % 3
+    run = search_kernels(days[:30], y[:30], budget=1, workers=1)
+    slipped = [*days[30:32], pd.Timestamp("2204-02-02")]
+    with pytest.raises(InputError, match="2204"):
+        run.update(slipped, y[30:], budget=0, workers=1)
+    assert run.update(slipped, y[30:], budget=0, workers=1, far_rows="drop").last_update["added"] == 2
+
+
+def test_a_prediction_names_an_input_that_it_takes_outside_the_data(recwarn):
+    x = pd.DataFrame({"dose": np.linspace(0, 1, 30), "age": np.arange(30) % 7})
+    run = search_kernels(x, 5 * x["dose"] + np.sin(np.arange(30)) / 10, budget=2, workers=1)
+    run.predict(x[:5])
+    assert not recwarn
+    for ask in (run.predict, run.sample):
+        with pytest.warns(UserWarning, match="'dose' reaches 3, outside") as caught:
+            ask(x[:1].assign(dose=3))
+        assert caught[0].filename == __file__
+
+
+def test_a_fit_says_which_rows_it_left_out():
+    model = fit_kernel(range(8), [1, 2, None, 4.2, 5, 5.8, 7, 8], "LIN")
+    assert len(model.dataset) == 7 and "1 row" in model.notes[0] and "1 row" in model._repr_html_()
