@@ -12,12 +12,13 @@ from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.choice import solver_for
 from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.likelihood import GridPoint
+from boems_core.gp.solvers.terms import suits_a_grid
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.tree import base, map_nodes
 from boems_core.search.grammar import Grammar
 
-GRAMMAR = Grammar(tuple(map(base, ("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "C", "WN"))), (0,), 10, grid_time=0)
+GRAMMAR = Grammar(tuple(map(base, ("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "C", "WN"))), (0,), 10)
 # The ranges of the noise and of the lengthscales, where the times have a deviation of 1.
 REGIMES = {
     "usual": ((1e-3, 1.0), (0.05, 10.0)),
@@ -33,7 +34,9 @@ def log_uniform(rng, low, high):
 
 def random_case(regime, rng):
     noises, lengths = REGIMES[regime]
-    while not (tree := GRAMMAR.admitted(GRAMMAR.random_tree(rng) + GRAMMAR.random_walk(rng))):
+    while not (tree := GRAMMAR.admitted(GRAMMAR.random_tree(rng) + GRAMMAR.random_walk(rng))) or not suits_a_grid(
+        tree, 0
+    ):
         pass
     ranges = {"variance": (0.1, 2.0), "length": lengths, "plain": (0.5, 3.0)}
     named = {"period": (0.02, 1.0), "width": (0.01, 0.3)}

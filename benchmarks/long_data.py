@@ -74,7 +74,7 @@ def table_loss(budget):
     dataset = Dataset(x, y + rng.normal(size=len(x)), tuple(Column(f"x{i}") for i in range(6)))
     ours = held_out(dataset, budget)[0]
     solver_of.cache_clear()  # the two share a key in it
-    with patch.object(subsets, "EXACT_ROWS", ROWS):
+    with patch.object(subsets, "scoring_rows", lambda data: np.arange(len(data))):
         return ours / held_out(dataset, budget)[0]
 
 

@@ -1,6 +1,5 @@
 """One fitted kernel with its data, in the user's units."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from boems_core.base.arrays import Floats, Indices
-from boems_core.base.errors import NumericalError
 from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
@@ -23,9 +21,8 @@ from boems_core.gp.priors import Priors
 from boems_core.gp.solvers import subsets
 from boems_core.gp.solvers.choice import AUTO, solver_for
 from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS
-from boems_core.gp.solvers.grid.long_mean import LongMean
 from boems_core.gp.solvers.posterior import Posterior
-from boems_core.gp.solvers.scoring import conditioning_rows, rows_for_the_mean
+from boems_core.gp.solvers.scoring import conditioning_rows
 from boems_core.kernels.printing import kernel_text, node_label
 from boems_core.kernels.tree import Kernel, Parametrized, walk
 from boems_core.kernels.units import to_user_units
@@ -97,7 +94,7 @@ class Model:
     @cached_property
     def rows(self) -> Indices:
         """The rows that `posterior` is conditioned on: all of them, unless the data is long."""
-        return conditioning_rows(self.dataset, self.observations.rows(self.dataset), self.fit.tree, self.solver)
+        return conditioning_rows(self.dataset, self.solver)
 
     @cached_property
     def posterior(self) -> Posterior:
@@ -105,34 +102,10 @@ class Model:
         rows = self.observations.rows(self.dataset.take(self.rows))
         return solver_for(rows, self.solver).posterior(self.fit.tree, self.likelihood.variances(rows))
 
-    @cached_property
-    def mean_rows(self) -> Indices | None:
-        """Those on which `mean_at` rests, if they are more than `rows`."""
-        is_whole = len(self.rows) == len(self.dataset)
-        return None if is_whole else rows_for_the_mean(self.dataset, self.fit.tree, self.solver)
-
-    @cached_property
-    def _long_mean(self) -> LongMean | None:
-        if self.mean_rows is not None:
-            with suppress(NumericalError):
-                rows = self.observations.rows(self.dataset.take(self.mean_rows))
-                return LongMean(self.fit.tree, float(self.likelihood.variances(rows).min()), rows)
-        return None
-
-    def mean_at(self, x: Floats) -> Floats:
-        """The posterior's standardized mean at these (m, d) coordinates, from as many rows as can be afforded."""
-        inputs = self.scaling.inputs(x)
-        mean = self.posterior.mean(inputs)
-        if self._long_mean and (near := self._long_mean.reaches(inputs)).any():
-            mean[near] = self._long_mean.at(inputs[near])
-        return mean
-
     def predictive(self, x: Floats, errors: Floats | None = None) -> Predictive:
         """New observations at these (m, d) coordinates, noise included: with these error bars, or the usual one."""
-        if len(self.rows) == len(self.dataset):
+        if len(self.rows) == len(self.dataset) or self.dataset.is_series:
             return self.predictive_from_rows(x, errors)
-        if self.dataset.is_series:
-            return self._observed(x, self.mean_at(x), self.posterior.latent(self.scaling.inputs(x))[1], errors)
         from boems_core.gp.solvers.nearby import predict_nearby
 
         rows = self.observations.rows(self.dataset)

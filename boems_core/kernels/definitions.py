@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from boems_core.kernels import formulas
+from boems_core.kernels import exponentials, formulas
+from boems_core.kernels.exponentials import Form
 from boems_core.kernels.formulas import Shaped
 
 # How a value changes with the units of the data. All but a position are positive and fitted as logs.
@@ -45,6 +46,8 @@ class BaseKernel:
     """Whether it mixes lengthscales, and so remembers far beyond its own."""
     merges: tuple[str, float] | None = None
     """If two of it on one input multiply to a third: the parameter, and the power of it that adds up."""
+    form: Form | None = None
+    """It as a sum of damped waves. Without one, the state-space solver takes it as columns, if it is smooth."""
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -113,6 +116,7 @@ _DEFINITIONS = (
         "RBF",
         _same_lengthscale,
         merges=("lengthscale", -2.0),
+        form=exponentials.Fitted(formulas.squared_exponential),
     ),
     BaseKernel(
         "RQ",
@@ -123,6 +127,7 @@ _DEFINITIONS = (
         "RatQuad",
         lambda lengthscale, alpha: {"lengthscale": lengthscale * alpha**0.5, "power": alpha},
         many_scales=True,
+        form=exponentials.Fitted(formulas.rational_quadratic),
     ),
     BaseKernel(
         "PER",
@@ -135,6 +140,7 @@ _DEFINITIONS = (
         r"v \exp\left(-\frac{2\sin^2(\pi d/p)}{\ell^2}\right)",
         "StdPeriodic",
         lambda lengthscale, period: {"lengthscale": lengthscale / 2, "period": period},
+        form=exponentials.periodic,
     ),
     BaseKernel(
         "LIN",
@@ -156,6 +162,7 @@ _DEFINITIONS = (
         _same_lengthscale,
         smoothness=0.5,
         merges=("lengthscale", -1.0),
+        form=exponentials.matern12,
     ),
     BaseKernel(
         "MAT32",
@@ -166,6 +173,7 @@ _DEFINITIONS = (
         "Matern32",
         _same_lengthscale,
         smoothness=1.5,
+        form=exponentials.matern32,
     ),
     BaseKernel(
         "MAT52",
@@ -176,6 +184,7 @@ _DEFINITIONS = (
         "Matern52",
         _same_lengthscale,
         smoothness=2.5,
+        form=exponentials.matern52,
     ),
     BaseKernel("C", "Constant: a level", formulas.constant, (), "v", "Bias", dict, takes="nothing"),
     BaseKernel(
@@ -188,6 +197,7 @@ _DEFINITIONS = (
         dict,
         takes="nothing",
         smoothness=0.0,
+        form=exponentials.white,
     ),
     BaseKernel(
         "CAT",

@@ -136,7 +136,9 @@ class Basis:
         settings = self.settings
         start = None if settings.start is None else parse_kernel(settings.start, self.seen.inputs)
         solver = DENSE if settings.engine == "gpy" else settings.solver
-        return scoring_for(self.training, solver, start, QUICK_DENSE_ROWS if settings.is_everyday else EXACT_ROWS)
+        bases = [base(name, self.training.time_input or 0) for name in settings.kernels or () if name in BASE_KERNELS]
+        dense_rows = QUICK_DENSE_ROWS if settings.is_everyday else EXACT_ROWS
+        return scoring_for(self.training, solver, start, dense_rows, bases)
 
     def problem(self, transform: str) -> Problem:
         if transform not in self._problems:
@@ -249,7 +251,7 @@ class Basis:
             max_size,
             calendar=self._calendar_terms(guessed=guesses_days or any(group in GUESSED for group in named)),
             keeps=self._calendar_terms(guessed=False),
-            grid_time=self.training.time_input if self.scoring.leaves_out else None,
+            long_time=self.training.time_input if self.scoring.leaves_out else None,
         )
 
     def _bases(self, names: tuple[str, ...]) -> tuple[Base, ...]:

@@ -28,7 +28,7 @@ _LONG_SHOT = -1.0  # in factors of e
 class Chooser:
     def __init__(self, brief: Brief, structure_prior: Callable[[Kernel], float]) -> None:
         self._brief, self._structure_prior = brief, structure_prior
-        # On a long grid a test costs a third of a fit, which it does not earn back.
+        # On a long series a test costs a third of a fit, which it does not earn back.
         self._tests = "score test" not in brief.without and not brief.problem.scoring.leaves_out
         self._failures: Counter[str] = Counter()
         self._kinds: dict[str, str] = {}

@@ -29,8 +29,8 @@ class Grammar:
     """The calendar's terms that a model may have. They don't count towards `max_size`."""
     keeps: tuple[Base, ...] = ()
     """Those that every model gets."""
-    grid_time: int | None = None
-    """The input that is time, if trees that the grid solver does not serve are left out."""
+    long_time: int | None = None
+    """The input that is time, if trees that only the dense solver could take are left out."""
 
     def admitted(self, tree: Kernel) -> Kernel | None:
         """The form in which the tree would be evaluated, or None if it is too large or too slow."""
@@ -40,7 +40,7 @@ class Grammar:
             return None  # every model has noise, so this is the constant one under another name
         if self.simplifies and repeats_a_season(rest):
             return None
-        if self.grid_time is not None and not is_served(rest, self.grid_time):
+        if self.long_time is not None and not is_served(rest, self.long_time):
             return None
         # Wherever a mutation or an edit has put them, they go back to being summands.
         found = {leaf.name: leaf for leaf in (*self.keeps, *leaves(tree)) if leaf.definition.is_calendar}

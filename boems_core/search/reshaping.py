@@ -126,8 +126,8 @@ def _shared_by_repeats(tree: Kernel, brief: Brief, time: int) -> Iterator[Sugges
 def _cycles_that_end(fit: Fit, brief: Brief, time: int) -> Iterator[Suggestion]:
     rows, offered, tree = brief.problem.rows, brief.grammar.on(time), fit.tree
     for cycle in _cycles_of(fit, time):
-        # On a long grid a calendar's season inside a changepoint takes hundreds of columns, and seconds a fit.
-        is_dear = brief.grammar.grid_time is not None and cycle.held
+        # On a long series a calendar's season inside a changepoint takes hundreds of columns, and seconds a fit.
+        is_dear = brief.grammar.long_time is not None and cycle.held
         if is_dear or (life := lifetime(rows.x[:, time], rows.y, cycle["period"])) is None:
             continue
         fresh = cycle.with_values({"variance": 0.5})

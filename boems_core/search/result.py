@@ -84,9 +84,7 @@ class SearchResult:
         """What a reader of the scores should know."""
         notes = list(self.setup.scoring.notes)
         if self.ranked and len(self.best.rows) < len(self.setup.training):
-            notes.append(conditioning_note(self.setup.training))
-            if (rows := self.best.mean_rows) is not None:
-                notes.append(f"A forecast's centre rests on {len(rows):,} rows, and only its band on those fewer.")
+            notes.append(conditioning_note(self.setup.training, self.best.rows))
         if len(self.evaluations) > len(self.setup.transforms) and self.setup.scoring.leaves_out:
             notes.append(LEFT_OUT_NOTE)
         if left_out := len(self.settings.left_out):

@@ -1,25 +1,20 @@
 """The grid solver at sizes where it is chosen, and what a search does with it."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from examples import Stripes, series
 from scipy.linalg import cholesky, solve_toeplitz, solve_triangular, toeplitz
 
-from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.layout import Layout
 from boems_core.gp.rows import Rows
-from boems_core.gp.solvers import choice, scoring
 from boems_core.gp.solvers.choice import solver_for
 from boems_core.gp.solvers.dense.likelihood import DensePoint
 from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.likelihood import GridPoint
-from boems_core.gp.solvers.grid.long_mean import LongMean
-from boems_core.gp.solvers.grid.schur import LostAccuracy, by_doubling
+from boems_core.gp.solvers.grid.schur import by_doubling
 from boems_core.gp.solvers.grid.solver import GridSolver
+from boems_core.gp.solvers.interface import LostAccuracy
 from boems_core.gp.solvers.lattice import find_lattice
-from boems_core.gp.solvers.terms import is_served
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import base
@@ -43,21 +38,13 @@ def daily(rows, gaps=5):
 
 
 @pytest.mark.parametrize(
-    ("times", "block", "odd"),
-    [
-        (np.delete(DAYS, [3, 50, 51]) / 7, 1, 3),
-        (np.sort(np.append(DAYS, [9, 9, 40])), 1, 2),
-        (np.repeat(DAYS, 3), 1, 0),
-        (np.delete(DAYS[DAYS % 7 < 5], 7), 10, 1),
-        (np.array([h for h in range(168 * 30) if h // 24 % 7 < 5 and h % 24 < 8]) / 24, 40, 0),
-        (np.round(1960 + DAYS / 12, 2), 1, 0),
-    ],
-    ids=["gaps", "a few repeats", "three shops", "working days", "opening hours", "rounded years"],
+    ("times", "odd"),
+    [(np.delete(DAYS, [3, 50, 51]) / 7, 3), (np.sort(np.append(DAYS, [9, 9, 40])), 2), (np.repeat(DAYS, 3), 0)],
+    ids=["gaps", "a few repeats", "three shops"],
 )
-def test_the_grid_of_everyday_times_is_found(times, block, odd):
+def test_the_grid_of_everyday_times_is_found(times, odd):
     lattice = find_lattice(times.astype(float))
-    assert (lattice.block, len(lattice.odd_slots)) == (block, odd)
-    assert np.abs(lattice.origin + lattice.step * lattice.row_ticks - times).max() < 0.07 * lattice.step
+    assert len(lattice.odd_slots) == odd and np.allclose(lattice.origin + lattice.step * lattice.slots, times)
 
 
 def test_irregular_times_have_no_grid():
@@ -81,8 +68,8 @@ def test_doubling_gives_the_predictor_and_the_cholesky_factors_errors():
         f"CP({WEEK}, SE(variance=1, lengthscale=0.5), location=0.3, width=0.02)",
     ],
 )
-@pytest.mark.parametrize("ticks", [np.delete(DAYS, np.r_[5:690:20, 300:330]), np.flatnonzero(np.arange(910) % 7 < 5)])
-def test_it_agrees_with_the_dense_solver(more, ticks):
+def test_it_agrees_with_the_dense_solver(more):
+    ticks = np.delete(DAYS, np.r_[5:690:20, 300:330])
     rows = rows_at(ticks, effects=Stripes())
     layout = Layout(parse_kernel(f"{USUAL} + {more}") + base("DOM", variance=0.1, ends=2.0))
     ours, dense = (solver.bind(layout)(layout.theta(0.1)) for solver in (solver_for(rows), DenseSolver(rows)))
@@ -99,7 +86,6 @@ def test_it_agrees_with_the_dense_solver(more, ticks):
         covariance(layout.tree, rows.x, effects=rows.effects) + 0.1 * np.eye(len(rows)), rows.y
     )
     assert np.allclose(solver_for(rows).posterior(layout.tree, rows.variances(0.1)).latent(new)[0], expected, atol=1e-7)
-    assert np.allclose(LongMean(layout.tree, 0.1, rows).at(new), expected, atol=1e-4)
 
 
 def test_the_quick_bands_of_a_long_series_components_are_close_to_the_exact_ones(monkeypatch):
@@ -123,28 +109,13 @@ def test_lost_accuracy_is_noticed_and_the_dense_solver_steps_in():
     assert isinstance(solver_for(rows).bind(layout)(theta), DensePoint)
 
 
-def test_a_search_uses_every_row_and_says_which_kernels_it_left_out():
+def test_a_search_uses_every_row_and_says_what_it_left_out():
     data = daily(1_150)
     result = run_search(data, SearchSettings("random", kernels=("MAT12", "LIN", "WN"), budget=8))
     assert not result.is_approximate and len(result.best.rows) == result.setup.brief.problem.size == len(data)
-    assert all(is_served(evaluation.tree, 0) for evaluation in result.evaluations)
-    assert "left out kernels" in result.notes[0]
+    assert len(result.ranked) == 8 and "For speed" in result.notes[0]
 
 
-def test_a_growing_season_is_exact_and_a_growing_noise_is_labelled():
-    data = daily(1_150)
-    assert not fit_model(data, "LIN*PER(period==7d)").is_approximate
-    result = fit_model(data, "WN*LIN")
-    assert result.is_approximate and "760" in result.notes[0] and "too slow" in result.notes[1]
-
-
-def test_past_the_grids_limit_two_parts_are_scored_and_every_row_is_forecast_from(monkeypatch):
-    monkeypatch.setattr(choice, "MOST_SLOTS", 1_000)
-    monkeypatch.setattr(scoring, "_LATEST_ROWS", (700,))
-    data, new = daily(5_000), np.arange(5_005.0, 5_012)[:, None]
-    result = fit_model(data, "PER(period==7d)")
-    assert result.is_approximate and 250 < result.setup.scoring.overview < 500 and len(result.best.rows) == 2_200
-    monkeypatch.undo()
-    exact = replace(result.best)
-    assert len(exact.rows) == len(data)
-    assert np.allclose(Forecaster(result).predictive(new).mean, exact.predictive(new).mean, atol=1e-4)
+@pytest.mark.parametrize("kernel", ["LIN*PER(period==7d)", "WN*LIN", "CP(MAT12, WN)"])
+def test_what_grows_or_changes_is_scored_on_every_row(kernel):
+    assert not fit_model(daily(1_150), kernel).is_approximate

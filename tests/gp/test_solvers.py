@@ -16,21 +16,29 @@ from boems_core.gp.layout import Layout
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.solver import GridSolver
-from boems_core.gp.solvers.lattice import find_lattice, with_pattern
+from boems_core.gp.solvers.interface import Limits
+from boems_core.gp.solvers.lattice import find_lattice
+from boems_core.gp.solvers.state_space.solver import StateSpaceSolver
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.definitions import BASE_KERNELS
-from boems_core.kernels.tree import has_changepoint, terms
+from boems_core.kernels.tree import has_changepoint, leaves, terms
 
 NOISE = 0.2
 SCATTERED = Rows(*points())
 
 
-def on_grid(ticks, cycle=None, **more):
+def on_grid(ticks, **more):
     """The first input is time."""
     x, y = points(len(ticks))
     x[:, 0] = np.array(ticks) / 3 - 2
-    lattice = find_lattice(x[:, 0])
-    return GridSolver(Rows(x, y, 0, **more), with_pattern(lattice, cycle) if cycle else lattice)
+    return GridSolver(Rows(x, y, 0, **more), find_lattice(x[:, 0]))
+
+
+def in_states(times, **more):
+    """More rows than one block holds."""
+    x, y = points(len(times))
+    x[:, 0] = times / 25 - 2
+    return StateSpaceSolver(Rows(x, y, 0, **more), Limits(2_000, 1e-8))
 
 
 def with_noise(solver, own_noise):
@@ -43,13 +51,20 @@ STATIONARY = trees([name for name, kernel in BASE_KERNELS.items() if kernel.stat
 )
 FOR_GRID = SMOOTH | STATIONARY | st.builds(lambda first, second: first + second, STATIONARY, SMOOTH)
 GAPPY = [0, 1, 2, 4, 5, 6, 7, 11, 12, 13, 14, 15, 17, 18]
-WORKING_DAYS = [day for day in range(33) if day % 7 not in (3, 4) and day != 15]
+WORKING_DAYS = [day for day in range(99) if day % 7 not in (3, 4) and day != 15]
+IRREGULAR = np.sort(np.random.default_rng(0).uniform(0, 100, 70))
+# A product of three drifts may be refused at so small a slack.
+FOR_STATES = trees([name for name, kernel in BASE_KERNELS.items() if not kernel.is_category], most=3).filter(
+    lambda tree: sum(leaf.get("lengthscale") is not None for leaf in leaves(with_random_values(tree))) < 3
+)
 CASES = {
     "grid": (on_grid(range(14)), FOR_GRID),
     "grid, with gaps and a calendar": (on_grid(GAPPY, effects=Stripes()), with_calendar(FOR_GRID)),
-    "grid, of working days": (on_grid(WORKING_DAYS, cycle=7, effects=Stripes()), with_calendar(FOR_GRID)),
     "grid, with repeated times": (on_grid([0, 0, 1, 1, 2, 3, 3, 3, 5, 5, 6, 6, 7, 7, 7, 7]), FOR_GRID),
     "grid, with a few noisier rows": (with_noise(on_grid(GAPPY), 0.1 + 30 * (np.arange(14) % 5 == 1)), FOR_GRID),
+    "states": (in_states(IRREGULAR), FOR_STATES),
+    "states, with error bars": (with_noise(in_states(IRREGULAR), np.geomspace(0.01, 9, 70)), FOR_STATES),
+    "states, on working days": (in_states(np.array(WORKING_DAYS), effects=Stripes()), with_calendar(FOR_STATES)),
     "dense, with a changing noise": (DenseSolver(replace(SCATTERED, noise_shape=np.linspace(0.2, 3, 14))), trees()),
     "dense": (DenseSolver(SCATTERED), trees()),
     "dense, with error bars": (DenseSolver(replace(SCATTERED, own_noise=np.linspace(0.01, 1, 14))), trees()),

@@ -10,7 +10,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.gp.clues import Clues, data_clues
 from boems_core.gp.observations.observations import Observations
 from boems_core.gp.rows import Rows
-from boems_core.gp.solvers.interface import Scorer
+from boems_core.gp.solvers.interface import Solver
 from boems_core.gp.solvers.scoring import Scoring, scoring_for
 from boems_core.gp.threads import one_thread
 
@@ -66,6 +66,6 @@ def _finest_step(times: Floats) -> float:
 
 
 @lru_cache(maxsize=6)
-def solver_of(problem: Problem) -> Scorer:
+def solver_of(problem: Problem) -> Solver:
     """Cached, because preparing the rows costs as much as several Newton steps."""
     return problem.scoring.solver_for(problem.rows)

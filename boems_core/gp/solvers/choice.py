@@ -13,77 +13,75 @@ from boems_core.base.limits import MAX_CATEGORY_LEVELS
 from boems_core.gp.layout import Layout
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS, DenseSolver
-from boems_core.gp.solvers.grid.low_rank import RankLimit, RankTooHigh
-from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.solver import GridSolver
-from boems_core.gp.solvers.interface import Point, Solver
+from boems_core.gp.solvers.interface import EXACT, Limits, LostAccuracy, Point, Solver, TooCostly
 from boems_core.gp.solvers.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.posterior import Posterior
+from boems_core.gp.solvers.state_space.solver import StateSpaceSolver
 from boems_core.kernels.tree import Kernel
 
 AUTO, DENSE = "auto", "dense"
 SOLVERS = {
-    AUTO: "Every row of a series on an even grid of times, and else as dense",
+    AUTO: "Every row of a series, and a table as dense",
     DENSE: "Any kernel, but past 1,100 rows only a part of them",
 }
 
+FEWEST_ROWS = 250
+"""Below these the dense solver is the quickest for any tree."""
 QUICK_DENSE_ROWS = 600
-"""Up to here the dense solver is quick enough for any tree, even in a search that is in a hurry."""
-MOST_SLOTS = 24_000
-_FEWEST_GRID_ROWS = 250
-_MOST_GRID_ROWS = 60_000
-_MOST_ODD_ENTRIES = 8_000_000
-_SEARCH_RANK, _SEARCH_SLACK = 80, 1e-3
-_RANK_FOR_A_NUMBER = 20
+"""Up to here it is quick enough for any tree, even in a search that is in a hurry."""
+_MOST_ODD_ENTRIES, _MOST_ENTRIES = 8_000_000, 30_000_000  # rows times gaps, and times columns or states
+_SEARCH_COLUMNS, _SEARCH_STATES = Limits(80, 1e-3), Limits(240, 0.3)
+_COLUMNS_FOR_A_NUMBER = 20
 # A first solution that is no further off gives, once improved, the dense solver's results to seven digits.
-_EXACT = 2e-7
+_FIRST_ERROR = 2e-7
 
 T = TypeVar("T")
 
 
-def lattice_for(times: Floats, most_odd_entries: int = _MOST_ODD_ENTRIES) -> Lattice | None:
-    """The grid of these times, if solving on it is affordable and quicker than the dense way."""
-    has_room = _FEWEST_GRID_ROWS <= len(times) <= _MOST_GRID_ROWS and np.count_nonzero(np.diff(times)) < MOST_SLOTS
-    lattice = find_lattice(times) if has_room else None
-    if lattice is None or (lattice.jitter and len(times) <= QUICK_DENSE_ROWS):
+def lattice_for(times: Floats) -> Lattice | None:
+    """The grid of these times, if its gaps leave solving on it affordable."""
+    if (lattice := find_lattice(times)) is None:
         return None
-    odd = lattice.columns
-    is_quick = odd <= 0.6 * len(times) - 100 and odd * lattice.size <= most_odd_entries
-    return lattice if is_quick and lattice.size <= MOST_SLOTS else None
+    odd = len(lattice.odd_slots)
+    return lattice if odd <= 0.6 * len(times) - 100 and odd * lattice.size <= _MOST_ODD_ENTRIES else None
 
 
-def solver_for(rows: Rows, choice: str = AUTO, dense_rows: float = math.inf) -> Solver:
-    """The cheapest solver for each tree. On more than `dense_rows`, what only the dense one could do is refused."""
-    dense = DenseSolver(rows)
-    lattice = lattice_for(rows.x[:, rows.time_input]) if choice == AUTO and rows.time_input is not None else None
-    if lattice is None:
-        return dense
-    if len(rows) > dense_rows:
-        return Cheapest([GridSolver(rows, lattice, _search_rank(rows))], last_resort=dense)
-    if len(rows) > MOST_DENSE_ROWS:
-        return Cheapest([GridSolver(rows, lattice)])
-    return Cheapest([GridSolver(rows, lattice, RankLimit(len(rows) // 8), _EXACT), dense])
+def solver_for(rows: Rows, choice: str = AUTO, hurries: bool = False) -> Solver:
+    """The cheapest solver for each tree. One that `hurries` refuses values that need many columns or states."""
+    if choice == DENSE or rows.time_input is None or len(rows) < FEWEST_ROWS:
+        return DenseSolver(rows)
+    n, lattice = len(rows), lattice_for(rows.x[:, rows.time_input])
+
+    def on_grid(limits: Limits, tolerance: float = 1e-3) -> list[Solver]:
+        return [GridSolver(rows, lattice, limits, tolerance)] if lattice else []
+
+    if hurries:
+        room = _room_for_inputs(rows)
+        columns, states = (usual._replace(most=usual.most + room) for usual in (_SEARCH_COLUMNS, _SEARCH_STATES))
+        return Cheapest([*on_grid(columns), StateSpaceSolver(rows, states)])
+    if n <= MOST_DENSE_ROWS:
+        return Cheapest(
+            [*on_grid(Limits(n // 8), _FIRST_ERROR), StateSpaceSolver(rows, Limits(n // 4)), DenseSolver(rows)]
+        )
+    most, rougher = min(EXACT.most, _MOST_ENTRIES // n), StateSpaceSolver(rows, Limits(slack=_SEARCH_STATES.slack))
+    return Cheapest([*on_grid(Limits(most)), StateSpaceSolver(rows, Limits(most, 1e-4))], last_resort=[rougher])
 
 
-def _search_rank(rows: Rows) -> RankLimit:
-    """It leaves room for a plain effect of each further input."""
+def _room_for_inputs(rows: Rows) -> int:
+    """The columns of a plain effect of each further input."""
     levels = (len(np.unique(column)) for dim, column in enumerate(rows.x.T) if dim != rows.time_input)
-    room = sum(count if count <= MAX_CATEGORY_LEVELS else _RANK_FOR_A_NUMBER for count in levels)
-    return RankLimit(_SEARCH_RANK + room, _SEARCH_SLACK)
+    return sum(count if count <= MAX_CATEGORY_LEVELS else _COLUMNS_FOR_A_NUMBER for count in levels)
 
 
 class Cheapest:
-    """Where one solver finds the values too slow or too inexact, the next takes them.
+    """Where one solver finds the values too slow or too inexact, the next takes them, and then the `last_resort`."""
 
-    The `last_resort` is too slow to be chosen, and only steps in where accuracy is lost.
-    """
-
-    def __init__(self, solvers: Sequence[Solver], last_resort: Solver | None = None) -> None:
+    def __init__(self, solvers: Sequence[Solver], last_resort: Sequence[Solver] = ()) -> None:
         self._solvers, self._last_resort, self.rows = solvers, last_resort, solvers[0].rows
 
     def given(self, rows: Rows) -> "Cheapest":
-        last_resort = self._last_resort and self._last_resort.given(rows)
-        return Cheapest([solver.given(rows) for solver in self._solvers], last_resort)
+        return Cheapest(*([solver.given(rows) for solver in some] for some in (self._solvers, self._last_resort)))
 
     def cost(self, tree: Kernel) -> float:
         return min(solver.cost(tree) for solver in self._solvers)
@@ -91,21 +89,21 @@ class Cheapest:
     def bind(self, layout: Layout) -> Callable[[Floats], Point]:
         able = self._able(layout.tree)
         bound: Callable[[Any], Callable[[Floats], Point]] = cache(lambda solver: solver.bind(layout))
-        return lambda theta: self._first(able, layout.tree, lambda solver: bound(solver)(theta))
+        return lambda theta: _first(able, lambda solver: bound(solver)(theta))
 
     def posterior(self, tree: Kernel, variances: Floats) -> Posterior:
-        return self._first(self._able(tree), tree, lambda solver: solver.posterior(tree, variances))
+        return _first(self._able(tree), lambda solver: solver.posterior(tree, variances))
 
     def _able(self, tree: Kernel) -> list[Solver]:
-        return sorted((one for one in self._solvers if one.cost(tree) < math.inf), key=lambda one: one.cost(tree))
+        costs = {solver: solver.cost(tree) for solver in self._solvers}
+        return [*sorted((one for one in costs if costs[one] < math.inf), key=costs.__getitem__), *self._last_resort]
 
-    def _first(self, able: list[Solver], tree: Kernel, ask: Callable[[Solver], T]) -> T:
-        failure: NumericalError = RankTooHigh("the kernel is too slow on so many rows")
-        for solver in able:
-            try:
-                return ask(solver)
-            except (RankTooHigh, LostAccuracy) as error:
-                failure = error.with_traceback(None)  # which would keep the solver's arrays alive
-        if isinstance(failure, LostAccuracy) and self._last_resort and self._last_resort.cost(tree) < math.inf:
-            return ask(self._last_resort)
-        raise failure
+
+def _first(able: list[Solver], ask: Callable[[Solver], T]) -> T:
+    failure: NumericalError = TooCostly("the kernel is too slow on so many rows")
+    for solver in able:
+        try:
+            return ask(solver)
+        except (TooCostly, LostAccuracy) as error:
+            failure = error.with_traceback(None)  # which would keep the solver's arrays alive
+    raise failure

@@ -1,13 +1,32 @@
 """What every solver offers. No caller learns of a factorization, or that there is a matrix at all."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import Layout
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.kernels.tree import Kernel
+
+
+class Limits(NamedTuple):
+    most: int = 1_000
+    """Columns on a grid, or states."""
+    slack: float = 1e-7
+    """What they leave out of a kernel may move the log likelihood by about this much."""
+
+
+EXACT = Limits()
+
+
+class TooCostly(NumericalError):
+    """The values are valid, but this solver would take too long over them."""
+
+
+class LostAccuracy(NumericalError):
+    """The values may be valid, but this solver's rounding errors have grown too large."""
 
 
 class Point(Protocol):
@@ -37,24 +56,20 @@ class Point(Protocol):
         """The mean and the variance of each row's target, given all the others."""
 
 
-class Scorer(Protocol):
-    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
-        """The likelihood as a function of theta, which raises NumericalError where it is not defined."""
-
-    def given(self, rows: Rows) -> "Scorer":
-        """For the same inputs with other targets and noise. It shares what was prepared from the inputs."""
-
-    def cost(self, tree: Kernel) -> float:
-        """Roughly the seconds of one Newton step, or infinity if it can't take the tree."""
-
-
-class Solver(Scorer, Protocol):
+class Solver(Protocol):
     """For one set of rows. tests/gp/test_solvers.py holds every solver to the same checks."""
 
     @property
     def rows(self) -> Rows: ...
 
-    def given(self, rows: Rows) -> "Solver": ...
+    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
+        """The likelihood as a function of theta, which raises NumericalError where it is not defined."""
+
+    def given(self, rows: Rows) -> "Solver":
+        """For the same inputs with other targets and noise. It shares what was prepared from the inputs."""
+
+    def cost(self, tree: Kernel) -> float:
+        """Roughly the seconds of one Newton step, or infinity if it can't take the tree."""
 
     def posterior(self, tree: Kernel, variances: Floats) -> Posterior:
         """With this noise in each row. Raises NumericalError if it is not defined."""

@@ -70,11 +70,15 @@ class Posterior(ABC):
         for start in range(0, len(x), size):
             yield (chunk := slice(start, start + size)), self._covariance(tree, x[chunk], self.rows.x)
 
+    def _times(self, part: Kernel, x: Floats, vectors: Floats) -> Floats:
+        """The covariance of the points with the rows, times (n, m) vectors."""
+        found = np.empty((len(x), vectors.shape[1]))
+        for chunk, cross in self._crosses(part, x):
+            found[chunk] = cross @ vectors
+        return found
+
     def mean(self, x: Floats, part: Kernel | None = None) -> Floats:
-        means = np.empty(len(x))
-        for chunk, cross in self._crosses(part or self.tree, x):
-            means[chunk] = cross @ self._weights
-        return means
+        return self._times(part or self.tree, x, self._weights[:, None])[:, 0]
 
     def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
         """The mean and variance of the function without noise."""
@@ -91,9 +95,8 @@ class Posterior(ABC):
 
     def over_rows(self, part: Kernel) -> tuple[Floats, Floats]:
         """At each row: the part's mean, and its prior covariance with its own average over the rows."""
-        means, with_average = np.empty(len(self.rows)), np.empty(len(self.rows))
-        for chunk, cross in self._crosses(part, self.rows.x):
-            means[chunk], with_average[chunk] = cross @ self._weights, cross.mean(axis=1)
+        vectors = np.column_stack([self._weights, np.full(len(self.rows), 1 / len(self.rows))])
+        means, with_average = self._times(part, self.rows.x, vectors).T
         return means, with_average
 
     def centred(self, x: Floats, part: Kernel, with_average: Floats) -> tuple[Floats, Floats]:
@@ -113,9 +116,12 @@ class Posterior(ABC):
 
     def averages(self, groups: list[Floats]) -> tuple[Floats, Floats]:
         """The mean and variance of the function's average over each group of points."""
-        cross = np.array([self._covariance(self.tree, x, self.rows.x).mean(axis=0) for x in groups])
+        cross = self._average_crosses(groups)
         prior = np.array([self._covariance(self.tree, x, x).mean() for x in groups])
         return cross @ self._weights, np.maximum(prior - self._explained(cross), 0.0)
+
+    def _average_crosses(self, groups: list[Floats]) -> Floats:
+        return np.array([sum(cross.sum(axis=0) for _, cross in self._crosses(self.tree, x)) / len(x) for x in groups])
 
     def column_weights(self, term: Base) -> tuple[Floats, Floats]:
         """The mean and the covariance of the weights of a calendar term's columns."""

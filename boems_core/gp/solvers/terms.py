@@ -1,4 +1,4 @@
-"""A tree as the three kinds of term that the grid serves: stationary in time, of the calendar, and of low rank."""
+"""Which trees the solvers of a series take. The grid sorts terms into stationary, of the calendar, and the rest."""
 
 import math
 from typing import NamedTuple
@@ -34,12 +34,23 @@ def is_stationary(tree: Kernel, time: int) -> bool:
 
 
 def is_served(tree: Kernel, time: int) -> bool:
+    """Whether a long series can be solved under it, at least if its times are even."""
+    return has_states(tree, time) or suits_a_grid(tree, time)
+
+
+def has_states(tree: Kernel, time: int) -> bool:
+    """Whether its drifts and cycles in time have a form, and those along other inputs are smooth."""
+    shaped = [leaf for leaf in leaves(tree) if leaf.definition.stationary and leaf.definition.takes == "number"]
+    return all(leaf.definition.form if leaf.dim == time else not _is_rough(leaf.definition) for leaf in shaped)
+
+
+def suits_a_grid(tree: Kernel, time: int) -> bool:
     """Whether all that is not stationary in time is smooth, and so has a low rank unless its lengthscales are short."""
     return not any(has(term, _is_rough) for _, term in terms_of(tree, time).rest)
 
 
 def has_fixed_rank(tree: Kernel, time: int) -> bool:
-    """Whether it is served at any values."""
+    """Whether a grid takes it at any values."""
     rest = [leaf.definition for _, term in terms_of(tree, time).rest for leaf in leaves(term)]
     return all(kernel.has_rank_one or kernel.is_category for kernel in rest)
 

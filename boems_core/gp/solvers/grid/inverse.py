@@ -13,10 +13,9 @@ from scipy.linalg import lapack
 from scipy.linalg.blas import dtrmm
 
 from boems_core.base.arrays import Floats
-from boems_core.gp.solvers.grid.block_toeplitz import BlockToeplitz
 from boems_core.gp.solvers.grid.matrix import Matrix
-from boems_core.gp.solvers.grid.schur import LostAccuracy
 from boems_core.gp.solvers.grid.toeplitz import Toeplitz
+from boems_core.gp.solvers.interface import LostAccuracy
 
 # A solution is improved if K times it is further than this from its target, whose entries are near 1.
 _CLOSE = 1e-9
@@ -35,7 +34,7 @@ class Inverse:
         self._size, lattice = grid.lattice.size, grid.lattice
         self._curve = matrix.curve.copy()
         self._curve[0] += self.noise / lattice.usual_count
-        self._core = Toeplitz(self._curve) if lattice.block == 1 else BlockToeplitz(self._curve, lattice)
+        self._core = Toeplitz(self._curve)
         self._parts = (grid.odd_vectors, *(effect.vectors for effect in matrix.effects))
         self._sparse = grid.joined(self._parts)
         self._dense = grid.coordinates.of(matrix.factor)

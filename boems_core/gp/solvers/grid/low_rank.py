@@ -7,7 +7,6 @@ pivots' rows of any derivative are needed. No kernel has to know its own expansi
 import math
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg.blas import dtrsm
@@ -17,6 +16,7 @@ from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Curve
+from boems_core.gp.solvers.interface import Limits, TooCostly
 from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.terms import Placed, is_stationary
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Path, Sum
@@ -29,21 +29,8 @@ Entries = Callable[[Indices], Curve]
 Builder = Callable[[list[float]], Entries]
 
 
-class RankTooHigh(NumericalError):
-    """The values are valid, but too costly for this solver."""
-
-
-class RankLimit(NamedTuple):
-    most: int = 1_000
-    slack: float = 1e-9
-    """What is left out may change the log likelihood by about this much."""
-
-
-GENEROUS = RankLimit()
-
-
 def compile_terms(layout: Layout, placed: list[Placed], x: Floats, time: int, lattice: Lattice) -> Builder:
-    lags, ticks = lattice.lags, lattice.row_ticks
+    lags, ticks = lattice.lags, lattice.slots
 
     def compiled(path: Path, node: Kernel) -> Builder:
         if is_stationary(node, time):
@@ -97,7 +84,7 @@ def _outer(curve: Curve) -> Builder:
 
 
 class LowRank:
-    def __init__(self, builder: Builder, values: list[float], rows: int, noise: float, limit: RankLimit) -> None:
+    def __init__(self, builder: Builder, values: list[float], rows: int, noise: float, limit: Limits) -> None:
         entries = builder(values)
         left = np.array(entries(np.arange(rows))(values)[0])
         if not math.isfinite(largest := float(left.max())):
@@ -106,7 +93,7 @@ class LowRank:
         factor, pivots = np.empty((min(limit.most, rows), rows)), []  # type: ignore[var-annotated]
         while left[pivot := left.argmax()] > negligible * (1 + len(pivots) / 8):
             if (rank := len(pivots)) == len(factor):
-                raise RankTooHigh(f"a term that is not stationary needs more than {limit.most} columns")
+                raise TooCostly(f"a term that is not stationary needs more than {limit.most} columns")
             row = entries(pivot)(values)[0] - factor[:rank, pivot] @ factor[:rank]  # type: ignore[arg-type]
             factor[rank] = row / math.sqrt(left[pivot])
             left -= factor[rank] ** 2

@@ -15,8 +15,9 @@ from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Derivatives
 from boems_core.gp.solvers.grid.coordinates import Coordinates
 from boems_core.gp.solvers.grid.lags import Lags
-from boems_core.gp.solvers.grid.low_rank import LowRank, RankLimit, compile_terms
+from boems_core.gp.solvers.grid.low_rank import LowRank, compile_terms
 from boems_core.gp.solvers.grid.sparse import Sparse
+from boems_core.gp.solvers.interface import Limits
 from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.memory import keep_freed_memory
 from boems_core.gp.solvers.terms import terms_of
@@ -121,7 +122,7 @@ class Matrix:
         return found
 
 
-def compile_tree(layout: Layout, grid: Grid, limit: RankLimit) -> Callable[[Floats], Matrix]:
+def compile_tree(layout: Layout, grid: Grid, limit: Limits) -> Callable[[Floats], Matrix]:
     """The result maps theta to the matrix."""
     stationary, calendar, rest = terms_of(layout.tree, grid.time)
     parts = [curves.stationary_curve(layout, path, node, grid.distances) for path, node in stationary]

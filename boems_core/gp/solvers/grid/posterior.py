@@ -10,8 +10,8 @@ from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.posterior import DensePosterior
 from boems_core.gp.solvers.grid.inverse import Inverse
-from boems_core.gp.solvers.grid.low_rank import GENEROUS
 from boems_core.gp.solvers.grid.matrix import Grid, Matrix, compile_tree
+from boems_core.gp.solvers.interface import EXACT, Limits
 from boems_core.gp.solvers.posterior import ORDERED_ROWS, Posterior
 from boems_core.gp.solvers.terms import terms_of
 from boems_core.kernels.tree import Kernel
@@ -21,15 +21,15 @@ _SOLVED_POINTS = 120
 
 
 class GridPosterior(Posterior):
-    def __init__(self, tree: Kernel, variances: Floats, grid: Grid, tolerance: float) -> None:
+    def __init__(self, tree: Kernel, variances: Floats, grid: Grid, rank: Limits, tolerance: float) -> None:
         super().__init__(tree, variances, grid.rows)
         self._grid, self._noise = grid.given(replace(grid.rows, own_noise=variances)), float(variances.min())
-        self._inverse = Inverse(self._matrix(tree), self._noise, tolerance)
+        self._inverse = Inverse(self._matrix(tree, rank), self._noise, tolerance)
         self._weights = self._inverse.alpha
 
-    def _matrix(self, tree: Kernel) -> Matrix:
+    def _matrix(self, tree: Kernel, rank: Limits = EXACT) -> Matrix:
         layout = Layout(tree)
-        return compile_tree(layout, self._grid, GENEROUS)(layout.theta(self._noise))
+        return compile_tree(layout, self._grid, rank)(layout.theta(self._noise))
 
     def solve(self, columns: Floats) -> Floats:
         return self._inverse.solve(np.atleast_2d(columns.T)).T.reshape(columns.shape)

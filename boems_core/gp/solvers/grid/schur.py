@@ -12,13 +12,9 @@ from scipy.fft import irfft, next_fast_len, rfft
 from scipy.linalg.blas import daxpy
 
 from boems_core.base.arrays import Floats
-from boems_core.base.errors import NumericalError
+from boems_core.gp.solvers.interface import LostAccuracy
 
 _MOST_PLAIN_STEPS = 400
-
-
-class LostAccuracy(NumericalError):
-    """The values may be valid, but the recursion can't be trusted there."""
 
 
 class Prediction(NamedTuple):

@@ -12,8 +12,9 @@ from scipy.linalg.blas import daxpy, ddot
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.grid.lags import batches
-from boems_core.gp.solvers.grid.schur import LostAccuracy, Prediction, by_doubling
+from boems_core.gp.solvers.grid.schur import Prediction, by_doubling
 from boems_core.gp.solvers.grid.sparse import Sparse
+from boems_core.gp.solvers.interface import LostAccuracy
 
 # One solve by FFT takes as long as this many rows of the recursion in `_sweep`.
 _ROWS_FOR_A_SOLVE = 100
