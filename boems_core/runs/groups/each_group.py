@@ -25,7 +25,7 @@ UNCHANGED = "same kernel"
 _AHEAD_FOR_EACH_WORKER = 3
 
 
-class _Task(NamedTuple):
+class _GroupSearch(NamedTuple):
     group: int
     dataset: Dataset
     settings: GroupsSettings
@@ -36,7 +36,11 @@ def further_groups(log: RunLog, workers: Workers) -> Iterator[Searched]:
     """Each as soon as it is finished, so that none waits behind a slow one, where a kill would lose it."""
     assert isinstance(log, GroupsLog)
     done = {searched.group for searched in log.records}
-    tasks = (_Task(at, one, log.settings, log.earlier.get(at)) for at, one in enumerate(log.datasets) if at not in done)
+    tasks = (
+        _GroupSearch(at, one, log.settings, log.earlier.get(at))
+        for at, one in enumerate(log.datasets)
+        if at not in done
+    )
     going: list[Future[Searched]] = []
     while True:
         room = max(_AHEAD_FOR_EACH_WORKER * workers.size - len(going), 0)
@@ -48,7 +52,7 @@ def further_groups(log: RunLog, workers: Workers) -> Iterator[Searched]:
             yield future.result()
 
 
-def search_group(task: _Task) -> Searched:
+def search_group(task: _GroupSearch) -> Searched:
     try:
         check_searchable(task.dataset)
         log = _begun(task)
@@ -65,7 +69,7 @@ def search_group(task: _Task) -> Searched:
         return Searched(task.group, task.dataset.fingerprint, Standing(problem=str(error)), b"")
 
 
-def _begun(task: _Task) -> SearchLog:
+def _begun(task: _GroupSearch) -> SearchLog:
     dataset, wanted = task.dataset, task.settings.search
     if task.earlier is None or not task.earlier.packed:
         return SearchLog((dataset,), wanted)

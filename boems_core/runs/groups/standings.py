@@ -18,7 +18,7 @@ from boems_core.reading.plans import narrowed
 from boems_core.reading.values.cells import listing, quote
 from boems_core.runs.groups.each_group import BACKTEST, HELD_OUT, NEW_ROWS, OWN_ROWS, UNCHANGED
 from boems_core.runs.groups.packing import opened
-from boems_core.runs.storage.groups import GroupsLog, Member, Standing
+from boems_core.runs.storage.groups import GroupEntry, GroupsLog, Standing
 from boems_core.runs.storage.searches import SearchLog
 
 RATIO = "against baseline"
@@ -167,7 +167,7 @@ def only(log: GroupsLog, conditions: Sequence[str]) -> GroupsLog:
         found = LabelIndex({one.labels[at : at + 1] for one in (*log.members, *log.unread)}).find((value.strip(),))
         wanted.setdefault(at, set()).update(found)
 
-    def meets(member: Member) -> bool:
+    def meets(member: GroupEntry) -> bool:
         return all(member.labels[at : at + 1] in allowed for at, allowed in wanted.items())
 
     if not (places := [place for place, member in enumerate(log.members) if meets(member)]):

@@ -19,7 +19,7 @@ from boems_core.reading.grouping import GroupedRows, LabelIndex, Labels, asked_o
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.runs.groups.packing import check_room, packed
 from boems_core.runs.log import LOCAL_OWNER, RunLog
-from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Member, Searched, Standing
+from boems_core.runs.storage.groups import GroupEntry, GroupsLog, GroupsSettings, Searched, Standing
 from boems_core.runs.storage.searches import checked_further, search_log, updated_name
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
@@ -45,14 +45,14 @@ def read_groups(rows: GroupedRows, watch: Watch = _unwatched) -> GroupsLog:
     """Each group's dataset, or why it has none, as a run whose settings are yet to be given."""
     read = dict(watch(rows.datasets(), len(rows.members)))
     datasets = {labels: one for labels, one in read.items() if isinstance(one, Dataset)}
-    unread = tuple(Member(labels, str(one)) for labels, one in read.items() if labels not in datasets)
+    unread = tuple(GroupEntry(labels, str(one)) for labels, one in read.items() if labels not in datasets)
     if not datasets:
         raise InputError(f"No group could be read. The first, '{name_of(unread[0].labels)}': {unread[0].remark}")
     return GroupsLog(
         tuple(datasets.values()),
         GroupsSettings(rows.by, SearchSettings()),
         name=f"{rows.selection.fields.table.name} by {', '.join(rows.by)}",
-        members=tuple(map(Member, datasets)),
+        members=tuple(map(GroupEntry, datasets)),
         unread=unread,
     )
 
@@ -124,7 +124,7 @@ def updated_groups_log(
             if labels in places:
                 remarks[labels] = f"Its new rows were not added. {error}"
             else:
-                unread[labels] = Member(labels, str(error))
+                unread[labels] = GroupEntry(labels, str(error))
     if all(remarks.values()) and search == earlier.settings.search:
         failures = (
             f"The first group, '{name_of(labels)}': {text}" for labels, text in remarks.items() if text != NO_NEW_ROWS
@@ -135,7 +135,7 @@ def updated_groups_log(
         settings,
         name=updated_name(earlier, list(datasets.values())),
         owner=earlier.owner,
-        members=tuple(Member(labels, remarks[labels]) for labels in datasets),
+        members=tuple(GroupEntry(labels, remarks[labels]) for labels in datasets),
         unread=tuple(unread.values()),
         earlier={**earlier.earlier, **{one.group: one for one in earlier.records}},
     )

@@ -29,7 +29,7 @@ class GroupsSettings:
         return self.search.evaluations
 
 
-class Member(NamedTuple):
+class GroupEntry(NamedTuple):
     labels: Labels
     remark: str = ""
     """Why it has no data, or why an update brought it no rows."""
@@ -85,9 +85,9 @@ class GroupsLog(RunLog):
     record_type = Searched
 
     settings: GroupsSettings
-    members: tuple[Member, ...] = field(default=(), repr=False)
+    members: tuple[GroupEntry, ...] = field(default=(), repr=False)
     """One for each dataset."""
-    unread: tuple[Member, ...] = field(default=(), repr=False)
+    unread: tuple[GroupEntry, ...] = field(default=(), repr=False)
     earlier: Mapping[int, Searched] = field(default_factory=dict, repr=False)
     """The searches that groups go on from: before an update, a backtest or a larger budget."""
 
