@@ -48,7 +48,11 @@ class DayLevels:
     @cached_property
     def oddness(self) -> Floats:
         """How far each day is from the same weekday of the weeks around it, in robust standard deviations."""
-        around = np.delete(_around(self.levels, 7 * _WEEKS_AROUND)[:, ::7], _WEEKS_AROUND, axis=1)
+        # Odd days are no yardstick: between Christmas and the holidays of January, a plain day would look high.
+        return self._against(np.where(np.abs(self._against(self.levels)) > TAILS, np.nan, self.levels))
+
+    def _against(self, usual: Floats) -> Floats:
+        around = np.delete(_around(usual, 7 * _WEEKS_AROUND)[:, ::7], _WEEKS_AROUND, axis=1)
         away = self.levels - median(around, axis=1)
         return away / spread(away)
 

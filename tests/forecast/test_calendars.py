@@ -72,6 +72,12 @@ def test_easter_monday_speaks_for_the_august_holiday_that_the_rows_have_not_seen
     assert any("Easter Monday" in note for note in run.notes)
 
 
+def test_a_plain_day_among_holidays_is_not_taken_for_one():
+    local = Calendar.of(load_dataset("sample:riders"), guesses=True).holidays.local
+    assert {"Day After Thanksgiving", "Christmas Eve"} <= {one.name for one in local}
+    assert "US-PR" not in {one.region for one in local}  # whose holiday is the Monday before Martin Luther King Day
+
+
 def test_weekly_rows_get_the_holidays_that_most_regions_keep():
     days = pd.date_range("2020-01-06", "2024-12-29")
     weeks = pd.Series(noisy(office(days, "GB-ENG")), days).resample("W-MON", label="left", closed="left").sum()
