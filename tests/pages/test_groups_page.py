@@ -167,3 +167,16 @@ def test_searching_again_inside_a_group_stays_among_the_groups(open_app, runtime
     after = runtime.view_run(app.query_params["run"]).log
     assert after.searched[0].packed == before.searched[0].packed and search_of(after, 1).settings.left_out == (10,)
     assert control(app.selectbox, "Open a group").value == 2 and charts(app)
+
+
+@pytest.mark.parametrize("is_grouped", [True, False])
+def test_an_update_asks_about_a_mistyped_year_and_a_click_answers(open_app, runtime, plain, is_grouped):
+    app = upload(open_app("explore", source="Upload", budget="1"), "shops.csv", shops())
+    if not is_grouped:
+        control(app.selectbox, "Or pick one").set_value("South").run()
+    after_jobs(control(app.button, "Forecast each" if is_grouped else "Start").click().run())
+    slip = shops(months=[24, 25]).replace("2022-02", "2202-02")
+    question = plain(update_with((on_groups_tab if is_grouped else on_tab)(app, "Update"), slip).warning)
+    assert "2202-02-01" in question and "--" not in question
+    after_jobs(control(app.button, "Leave them out").click().run())
+    assert {len(one) for one in runtime.view_run(app.query_params["run"]).log.datasets} == {25}
