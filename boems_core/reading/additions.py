@@ -21,7 +21,7 @@ from boems_core.reading.rows.merging import merged
 from boems_core.reading.rows.periods import aggregate_rows, short_ends
 from boems_core.reading.rows.preparing import decoded, one_for_each_time, own_rows, with_source
 from boems_core.reading.selection import Selection, select_columns, time_for_range
-from boems_core.reading.spellings import spelled_like
+from boems_core.reading.spellings import in_steps_of, spelled_like
 from boems_core.reading.values.cells import Doubt, label_key, listing, quote
 from boems_core.reading.values.local_days import on_clock_of
 
@@ -48,7 +48,7 @@ def open_additions(source: Source, dataset: Dataset, given: ReadOptions) -> tupl
             y=options.y or (dataset.target if loosely(dataset.target) in names else None),
             error=options.error or (NO_ERRORS if dataset.errors is None else None),
         )
-    return table, spelled_like(table, options, dataset.spellings)
+    return in_steps_of(dataset, table), spelled_like(table, options, dataset.spellings)
 
 
 def read_additions(source: Source, dataset: Dataset, given: ReadOptions | None = None) -> Dataset:
@@ -64,22 +64,29 @@ def with_selected(dataset: Dataset, selection: Selection, members: np.ndarray | 
     rows = selection.rows if members is None else selection.rows.at(members)
     if options.since or options.until:
         rows = rows.at(rows.target.index[within_range(time_for_range(selection).loc[rows.target.index], options)[0]])
-    if not selection.roles.x:
-        rows = _numbered_on(dataset, rows)
-    return with_rows(dataset, rows, notes, options)
+    return with_rows(dataset, _counted_on(dataset, rows, selection), notes, options)
 
 
-def _numbered_on(dataset: Dataset, rows: Rows) -> Rows:
-    """Rows that have only their numbers follow the old ones, unless they begin by repeating them."""
-    again = rows.target.set_axis(rows.inputs.iloc[:, 0]).reindex(dataset.x[:, 0]).to_numpy()
-    return rows if np.mean(again == dataset.y) > 0.5 else replace(rows, inputs=rows.inputs + dataset.x[-1, 0])
+def _counted_on(dataset: Dataset, rows: Rows, selection: Selection) -> Rows:
+    """Rows that have only their numbers, or a time of day, follow the old ones, unless they begin by repeating them."""
+    names, counts, end = selection.roles.x, rows.inputs.iloc[:, 0], dataset.x[-1, 0]
+    if names and not (len(names) == 1 and selection.fields[names[0]].kind == "clock" and counts.min() < 24):
+        return rows
+    again = rows.target.groupby(counts).first().reindex(dataset.x[:, 0]).to_numpy()
+    if np.mean(again == dataset.y) > 0.5:
+        return rows
+    if not names:
+        return replace(rows, inputs=rows.inputs + end)
+    hours = 24 * max(round((end - counts.min()) / 24), 0)
+    is_revision = end < 24 and counts.min() + hours - end > 2 * np.diff(dataset.x[:, 0]).max()
+    return rows if is_revision else replace(rows, inputs=rows.inputs + hours)
 
 
 def with_arrays(dataset: Dataset, arrays: Arrays, given: ReadOptions) -> Dataset:
     """The dataset with the rows of the `arrays`, which are read by the options `given` and then by its own."""
-    table, options = open_table(arrays), given.for_more_of(dataset.read_with)
+    table, options = in_steps_of(dataset, open_table(arrays)), given.for_more_of(dataset.read_with)
     selection = select_columns(table, spelled_like(table, replace(options.spellings, **table.roles), dataset.spellings))
-    return with_rows(dataset, selection.rows, selection.notes, options)
+    return with_rows(dataset, _counted_on(dataset, selection.rows, selection), selection.notes, options)
 
 
 def _are_periods(rows: Rows, dataset: Dataset, options: ReadOptions) -> bool:

@@ -16,6 +16,7 @@ from boems_core.reading.files.frames import as_frame, frame_table, with_input_na
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts, join_time_parts
+from boems_core.reading.spellings import in_steps_of
 from boems_core.reading.values.cells import is_missing_mark, label_key
 from boems_core.reading.values.dates import parse_periods
 from boems_core.reading.values.local_days import nearest_days
@@ -33,7 +34,7 @@ def encode_rows(dataset: Dataset, x_new: Any) -> Floats:
         frame = frame.T.infer_objects().reset_index(drop=True)
     if frame.shape[1] == len(names) and not set(names) & set(frame):
         frame = frame.set_axis(names, axis=1)
-    table = frame_table(with_input_names(frame), "x")
+    table = in_steps_of(dataset, frame_table(with_input_names(frame), "x"))
     fields = Fields(table, ReadOptions(**dataset.spellings).spelled_as(dataset.read_with))
     return np.column_stack([encode_values(column, _values_for(column, fields, names)) for column in dataset.inputs])
 

@@ -22,6 +22,7 @@ from boems_core.reading.options import KEEP_CODES, ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import guess_time
 from boems_core.reading.roles.split_time import input_fields
+from boems_core.reading.spellings import in_steps_of
 from boems_core.reading.values.cells import Field, listing, quote, to_floats
 from boems_core.reading.values.local_days import nearest_days
 from boems_core.reading.values.missing_codes import without_codes
@@ -63,6 +64,7 @@ def open_plan(
     where = narrowed(read_with.get("where", ()), options.where)
     most = MAX_FORECAST_ROWS if by or where else MAX_HORIZON
     table = open_table(source, encoding=options.encoding, most_rows=most, is_report=False)
+    table = in_steps_of(run, table) if run else table
     names = set(map(loosely, table.columns)) - table.unnamed
     conditions = tuple(one for one in where if _column_of(one) in names)
     return PlanFile(Fields(replace(keep_rows(table, conditions), name=table.name), options.spellings, table))

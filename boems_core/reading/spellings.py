@@ -1,11 +1,13 @@
-"""The order of day and month, and the decimal mark, that a file settled. A few later rows may not show them."""
+"""The spellings that a file settled, such as the order of day and month. A few later rows may not show them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from boems_core.data.dataset import Dataset
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.options import ANSWERS, ReadOptions
 from boems_core.reading.roles.fields import Fields
@@ -13,6 +15,11 @@ from boems_core.reading.values.cells import spread
 
 _TELLING = {"dayfirst": ("time", r"\d\d?[./-]\d\d?[./-]\d"), "decimal": ("number", r"[^.,]*\d[.,]\d")}
 _MOST_COLUMNS = 5
+_PERIODS = {  # by their length in weeks: how one is written as a number, and its plain spelling
+    1: (r"^(\d{4})[.,]?([0-5]\d)$", r"\1-W\2"),
+    4: (r"^X?(\d{4})[.,](0[1-9]|1[012])$", r"\1-\2"),
+    13: (r"^X?(\d{4})[.,]([1-4])$", r"\1 Q\2"),
+}
 
 
 def settled_spellings(fields: Fields, options: ReadOptions, names: Iterable[str]) -> dict[str, Any]:
@@ -45,6 +52,22 @@ def spelled_like(table: Table, options: ReadOptions, settled: Mapping[str, Any])
         ):
             options = replace(options, **{option: answer})
     return options
+
+
+def in_steps_of(dataset: Dataset, table: Table) -> Table:
+    """The `table` with such times as 202104 spelled out as weeks, months or quarters, whichever the `dataset` has."""
+    rows = dataset.source or dataset
+    for column, coords in zip(rows.inputs, rows.x.T, strict=True):
+        name = next((name for name in table.columns if loosely(name) == loosely(column.name)), None)
+        if name is None or column.kind != "time" or len(coords := np.unique(coords)) < 2:
+            continue
+        weeks = round(np.median(np.diff(column.decode(coords)) / np.timedelta64(7, "D")))
+        cells = table.cells[name]
+        cells = cells.str.replace(r"^(X?\d{4}[.,]1)$", r"\g<1>0", regex=True) if weeks == 4 else cells  # October
+        if weeks in _PERIODS and cells[cells != ""].str.match(_PERIODS[weeks][0]).all():
+            plain = table.cells.assign(**{name: cells.str.replace(*_PERIODS[weeks], regex=True)})
+            table = replace(table, cells=plain, stored={key: one for key, one in table.stored.items() if key != name})
+    return table
 
 
 def _readings(table: Table, name: str, options: ReadOptions, option: str) -> dict[Any, pd.Series]:

@@ -1,11 +1,13 @@
 """An update gives the right values by the command line and in Python, for one series and for groups."""
 
 import io
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from boems_core import InputError, search_kernels
 from boems_core.runs.storage.run_file import read_log
 
 QUICK = ("--budget", 1, "--workers", 1)
@@ -75,3 +77,46 @@ def test_days_without_a_sale_are_forecast_as_days(boems, tmp_path):
     pd.DataFrame({"day": days, "y": sold})[sold > 0].to_csv(path := tmp_path / "rows.csv", index=False)
     forecast = pd.read_csv(io.StringIO(boems("forecast", path, "--horizon", 7, *QUICK).stdout), parse_dates=["day"])
     assert set(forecast["day"].diff().dt.days[1:]) == {1} and forecast["mean"].mean() == pytest.approx(0.5, abs=0.12)
+
+
+def test_python_completes_a_month_and_answers_questions():
+    days, quick = pd.date_range("2023-05-01", "2024-03-31"), {"budget": 1, "workers": 1}
+    y = np.full(len(days), 103.0)
+    run = search_kernels(days[:-11], y[:-11], every="month", aggregate="sum", **quick)
+    slip = days[-11:].append(pd.DatetimeIndex(["2204-04-01"]))
+    with pytest.raises(InputError, match="2204-04-01"):
+        run.update(slip, y[-12:])
+    with pytest.raises(InputError, match="another unit"):
+        run.update(days[-11:], 1000 * y[-11:])
+    found = run.update(slip, y[-12:], far_rows="drop", **quick)
+    assert (found.best.dataset.y[-1], found.last_update["added"], found.last_update["revised"]) == (31 * 103, 1, 0)
+
+
+def test_python_keeps_the_local_clock_and_reads_weeks_as_the_run_did():
+    hours, quick = pd.date_range("2024-10-24", "2024-10-29", freq="h", tz="Europe/Berlin"), {"budget": 1, "workers": 1}
+    y = 10 + 90 * (hours.hour == 8) + np.arange(len(hours)) % 5 / 10
+    run = search_kernels(hours[:70], y[:70], **quick).update(hours, y, **quick)
+    assert (run.last_update["added"], run.last_update["revised"]) == (len(hours) - 70, 0)
+    assert run.forecast(1).iloc[0, 0] == pd.Timestamp("2024-10-29 01:00")
+    weeks = pd.Series(pd.date_range("2020-06-01", "2021-02-01", freq="7D").strftime("%G%V").astype(int), name="ds")
+    y = np.arange(len(weeks)) + 50.5
+    run = search_kernels(weeks[:-2], y[:-2], **quick)
+    assert run.predict(weeks[-2:])[0] == pytest.approx(y[-2:], abs=0.5)
+    assert run.update(weeks[-2:], y[-2:], **quick).forecast(1)["ds"][0] == pd.Timestamp("2021-02-08")
+
+
+@pytest.mark.parametrize("name", ["counts", "update", "holidays", "errors", "bounds", "groups"])
+def test_a_file_of_version_2_is_updated(boems, tmp_path, name):
+    log = read_log(path := Path(__file__).parents[1] / "storage" / "stored" / f"version2-{name}.jsonl")
+    data = log.datasets[0]
+    x = data.x[-2:].copy()
+    x[:, data.time_input] = data.future_times(2)
+    rows = data.inputs_frame(x).assign(**{data.target: data.y[-2:]})
+    if data.errors is not None:
+        rows[data.read_with.get("error", f"{data.target}_err")] = data.errors[-2:]
+    if name == "groups":
+        rows[list(log.settings.by)] = log.members[0].labels
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    result = boems("update", path, tmp_path / "rows.csv", *QUICK, "--out", tmp_path / "new.jsonl")
+    assert result.exit_code == 0, result.stderr
+    assert read_log(tmp_path / "new.jsonl").datasets[0].y.tolist() == [*data.y, *data.y[-2:]]

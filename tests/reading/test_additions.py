@@ -184,3 +184,26 @@ def test_days_without_a_sale_stay_0_through_an_update():
     longer = more(read("day,y", *lines[:-5]), "day,y", *lines[-5:])
     assert_same(longer, read("day,y", *lines))
     assert longer.y.tolist() == np.trim_zeros(sold).tolist()
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [f"{week:%G%V}" for week in pd.date_range("2020-06-01", "2021-02-01", freq="7D")],
+        [f"{year}.{month:02}" for year in (2019, 2020) for month in range(1, 13)],
+        [f"{year}.{quarter}" for year in range(2015, 2021) for quarter in range(1, 5)],
+        [f"{hour % 24:02}:30:00" for hour in range(12, 30)],
+        [f"{hour % 24:02}:30:00" for hour in range(12, 26)],
+        [f"{1990 + i // 2 / 7:.3f}" for i in range(21)],
+        [f"{day:%F}" for day in DAYS[::-1]],
+    ],
+    ids=["weeks", "months", "quarters", "past midnight", "at midnight", "repeats", "backwards"],
+)
+def test_two_rows_are_read_as_they_would_be_in_the_whole_file(times):
+    lines = [f"{time},{1.1**i:.3f}" for i, time in enumerate(times)]
+    assert_same(more(read("ds,y", *lines[:-2]), "ds,y", *lines[-2:]), read("ds,y", *lines))
+
+
+def test_an_early_time_of_day_is_a_revision_unless_it_follows_the_last():
+    data = read("time,y", *(f"{hour:02}:30:00,{hour}" for hour in range(8, 23)))
+    assert more(data, "time,y", "08:30:00,7").y.tolist() == [7, *data.y[1:]]

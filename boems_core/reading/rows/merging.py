@@ -70,8 +70,9 @@ def _keys(rows: Rows, time: str, is_old: np.ndarray, options: ReadOptions) -> np
     keys = rows.inputs[[time]].set_axis([0], axis=1)
     if rows.utc_offsets is not None and not rows.utc_offsets.hasnans:  # the hour that comes twice in autumn
         keys[1] = rows.utc_offsets
-    if not options.every and _is_log(_codes(keys)[is_old]):
-        keys[2] = _codes(rows.inputs.select_dtypes(exclude=float))
+    labels = rows.inputs.select_dtypes(exclude=float)
+    if not options.every and not labels.empty and _is_log(_codes(keys)[is_old]):
+        keys[2] = _codes(labels)
     return _codes(keys)
 
 
@@ -124,6 +125,8 @@ def _check_units(rows: Rows, is_new: np.ndarray, places: np.ndarray, time: str |
         return
     again = np.flatnonzero(is_new)[places != NEW]
     order = np.arange(len(is_new)) if time is None else np.argsort(rows.inputs[time].to_numpy(), kind="stable")
+    if is_new[order[0]] and not is_new[order[-1]] and not len(again):  # rows from before the run's
+        order = order[::-1]
     past, added = order[~is_new[order]], order[is_new[order] & ~np.isin(order, again)]
     inputs = (
         [] if time is None else [values for name, values in rows.inputs.select_dtypes(float).items() if name != time]
