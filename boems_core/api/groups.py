@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from boems_core.api.display import summary_html
-from boems_core.api.keywords import GroupKeywords, ReadKeywords, with_keywords, with_reading
+from boems_core.api.keywords import GroupKeywords, ReadKeywords, settings_from, with_keywords, with_reading
 from boems_core.api.run import Run, horizon_or_plan, with_warnings
 from boems_core.api.running import OutPath, finished, open_run
 from boems_core.base.declared import check_keywords, declarations
@@ -27,7 +27,6 @@ from boems_core.runs.groups.forecasts import FEW_GROUPS, forecasting
 from boems_core.runs.groups.starting import groups_log, updated_groups_log, with_backtests
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.writer import RunWriter
-from boems_core.search.settings import settings_from
 
 _GROUPS_SHOWN = 10
 

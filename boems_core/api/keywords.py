@@ -7,7 +7,7 @@ from typing import Annotated, Any, ParamSpec, TypeAlias, TypeVar
 
 from boems_core.base.declared import check_keywords, declarations
 from boems_core.reading.options import ReadOptions
-from boems_core.search.settings import SearchSettings, settings_from
+from boems_core.search.settings import SearchSettings
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -31,6 +31,16 @@ SearchKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings, but="strateg
 UpdateKeywords: TypeAlias = Annotated[Any, UPDATE_OPTIONS]
 ReadKeywords: TypeAlias = Annotated[Any, _offered(ReadOptions)]
 GroupKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings) + _offered(ReadOptions)]
+
+
+def settings_from(reading: ReadOptions | None = None, /, **given: Any) -> SearchSettings:
+    """The settings that are `given`, of which `events` may be a file or a DataFrame, spelled as `reading` says."""
+    check_keywords(given, declarations(SearchSettings))
+    if not isinstance(given.get("events"), list | tuple | None):
+        from boems_core.reading.events import read_events  # pandas is slow to import
+
+        given["events"] = read_events(given["events"], reading)
+    return SearchSettings(**given)
 
 
 def with_reading(given: Mapping[str, Any]) -> tuple[ReadOptions, SearchSettings]:

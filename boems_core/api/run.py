@@ -15,6 +15,7 @@ from boems_core.api.keywords import (
     FitKeywords,
     SearchKeywords,
     UpdateKeywords,
+    settings_from,
     with_keywords,
     with_reading,
 )
@@ -50,7 +51,6 @@ from boems_core.runs.storage.searches import SearchLog, as_search, result_of, se
 from boems_core.runs.storage.writer import Recorder, RunWriter
 from boems_core.runs.updating.account import update_summary
 from boems_core.search.result import fit_model
-from boems_core.search.settings import settings_from
 from boems_core.search.strategies import CUSTOM, name_of
 from boems_core.search.strategies.custom import UserStrategy, as_strategy
 

@@ -6,13 +6,14 @@ from typing import Annotated
 
 import typer
 
+from boems_core.api.keywords import settings_from
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.cli.option_groups import Command, declared_flags, with_group
 from boems_core.data.dataset import Dataset
 from boems_core.reading.options import ReadOptions
 from boems_core.runs.log import RunLog
-from boems_core.search.settings import SearchSettings, settings_from
+from boems_core.search.settings import SearchSettings
 
 DataArgument = Annotated[
     str, typer.Argument(metavar="DATA", help="A data file, or a sample such as sample:airline.", show_default=False)

@@ -4,10 +4,10 @@ import sys
 
 from boems_core.cli.options import DataArgument, print_notes, with_data_options, with_search_options
 from boems_core.data.export import to_csv
+from boems_core.data.ranges import rows_within
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.reading.options import ReadOptions
 from boems_core.search.settings import SearchSettings
-from boems_core.search.split import excluded_rows
 
 
 @with_data_options
@@ -20,4 +20,4 @@ def read(data: DataArgument, options: ReadOptions, settings: SearchSettings) -> 
     if settings.transform in TRANSFORMS:  # the table keeps its values, but one that the transform can't take is refused
         TRANSFORMS[settings.transform].applied(reading.dataset)
     print_notes(reading.dataset.notes)
-    sys.stdout.write(to_csv(reading.frame()[~excluded_rows(reading.dataset, settings)]))
+    sys.stdout.write(to_csv(reading.frame()[~rows_within(reading.dataset, settings.exclude)]))

@@ -14,11 +14,11 @@ from boems_core.cli.options import (
     with_search_options,
 )
 from boems_core.cli.running import carry_out_and_print, new_writer
+from boems_core.data.ranges import rows_within
 from boems_core.lab.tune.tuning import TuningSettings, tuning_log
 from boems_core.reading.options import ReadOptions
 from boems_core.runs.execution.workers import check_workers
 from boems_core.search.settings import SearchSettings
-from boems_core.search.split import excluded_rows
 
 _FLAGS = [flag for flag in declared_flags("The tuning", TuningSettings) if flag.name != "log_target"]
 
@@ -38,7 +38,7 @@ def tune(
     """Tune a regressor's parameters, and print the best as a script that repeats its errors."""
     check_workers(workers)
     dataset = load_noting(data, options)
-    kept = dataset.take(~excluded_rows(dataset, settings))
+    kept = dataset.take(~rows_within(dataset, settings.exclude))
     log = tuning_log(kept, replace(tuning, log_target=settings.transform == "log"))
     print_notes([tuning.note_on(log.dataset)])
     writer = new_writer(log, out)

@@ -12,10 +12,11 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON, MIN_ROWS
 from boems_core.data.dataset import Dataset
 from boems_core.data.export import iso_times
+from boems_core.data.ranges import rows_within
 from boems_core.forecast.holdout import Outcomes, outcomes_on, scores
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
-from boems_core.search.split import excluded_rows, split
+from boems_core.search.split import split
 from boems_core.search.strategies import CUSTOM
 
 DEFAULT_ORIGINS = 4
@@ -77,7 +78,7 @@ def origins_of(dataset: Dataset, settings: SearchSettings, wanted: BacktestSetti
         raise InputError("This run used a strategy of your own, which a backtest can't repeat. Choose a named one.")
     dataset, horizon, count = split(dataset, settings).kept, wanted.horizon, wanted.origins
     step_of_row = np.unique(dataset.x[:, dataset.time_input], return_inverse=True)[1]
-    counts = ~excluded_rows(dataset, settings) & ~dataset.partial_rows
+    counts = ~rows_within(dataset, settings.exclude) & ~dataset.partial_rows
     last = int(step_of_row[counts][-1]) + 1 - horizon
     if last - count + 1 < MIN_ROWS:
         raise InputError(f"The series is too short for {count} origins and {horizon} steps. Choose fewer.")

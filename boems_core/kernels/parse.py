@@ -9,6 +9,8 @@ from typing import NoReturn
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS, MAX_INPUTS, MAX_KERNEL_DEPTH
 from boems_core.data.columns import Column
+from boems_core.data.month_grid import MonthGrid
+from boems_core.data.ranges import typed_period
 from boems_core.kernels.definitions import (
     BASE_KERNELS,
     CALENDAR_TERMS,
@@ -188,9 +190,10 @@ def _read_number(text: str, parameter: Parameter, column: Column | None) -> floa
     if column and text and parameter.role == "length":
         number = column.parse_length(text)
     elif column and text and parameter.role == "position" and column.kind == "time":
-        from boems_core.reading.coordinates import encode_values  # pandas is slow to import, and workers need none
-
-        number = float(encode_values(column, [text])[0])
+        start, stop = period = typed_period(text)
+        if column.grid and (stop - start).astype("timedelta64[D]").astype(int) in range(28, 32):
+            return float(MonthGrid().to_years(period)[0])  # a month means its own row, even among month ends
+        number = float(column.encode_times(period)[0])
     else:
         try:
             number = float(text)

@@ -11,16 +11,15 @@ from boems_core.data.columns import BLANK, Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.coordinates import encode_values
-from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Arrays, Source
 from boems_core.reading.layout.table import Table, loosely
+from boems_core.reading.loading import open_table
 from boems_core.reading.options import NO_ERRORS, AmbiguousError, ReadOptions
-from boems_core.reading.ranges import within_range
 from boems_core.reading.rows.assemble import Rows, assemble
 from boems_core.reading.rows.merging import merged
 from boems_core.reading.rows.periods import aggregate_rows, short_ends
 from boems_core.reading.rows.preparing import decoded, one_for_each_time, own_rows, with_source
-from boems_core.reading.selection import Selection, select_columns, time_for_range
+from boems_core.reading.selection import Selection, in_range, select_columns
 from boems_core.reading.spellings import in_steps_of, spelled_like
 from boems_core.reading.values.cells import Doubt, label_key, listing, quote
 from boems_core.reading.values.local_days import on_clock_of
@@ -61,9 +60,7 @@ def read_additions(source: Source, dataset: Dataset, given: ReadOptions | None =
 def with_selected(dataset: Dataset, selection: Selection, members: np.ndarray | None = None) -> Dataset:
     """The dataset with the selection's rows, or with one group of them."""
     options, notes = selection.options, list(selection.notes)
-    rows = selection.rows if members is None else selection.rows.at(members)
-    if options.since or options.until:
-        rows = rows.at(rows.target.index[within_range(time_for_range(selection).loc[rows.target.index], options)[0]])
+    rows = in_range(selection, selection.rows if members is None else selection.rows.at(members), [])
     return with_rows(dataset, _counted_on(dataset, rows, selection), notes, options)
 
 

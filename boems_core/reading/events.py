@@ -8,9 +8,9 @@ import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON
-from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.layout.table import Table, loosely
+from boems_core.reading.loading import open_table
 from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.values.cells import listing, missing_marks, quote

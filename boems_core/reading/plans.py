@@ -14,15 +14,15 @@ from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_HORIZON
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values, level_codes
-from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import LabelIndex, Labels, name_of, rows_by_labels
 from boems_core.reading.layout.table import keep_rows, loosely
+from boems_core.reading.loading import open_table
 from boems_core.reading.options import KEEP_CODES, ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import guess_time
 from boems_core.reading.roles.split_time import input_fields
-from boems_core.reading.spellings import in_steps_of
+from boems_core.reading.spellings import in_steps_of, spelled_like
 from boems_core.reading.values.cells import Field, listing, quote, to_floats
 from boems_core.reading.values.local_days import nearest_days
 from boems_core.reading.values.missing_codes import without_codes
@@ -67,6 +67,7 @@ def open_plan(
     table = in_steps_of(run, table) if run else table
     names = set(map(loosely, table.columns)) - table.unnamed
     conditions = tuple(one for one in where if _column_of(one) in names)
+    options = spelled_like(table, replace(options, x=tuple(table.columns)), run.spellings if run else {})
     return PlanFile(Fields(replace(keep_rows(table, conditions), name=table.name), options.spellings, table))
 
 

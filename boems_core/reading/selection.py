@@ -10,25 +10,26 @@ import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_INPUTS, MIN_ROWS
+from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.export import iso_times
+from boems_core.data.ranges import outside
 from boems_core.reading.layout.reports import row_of_totals
 from boems_core.reading.layout.table import Table, keep_rows, loosely
 from boems_core.reading.layout.wide import VALUE, looks_wide, to_long
 from boems_core.reading.options import KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
-from boems_core.reading.ranges import within_range
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import ROW, Roles, guess_roles, guess_time
 from boems_core.reading.roles.split_time import find_time_parts, input_fields
-from boems_core.reading.rows.assemble import Rows, with_blanks_filled
+from boems_core.reading.rows.assemble import Rows, describe, with_blanks_filled
 from boems_core.reading.rows.preparing import dataset_of, far_rows
 from boems_core.reading.rows.several_series import ask_about_series, series_labels
 from boems_core.reading.spellings import settled_spellings
-from boems_core.reading.values.cells import Doubt, Field, listing, missing_marks, quote
+from boems_core.reading.values.cells import Doubt, Field, count_rows, listing, missing_marks, quote
 from boems_core.reading.values.dates import format_offset
 from boems_core.reading.values.local_days import offsets_of
 from boems_core.reading.values.missing_codes import ask_about_code
-from boems_core.reading.values.years import holds_years
+from boems_core.reading.values.numeric_times import holds_years
 
 
 @dataclass(frozen=True, eq=False)
@@ -191,10 +192,7 @@ def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: i
     if not is_dated and (total := row_of_totals(rows.target)) is not None:
         notes.append(f"Line {fields.table.cells.index[total]} is the sum of the other rows, and was left out.")
         rows = rows.at(rows.target.index.drop(total))
-    if options.since or options.until:
-        kept, note = within_range(time_for_range(selection).loc[rows.target.index], options)
-        rows = rows.at(rows.target.index[kept])
-        notes.append(note)
+    rows = in_range(selection, rows, notes)
     labels, mixed = _labels_of_series(selection, rows, notes)
     numbers = [rows.target, *(values for _, values in rows.inputs.select_dtypes(float).items())]
     codes = () if KEEP_CODES in options.missing else filter(None, map(ask_about_code, numbers))
@@ -227,8 +225,11 @@ def _check_target(field: Field) -> None:
         raise InputError(f"The target {quote(field.values.name)} holds {what}. Choose a column of numbers with --y.")
 
 
-def time_for_range(selection: Selection) -> pd.Series:
-    fields, inputs = selection.fields, selection.inputs
+def in_range(selection: Selection, rows: Rows, notes: list[str]) -> Rows:
+    """Those of the selection's `rows` from `since` to the end of `until`, and those without a time. Adds `notes`."""
+    fields, inputs, options = selection.fields, selection.inputs, selection.options
+    if not (options.since or options.until):
+        return rows
     times = [field for field in inputs if field.kind == "time"]
     if not times and len(inputs) == 1 and inputs[0].kind == "number":
         times = inputs
@@ -239,7 +240,17 @@ def time_for_range(selection: Selection) -> pd.Series:
         raise InputError("--since and --until need a time, and this table has none. Use --where to keep some rows.")
     if times[0].problem:
         raise times[0].problem
-    return times[0].values
+    time = times[0].values.loc[rows.target.index]
+    column = Column(str(time.name), "time") if time.dtype.kind == "M" else describe(time)
+    dayfirst = selection.spellings.get("dayfirst", options.dayfirst)
+    is_out = outside(column, time.to_numpy(), options.since, options.until, dayfirst)
+    if time[~is_out].isna().all():
+        raise InputError(
+            f"No row lies in that range: {quote(time.name)} runs from {time.min()} to {time.max()}. "
+            "Change --since or --until."
+        )
+    notes.append(f"{count_rows(int(is_out.sum()), 'outside the range was', 'outside the range were')} left out.")
+    return rows.at(~is_out)
 
 
 def _labels_of_series(selection: Selection, rows: Rows, notes: list[str]) -> tuple[list[str], AmbiguousError | None]:

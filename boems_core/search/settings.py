@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
-from boems_core.base.declared import check_declared, check_keywords, declarations, one_of, setting
+from boems_core.base.declared import check_declared, one_of, setting
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.base.plugins import LOADED
@@ -18,7 +18,6 @@ from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
 from boems_core.gp.solvers.choice import AUTO, SOLVERS
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.kernels.written import Written, text_of
-from boems_core.reading.options import ReadOptions
 from boems_core.search.strategies import CUSTOM, STRATEGIES, name_of, strategy_class
 from boems_core.search.strategies.auto import INGREDIENTS
 
@@ -216,13 +215,3 @@ class SearchSettings:
     def evaluations(self) -> int:
         """How many evaluations the search may make."""
         return self.budget or (DEFAULT_BUDGET if self.seconds is None else MAX_BUDGET)
-
-
-def settings_from(reading: ReadOptions | None = None, /, **given: Any) -> SearchSettings:
-    """For the command line and Python, where `events` may be a path or a DataFrame. A page or a run names no file."""
-    check_keywords(given, declarations(SearchSettings))
-    if not isinstance(given.get("events"), list | tuple | None):
-        from boems_core.reading.events import read_events  # pandas is slow to import
-
-        given["events"] = read_events(given["events"], reading)
-    return SearchSettings(**given)

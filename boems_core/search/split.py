@@ -7,6 +7,7 @@ import numpy as np
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.data.dataset import Dataset
+from boems_core.data.ranges import rows_within
 from boems_core.search.settings import SearchSettings
 
 
@@ -21,20 +22,12 @@ class Split(NamedTuple):
     """Where each row of `training` is in the dataset."""
 
 
-def excluded_rows(dataset: Dataset, settings: SearchSettings) -> np.ndarray:
-    if not settings.exclude:
-        return np.zeros(len(dataset), dtype=bool)
-    from boems_core.reading.ranges import rows_within  # pandas is slow to import
-
-    return rows_within(dataset, settings.exclude)
-
-
 def split(dataset: Dataset, settings: SearchSettings) -> Split:
     if settings.left_out and not 0 <= settings.left_out[0] <= settings.left_out[-1] < len(dataset):
         raise InputError(f"The rows to leave out must be among the data's {len(dataset):,}.")
     rows = np.delete(np.arange(len(dataset)), list(settings.left_out))
     kept = dataset.take(rows) if settings.left_out else dataset
-    held, excluded = np.zeros(len(kept), dtype=bool), excluded_rows(kept, settings)
+    held, excluded = np.zeros(len(kept), dtype=bool), rows_within(kept, settings.exclude)
     if settings.holdout and len(kept):
         count = max(1, round(settings.holdout * len(kept)))
         if kept.time_input is None:

@@ -10,9 +10,9 @@ import streamlit as st
 
 from boems_core.base.declared import declarations
 from boems_core.base.errors import InputError
-from boems_core.reading.files.formats import open_table
 from boems_core.reading.files.source import SAMPLE_PREFIX, Upload
 from boems_core.reading.layout.table import Table
+from boems_core.reading.loading import open_table
 from boems_core.reading.options import ANSWERS, ENCODINGS, KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.samples import Sample
 from boems_core.reading.selection import Reading, column_names, read_table

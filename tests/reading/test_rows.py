@@ -7,11 +7,11 @@ from examples import read, upload
 
 from boems_core.base.errors import InputError
 from boems_core.base.wording import without_flags
+from boems_core.data.ranges import rows_within
 from boems_core.reading.files.source import Arrays
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.loading import load_dataset, read_source
 from boems_core.reading.options import ReadOptions
-from boems_core.reading.ranges import rows_within
 
 DAYS = pd.date_range("2021-03-01", periods=28)
 MEASURED = [f"{59000 + i * 1.7},{i * i % 11 - 3.5},{1 + i % 3}" for i in range(12)]

@@ -7,14 +7,13 @@ import numpy as np
 import pandas as pd
 
 from boems_core.base.errors import InputError
+from boems_core.data.date_spellings import month_number, possible_days
 from boems_core.reading.layout.grid import check_grid_size
 from boems_core.reading.layout.table import Table
 from boems_core.reading.values.cells import listing, missing_marks, spread
-from boems_core.reading.values.date_spellings import month_number, possible_days
 from boems_core.reading.values.dates import is_clock, is_date
 from boems_core.reading.values.numbers import is_number
-from boems_core.reading.values.numeric_times import periods_in_header
-from boems_core.reading.values.years import YEAR_NAME
+from boems_core.reading.values.numeric_times import YEAR_NAME, periods_in_header
 
 VALUE = "value"
 

@@ -27,8 +27,7 @@ from boems_core.reading.values.cells import (
 from boems_core.reading.values.dates import is_clock, is_date, parse_clocks, parse_dates
 from boems_core.reading.values.local_days import on_local_clock
 from boems_core.reading.values.numbers import evident_decimal_mark, is_number, parse_numbers, with_accounting_zeros
-from boems_core.reading.values.numeric_times import as_time
-from boems_core.reading.values.years import YEAR_NAME, holds_years
+from boems_core.reading.values.numeric_times import YEAR_NAME, as_time, holds_years
 
 _MOST_LABELS_TO_MERGE = 20_000  # more are free text
 _WORDS = (string.ascii_letters + string.digits + "_ ").encode()

@@ -1,4 +1,4 @@
-"""Guessing which columns are the time, the inputs and the target. An index or an id is never one of them."""
+"""Guessing which columns are the time, the inputs, the target and its error bars. An id is never one of them."""
 
 import re
 from collections.abc import Sequence
@@ -9,13 +9,11 @@ import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
-from boems_core.reading.roles.error_bars import bare_error_column, error_columns
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts
 from boems_core.reading.values.cells import Field, listing, quote
 from boems_core.reading.values.durations import past_midnight
-from boems_core.reading.values.numeric_times import TIME_NAME
-from boems_core.reading.values.years import YEAR_NAME, holds_years
+from boems_core.reading.values.numeric_times import TIME_NAME, YEAR_NAME, holds_years
 
 ID_NAME = re.compile(
     r"(?i:(.*[ _.-])?(id|uuid|code|key|zip|plz|fips|sku|blz)|id[ _.-].*|unnamed: \d+.*"
@@ -44,6 +42,10 @@ _TIME_AXIS_NAME = re.compile(r"(t|time)( ?[(\[].*)?", re.I)
 _AXIS_NAME = re.compile(r"(x|t|time|days?|phase|epoch|wavelength)( ?[(\[].*)?", re.I)
 _MOST_TO_GUESS_AMONG = 500
 ROW = "row"  # the input of a table that has no other
+_WORD = r"err(?:or)?s?|unc(?:ert(?:ainty)?)?|sig(?:ma)?|std(?:err(?:or)?|dev)?|standard(?:error|deviation)|s[de]|sem|±"
+_OF_A_COLUMN = re.compile(rf"(?P<before>.+?)(?:{_WORD})|(?:{_WORD})(?:of|on|in)?(?P<after>.+)")
+_BY_ONE_LETTER = re.compile(r"e_.+|d_?(y|mag|flux|rv)", re.I)
+_ALONE = re.compile(_WORD)
 
 
 @dataclass(frozen=True)
@@ -66,7 +68,7 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
         raise InputError(
             f"There are {len(others):,} columns, and the limit is {MAX_INPUTS} inputs. Choose with --x and --y."
         )
-    bars = error_columns(fields, others)
+    bars = _error_columns(fields, others)
     if not (x and y):
         others = [name for name in others if name not in bars]
         ids = [name for name in others if _is_id(fields, name)]
@@ -81,7 +83,7 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
     axis = x or time or others[:1]
     if not bars and (time or is_dated or (len(axis) == 1 and _AXIS_NAME.fullmatch(axis[0]))):
         rest = [name for name in fields.table.columns if name in (*others, y) and name not in axis]
-        bars = bare_error_column(fields, rest) if len(rest) < 10 and y not in rest[1:] else {}
+        bars = _bare_error_column(fields, rest) if len(rest) < 10 and y not in rest[1:] else {}
     candidates = [name for name in others if name not in (*time, *bars)]
     measured = [name for name in candidates if name in bars.values() and name not in others[:1]]
     # Numbers alone, with one row for each year or none, follow the convention that the target comes last.
@@ -224,3 +226,39 @@ def _can_be_input(fields: Fields, name: str) -> bool:
     if values.count() < len(values) / 2:
         return False
     return fields[name].kind != "text" or values.nunique() <= min(MAX_CATEGORY_LEVELS, len(values) / 2)
+
+
+def _error_columns(fields: Fields, names: list[str]) -> dict[str, str]:
+    """For each of `names` that is called after another column and could be its error bars, that column."""
+    by_letters = {_letters(name): name for name in fields.table.columns}
+    found = {}
+    for name in names:
+        named = _OF_A_COLUMN.fullmatch(_letters(name))
+        stems = [named["before"] or named["after"]] if named else []
+        if _BY_ONE_LETTER.fullmatch(name):
+            stems.append(_letters(name)[1:])
+        measured = next((by_letters[stem] for stem in stems if stem in by_letters), None)
+        if measured and fields[measured].kind == "number" and _can_be_errors(fields, name):
+            found[name] = measured
+    return found
+
+
+def _bare_error_column(fields: Fields, names: list[str]) -> dict[str, str]:
+    """The same for a plain 'err' or 'sigma' that follows the one measurement among `names`."""
+    numeric = [name for name in names if fields[name].kind == "number"]
+    if len(numeric) == 2 and _ALONE.fullmatch(_letters(numeric[1])) and _can_be_errors(fields, numeric[1]):
+        return {numeric[1]: numeric[0]}
+    return {}
+
+
+def _letters(name: str) -> str:
+    """Without a unit, and without the signs between its words."""
+    return re.sub(r"[(\[].*|[\s_.-]", "", name.lower())
+
+
+def _can_be_errors(fields: Fields, name: str) -> bool:
+    """A residual is often negative. Error bars have at most a code such as -99."""
+    field = fields[name]
+    if field.kind != "number" or field.problem:
+        return False
+    return bool((field.values > 0).mean() > 0.5 and field.values[field.values < 0].nunique() <= 1)

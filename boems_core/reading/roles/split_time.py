@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from boems_core.data.columns import MONTH_NAMES
+from boems_core.data.date_spellings import ROMAN_QUARTERS, month_number
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.values.cells import Field, listing, quote, spread
-from boems_core.reading.values.date_spellings import ROMAN_QUARTERS, month_number
 from boems_core.reading.values.dates import add_hours
 from boems_core.reading.values.durations import past_midnight
-from boems_core.reading.values.years import YEAR_NAME
+from boems_core.reading.values.numeric_times import YEAR_NAME
 
 _NAMES = {
     "month": r"months?|mon?|mm|mth|mnth|monat|mois|mes|mese|maand|period",

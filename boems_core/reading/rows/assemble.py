@@ -21,7 +21,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.values.cells import Doubt, count_rows, quote
 from boems_core.reading.values.missing_codes import without_codes
-from boems_core.reading.values.years import YEAR_NAME, holds_years
+from boems_core.reading.values.numeric_times import YEAR_NAME, holds_years
 
 _OFTEN_BLANK = 0.25  # fewer blanks are gaps in the record
 

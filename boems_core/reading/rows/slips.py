@@ -9,7 +9,7 @@ from boems_core.base.numerals import numeral
 from boems_core.data.columns import DAYS_IN_YEAR, Column
 from boems_core.reading.options import AmbiguousError
 from boems_core.reading.values.cells import count_rows, quote
-from boems_core.reading.values.years import holds_years
+from boems_core.reading.values.numeric_times import holds_years
 
 # Far is this many times the past's greatest gap or jump. Less asks about a pause or a boom; more lets a tenfold by.
 _FAR = 5.0

@@ -8,12 +8,11 @@ import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.data.columns import MONTH_NAMES
+from boems_core.data.date_spellings import LATEST_SHORT_YEAR, ORDERS, Day, Order, possible_days
 from boems_core.data.month_grid import Times
 from boems_core.reading.options import AmbiguousError
 from boems_core.reading.values.cells import quote
-from boems_core.reading.values.date_spellings import ORDERS, Day, Order, possible_days
 
-_LATEST_SHORT_YEAR = 2040
 YEAR_AND_COUNT = re.compile(r"([12]\d{3}) ?[-/–:_ ] ?(\d\d?|[12]\d{3})|(\d\d?)[-/_ ]((?:19|20)\d\d)")
 WEEK_NAME = re.compile(r"week|woche|semaine|semana|settimana|(?<![a-z])(wk|kw|yw)(?![a-z])", re.I)
 
@@ -138,7 +137,7 @@ def _to_times(days: list[Day | None]) -> Times:
         # The series ends just before the longest stretch of two-digit years that it does not use.
         used = np.unique(year[short == 1])
         last = used[np.diff(used, append=used[0] + 100).argmax()]
-        end = _LATEST_SHORT_YEAR - (_LATEST_SHORT_YEAR - last) % 100
+        end = LATEST_SHORT_YEAR - (LATEST_SHORT_YEAR - last) % 100
         year = np.where(short, end - (last - year) % 100, year)
     times = ((year - 1970) * 12 + month - 1).astype("datetime64[M]").astype("datetime64[D]") + (day - 1)
     return np.where(month > 0, times, np.datetime64("NaT", "D"))

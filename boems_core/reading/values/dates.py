@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from boems_core.base.errors import InputError
+from boems_core.data.date_spellings import Grain, possible_days
 from boems_core.reading.values.cells import (
     FIGURES,
     LONGEST_VALUE,
@@ -22,7 +23,6 @@ from boems_core.reading.values.cells import (
     to_floats,
 )
 from boems_core.reading.values.date_order import YEAR_AND_COUNT, settle_days
-from boems_core.reading.values.date_spellings import Grain, possible_days
 from boems_core.reading.values.durations import is_duration, parse_durations
 
 _CLOCK = (
@@ -179,15 +179,6 @@ def _half_converted(spellings: pd.Series) -> InputError | None:
         f"In {quote(spellings.name)}, only the dates past the 12th are text, first on line {left.index[0]}. A "
         "spreadsheet has probably swapped day and month in the others. Import the original with the right order."
     )
-
-
-def parse_one_period(text: str, dayfirst: bool | None = None) -> tuple[pd.Timestamp, pd.Timestamp]:
-    """The start of the period that a typed date names, and the start of the next."""
-    field, grain = parse_periods(pd.Series([text.strip()], name=text, dtype=str), dayfirst)
-    start = field.values.iloc[0]
-    if field.problem or pd.isna(start):
-        raise InputError(f"{quote(text)} is not a date, or not clearly one. Write it like 2024-01-31, 2024-01 or 2024.")
-    return start, start + (period_length(text) if grain else pd.Timedelta(milliseconds=1))
 
 
 def period_length(cell: str) -> pd.DateOffset:

@@ -1,4 +1,4 @@
-"""Times that are written as bare numbers: 20240131, 1871.01, Excel's day counts and Unix's seconds."""
+"""Times that are written as bare numbers: years, 20240131, 1871.01, Excel's day counts and Unix's seconds."""
 
 import re
 from dataclasses import replace
@@ -21,6 +21,13 @@ _UNIX_SECONDS = (3e8, 4e9)  # 1979 to 2096
 _EXCEL_DAYS = (10_000, 73_000)  # 1927 to 2099
 _EXCEL_DAY_OF_1970 = 25_569
 _DAYS_TO_1904 = 1_462
+YEAR_NAME = re.compile(
+    r"(?<![a-z])(years?|yr|yy|yyyy|fy|jahr|ann[ée]e|añ[oa]|anio|anno|ano|jaar|år|rok|vuosi|év|yıl|год|рік)(?![a-z])"
+    r"|^(年度?|年份|연도|년)$",
+    re.I,
+)
+_DATE_NAME = re.compile(r".*(date|period)s?", re.I)
+_VAGUE_NAME = re.compile(r"x?\d*|t|time", re.I)
 
 
 def respelled_periods(cells: pd.Series, written: pd.Series, name: str = "") -> tuple[str, pd.Series] | None:
@@ -107,3 +114,14 @@ def _noting(field: Field, written: pd.Series, what: str = "dates") -> Field:
     first = field.values.dropna()
     example = f": {quote(written.iloc[0])} is {first.iloc[0].date()}" if len(first) else ""
     return replace(field, notes=(f"{quote(written.name)} was read as {what}{example}.", *field.notes))
+
+
+def holds_years(values: pd.Series) -> bool:
+    """Whether a numeric column is calendar years, by its name or, where that says little, by its range."""
+    name, first, last = str(values.name), values.min(), values.max()
+    if YEAR_NAME.search(name):
+        return not (first < 0 or last > 3000)
+    if _DATE_NAME.fullmatch(name):
+        return bool(1500 <= first <= last <= 2200)
+    # Seconds and wavelengths lie anywhere, but a record of years ends near the present.
+    return bool(_VAGUE_NAME.fullmatch(name) and first >= 1500 and 1900 <= last <= 2100)

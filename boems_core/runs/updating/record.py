@@ -7,10 +7,10 @@ import numpy as np
 
 from boems_core.data.dataset import Dataset
 from boems_core.data.matching import NEW, places_in, revised
+from boems_core.data.ranges import rows_within
 from boems_core.forecast.holdout import OURS, Outcomes, outcomes_on
 from boems_core.search.result import SearchResult
 from boems_core.search.screening.notes import place_of
-from boems_core.search.split import excluded_rows
 
 MOST_REVISIONS_KEPT = 1_000
 
@@ -51,7 +51,7 @@ def update_of(earlier: SearchResult, longer: Dataset) -> Update:
     places[is_changed & old.partial_rows[places]] = NEW  # the rest of a period is no revision
     changed = np.flatnonzero(is_changed & (places != NEW))
     largest = changed[np.argsort(-np.abs(longer.y[changed] - old.y[places[changed]]), kind="stable")]
-    is_tested = (places == NEW) & ~excluded_rows(longer, earlier.settings) & ~longer.partial_rows
+    is_tested = (places == NEW) & ~rows_within(longer, earlier.settings.exclude) & ~longer.partial_rows
     if time is not None:
         is_tested &= longer.x[:, time] > old.x[-1, time]
     unseen = longer.take(is_tested)

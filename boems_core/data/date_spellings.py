@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 Order = Literal["dmy", "mdy", "ymd"]
 Grain = Literal["day", "week", "month", "quarter", "half", "year"]
 ORDERS: tuple[Order, ...] = ("dmy", "mdy", "ymd")
+LATEST_SHORT_YEAR = 2040
 
 
 class Day(NamedTuple):
@@ -67,6 +68,7 @@ _ALLOWED = re.compile(r"[a-z0-9][a-z0-9 ,.:/'_\-年月日]{1,40}")
 
 
 def month_number(name: str) -> int | None:
+    """From 1 to 12 for a month's name or its abbreviation, and None for any other word."""
     return _MONTHS.get(_folded(name).rstrip("."))
 
 
