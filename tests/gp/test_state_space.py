@@ -62,9 +62,12 @@ def answers(solver, layout, new):
 @pytest.mark.parametrize("seed", range(24))
 def test_it_agrees_with_the_dense_solver_on_random_trees_times_and_noises(seed, monkeypatch):
     monkeypatch.setattr(chain, "_STRETCH_ENTRIES", 4_000)
-    if seed % 2:  # as on a series that is too long to be kept
+    if seed % 2:  # as on a series that is too long to be kept, and without celerite2
         monkeypatch.setattr(chain, "_KEPT_ENTRIES", 0)
         monkeypatch.setattr(likelihood, "_HELD_ENTRIES", 0)
+        monkeypatch.setattr(likelihood, "_COMPILED_STATES", 0)
+    elif seed % 4 and likelihood._COMPILED_STATES:
+        monkeypatch.setattr(likelihood, "_COMPILED_STATES", 200)
     rng = np.random.default_rng(seed)
     rows, layout = random_rows(rng), Layout(random_tree(rng))
     new = np.vstack([rows.x[::40], np.column_stack([rng.uniform(-2.5, 2.5, 30), rng.integers(3, size=30)])])

@@ -39,7 +39,9 @@ class Stretch:
     """Some blocks in a row. `into` is V, `out_of` is U, and A multiplies the states by the conjugate of `turns`."""
 
     def __init__(self, chain: "Chain", rows: slice) -> None:
-        self._chain, self.rows, inputs = chain, rows, chain.inputs
+        # It does not keep the chain, which keeps it: the two would wait for the garbage collector.
+        self._inputs = inputs = chain.inputs
+        self.rows, self._size, self._terms, self._places = rows, chain.size, chain.terms, chain.places
         self._times = self.blocks(inputs.times)
         self.times = self._times * (inputs.step or 1.0) - inputs.reach / 2
         starts = self._times[:, :1]
@@ -56,22 +58,22 @@ class Stretch:
     def blocks(self, by_row: np.ndarray) -> np.ndarray:
         """A view of its own rows, as (blocks, size, ...)."""
         own = by_row[self.rows]
-        return own.reshape(len(own) // self._chain.size, self._chain.size, *by_row.shape[1:])
+        return own.reshape(len(own) // self._size, self._size, *by_row.shape[1:])
 
     def turns_of(self, term: int) -> Complexes:
-        first = self._chain.places[term].start // 2
+        first = self._places[term].start // 2
         return self.turns[:, first : first + self.waves[term][0].shape[-1]]  # type: ignore[index]
 
     def _waves(self, weights: Complexes, rates: Complexes, starts: Floats, ends: Floats) -> tuple[Complexes, Complexes]:
-        since, until, step = self._times - starts, ends - self._times, self._chain.inputs.step
+        since, until, step = self._times - starts, ends - self._times, self._inputs.step
         if step and (longest := int(until.max())) < until.size:
             table = _damped(np.arange(longest + 1, dtype=float) * step, rates)
             return (weights * table).take(since, axis=0), table.conj().take(until, axis=0)
         return weights * _damped(since * (step or 1.0), rates), _damped(until * (step or 1.0), rates.conj())
 
     def _states(self, end: int) -> Floats:
-        states = np.zeros((*self._times.shape, self._chain.states))
-        for own, waves, features in zip(self._chain.places, self.waves, self.features, strict=True):
+        states = np.zeros((*self._times.shape, self._places[-1].stop))
+        for own, waves, features in zip(self._places, self.waves, self.features, strict=True):
             if features is None:
                 states[..., own] = waves[end].view(float)  # type: ignore[index]
             elif waves is None:
@@ -83,7 +85,7 @@ class Stretch:
 
     @cached_property
     def _pairs(self) -> tuple[Floats, np.ndarray]:
-        return self._chain.inputs.distances(self._times)
+        return self._inputs.distances(self._times)
 
     @property
     def pairs(self) -> np.ndarray:
@@ -92,7 +94,7 @@ class Stretch:
 
     @cached_property
     def curves(self) -> list[tuple[Floats, Callable[[], Derivatives]] | None]:
-        return [None if term.waves is None else term.curve(self._pairs[0]) for term in self._chain.terms]
+        return [None if term.waves is None else term.curve(self._pairs[0]) for term in self._terms]
 
     @cached_property
     def within(self) -> Floats:

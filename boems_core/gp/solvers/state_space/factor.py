@@ -68,7 +68,7 @@ class Smoothed(NamedTuple):
 
 
 class Factor:
-    """Of the chain with these `variances` on its diagonal. Its vectors are (n, m), with the rows that fill a block."""
+    """Of the chain with these `variances` on its diagonal. Its vectors are (n, m)."""
 
     def __init__(self, chain: Chain, variances: Floats) -> None:
         self.chain, self.filtered, past = chain, [], np.zeros((chain.states, chain.states))
@@ -95,11 +95,12 @@ class Factor:
 
     def whiten(self, vectors: Floats) -> Floats:
         """L⁻¹ times the vectors."""
-        state = np.zeros((vectors.shape[1], self.chain.states))
-        return np.concatenate([_whitened(*pair, vectors[pair[0].rows], state) for pair in self._passing()])
+        padded, state = self.chain.inputs.padded(vectors), np.zeros((vectors.shape[1], self.chain.states))
+        return np.vstack([_whitened(*pair, padded[pair[0].rows], state) for pair in self._passing()])[: len(vectors)]
 
     def finish(self, whitened: Floats) -> Floats:
         """L⁻ᵀ times the vectors, which completes a solve."""
+        whitened = self.chain.inputs.padded(whitened)
         found, state = np.empty(whitened.shape), np.zeros((whitened.shape[1], self.chain.states))
         for part, (whiteners, gains, _) in self._passing(backwards=True):
             steps = part.blocks(whitened), part.blocks(found), whiteners, gains, part.out_of, part.turns
@@ -107,7 +108,7 @@ class Factor:
                 np.matmul(whitener.T, own - gain @ state.T, out=out)
                 state = turned(state, turn)
                 state += out.T @ u
-        return found
+        return found[: self.chain.inputs.count]
 
     def smoothed(self) -> Iterator[Smoothed]:
         """From the last stretch to the first."""

@@ -23,7 +23,7 @@ class Inputs:
         self.step = lattice.step if (lattice := find_lattice(x[:, time])) else 0.0
         """Zero unless all the times are on a grid."""
         times = self.x[:, time] - x[0, time]
-        self.reach = float(times[-1])
+        self.elapsed, self.reach = times[: len(x)], float(times[-1])
         self.times = np.rint(times / self.step).astype(int) if self.step else times
         """Since the first row. On a grid they are whole steps."""
         self._distinct: dict[tuple[int, ...], tuple[Floats, Indices]] = {}

@@ -3,6 +3,8 @@
 import math
 from collections.abc import Callable
 from functools import cached_property, lru_cache
+from importlib.util import find_spec
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,46 +12,56 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import RowNoise
 from boems_core.gp.rows import Rows
+from boems_core.gp.solvers.state_space.chain import Chain
 from boems_core.gp.solvers.state_space.factor import Factor
 from boems_core.gp.solvers.state_space.slopes import slopes
 
+if TYPE_CHECKING:
+    from boems_core.gp.solvers.state_space.compiled import CompiledFactor
+
 _HELD_ENTRIES = 600_000  # rows times states. A fit holds several points, and a forecast several posteriors.
+# celerite2's time grows with the square of the states. It has no wheel for some systems, which use blocks throughout.
+_COMPILED_STATES = 12 if find_spec("celerite2") else 0
 
 
 @lru_cache(maxsize=1)
-def _latest(factorize: Callable[[], Factor]) -> Factor:
+def _latest(chain_of: Callable[[], Chain], variances: Callable[[], Floats]) -> Factor:
     _latest.cache_clear()  # before the next is made
-    return factorize()
+    return Factor(chain_of(), variances())
 
 
 class Solution:
     """K⁻¹y. Only the latest large factor of a process is kept, and any other is made again if it is needed."""
 
-    def __init__(self, factorize: Callable[[], Factor], y: Floats) -> None:
-        self._factorize, factor = factorize, _latest(factorize)
-        self._held = factor if len(y) * (factor.chain.states + factor.chain.size) <= _HELD_ENTRIES else None
-        self._inputs, self.log_determinant = factor.chain.inputs, factor.log_determinant
-        self.whitened = self.whiten(y[:, None])[:, 0]
+    def __init__(self, chain_of: Callable[[], Chain], variances: Floats, y: Floats) -> None:
+        chain, self._recipe = chain_of(), (chain_of, lambda: variances)
+        self._held: Factor | CompiledFactor | None = None
+        if 0 < chain.states <= _COMPILED_STATES:
+            from boems_core.gp.solvers.state_space import compiled
+
+            self._held = compiled.CompiledFactor(chain, variances)
+        elif len(y) * (chain.states + chain.size) <= _HELD_ENTRIES:
+            self._held = Factor(chain, variances)
+        self.log_determinant, self.whitened = self.factor.log_determinant, self.factor.whiten(y[:, None])[:, 0]
 
     @property
-    def factor(self) -> Factor:
-        return self._held or _latest(self._factorize)
+    def factor(self) -> "Factor | CompiledFactor":
+        return self._held or self.blocks
 
-    def whiten(self, columns: Floats) -> Floats:
-        return self.factor.whiten(self._inputs.padded(columns))[: len(columns)]
-
-    def finish(self, whitened: Floats) -> Floats:
-        return self.factor.finish(self._inputs.padded(whitened))[: len(whitened)]
+    @property
+    def blocks(self) -> Factor:
+        """For what only they give."""
+        return self._held if isinstance(self._held, Factor) else _latest(*self._recipe)
 
     @cached_property
     def alpha(self) -> Floats:
-        return self.finish(self.whitened[:, None])[:, 0]
+        return self.factor.finish(self.whitened[:, None])[:, 0]
 
 
 class StateSpacePoint:
-    def __init__(self, factorize: Callable[[], Factor], noise: RowNoise, rows: Rows, size: int) -> None:
+    def __init__(self, chain_of: Callable[[], Chain], noise: RowNoise, rows: Rows, size: int) -> None:
         self._noise, self._rows, self._size = noise, rows, size
-        self._solution = solution = Solution(factorize, rows.y)
+        self._solution = solution = Solution(chain_of, noise.variances, rows.y)
         self.misfit = float(solution.whitened @ solution.whitened)
         self.value = -0.5 * (self.misfit + solution.log_determinant + len(rows) * math.log(math.tau))
         if not math.isfinite(self.value):
@@ -62,13 +74,13 @@ class StateSpacePoint:
     @cached_property
     def _slopes(self) -> tuple[Floats, Floats]:
         """The gradient, and the average information ½UᵀK⁻¹U, where column i of U is (∂K/∂θᵢ)α."""
-        factor, alpha = self._solution.factor, self._solution.alpha
+        factor, alpha = self._solution.blocks, self._solution.alpha
         traces, products, precisions = slopes(factor, factor.chain.inputs.padded(alpha), self._size)
         products, self._precisions = products[: len(alpha)], precisions[: len(alpha)]
         for place, slope in self._noise.derivatives():
             traces[place] += slope @ self._precisions
             products[:, place] += slope * alpha
-        whitened = self._solution.whiten(products)
+        whitened = self._solution.factor.whiten(products)
         return 0.5 * (alpha @ products - traces), 0.5 * whitened.T @ whitened
 
     def gradient(self, roughly: bool = False) -> Floats:

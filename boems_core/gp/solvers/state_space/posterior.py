@@ -30,19 +30,19 @@ class StateSpacePosterior(Posterior):
         super().__init__(tree, variances, rows)
         self._time, tolerance = inputs.time, tolerance_for(limits.slack, variances)
         self._terms = terms = partial(_terms, tolerance=tolerance, most=limits.most)
-        self._solution = Solution(lambda: Factor(Chain(terms(tree, inputs), inputs), variances), rows.y)
+        self._solution = Solution(lambda: Chain(terms(tree, inputs), inputs), variances, rows.y)
         self._weights = self._solution.alpha
 
     def solve(self, columns: Floats) -> Floats:
-        whitened = self._solution.whiten(columns.reshape(len(self.rows), -1))
-        return self._solution.finish(whitened).reshape(columns.shape)
+        whitened = self._solution.factor.whiten(columns.reshape(len(self.rows), -1))
+        return self._solution.factor.finish(whitened).reshape(columns.shape)
 
     def gram(self, columns: Floats) -> Floats:
-        whitened = self._solution.whiten(columns)
+        whitened = self._solution.factor.whiten(columns)
         return whitened.T @ whitened
 
     def _explained(self, cross: Floats) -> Floats:
-        return np.square(self._solution.whiten(cross.T)).sum(axis=0)
+        return np.square(self._solution.factor.whiten(cross.T)).sum(axis=0)
 
     def _log_determinant(self) -> float:
         return self._solution.log_determinant
@@ -55,7 +55,7 @@ class StateSpacePosterior(Posterior):
 
     def rolling_errors(self, horizon: int) -> Iterator[Floats]:
         """With K = LLᵀ and y = Lz, a forecast from h rows before errs by the last h terms of that row of Lz."""
-        diagonals, n = self._solution.factor.diagonals(ORDERED_ROWS + horizon), len(self.rows)
+        diagonals, n = self._solution.blocks.diagonals(ORDERED_ROWS + horizon), len(self.rows)
         errors, variances = np.zeros(n), np.zeros(n)
         for lag, loadings in zip(range(horizon), diagonals, strict=False):
             first = n - len(loadings)

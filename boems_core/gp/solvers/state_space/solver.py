@@ -14,7 +14,6 @@ from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.interface import EXACT, Limits
 from boems_core.gp.solvers.memory import keep_freed_memory
 from boems_core.gp.solvers.state_space.chain import Chain
-from boems_core.gp.solvers.state_space.factor import Factor
 from boems_core.gp.solvers.state_space.inputs import Inputs
 from boems_core.gp.solvers.state_space.likelihood import StateSpacePoint
 from boems_core.gp.solvers.state_space.posterior import StateSpacePosterior
@@ -53,7 +52,7 @@ class StateSpaceSolver:
                 tolerance_for(self._limits.slack, noise.variances),
                 self._limits.most,
             )
-            return StateSpacePoint(lambda: Factor(_chain(*arguments), noise.variances), noise, self.rows, layout.size)
+            return StateSpacePoint(lambda: _chain(*arguments), noise, self.rows, layout.size)
 
         return likelihood
 
