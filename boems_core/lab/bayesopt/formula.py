@@ -49,7 +49,7 @@ _SUM, _POWER, _SIGNED, _PRODUCT, _ATOM = range(5)
 _OPERATORS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 
 
-class Term(NamedTuple):
+class Expression(NamedTuple):
     value: Callable[[Mapping[str, Any]], Any]
     text: str
     binding: int = _ATOM
@@ -62,7 +62,7 @@ class Term(NamedTuple):
 class Formula:
     variables: tuple[str, ...]
     """("x",), or ("x", "y") if it mentions y."""
-    term: Term
+    term: Expression
 
     @property
     def text(self) -> str:
@@ -99,11 +99,11 @@ def parse_formula(text: str) -> Formula:
     return Formula(VARIABLES if "y" in tokens else VARIABLES[:1], term)
 
 
-def _applied(operation: Callable[..., Any], text: str, binding: int, *terms: Term) -> Term:
-    return Term(lambda point: operation(*[term.value(point) for term in terms]), text, binding)
+def _applied(operation: Callable[..., Any], text: str, binding: int, *terms: Expression) -> Expression:
+    return Expression(lambda point: operation(*[term.value(point) for term in terms]), text, binding)
 
 
-def _joined(left: Term, symbol: str, right: Term) -> Term:
+def _joined(left: Expression, symbol: str, right: Expression) -> Expression:
     if symbol == "^":
         text, binding = f"{left.within(_ATOM)}^{right.within(_ATOM)}", _POWER
     elif symbol in "*/":
@@ -113,7 +113,7 @@ def _joined(left: Term, symbol: str, right: Term) -> Term:
     return _applied(_OPERATORS[symbol], text, binding, left, right)
 
 
-def _called(name: str, *arguments: Term) -> Term:
+def _called(name: str, *arguments: Expression) -> Expression:
     return _applied(FUNCTIONS[name], f"{name}({', '.join(term.text for term in arguments)})", _ATOM, *arguments)
 
 
@@ -135,13 +135,13 @@ class _FormulaParser:
         where = f"before '{self.next}'" if self.next else "at its end"
         raise InputError(f"The formula needs {wanted} {where}.")
 
-    def sum(self) -> Term:
+    def sum(self) -> Expression:
         term = self.product()
         while sign := self.takes("+", "-"):
             term = _joined(term, sign, self.product())
         return term
 
-    def product(self) -> Term:
+    def product(self) -> Expression:
         term, divided = self.signed(), False
         while (symbol := self.takes("*", "/")) or self.next in ("(", *_NAMES):
             if divided and not symbol:
@@ -150,7 +150,7 @@ class _FormulaParser:
             term = _joined(term, symbol or "*", self.signed())
         return term
 
-    def signed(self) -> Term:
+    def signed(self) -> Expression:
         self.depth += 1
         if self.depth > _DEEPEST:
             raise InputError(f"A formula may be nested at most {_DEEPEST} deep.")
@@ -165,9 +165,9 @@ class _FormulaParser:
         self.depth -= 1
         return term
 
-    def atom(self) -> Term:
+    def atom(self) -> Expression:
         if name := self.takes(*VARIABLES):
-            return Term(itemgetter(name), name)
+            return Expression(itemgetter(name), name)
         if name := self.takes(*FUNCTIONS):
             return self.call(name)
         if self.takes("("):
@@ -176,14 +176,14 @@ class _FormulaParser:
             self.fail("a number, a name or a bracket")
         token = self.takes(self.next)
         number = _CONSTANTS.get(token) or float(token)
-        return Term(lambda _: number, token)
+        return Expression(lambda _: number, token)
 
-    def closed(self, term: Term) -> Term:
+    def closed(self, term: Expression) -> Expression:
         if not self.takes(")"):
             self.fail("a ')'")
         return term
 
-    def call(self, name: str) -> Term:
+    def call(self, name: str) -> Expression:
         takes_two = name in ("min", "max")
         if not self.takes("("):
             if takes_two:

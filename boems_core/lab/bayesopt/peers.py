@@ -7,7 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from boems_core.lab.bayesopt.space import Categorical, Point, Range, Space
+from boems_core.lab.bayesopt.space import Nominal, Point, Range, Space
 
 
 class Asker(Protocol):
@@ -22,8 +22,8 @@ class _ScikitOptimize:
     def __init__(self, space: Space, noise: float | None, initial: int | None, seed: int) -> None:
         import skopt
 
-        def dimension(p: Range | Categorical) -> Any:
-            if isinstance(p, Categorical):
+        def dimension(p: Range | Nominal) -> Any:
+            if isinstance(p, Nominal):
                 return skopt.space.Categorical(p.options)
             kind = skopt.space.Integer if p.integer else skopt.space.Real
             return kind(p.low, p.high, "log-uniform" if p.log else "uniform")
@@ -77,8 +77,8 @@ class _Optuna:
     def __init__(self, space: Space, noise: float | None, initial: int | None, seed: int) -> None:
         import optuna
 
-        def distribution(p: Range | Categorical) -> Any:
-            if isinstance(p, Categorical):
+        def distribution(p: Range | Nominal) -> Any:
+            if isinstance(p, Nominal):
                 return optuna.distributions.CategoricalDistribution(p.options)
             if p.integer:
                 return optuna.distributions.IntDistribution(int(p.low), int(p.high), p.log)

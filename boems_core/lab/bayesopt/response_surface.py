@@ -22,7 +22,7 @@ from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import Kernel, base, has, has_changepoint, multiply
 from boems_core.kernels.units import to_standard_units
-from boems_core.lab.bayesopt.space import Categorical, Range, Space
+from boems_core.lab.bayesopt.space import Nominal, Range, Space
 from boems_core.lab.bayesopt.trials import History, TrialPlan
 
 _UNIFORM_STD = math.sqrt(1 / 12)
@@ -36,7 +36,7 @@ _LEAST_SPREAD_IN_NOISE = 3.0
 
 def columns_of(space: Space) -> tuple[Column, ...]:
     return tuple(
-        Column(str(name), "category", tuple(map(str, p.options))) if isinstance(p, Categorical) else Column(str(name))
+        Column(str(name), "category", tuple(map(str, p.options))) if isinstance(p, Nominal) else Column(str(name))
         for name, p in space.items()
     )
 

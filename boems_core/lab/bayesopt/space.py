@@ -82,7 +82,7 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Categorical:
+class Nominal:
     """Values that have no order."""
 
     options: tuple[Any, ...]
@@ -112,21 +112,21 @@ class Categorical:
         return (self.options.index(value) + 0.5) / self.count
 
 
-Dimension = Range | Categorical
+Dimension = Range | Nominal
 
 
 def _dimension(spec: Any) -> Dimension:
-    if isinstance(spec, Range | Categorical):
+    if isinstance(spec, Range | Nominal):
         return spec
     if isinstance(spec, range) and spec.step == 1:
         return Range(spec.start, spec.stop - 1, integer=True)
     if isinstance(spec, set | frozenset):
-        return Categorical(tuple(sorted(spec, key=repr)))
+        return Nominal(tuple(sorted(spec, key=repr)))
     if isinstance(spec, list):
         if len(spec) == 2 and all(map(is_number, spec)):
             low, high = spec
             raise InputError(f"Write ({low}, {high}) for a range, or {{{low}, {high}}} for just these two.")
-        return Categorical(tuple(spec))
+        return Nominal(tuple(spec))
     if isinstance(spec, tuple) and len(spec) >= 2 and is_number(spec[0]):
         low, high, *flags = spec
         if all(flag in ("log", "int") for flag in flags):

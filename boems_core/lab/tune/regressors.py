@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 from boems_core.base.errors import InputError
-from boems_core.lab.bayesopt.space import Categorical, Dimension, Point, Range
+from boems_core.lab.bayesopt.space import Dimension, Nominal, Point, Range
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ REGRESSORS = {
             "C": Range(0.01, 100.0, log=True),
             "gamma": Range(1e-4, 10.0, log=True),
             "epsilon": Range(0.001, 1.0, log=True),
-            "kernel": Categorical(("rbf", "sigmoid")),
+            "kernel": Nominal(("rbf", "sigmoid")),
         },
         {"C": (1e-6, 1e4), "gamma": (1e-9, 1e4), "epsilon": (0, 10)},
         most_rows=5_000,

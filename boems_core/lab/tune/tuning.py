@@ -15,7 +15,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.gp.observations.transforms import LOGARITHM
 from boems_core.lab.bayesopt.methods import METHODS
 from boems_core.lab.bayesopt.optimizer import Optimizer
-from boems_core.lab.bayesopt.space import Categorical, Point, Range, Space
+from boems_core.lab.bayesopt.space import Nominal, Point, Range, Space
 from boems_core.lab.tune.folds import Folds, features, split_rows, squared_error
 from boems_core.lab.tune.regressors import REGRESSORS, Regressor, build_model
 from boems_core.runs.log import LOCAL_OWNER, RunLog
@@ -77,7 +77,7 @@ class TuningSettings:
                 if not isinstance(usual, Range) or not least <= low <= high <= most:
                     raise InputError(f"It must run upwards, within {numeral(least)} to {numeral(most)}.")
                 if low == high:
-                    parameters[name] = Categorical((int(low) if usual.integer else float(low),))
+                    parameters[name] = Nominal((int(low) if usual.integer else float(low),))
                 else:
                     parameters[name] = replace(usual, low=low, high=high, log=usual.log and low > 0)
             except InputError as error:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from boems_core.base.numerals import numeral
 from boems_core.lab.bayesopt.methods import METHODS
-from boems_core.lab.bayesopt.space import Categorical, Dimension
+from boems_core.lab.bayesopt.space import Dimension, Nominal
 from boems_core.lab.tune.result import FEWEST_FOR_IMPORTANCE, TuningResult
 from boems_core.lab.tune.script import CROSS_VALIDATED, UNSEEN, can_hold_rows, error_text, script
 from boems_core.lab.tune.tuning import DEFAULTS, MANUAL
@@ -113,7 +113,7 @@ def _offer_a_trial(view: RunView, result: TuningResult) -> None:
 
 
 def _ask_for(name: str, parameter: Dimension, value: Any, run_id: str) -> Any:
-    if isinstance(parameter, Categorical):
+    if isinstance(parameter, Nominal):
         choice = OneOf(f"try_{name}", value, f"`{name}`", "Choose one.", options=parameter.options, scope=run_id)
         return choice.draw(width=150, disabled=parameter.count == 1)
     kind, tip = int if parameter.integer else float, f"From {numeral(parameter.low)} to {numeral(parameter.high)}."
