@@ -1,6 +1,7 @@
 """Further rows for a dataset: its source rows and the new ones go through the steps that its own went through."""
 
 from dataclasses import replace
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from boems_core.reading.coordinates import encode_values
 from boems_core.reading.files.source import Arrays, Source
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.loading import open_table
-from boems_core.reading.options import NO_ERRORS, AmbiguousError, ReadOptions
+from boems_core.reading.options import KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.rows.assemble import Rows, assemble
 from boems_core.reading.rows.merging import merged
 from boems_core.reading.rows.periods import aggregate_rows, short_ends
@@ -22,7 +23,8 @@ from boems_core.reading.rows.preparing import decoded, one_for_each_time, own_ro
 from boems_core.reading.selection import Selection, in_range, select_columns
 from boems_core.reading.spellings import in_steps_of, spelled_like
 from boems_core.reading.values.cells import Doubt, label_key, listing, quote
-from boems_core.reading.values.local_days import on_clock_of
+from boems_core.reading.values.local_days import in_zone, on_clock_of
+from boems_core.reading.values.missing_codes import ask_about_code, without_codes
 
 _ON_A_SHORT_END = "has rows only"  # a warning in run files of version 2
 
@@ -114,7 +116,12 @@ def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptio
     old = decoded(source, dataset.target) if source else own_rows(dataset)
     time = None if dataset.time_input is None else dataset.inputs[dataset.time_input].name
     new = _like(old, rows, source.inputs if source else dataset.inputs, dataset, options, notes)
-    if time and old.utc_offsets is not None and new.utc_offsets is not None and not options.zone:
+    if KEEP_CODES not in options.missing:
+        new = _without_codes(old, new, notes)
+    if time and old.utc_offsets is not None and options.zone:
+        times, offsets = in_zone(old.inputs[time], old.utc_offsets, ZoneInfo(options.zone))
+        old = replace(old, inputs=old.inputs.assign(**{time: times}), utc_offsets=offsets)
+    elif time and old.utc_offsets is not None and new.utc_offsets is not None:
         times, offsets = on_clock_of(new.inputs[time], new.utc_offsets, old.inputs[time], old.utc_offsets)
         new = replace(new, inputs=new.inputs.assign(**{time: times}), utc_offsets=offsets)
     if time and old.partial_times:
@@ -123,7 +130,7 @@ def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptio
     whole = merged(old, new, time, options, notes)
     notes += [Doubt(warning) for warning in dataset.warnings if _ON_A_SHORT_END not in warning]
     longer = assemble(one_for_each_time(whole, options, notes), dataset.name, notes, 1, dataset)[0]
-    answered = {"absent": options.absent} if options.absent else {}
+    answered = {name: value for name, value in options.given.items() if name in ("absent", "missing", "zone")}
     longer = replace(
         longer,
         notes=tuple(dict.fromkeys(longer.notes)),
@@ -132,6 +139,14 @@ def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptio
         spellings=dataset.spellings,
     )
     return longer if own.every and not source else with_source(longer, whole, options)
+
+
+def _without_codes(old: Rows, new: Rows, notes: list[str]) -> Rows:
+    """A code such as -999 may stand out only beside the run's own values."""
+    both = without_codes(pd.concat([old.target, new.target]).rename(old.target.name), notes)
+    if (question := ask_about_code(both)) and not (old.target == float(question.answers[0])).any():
+        raise question
+    return replace(new, target=both.iloc[len(old.target) :])
 
 
 def _by_period(dataset: Dataset, rows: Rows, options: ReadOptions, notes: list[str]) -> Rows:

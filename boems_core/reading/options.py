@@ -167,7 +167,8 @@ class ReadOptions:
     def for_more_of(self, read_with: Mapping[str, Any]) -> "ReadOptions":
         """With a dataset's own options wherever none is given, but for those that hold for its first file only."""
         lasting = {name: value for name, value in read_with.items() if name not in _FOR_ONE_FILE}
-        return ReadOptions(**lasting | self.given)
+        missing = tuple(dict.fromkeys([*lasting.get("missing", ()), *self.missing]))
+        return replace(ReadOptions(**lasting | self.given), missing=missing)
 
     @property
     def given(self) -> dict[str, Any]:
@@ -181,3 +182,10 @@ class AmbiguousError(InputError):
     def __init__(self, message: str, option: str = "dayfirst", answers: tuple[Any, ...] = ()) -> None:
         super().__init__(message)
         self.option, self.answers = option, answers or tuple(ANSWERS[option])
+
+    def offers(self, options: ReadOptions) -> dict[str, Any]:
+        """Each answer in a page's words, with the value that it gives the option among these `options`."""
+        if self.option != "missing":
+            return {ANSWERS[self.option][answer]: answer for answer in self.answers}
+        labels = (f"Treat {self.answers[0]} as missing", "Keep it as a number")
+        return {label: (*options.missing, answer) for label, answer in zip(labels, self.answers, strict=True)}

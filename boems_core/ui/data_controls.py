@@ -135,12 +135,7 @@ class _Controls:
     def _ask(self, question: AmbiguousError) -> None:
         """What the file leaves open, with its answers one click away."""
         st.warning(in_page_words(question))
-        for answer in question.answers:
-            if question.option == "missing":
-                label = "Keep it as a number" if answer == KEEP_CODES else f"Treat {answer} as missing"
-                answer = (*self.options.missing, answer)
-            else:
-                label = ANSWERS[question.option][answer]
+        for label, answer in question.offers(self.options).items():
             self._offer(label, "Read the whole file this way.", self.choices[question.option].set, answer)
 
     def _offer(self, label: str, tip: str, action: Callable[..., None], *arguments: Any) -> None:

@@ -207,3 +207,18 @@ def test_two_rows_are_read_as_they_would_be_in_the_whole_file(times):
 def test_an_early_time_of_day_is_a_revision_unless_it_follows_the_last():
     data = read("time,y", *(f"{hour:02}:30:00,{hour}" for hour in range(8, 23)))
     assert more(data, "time,y", "08:30:00,7").y.tolist() == [7, *data.y[1:]]
+
+
+def test_a_code_among_few_new_rows_is_known_by_the_old_ones():
+    data = read("day,y", *STEADY[:-2])
+    assert more(data, "day,y", "2024-03-30,-9999", "2024-03-31,101").y[-2:].tolist() == [data.y[-1], 101]
+    with pytest.raises(AmbiguousError, match="--missing=999"):
+        more(data, "day,y", "2024-03-30,999", "2024-03-31,101")
+    answered = more(data, "day,y", "2024-03-30,999", "2024-03-31,101", missing=("999",))
+    assert len(more(answered, "day,y", "2024-04-01,999", "2024-04-02,101")) == len(data) + 2
+
+
+def test_a_zone_that_comes_with_an_update_holds_for_all_rows_from_then_on():
+    lines = opening_hours("2024-03-20", "2024-04-09", "UTC")
+    data = more(read("time,y", *lines[:300]), "time,y", *lines[300:400], zone="Europe/Berlin")
+    assert_same(more(data, "time,y", *lines[400:]), read("time,y", *lines, zone="Europe/Berlin"))

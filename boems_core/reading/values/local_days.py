@@ -19,7 +19,7 @@ def on_local_clock(field: Field, zone: str | None) -> Field:
     if (offsets := offsets_of(field)) is None or field.values.isna().all():
         return field
     if zone:
-        times, offsets = _in_zone(field.values, offsets, ZoneInfo(zone))
+        times, offsets = in_zone(field.values, offsets, ZoneInfo(zone))
         return replace(field, values=times, utc_offsets=offsets, in_utc=False)
     is_first = (offsets == 0) == (offsets[field.values.idxmin()] == 0)
     if is_first.all() or offsets.hasnans:
@@ -47,12 +47,12 @@ def on_clock_of(
     if _zones_with(times, offsets, zones) or not zones:  # London's winter is no UTC
         return times, offsets
     if (known_offsets == 0).all():
-        return _in_zone(times, offsets, ZoneInfo("UTC"))
+        return in_zone(times, offsets, ZoneInfo("UTC"))
     if _is_midnight(known_times) and times.dt.time.nunique() <= 2:
         return nearest_days(times), (nearest_days(times) - times) / _MINUTE
-    local = _in_zone(times, offsets, zones[0])
+    local = in_zone(times, offsets, zones[0])
     weeks = pd.Series(pd.date_range(times.min(), times.max(), freq="7D").union([times.max()]))
-    if _zones_with(*_in_zone(weeks, pd.Series(0.0, weeks.index), zones[0]), zones) != zones:
+    if _zones_with(*in_zone(weeks, pd.Series(0.0, weeks.index), zones[0]), zones) != zones:
         raise InputError(
             f"{quote(times.name)} goes from local times to UTC, and its offsets do not show which clock it keeps. "
             "Name that with --zone, such as --zone Europe/Berlin."
@@ -60,7 +60,8 @@ def on_clock_of(
     return local
 
 
-def _in_zone(times: pd.Series, offsets: pd.Series, zone: ZoneInfo) -> tuple[pd.Series, pd.Series]:
+def in_zone(times: pd.Series, offsets: pd.Series, zone: ZoneInfo) -> tuple[pd.Series, pd.Series]:
+    """Times with these UTC offsets, in minutes, as the clock of the `zone` shows them, and its offsets."""
     instants = times - pd.to_timedelta(offsets, "min")
     local = instants.dt.tz_localize(UTC).dt.tz_convert(zone).dt.tz_localize(None)
     return local.fillna(times).astype(times.dtype).rename(times.name), (local - instants) / _MINUTE

@@ -12,7 +12,7 @@ from boems_core.data.calendar import checked_events
 from boems_core.plots.backtest import revisions_table, updates_table
 from boems_core.reading.additions import read_additions
 from boems_core.reading.events import read_events
-from boems_core.reading.options import ANSWERS, AmbiguousError, ReadOptions
+from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.runs.groups.packing import check_room
 from boems_core.runs.groups.starting import updated_groups_log
 from boems_core.runs.log import RunLog
@@ -102,11 +102,6 @@ def offer_update(view: RunView) -> None:
     if question := asked.get("question"):
         st.warning(in_page_words(question))
         with st.container(horizontal=True):
-            for answer in question.answers:
+            for label, answer in question.offers(ReadOptions(**asked["answers"])).items():
                 answered = partial(begin, **asked["answers"] | {question.option: answer})
-                action_button(
-                    ANSWERS[question.option][answer],
-                    answered,
-                    help="Starts a new run, read this way.",
-                    key=f"answer_{answer}",
-                )
+                action_button(label, answered, help="Starts a new run, read this way.", key=f"answer_{label}")
