@@ -32,11 +32,10 @@ def log_uniform(rng, low, high):
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def random_case(regime, rng):
+def random_layout(regime, rng, suits):
+    """A tree that `suits`, with values, and a noise."""
     noises, lengths = REGIMES[regime]
-    while not (tree := GRAMMAR.admitted(GRAMMAR.random_tree(rng) + GRAMMAR.random_walk(rng))) or not suits_a_grid(
-        tree, 0
-    ):
+    while not (tree := GRAMMAR.admitted(GRAMMAR.random_tree(rng) + GRAMMAR.random_walk(rng))) or not suits(tree):
         pass
     ranges = {"variance": (0.1, 2.0), "length": lengths, "plain": (0.5, 3.0)}
     named = {"period": (0.02, 1.0), "width": (0.01, 0.3)}
@@ -45,11 +44,16 @@ def random_case(regime, rng):
         return rng.normal() if p.role == "position" else log_uniform(rng, *named.get(p.name, ranges[p.role]))
 
     layout = Layout(map_nodes(tree, lambda _, node: node.with_values({p.name: drawn(p) for p in node.parameters})))
+    return layout, log_uniform(rng, *noises)
+
+
+def random_case(regime, rng):
+    layout, noise = random_layout(regime, rng, lambda tree: suits_a_grid(tree, 0))
     ticks = np.arange(size := int(rng.integers(1_000, 1_500)))
     is_kept = (rng.random(size) > rng.choice([0, 0.01, 0.05])) & (abs(ticks - size // 3) >= rng.choice([0, 5, 30]))
     is_kept &= ticks % 7 < rng.choice([7, 7, 5])
     ticks = np.sort(np.append(ticks[is_kept], rng.choice(ticks[is_kept], rng.choice([0, 5]))))
-    x, noise = (np.append(ticks, size + np.arange(30))[:, None] - ticks.mean()) / ticks.std(), log_uniform(rng, *noises)
+    x = (np.append(ticks, size + np.arange(30))[:, None] - ticks.mean()) / ticks.std()
     matrix = covariance(layout.tree, x[:-30]) + noise * np.eye(len(ticks))
     return layout, noise, Rows(x[:-30], np.linalg.cholesky(matrix) @ rng.normal(size=len(ticks)), 0), x[-30:]
 
@@ -72,13 +76,13 @@ def compared(regime, seed):
         return None
     other[-1] = other[-1][::-1]
     ours, point = answers(solver_for(rows), layout, noise, future)
-    # The likelihood and its slopes are sums over the rows, and the other values are of a size near 1.
-    least = [len(rows), len(rows), 1, 1, 1]
+    return isinstance(point, GridPoint), differences(ours, dense, len(rows)), differences(other, dense, len(rows))
 
-    def differences(found):
-        return [np.max(np.abs(a - b)) / max(np.max(np.abs(b)), c) for a, b, c in zip(found, dense, least, strict=True)]
 
-    return isinstance(point, GridPoint), differences(ours), differences(other)
+def differences(found, dense, count):
+    """The likelihood and its slopes are sums over the rows, and the other values are of a size near 1."""
+    least = [count, count, 1, 1, 1]
+    return [np.max(np.abs(a - b)) / max(np.max(np.abs(b)), c) for a, b, c in zip(found, dense, least, strict=True)]
 
 
 if __name__ == "__main__":

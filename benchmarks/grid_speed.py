@@ -1,12 +1,10 @@
-"""The grid solver's speed: one step beside the dense solver, GPy and celerite2, and whole fits beside GPy's.
+"""The grid solver's speed: one step beside the dense solver and GPy, and whole fits beside GPy's.
 
-python benchmarks/grid_speed.py ABCD [--quick] [--celerite PYTHON]
+python benchmarks/grid_speed.py ABCD [--quick]
 
-PYTHON belongs to an environment with celerite2. Times are processor times.
+Times are processor times.
 """
 
-import json
-import subprocess
 import time
 
 import numpy as np
@@ -32,17 +30,6 @@ PRIORS = priors_from("wide")
 KERNEL = "SE*PER + RQ + LIN"
 FITTED = (KERNEL, "SE", "SE + PER", "LIN*PER + SE", "RQ*PER + SE*LIN")
 MONTHLY = ("gas-production", "sulphuric", "unemployment")
-CELERITE = """
-import json, sys, time, celerite2, numpy as np
-x, y = map(np.array, json.load(sys.stdin))
-def once():
-    started, term = time.process_time(), celerite2.terms.RealTerm
-    process = celerite2.GaussianProcess(term(a=1.0, c=1 / 0.5) + term(a=0.3, c=1 / 0.02), t=x, diag=0.1)
-    value = process.log_likelihood(y)
-    return time.process_time() - started, value
-print(json.dumps(min(once() for _ in range(20))))
-"""
-SHARED_KERNEL = "MAT12(variance=1, lengthscale=0.5) + MAT12(variance=0.3, lengthscale=0.02)"
 
 
 def rows_of(size, gaps=0):
@@ -78,15 +65,6 @@ def one_step(size, gaps, repeats):
     return [f"{1e3 * ours:.1f}", f"{theirs / ours:.1f}", f"{their_slope / slope:.0f}"]
 
 
-def beside_celerite(python, size):
-    rows, layout = rows_of(size), Layout(parse_kernel(SHARED_KERNEL))
-    likelihood, theta = solver_for(rows).bind(layout), layout.theta(0.1)
-    sent = json.dumps([rows.x[:, 0].tolist(), rows.y.tolist()])
-    ran = subprocess.run([python, "-c", CELERITE], input=sent, capture_output=True, text=True, check=True)
-    (theirs, value), ours = json.loads(ran.stdout), least_seconds([lambda: likelihood(theta)], 10)[0]
-    return [f"{1e3 * ours:.2f}", f"{1e3 * theirs:.2f}", f"{abs(likelihood(theta).value / value - 1):.0e}"]
-
-
 def one_fit(dataset, kernel, engine):
     """Its seconds, and the log posterior at which it ends."""
     plan = scoring_for(dataset, "auto" if engine == "fast" else "dense", dense_rows=600)
@@ -118,7 +96,6 @@ def whole_fits(folder, names, kernels):
 
 if __name__ == "__main__":
     parser = options(__doc__)
-    parser.add_argument("--celerite", metavar="PYTHON")
     parser.add_argument("--only", choices=("steps", "fits"))
     arguments = parser.parse_args()
     quick = arguments.quick
@@ -128,9 +105,6 @@ if __name__ == "__main__":
             rows = [[f"{size:,}", gaps, *one_step(size, gaps, 1 if quick else 3)] for size, gaps in shapes]
             header = ["rows", "gaps", "ms a step", "times as fast as dense", "gradient, times as fast as GPy"]
             print(table(header, rows), flush=True)
-        if arguments.celerite:
-            rows = [[f"{size:,}", *beside_celerite(arguments.celerite, size)] for size in (2_000, 20_000)]
-            print(table(["rows", "our likelihood, ms", "celerite2's", "difference"], rows), flush=True)
     if arguments.only != "steps":
         rows = whole_fits(arguments.data, MONTHLY[-1:] if quick else MONTHLY, FITTED[1:2] if quick else FITTED)
         print(table(["", "fits", "times as fast as GPy", "as high, to 0.1 in log posterior"], rows))
