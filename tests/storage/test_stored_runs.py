@@ -15,7 +15,7 @@ import pytest
 
 from boems_core import load_groups, load_run
 from boems_core.lab.tune.tuning import loss_of
-from boems_core.runs.storage.migrations import VERSION
+from boems_core.runs.storage.migrations import VERSION, migrated
 from boems_core.runs.storage.run_file import from_bytes, read_log, to_bytes
 
 STORED = Path(__file__).with_name("stored")
@@ -93,3 +93,11 @@ def test_a_stored_model_means_the_same_among_more_rows(name):
     grown = from_bytes(to_bytes(replace(log, datasets=(longer,))), "grown")
     assert len(grown.result.best.dataset) > len(data)
     assert grown.result.best.parameters == log.result.best.parameters
+
+
+@pytest.mark.parametrize(("wobble", "solver"), [(0.0, "auto"), (0.4, "dense")])
+def test_a_version_2_search_of_long_irregular_rows_goes_on_with_the_rows_that_it_scored(wobble, solver):
+    header = json.loads((STORED / "version2-errors.jsonl").read_text().splitlines()[0])
+    times = np.arange(1_200) + np.random.default_rng(0).uniform(-wobble, wobble, 1_200)
+    header["datasets"][0] |= {"x": times[:, None].tolist(), "errors": None}
+    assert migrated(header)[0]["settings"]["solver"] == solver

@@ -44,6 +44,8 @@ def _header_of_version_2(header: Stored) -> Stored:
 
 def _header_of_version_3(header: Stored) -> Stored:
     header, kind = dict(header), header["kind"]
+    if kind == "search" and _was_scored_on_a_part(header["datasets"][0]):
+        header["settings"] = header["settings"] | {"solver": "dense"}
     if kind == "search":
         header["measured"] = header["setup"] and _measured(header["setup"])
         header["updates"] = list(map(_update, header["updates"]))
@@ -53,6 +55,15 @@ def _header_of_version_3(header: Stored) -> Stored:
     if kind == "tuning" and header["settings"]["absolute_gamma"] and header["settings"]["model"] == "xgboost":
         header |= _for_a_standardized_target(header["settings"], header["datasets"][0])
     return header
+
+
+def _was_scored_on_a_part(dataset: Stored) -> bool:
+    """Version 2 left a long series to the dense solver if it had error bars, or if its times were on no grid."""
+    if dataset["time_input"] is None or len(x := read_floats(dataset["x"])) <= 1_100:
+        return False
+    gaps = np.diff(np.unique(x[:, dataset["time_input"]]))
+    steps = gaps / gaps[gaps < 1.4 * gaps.min()].mean()
+    return dataset["errors"] is not None or bool(steps.mean() > 8 or np.abs(steps - np.rint(steps)).max() > 0.2)
 
 
 def _record_of_version_3(record: Stored, header: Stored) -> Stored:
