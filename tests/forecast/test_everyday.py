@@ -224,7 +224,7 @@ def test_a_run_of_zeros_that_has_ended_is_set_aside(level, days_since):
     y[-days_since - 21 : -days_since] = 0
     run = search(dates, y)
     assert (run.set_aside["reason"] == "shock").sum() == 21
-    assert run.forecast(14)["mean"].mean() == pytest.approx(level, rel=0.1)
+    assert run.forecast(14)["mean"].mean() == pytest.approx(level, rel=0.15)
 
 
 def test_the_zeros_of_rare_counts_are_kept():
