@@ -3,7 +3,8 @@
 The folder is that of everyday.py.
 """
 
-from functools import reduce
+from dataclasses import replace
+from functools import partial, reduce
 from operator import add
 
 import numpy as np
@@ -33,6 +34,12 @@ KNOWN = {
     "LIN + PER + SE": "{cycle} + SE(variance=1, lengthscale=10)",
     "LIN + PER*SE": "{cycle}*SE(variance=1, lengthscale=150)",
 }
+# The intervals were not developed on these.
+UNSEEN = {
+    "LIN + PER + MAT32": "{cycle} + MAT32(variance=0.5, lengthscale=20)",
+    "LIN + PER + RQ": "{cycle} + RQ(variance=2, lengthscale=5, alpha=0.5)",
+    "LIN + PER*MAT32 + SE": "{cycle}*MAT32(variance=1, lengthscale=200) + SE(variance=0.3, lengthscale=4)",
+}
 TOTAL = Band(total="all")
 REPORTED = range(400, 600)  # the intervals were developed on the seeds below these
 
@@ -41,31 +48,31 @@ def holds(row, value):
     return bool(row["lower"] <= value <= row["upper"])
 
 
-def known_series(number, budget):
+def known_series(number, budget, kinds=KNOWN):
     """With a `budget`, the structure is searched for. Without, it is given, and only its values are fitted."""
-    rng, structure = np.random.default_rng(number), list(KNOWN)[number % len(KNOWN)]
+    rng, structure = np.random.default_rng(number), list(kinds)[number % len(kinds)]
     period, slope, x = rng.uniform(6, 20), rng.normal(0, 0.1), np.arange(ROWS + HORIZON, dtype=float)[:, None]
-    kernel = parse_kernel(KNOWN[structure].format(cycle=f"PER(variance=4, lengthscale=1.2, period={period})"))
+    kernel = parse_kernel(kinds[structure].format(cycle=f"PER(variance=4, lengthscale=1.2, period={period})"))
     y = 100 + slope * x[:, 0] + np.linalg.cholesky(covariance(kernel, x) + np.eye(len(x))) @ rng.normal(size=len(x))
     past = Dataset(x[:ROWS], y[:ROWS], (Column("t"),), time_input=0)
     if budget:
         result = run_search(past, SearchSettings(budget=budget, transform="none"))
     else:
         result = fit_model(past, structure, SearchSettings(transform="none"))
-    estimates = estimates_table(result.best)
+    found = {"total": holds(forecast_table(Forecaster(result), x[ROWS:], TOTAL).iloc[0], y[ROWS:].sum())}
+    return found | judged(result.best, {".period": period, "trend.slope": slope, "noise.variance": 1.0})
 
-    def judged(suffix, truth):
-        """By the first such estimate, if the model has one."""
-        rows = estimates[estimates.index.str.endswith(suffix)]
-        return holds(rows.iloc[0], truth) if len(rows) else None
 
-    return {
-        "total": holds(forecast_table(Forecaster(result), x[ROWS:], TOTAL).iloc[0], y[ROWS:].sum()),
-        "period": judged(".period", period),
-        "slope": judged("trend.slope", slope),
-        "noise": judged("noise.variance", 1.0),
-        "doubted": bool(rival_periods(result.best)),
-    }
+def judged(model, truths):
+    """For the first estimate of each name, if there is one: whether it holds the truth, and how wide it is."""
+    found = {"doubted": bool(rival_periods(model))}
+    for way, one in {"": model, ", given the kernel": replace(model, rival_fits=())}.items():
+        estimates = estimates_table(one)
+        for suffix, truth in truths.items():
+            for _, row in estimates[estimates.index.str.endswith(suffix)][:1].iterrows():
+                name = suffix.lstrip(".") + way
+                found |= {name: holds(row, truth), f"width of {name}": row["upper"] - row["lower"]}
+    return found
 
 
 def shops(number, budget):
@@ -110,15 +117,18 @@ def everyday(folder, task, budget):
 
 def main():
     parser = options(__doc__)
-    parser.add_argument("--parts", nargs="+", default=["fitted", "searched", "shops", "everyday"])
+    parser.add_argument("--parts", nargs="+", default=["fitted", "searched", "unseen", "shops", "everyday"])
     parser.add_argument("--budget", type=int, default=20, help="of each search; a shop has only its first model")
     arguments = parser.parse_args()
     budget = 4 if arguments.quick else arguments.budget
-    for part, own in {"fitted": 0, "searched": budget}.items():
+    for part, (own, kinds) in {"fitted": (0, KNOWN), "searched": (budget, KNOWN), "unseen": (budget, UNSEEN)}.items():
         if part in arguments.parts:
-            numbers = REPORTED[: 4 if arguments.quick else None]
-            found = pd.DataFrame(cached("totals", [n, own], lambda n=n, b=own: known_series(n, b)) for n in numbers)
-            print(table([part, "series", "share"], ((k, v.count(), v.astype(float).mean()) for k, v in found.items())))
+            numbers = REPORTED[: 4 if arguments.quick else 60 if kinds is UNSEEN else None]
+            found = pd.DataFrame(
+                cached("totals", [part, n, own], partial(known_series, n, own, kinds)) for n in numbers
+            )
+            rows = [(k, v.count(), v.astype(float).agg("median" if "width" in k else "mean")) for k, v in found.items()]
+            print(table([part, "series", "share, or median width"], rows))
     if "shops" in arguments.parts:
         numbers = range(1 if arguments.quick else 40)
         found = pd.DataFrame(cached("totals", ["shops", n], lambda n=n: shops(n, 1)) for n in numbers)

@@ -8,7 +8,7 @@ import numpy as np
 
 from boems_core.base.arrays import Indices
 from boems_core.explain import contrasts
-from boems_core.explain.quantities import amount, length, on_rows, place, rate
+from boems_core.explain.quantities import amount, length, listed, on_rows, place, rate
 from boems_core.explain.timeline import Timeline, distinct_cycles, memory_of, same_period
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.surface import Interval
@@ -116,10 +116,6 @@ def _is_within_variation(step: Interval, before: _Stretch, after: _Stretch) -> b
     return bool(before.memory) != bool(after.memory) and abs(step.value) <= max(before.swing, after.swing)
 
 
-def _listed(items: list[str]) -> str:
-    return " and ".join([", ".join(items[:-1]), items[-1]] if items[1:] else items)
-
-
 class Story:
     """Of one changepoint and those nested in it."""
 
@@ -156,7 +152,7 @@ class Story:
             for (node, step), before, after in zip(self.steps, self._stretches, self._stretches[1:], strict=False)
         ]
         text = "; then ".join(told) or "a change outside the data"
-        return f"{text}; with {_listed(lasting)} throughout" if (lasting := self._lasting()) else text
+        return f"{text}; with {listed(lasting)} throughout" if (lasting := self._lasting()) else text
 
     def _change(self, node: ChangePoint, step: Interval, before: _Stretch, after: _Stretch) -> str:
         when, jump = time_of(self._line, node), f"{'up' if step.value > 0 else 'down'} by {amount(self._model, step)}"
@@ -164,7 +160,7 @@ class Story:
         is_clear &= not _is_within_variation(step, before, after)
         others = [*self._of_cycles(before, after), *self._of_trend(before, after), *self._of_scatter(before, after)]
         if others:
-            return f"a change around {when}: {_listed([f'the level goes {jump}', *others] if is_clear else others)}"
+            return f"a change around {when}: {listed([f'the level goes {jump}', *others] if is_clear else others)}"
         is_only_levels = not any(side.cycles or side.has_trend or side.memory for side in (before, after))
         return (
             f"a level shift around {time_of(self._line, node, jump)}"

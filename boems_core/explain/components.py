@@ -12,10 +12,17 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.gp.model import Model
 from boems_core.kernels.expand import expand
-from boems_core.kernels.tree import Kernel, Parametrized, add, calendar_terms, has, is_a, multiply, walk
+from boems_core.kernels.tree import Kernel, Parametrized, add, calendar_terms, has, is_a, multiply, parametrized
 from boems_core.kernels.units import to_user_units
 
 MOST_COMPONENTS = 10
+ALIKE = 0.85
+"""The correlation above which two curves are told as the same: a component and a line, or its double in a rival."""
+
+
+def correlation(x: Floats, values: Floats) -> float:
+    """Pearson's, or 0 if either is constant."""
+    return float(np.corrcoef(x, values)[0, 1]) if np.ptp(values) > 0 and np.ptp(x) > 0 else 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,8 +67,7 @@ class Component:
 
     @property
     def dims(self) -> tuple[int, ...]:
-        nodes = [node for _, node in walk(self.tree) if isinstance(node, Parametrized)]
-        dims = [self.model.dataset.time_input if calendar_terms(node) else node.dim for node in nodes]
+        dims = [self.model.dataset.time_input if calendar_terms(node) else node.dim for node in parametrized(self.tree)]
         return tuple(sorted({dim for dim in dims if dim is not None}))
 
     def at(self, x: Floats) -> tuple[Floats, Floats]:
@@ -82,12 +88,18 @@ class Decomposition:
         return 1.0 - sum(component.share for component in self.components)
 
 
-@lru_cache(maxsize=2)
-def decompose(model: Model) -> Decomposition:
+def all_components(model: Model) -> list[Component]:
+    """One for each kind of term in the model's kernel, in no order, constants and white noise included."""
     alike: dict[object, list[int]] = defaultdict(list)
     for place, term in enumerate(expand(model.fit.tree)):
         alike[_kind(term, model)].append(place)
-    parts = [Component(model, tuple(terms)) for terms in alike.values()]
+    return [Component(model, tuple(terms)) for terms in alike.values()]
+
+
+@lru_cache(maxsize=2)
+def decompose(model: Model) -> Decomposition:
+    """The model's fit as an offset and at most MOST_COMPONENTS components that vary."""
+    parts = all_components(model)
     offset = model.scaling.y_mean + sum(part.level for part in parts)
     varying = sorted((part for part in parts if _varies(part)), key=lambda part: -part.share)
     if len(varying) > MOST_COMPONENTS:
@@ -109,7 +121,7 @@ def _kind(term: tuple[Parametrized, ...], model: Model) -> object:
     if has(multiply(term), lambda kernel: kernel.is_noise):
         return term
     if not model.dataset.is_series:
-        return frozenset(node.dim for _, node in walk(multiply(term)) if isinstance(node, Parametrized))
+        return frozenset(node.dim for node in parametrized(multiply(term)))
     if all(is_a(node, lambda kernel: kernel.is_cycle or kernel.is_line or kernel.is_category) for node in nodes):
         return tuple(sorted(f"{node.name} {node.dim} {node.get('period') or 0:.3g}" for node in nodes))
     return term

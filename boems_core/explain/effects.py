@@ -7,7 +7,7 @@ import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.model import Model
-from boems_core.kernels.tree import Parametrized, walk
+from boems_core.kernels.tree import parametrized
 
 _GRID = 20
 _BACKGROUND_ROWS = 30
@@ -23,8 +23,8 @@ class Effect(NamedTuple):
 
 
 def inputs_used(model: Model) -> list[int]:
-    nodes = [node for _, node in walk(model.fit.tree) if isinstance(node, Parametrized)]
-    return sorted({node.dim for node in nodes if node.dim is not None})
+    """The places among the dataset's inputs of those that the model's kernel reads, in order."""
+    return sorted({node.dim for node in parametrized(model.fit.tree) if node.dim is not None})
 
 
 @lru_cache(maxsize=2)
@@ -52,7 +52,7 @@ def grid_along(model: Model, dim: int, points: int) -> Floats:
 
 
 def effect_of(model: Model, dim: int) -> Effect:
-    """In the target's units, or its logarithm's under a log transform."""
+    """How the fit moves along the input `dim`, in the units of the transformed target."""
     posterior, scaling, grid = model.posterior, model.scaling, grid_along(model, dim, _GRID)
     background = posterior.rows.x[np.random.default_rng(0).permutation(len(posterior.rows))[:_BACKGROUND_ROWS]]
     is_varied, values = np.arange(background.shape[1]) == dim, np.outer(grid, np.ones(background.shape[1]))

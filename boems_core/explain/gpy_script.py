@@ -74,6 +74,7 @@ _YEARS_AHEAD = 5
 
 
 def gpy_script(model: Model) -> str:
+    """The text of a script that holds the model's rows and values, and defines `model` and `predict(x)`."""
     own_kernels = files("boems_core.gp.gpy").joinpath("kernels.py").read_text(encoding="utf-8")
     own_used = []
     formulas: dict[Callable[..., object], str] = {}

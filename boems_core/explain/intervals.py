@@ -8,11 +8,10 @@ import numpy as np
 from boems_core.base.numerals import numeral
 from boems_core.data.columns import Column
 from boems_core.explain import contrasts
-from boems_core.explain.calendar_effects import calendar_effects, effects_of_labels
 from boems_core.explain.changes import Story
-from boems_core.explain.components import Component, decompose
+from boems_core.explain.components import ALIKE, Component, correlation, decompose
 from boems_core.explain.quantities import felt, length, on_rows, rate_unit, singular, unit_in
-from boems_core.explain.timeline import TREND_CORRELATION, Timeline, correlation
+from boems_core.explain.timeline import Timeline
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.model import Model
 from boems_core.gp.surface import Interval
@@ -23,7 +22,10 @@ from boems_core.kernels.tree import Base, Parametrized, calendar_terms, node_at
 if TYPE_CHECKING:
     import pandas as pd
 
-ON_INTERVALS = "Each interval holds 95%, if this kernel is the right one. A value that the fit can't move has none."
+ON_INTERVALS = (
+    "Each interval holds 95%. For the best model of a search, those of slopes, effects, periods, changes and the "
+    "noise allow for the other kernels that are nearly as likely. A value that the fit can't move has none."
+)
 
 
 class Estimate(NamedTuple):
@@ -36,7 +38,8 @@ def parameter_estimates(model: Model) -> list[Estimate]:
     """One for each of `model.parameters`, in its order and its units."""
     uncertainty = uncertainty_of(model)
     units = {name: _unit(model, *pair) for name, pair in uncertainty.parameters.items()}
-    return [Estimate(name, one, units.get(name, _squared(model))) for name, one in uncertainty.intervals.items()]
+    units |= {"noise.variance": _squared(model)}
+    return [Estimate(name, one, units.get(name, "")) for name, one in uncertainty.intervals.items()]
 
 
 def effect_estimates(model: Model) -> list[Estimate]:
@@ -48,6 +51,7 @@ def effect_estimates(model: Model) -> list[Estimate]:
 
 
 def estimates_table(model: Model) -> "pd.DataFrame":
+    """The model's parameters and then its effects, by name, with the columns `value`, `lower`, `upper` and `unit`."""
     import pandas as pd
 
     found = [*parameter_estimates(model), *effect_estimates(model)]
@@ -56,7 +60,7 @@ def estimates_table(model: Model) -> "pd.DataFrame":
 
 
 def spoken_estimates(model: Model, effects: bool = True) -> "pd.DataFrame":
-    """The same as text, the effects first, with dates as dates and lengths in the units that a person would say."""
+    """`estimates_table` as text, with dates as dates and lengths as a person would say them. Any `effects` go first."""
     import pandas as pd
 
     parameters, rows = uncertainty_of(model).parameters, []
@@ -112,8 +116,8 @@ def _effects_of(part: Component) -> Iterator[Estimate]:
 
     if part.is_rest:
         return
-    if terms := calendar_terms(part.tree):
-        yield from (estimate(f"{one.name}.effect", one.interval) for one in calendar_effects(model, terms[0]))
+    if calendar_terms(part.tree):
+        yield from (estimate(f"{one.name}.effect", one.interval) for one in contrasts.named_effects(part))
     elif part.dims == (time,) and time is not None:
         line = Timeline(part, time)
         if line.is_trend:
@@ -126,9 +130,9 @@ def _effects_of(part: Component) -> Iterator[Estimate]:
         if column.levels:
             first = column.format_value(model.dataset.x[model.rows, dim].min())
             against = "" if column.has_blank else f", against {first}"
-            effects = effects_of_labels(model, part.tree, dim)
+            effects = contrasts.named_effects(part)
             yield from (estimate(f"{column.name}={one.name}.effect", one.interval, against) for one in effects)
-        elif abs(correlation(model.dataset.x[model.rows, dim], part.values)) > TREND_CORRELATION:
+        elif abs(correlation(model.dataset.x[model.rows, dim], part.values)) > ALIKE:
             yield slope(column.name, dim)
         else:
             yield estimate(f"{column.name}.span", contrasts.extent(part))

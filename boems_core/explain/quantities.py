@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -18,7 +19,7 @@ _NAMED_FOR_A_UNIT = {name: f"{name}s" for name in _TIMES}
 _NAMED_FOR_A_UNIT |= dict.fromkeys(("jd", "mjd", "hjd", "bjd"), "days")
 # A rate is told for the longest of these that the data spans twice. In days.
 _RATES = {"year": DAYS_IN_YEAR, "month": DAYS_IN_YEAR / 12, "week": 7.0, "day": 1.0, "hour": 1 / 24, "minute": 1 / 1440}
-_LOPSIDED = 1.5  # the ratio of an interval's two sides, past which ± would mislead
+_LOPSIDED = 1.25  # the ratio of an interval's two sides, past which ± would mislead
 _MOST_FIGURES = 7
 
 
@@ -39,9 +40,14 @@ def with_doubt(interval: Interval, unit: str = "") -> str:
 
 
 def unit_in(name: str) -> str | None:
-    """That of a column such as "CO2 (ppm)", "hours" or "mjd"."""
+    """The unit in a column's name such as "CO2 (ppm)", "hours" or "mjd", or None."""
     match = _BRACKETED.fullmatch(name)
     return match[1].strip() if match else _NAMED_FOR_A_UNIT.get(name.lower().removesuffix("s"))
+
+
+def listed(items: Sequence[str]) -> str:
+    """As "a, b and c"."""
+    return " and ".join([", ".join(items[:-1]), items[-1]] if items[1:] else items)
 
 
 def singular(unit: str) -> str:
@@ -64,7 +70,7 @@ def length(column: Column, size: float | Interval) -> str:
 
 
 def place(column: Column, coordinate: float) -> str:
-    """A date speaks for itself, and a bare number needs its input's name."""
+    """A coordinate of the input as text. A date speaks for itself, and a bare number needs its input's name."""
     is_bare = column.kind == "number" and column.unit != "years"
     if is_bare and unit_in(column.name) == column.name:
         return f"{column.format_value(coordinate)} {column.name}"
@@ -97,7 +103,7 @@ def felt(model: Model, difference: float) -> float:
 
 
 def target_unit(model: Model, is_named: bool = False) -> str:
-    """Of what is `felt`. If the sentence `is_named` for the target already, its name is not repeated."""
+    """The unit of what is `felt`, after its space. A sentence that `is_named` for the target does not repeat it."""
     if model.observations.transform.multiplies:
         return "%"
     if unit := unit_in(model.dataset.target):
@@ -132,7 +138,7 @@ def share_of_variance(share: float) -> str:
 
 
 def odds(ratio: float) -> str:
-    """Of a rival against what was found."""
+    """In words, the `ratio` of a rival's chance to that of what was found: "3 times as likely"."""
     if ratio > 1.5:
         return f"{numeral(ratio, 2)} times as likely"
     return "about as likely" if ratio > 1 / 1.5 else f"nearly as likely (odds of 1 to {numeral(1 / ratio, 2)})"

@@ -7,11 +7,12 @@ from boems_core.explain.quantities import length, odds
 from boems_core.explain.timeline import distinct_cycles, same_period
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.gp.model import Model
-from boems_core.kernels.tree import Base, ChangePoint, Kernel, calendar_terms, has, leaves, walk
+from boems_core.kernels.tree import ChangePoint, Kernel, calendar_terms, has, leaves, walk
 from boems_core.search.result import SearchResult
 
 
 def rival_periods(model: Model) -> list[str]:
+    """A sentence for each of the model's fitted periods that has another nearly as likely."""
     uncertainty, found = uncertainty_of(model), []
     for name, rival in uncertainty.rival_periods.items():
         node = uncertainty.parameters[name][0]
@@ -21,7 +22,7 @@ def rival_periods(model: Model) -> list[str]:
 
 
 def rival_structures(result: SearchResult) -> list[str]:
-    """For each thing that the best model claims, the likeliest model of the search that does without it."""
+    """For each thing that the best model claims, a sentence on the likeliest model of the search that lacks it."""
     best, model = result.best_evaluation, result.best
     rows, told, found = result.setup.problem(best.transform).size, set[str](), []
     for other in result.ranked[1:]:
@@ -36,7 +37,7 @@ def rival_structures(result: SearchResult) -> list[str]:
 def _missing(model: Model, other: Kernel) -> list[str]:
     """One kind of smoothness in place of another is no other account."""
     own, data, found = model.fit.tree, model.dataset, []
-    for cycle in _cycles(own):
+    for cycle in distinct_cycles([leaf for leaf in leaves(own) if leaf.definition.is_cycle]):
         period = cycle["period"] * float(model.scaling.x_scale[cycle.dim or 0])
         comes_round = period < (data.x[:, cycle.dim].max() - data.x[:, cycle.dim].min()) / 1.3
         if comes_round and not any(same_period(cycle, one) for one in leaves(other) if one.definition.is_cycle):
@@ -51,7 +52,3 @@ def _missing(model: Model, other: Kernel) -> list[str]:
     unused = {leaf.dim for leaf in leaves(own)} - {leaf.dim for leaf in leaves(other)} - {None, data.time_input}
     names = [data.inputs[dim].name for dim in sorted(dim for dim in unused if dim is not None)]
     return found + [f"the {title.lower()}" for title in titles] + [f"any effect of {name}" for name in names]
-
-
-def _cycles(tree: Kernel) -> list[Base]:
-    return distinct_cycles([leaf for leaf in leaves(tree) if leaf.definition.is_cycle])

@@ -6,15 +6,14 @@ import numpy as np
 
 from boems_core.base.numerals import numeral
 from boems_core.explain import contrasts
-from boems_core.explain.calendar_effects import NamedEffect, calendar_effects, effects_of_labels
 from boems_core.explain.changes import Story, time_of
-from boems_core.explain.components import Component, decompose
-from boems_core.explain.quantities import amount, place, rate, share_of_variance
-from boems_core.explain.timeline import TREND_CORRELATION, Timeline, correlation
+from boems_core.explain.components import ALIKE, Component, correlation, decompose
+from boems_core.explain.quantities import amount, listed, place, rate, share_of_variance
+from boems_core.explain.timeline import Timeline
 from boems_core.gp.model import Model
 from boems_core.kernels.tree import calendar_terms, leaves
 
-_CLEAR_EFFECT = 2.5  # standard deviations
+_CLEAR_EFFECT = 1.28  # times the reach of its interval, since of many effects some would pass that by chance
 _MOST_NAMED = 4
 _TIMES = {1: "once", 2: "twice"}
 
@@ -29,6 +28,7 @@ def describe(model: Model) -> list[str]:
 
 
 def how_they_add_up(model: Model) -> str:
+    """A caption for the model's components: how they make up its fit, with the offset or the level."""
     offset, bands = decompose(model).offset, "Each ± and each band holds 95%, without noise."
     if model.observations.transform.multiplies:
         level = numeral(math.exp(offset), 5)
@@ -54,12 +54,12 @@ def noise_sentence(model: Model) -> str:
 
 
 def sentence(part: Component) -> str:
-    """Without a full stop."""
+    """What one component does, in words, without its share or a full stop."""
     time = part.model.dataset.time_input
     if part.is_rest:
         return "The remaining small terms together"
     for term in calendar_terms(part.tree):
-        return _named_effects(term.definition.title.partition(":")[0], calendar_effects(part.model, term), part.model)
+        return _named_effects(term.definition.title.partition(":")[0], part)
     if time is None or time not in part.dims:
         return _effect(part)
     text = _along_time(Timeline(part, time))
@@ -75,12 +75,13 @@ def _along_time(line: Timeline) -> str:
     return f"{line.phrase()}, which changes around {places}" if places else line.phrase()
 
 
-def _named_effects(title: str, effects: list[NamedEffect], model: Model) -> str:
-    clear = [effect for effect in effects if abs(effect.size) > _CLEAR_EFFECT * effect.doubt]
+def _named_effects(title: str, part: Component) -> str:
+    model, effects = part.model, contrasts.named_effects(part)
+    clear = [effect for effect in effects if abs(effect.interval.value) > _CLEAR_EFFECT * effect.interval.reach]
     if not clear:
         return f"{title}: no clear effect"
     told = [
-        f"{effect.name} {'raises' if effect.size > 0 else 'lowers'} it by "
+        f"{effect.name} {'raises' if effect.interval.value > 0 else 'lowers'} it by "
         f"{amount(model, effect.interval, is_named=rank > 0)}, "
         f"seen {_TIMES.get(effect.occasions, f'{effect.occasions:,} times')}"
         for rank, effect in enumerate(clear[:_MOST_NAMED])
@@ -90,8 +91,7 @@ def _named_effects(title: str, effects: list[NamedEffect], model: Model) -> str:
 
 
 def _names(model: Model, dims: list[int] | tuple[int, ...]) -> str:
-    *first, last = [model.dataset.inputs[dim].name for dim in dims]
-    return f"{', '.join(first)} and {last}" if first else last
+    return listed([model.dataset.inputs[dim].name for dim in dims])
 
 
 def _effect(part: Component) -> str:
@@ -101,14 +101,14 @@ def _effect(part: Component) -> str:
     [dim] = part.dims
     column, x = model.dataset.inputs[dim], model.dataset.x[model.rows, dim]
     if column.has_blank:
-        return _named_effects(f"An effect of {names}", effects_of_labels(model, part.tree, dim), model)
+        return _named_effects(f"An effect of {names}", part)
     title, extent = f"An effect of {names} alone", contrasts.extent(part)
     high, low = x[np.argmax(part.values)], x[np.argmin(part.values)]
     if extent.lower < 0:
         return f"No clear effect of {names} alone: at most {amount(model, extent.upper)}"
     if column.levels:
         return f"{title}: {column.format_value(high)} is {amount(model, extent)} above {column.format_value(low)}"
-    if abs(strength := correlation(x, part.values)) <= TREND_CORRELATION:
+    if abs(strength := correlation(x, part.values)) <= ALIKE:
         return f"{title}: a curve that spans {amount(model, extent)}, highest near {place(column, high)}"
     text = f"{title}: {model.dataset.target} {'rises' if strength > 0 else 'falls'} with it"
     if all(leaf.definition.has_rank_one for leaf in leaves(part.tree)):

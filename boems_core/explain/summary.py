@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 def summary(result: SearchResult) -> dict[str, Any]:
+    """The best model of a search with its intervals, sentences, notes and history, as `--json` prints it."""
     model = result.best
     found = {
         "kernel": model.kernel,
@@ -42,11 +43,13 @@ def summary(result: SearchResult) -> dict[str, Any]:
 
 
 def history(result: SearchResult) -> list[dict[str, Any]]:
+    """The kernel, transform, score, log likelihood and time of each evaluation, in order."""
     fields = ("kernel", "transform", "score", "log_likelihood", "seconds")
     return [{name: getattr(evaluation, name) for name in fields} for evaluation in result.evaluations]
 
 
 def evaluations_table(result: SearchResult) -> "pd.DataFrame":
+    """A row for each evaluation: its `history`, where its kernel came from, and what the surrogate expected."""
     import pandas as pd
 
     return pd.DataFrame(

@@ -4,20 +4,13 @@ import math
 
 import numpy as np
 
-from boems_core.base.arrays import Floats
 from boems_core.explain import contrasts
-from boems_core.explain.components import Component
+from boems_core.explain.components import ALIKE, Component, correlation
 from boems_core.explain.other_peaks import SAME_PERIOD
 from boems_core.explain.quantities import amount, length, rate
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.kernels.expand import expand
 from boems_core.kernels.tree import Base, ChangePoint, Parametrized
-
-TREND_CORRELATION = 0.85
-
-
-def correlation(x: Floats, values: Floats) -> float:
-    return float(np.corrcoef(x, values)[0, 1]) if np.ptp(values) > 0 and np.ptp(x) > 0 else 0.0
 
 
 def same_period(one: Base, other: Base) -> bool:
@@ -34,10 +27,13 @@ def distinct_cycles(nodes: list[Base]) -> list[Base]:
 
 
 def memory_of(bases: list[Base]) -> float:
+    """The shortest lengthscale among those of these kernels that drift, or infinity if none does."""
     return min((node["lengthscale"] for node in bases if node.definition.is_drift), default=math.inf)
 
 
 class Timeline:
+    """A component along the input `time`, with the kernels and changepoints of its first term."""
+
     def __init__(self, part: Component, time: int) -> None:
         self.part, self.model, self.time = part, part.model, time
         self.column = part.model.dataset.inputs[time]
@@ -68,7 +64,7 @@ class Timeline:
     @property
     def is_trend(self) -> bool:
         is_plain = bool(self.bases) and not self.cycles(self.bases)
-        return is_plain and abs(correlation(self.times, self.part.values)) > TREND_CORRELATION
+        return is_plain and abs(correlation(self.times, self.part.values)) > ALIKE
 
     def phrase(self) -> str:
         """Of its factors other than changepoints."""

@@ -1,7 +1,9 @@
-"""A 95% interval for each of a model's parameters, in the user's units."""
+"""95% intervals that allow for doubt about the structure, and those of a model's parameters in the user's units."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -10,14 +12,12 @@ from boems_core.base.arrays import Floats
 from boems_core.explain.other_peaks import RivalPeriod, rival_period
 from boems_core.gp.layout import Layout
 from boems_core.gp.model import Model
-from boems_core.gp.surface import Z95, Interval, Surface
+from boems_core.gp.surface import FAILURES, FALL_95, Z95, Interval, Surface
 from boems_core.kernels.definitions import Parameter
-from boems_core.kernels.tree import Parametrized, parametrized, walk
+from boems_core.kernels.tree import Parametrized, has, parametrized, walk
 
-# The fall in log posterior at the ends of an interval: half of χ²'s 95% point for a smooth peak, and more for a step.
-_FALLS = {"period": 1.92, "location": 3.0}
-# On few rows a cycle's shape fits some of the noise, which makes its period look sharper. Set by simulation.
-_OVERFITTED_ROWS = 30
+# The fall in log posterior at the ends of an interval: that of a smooth peak, and more for a step.
+_FALLS = {"period": FALL_95, "location": 3.0}
 _FURTHEST = 4.0  # in standardized units, or in logs
 _WIDEST = 80.0  # in logs
 _BISECTIONS = 4
@@ -25,6 +25,31 @@ _BISECTIONS = 4
 
 @dataclass(frozen=True, eq=False)
 class Uncertainty(Surface):
+    @cached_property
+    def _rivals(self) -> list[tuple["Uncertainty", float]]:
+        """Each with the log of the odds against it."""
+        pairs = self.model.rival_fits
+        return [(_Rival(replace(self.model, fit=fit, rival_fits=())), behind) for fit, behind in pairs]
+
+    def with_rivals(
+        self, own: Mapping[str, Interval], theirs: Callable[["Uncertainty"], Mapping[str, Interval]]
+    ) -> dict[str, Interval]:
+        """Each of the model's `own` intervals, widened by what `theirs` gives under the same name for each rival.
+
+        This is a profile interval over structures: it holds each value at which some model is within FALL_95 of the
+        best one's peak. A rival that is behind has used up a part of that fall, and adds less of its own interval.
+        Unlike a mixture, it does not depend on how many copies of one idea the search happened to try.
+        """
+        found = dict(own)
+        for rival, behind in self._rivals:
+            share = math.sqrt(1 - behind / FALL_95)
+            with suppress(*FAILURES):
+                for name, other in theirs(rival).items():
+                    if name in own and own[name].reach:
+                        ends = other.less(other.value).times(share).less(-other.value)
+                        found[name] = found[name].spanning(ends)
+        return found
+
     @cached_property
     def parameters(self) -> dict[str, tuple[Parametrized, Parameter]]:
         """The kernel's, in the user's units, by the names that the model gives them."""
@@ -34,21 +59,39 @@ class Uncertainty(Surface):
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
-        """For each of the model's `parameters`. A period's spans its rival's too."""
-        found = dict(self.around_mode)
-        for name, rival in self.rival_periods.items():
-            value, lower, upper = found[name]
-            found[name] = Interval(value, min(lower, rival.period.lower), max(upper, rival.period.upper))
-        return found
+        """For each of the model's `parameters`. A period's spans its rival period's too."""
+        own = self.around_mode
+        return own | {name: own[name].spanning(rival.period) for name, rival in self.rival_periods.items()}
 
     @cached_property
     def around_mode(self) -> dict[str, Interval]:
-        """The same, as if the posterior had no other peak. A positive value is normal in its logarithm."""
-        values = np.array(list(self.model.parameters.values()))
-        is_log = np.array([parameter.role != "position" for _, parameter in self.parameters.values()] + [True])
+        """The same, as if no period had another peak."""
+        return self.with_rivals(self._given_kernel, self._same_in)
+
+    def _same_in(self, rival: "Uncertainty") -> dict[str, Interval]:
+        """Its intervals of what means the same in any kernel, by our names. A variance or a lengthscale does not."""
+        theirs, found = rival._given_kernel, {}
+        # White noise in the kernel takes a share of the noise.
+        if len({has(one.model.tree, lambda kernel: kernel.is_noise) for one in (self, rival)}) == 1:
+            found = {name: interval for name, interval in theirs.items() if name not in rival.parameters}
+        for name, (node, parameter) in self.parameters.items():
+            own, kind = self._given_kernel[name], (node.dim, parameter.name)
+            alike = [theirs[other] for other, (its, one) in rival.parameters.items() if (its.dim, one.name) == kind]
+            if parameter.name in _FALLS and alike:
+                nearest = min(alike, key=lambda one: abs(one.value - own.value))
+                # Further off it is another cycle or change, and the rival is named as one that lacks ours.
+                if abs(nearest.value - own.value) < own.reach + min(nearest.reach, own.reach):
+                    found[name] = nearest
+        return found
+
+    @cached_property
+    def _given_kernel(self) -> dict[str, Interval]:
+        """A positive value is normal in its logarithm."""
+        values = np.array([self.model.parameters[name] for name in self.parameters])
+        is_log = np.array([parameter.role != "position" for _, parameter in self.parameters.values()])
 
         def levelled(theta: Floats) -> Floats:
-            found = np.array(list(self.model_at(theta).parameters.values()))
+            found = np.array(list(self.model_at(theta).parameters.values()))[: len(values)]
             return np.where(is_log, np.log(np.where(is_log, found, 1.0)), found)
 
         # The user's units are linear in the layout's, so a step of any size gives the exact slopes.
@@ -61,12 +104,16 @@ class Uncertainty(Surface):
                 widening = self._widening(place) if parameter.name == "period" else 1.0
                 reaches = [way * min(widening * self._reach(place, way), _FURTHEST) for way in (-1, 1)]
                 sides[:, column] = slopes[place, column] * np.array(reaches)
-        noise, deviation = self.layout.noise_place, np.sqrt(np.diag(self.covariance))
-        for side, way in zip(sides, (-1, 1), strict=True):
-            moved = self.mode + way * min(Z95 * deviation[noise], _WIDEST)
-            side[-1] = math.log(self.layout.noise_scale(moved) / self.layout.noise_scale(self.mode))
         lower, upper = np.where(is_log, values * np.exp(np.clip(sides, -_WIDEST, _WIDEST)), values + sides).tolist()
-        return dict(zip(self.model.parameters, map(Interval, values.tolist(), lower, upper), strict=True))
+        return dict(zip(self.parameters, map(Interval, values.tolist(), lower, upper), strict=True)) | self._of_noise()
+
+    def _of_noise(self) -> dict[str, Interval]:
+        """The likelihood's parameters, at each end of the interval of its scale."""
+        place = self.layout.noise_place
+        step = np.eye(len(self.mode))[place] * min(Z95 * math.sqrt(self.covariance[place, place]), _WIDEST)
+        low, high = (self.model_at(self.mode + way * step).likelihood.parameters() for way in (-1, 1))
+        own = self.model.likelihood.parameters()
+        return {name: Interval(value, *sorted((low[name], high[name]))) for name, value in own.items()}
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -95,10 +142,9 @@ class Uncertainty(Surface):
             direction, outside = self.covariance[place] / variance, Z95 * math.sqrt(variance)
         else:
             direction, outside = np.eye(len(self.mode))[place], 4 / self.problem.size
-        fall = _FALLS[name] * (1 + (name == "period") * _OVERFITTED_ROWS / self.problem.size)
 
         def holds(distance: float) -> bool:
-            return self.log_posterior(self.mode + way * distance * direction) > self.peak[0] - fall
+            return self.log_posterior(self.mode + way * distance * direction) > self.peak[0] - _FALLS[name]
 
         inside = 0.0
         while outside < _FURTHEST and holds(outside):
@@ -127,6 +173,14 @@ class Uncertainty(Surface):
         return {name: rival for name in periods if (rival := rival_period(self, self._places[name]))}
 
 
+class _Rival(Uncertainty):
+    @cached_property
+    def neighbours(self) -> list[list[tuple[float, Model]]]:
+        """None: for every rival they would make an explanation several times as slow."""
+        return []
+
+
 @lru_cache(maxsize=2)
 def uncertainty_of(model: Model) -> Uncertainty:
+    """The one `Uncertainty` of this model, so that its sentences and its tables share the work."""
     return Uncertainty(model)

@@ -7,8 +7,8 @@ import plotly.graph_objects as go
 
 from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
-from boems_core.explain.calendar_effects import NamedEffect, calendar_effects, effects_of_labels
 from boems_core.explain.components import Component
+from boems_core.explain.contrasts import NamedEffect, named_effects
 from boems_core.explain.effects import effect_of, grid_along, importances
 from boems_core.explain.residuals import Residuals
 from boems_core.gp.model import Model
@@ -32,10 +32,8 @@ def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> lis
 def component_figure(part: Component, horizon: int = 0, kept: Dataset | None = None) -> go.Figure | None:
     """Along time or along its only input. A joint effect in a table has no one axis, and gets no figure."""
     model, time = part.model, part.model.dataset.time_input
-    for term in calendar_terms(part.tree):
-        return _named_effects_figure(calendar_effects(model, term), model)
-    if len(part.dims) == 1 and model.dataset.inputs[part.dims[0]].has_blank:
-        return _named_effects_figure(effects_of_labels(model, part.tree, part.dims[0]), model)
+    if calendar_terms(part.tree) or (len(part.dims) == 1 and model.dataset.inputs[part.dims[0]].has_blank):
+        return _named_effects_figure(named_effects(part), model)
     if len(part.dims) == 1 and part.dims[0] != time:
         dim, grid = part.dims[0], grid_along(model, part.dims[0], 80)
         x = np.where(np.arange(len(model.dataset.inputs)) == dim, grid[:, None], model.dataset.x[0])
@@ -58,14 +56,12 @@ def _named_effects_figure(effects: list[NamedEffect], model: Model) -> go.Figure
     """The largest, with their 95% intervals. The figure says how high it needs to be."""
     if not (largest := effects[:_MOST_NAMED]):
         return None
+    sizes, lower, upper = np.array([one.interval for one in largest]).T
     names = [
-        escape(
-            f"{one.name}, seen {one.occasions}×: {'−' if one.size < 0 else '+'}{model.observations.amount(one.size)}"
-        )
-        for one in largest
+        escape(f"{one.name}, seen {one.occasions}×: {'−' if size < 0 else '+'}{model.observations.amount(size)}")
+        for one, size in zip(largest, sizes, strict=True)
     ]
-    sizes, doubts = np.array([(one.size, Z95 * one.doubt) for one in largest]).T
-    error = {"array": doubts, "color": MUTED, "thickness": 1.2, "width": 3}
+    error = {"array": upper - sizes, "arrayminus": sizes - lower, "color": MUTED, "thickness": 1.2, "width": 3}
     colors = [ACCENT if size < 0 else MODEL for size in sizes]
     trace = bars(sizes, names, colors, orientation="h", error_x=error, **with_labels(names))
     title = f"the {len(largest)} largest of {len(effects):,}" * (len(largest) < len(effects))

@@ -10,9 +10,11 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS
 from boems_core.data.dataset import Dataset
+from boems_core.gp.fitting.task import Fit
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
 from boems_core.gp.solvers.subsets import conditioning_note
+from boems_core.gp.surface import FALL_95
 from boems_core.kernels.definitions import HOLIDAYS
 from boems_core.kernels.tree import Kernel, has, size
 from boems_core.search.records import Evaluation
@@ -24,6 +26,7 @@ from boems_core.search.study import MapFits, Study, is_finished
 
 # Each model holds a factorized matrix once it has been asked to predict.
 _MODELS_KEPT = 12
+_MOST_RIVALS = 6  # each costs the intervals one more such matrix
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +62,16 @@ class SearchResult:
 
     def model(self, index: int) -> Model:
         """One evaluation's model, conditioned on the rows that the search saw."""
-        return _model(self.setup, self.evaluations[index])
+        evaluation = self.evaluations[index]
+        return _model(self.setup, evaluation, self._rival_fits if self.ranked[:1] == [evaluation] else ())
+
+    @cached_property
+    def _rival_fits(self) -> tuple[tuple[Fit, float], ...]:
+        """Under another transform, a slope or a noise is another quantity."""
+        best, *others = self.ranked
+        rows = self.setup.problem(best.transform).size
+        found = [(e.fit, rows * (best.merit - e.merit)) for e in others if e.fit and e.transform == best.transform]
+        return tuple((fit, behind) for fit, behind in found[:_MOST_RIVALS] if behind < FALL_95)
 
     def after(self, count: int) -> "SearchResult":
         """As it stood after this many evaluations."""
@@ -117,13 +129,12 @@ class SearchResult:
 
 
 @lru_cache(maxsize=_MODELS_KEPT)
-def _model(setup: Setup, evaluation: Evaluation) -> Model:
+def _model(setup: Setup, evaluation: Evaluation, rival_fits: tuple[tuple[Fit, float], ...]) -> Model:
     if evaluation.fit is None or evaluation.score is None:
         raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
     observations, problem = setup.observations(evaluation.transform), setup.problem(evaluation.transform)
-    return Model(
-        setup.training, observations, evaluation.fit, evaluation.score, setup.scoring.solver, problem, setup.priors
-    )
+    fit, score, solver = evaluation.fit, evaluation.score, setup.scoring.solver
+    return Model(setup.training, observations, fit, score, solver, problem, setup.priors, rival_fits)
 
 
 def best_scores(evaluations: Sequence[Evaluation]) -> Floats:

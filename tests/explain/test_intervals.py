@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -7,14 +8,16 @@ from examples import series, table
 from scipy import stats
 
 from boems_core import fit_kernel
+from boems_core.api.model import public
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.explain.intervals import estimates_table, spoken_estimates
 from boems_core.explain.quantities import share_of_variance, with_doubt
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
+from boems_core.explain.summary import summary
 from boems_core.explain.warnings import warnings_of
-from boems_core.gp.surface import Interval
+from boems_core.gp.surface import Interval, Surface
 from boems_core.search.result import SearchResult, fit_model
 from boems_core.search.settings import SearchSettings
 
@@ -82,6 +85,53 @@ def test_a_structure_that_the_data_barely_prefers_has_its_rival_named(size, is_i
     ours, theirs = (fitted(data, kernel) for kernel in ("PER(period==7d)", "C"))
     found = rival_structures(SearchResult(data, ours.settings, [*ours.evaluations, *theirs.evaluations]))
     assert [text[:45] for text in found] == ["A model without the cycle of 7.00 days is nea"] * is_in_doubt
+
+
+def searched(data, *kernels, behind):
+    """A search that found the first kernel best, and each other so far behind in log evidence."""
+    results = [fitted(data, kernel) for kernel in kernels]
+    best, *others = (result.evaluations[0] for result in results)
+    others = [replace(one, index=1 + i, score=best.score - behind / len(data)) for i, one in enumerate(others)]
+    return SearchResult(data, results[0].settings, [best, *others]), [result.best for result in results]
+
+
+DRIFTING = daily(DAYS / 10 + 3 * np.sin(2 * np.pi * DAYS / 17.3) + np.cumsum(NOISE[::-1]) / 4 + NOISE)
+
+
+@pytest.mark.parametrize(("behind", "share"), [(0.0, 1.0), (1.44, 0.5), (2.0, None)])
+def test_a_rival_adds_as_much_of_its_interval_as_its_odds_leave_it(behind, share, monkeypatch):
+    monkeypatch.setattr(Surface, "neighbours", [])
+    result, alone = searched(DRIFTING, "LIN + PER", "LIN + PER*SE + MAT12", behind=behind)
+    found, own, rival = (estimates_table(model).iloc[:, :3] for model in (result.best, *alone))
+    for name in ("trend.slope", "PER.period", "noise.variance"):
+        value, lower, upper = own.loc[name]
+        if share:
+            ends = rival.loc[name, "value"] + share * (rival.loc[name][1:] - rival.loc[name, "value"])
+            lower, upper = min(lower, ends["lower"]), max(upper, ends["upper"])
+        assert found.loc[name].tolist() == pytest.approx([value, lower, upper], rel=1e-3)
+    assert (np.ptp(found.loc["trend.slope"]) > 1.5 * np.ptp(own.loc["trend.slope"])) == bool(share)
+    assert found.loc["PER.lengthscale"].tolist() == own.loc["PER.lengthscale"].tolist()
+    assert estimates_table(result.model(1)).iloc[:, :3].equals(rival)
+
+
+def test_the_sentences_the_json_and_python_have_the_same_widened_intervals():
+    result, (own, _) = searched(DRIFTING, "LIN + PER", "LIN + PER*SE + MAT12", behind=0.0)
+    table, found = public(result.best).summary(), summary(result)
+    slope, period = (Interval(*table.loc[name][:3]) for name in ("trend.slope", "PER.period"))
+    assert found["effects"]["trend.slope"]["lower"] == slope.lower < estimates_table(own).loc["trend.slope", "lower"]
+    assert tuple(found["intervals"]["PER.period"]) == public(result.best).intervals["PER.period"] == period[1:]
+    text = " ".join(found["description"])
+    assert with_doubt(slope, " in sales") in text and with_doubt(period, " days") in text
+
+
+def test_a_rival_widens_a_labels_effect_and_one_without_the_input_does_not():
+    data = table(100)
+    data = Dataset(data.x, 2 * data.x[:, 1] + 3 * data.x[:, 3] + NOISE[:100], data.inputs, "yield")
+    result, (own, vaguer, _) = searched(data, "LIN_2 + CAT_4", "CAT_4", "LIN_2", behind=0.0)
+    found, *each = (estimates_table(model).loc["site=south.effect"] for model in (result.best, own, vaguer))
+    assert found["lower"] == pytest.approx(min(one["lower"] for one in each))
+    assert found["upper"] == pytest.approx(max(one["upper"] for one in each))
+    assert found["upper"] - found["lower"] > each[0]["upper"] - each[0]["lower"]
 
 
 @pytest.mark.parametrize(
