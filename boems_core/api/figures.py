@@ -19,7 +19,7 @@ from boems_core.plots import evidence, explanation, fit
 from boems_core.plots.forecast import forecast_figure
 from boems_core.plots.theme import ACCENT, escape, template
 from boems_core.plots.traces import figure, padded, points
-from boems_core.plots.tree import tree_figure
+from boems_core.plots.tree import model_tree_figure
 from boems_core.search.result import SearchResult
 
 _PANEL_HEIGHT = 230
@@ -29,7 +29,7 @@ _FEW_ROWS = 15
 def model_figure(model: Model, kind: str) -> go.Figure:
     data = model.dataset
     if kind == "tree":
-        return styled(tree_figure(model.tree, data.inputs))
+        return styled(model_tree_figure(model))
     if kind == "checks":
         return _panels(explanation.residual_figures(Residuals(model)), columns=2)
     if kind == "components":

@@ -9,6 +9,11 @@ _FLAG = re.compile(r"(?<!\w)'[^']*'(?!\w)|(?<![\w-])--(?P<name>[a-z][a-z-]*)(?P<
 _SAME_LABEL_TWICE = re.compile(r"(“[^”]+”)((?: \w+)?) or \1")
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "1,200 rows", for a `noun` whose plural adds an s."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def without_flags(message: object, *settings: type, **labels: str) -> str:
     """Each flag becomes its label in one of the declared `settings` or in `labels`, or else its own words."""
     for name, declared in (item for one in settings for item in declarations(one).items()):

@@ -116,10 +116,12 @@ def forecast(
         with closing(new_writer(log, out) if out else Recorder(log)) as recorder, workers_for(log, workers) as pool:
             table = _of_one(result_of(carry_out(recorder, pool)), request)
     if csv is None:
-        sys.stdout.write(to_csv(table))
+        # Programs count on the usual columns, so the usual band is named on standard error alone.
+        print_notes([f"lower and upper are the ends of a {band.name}."])
+        sys.stdout.write(to_csv(table if band.name == Band().name else band.stated_in(table)))
         return
     try:
-        replace_whole(csv, to_download(table))
+        replace_whole(csv, to_download(band.stated_in(table)))
     except OSError as error:
         raise InputError(f"Cannot write '{csv}': {error.strerror}. Choose another place.") from error
 

@@ -70,8 +70,8 @@ def spoken_estimates(model: Model, effects: bool = True) -> "pd.DataFrame":
         if column and parameter and parameter.role == "length" and column.unit:
             unit = length(column, interval.value).split()[-1].removesuffix("s") + "s"
             interval = interval.times(1 / column.parse_length(f"1 {unit}"))
-        if node and parameter and parameter.name == "location" and is_free:
-            interval = on_rows(np.sort(model.dataset.x[:, node.dim]), interval)
+        if node and parameter and parameter.name == "location":
+            interval = on_rows(np.sort(model.dataset.x[model.rows, node.dim]), interval)
         figures = 3 + int(np.clip(np.log10(abs(interval.value) / (interval.reach or np.inf) + 1), 0, 7))
         value, lower, upper = (numeral(one, figures) for one in interval)
         if column and parameter and parameter.role == "position" and column.unit:

@@ -12,6 +12,7 @@ from boems_core.data.columns import DAYS_IN_YEAR, Column
 from boems_core.gp.model import Model
 from boems_core.gp.observations.transforms import rounded
 from boems_core.gp.surface import Interval
+from boems_core.kernels.tree import ChangePoint, Kernel, Parametrized, map_nodes
 
 _BRACKETED = re.compile(r".+[(\[]([^()\[\]]{1,16})[)\]]\s*")
 _TIMES = ("year", "month", "week", "day", "hour", "minute", "second", "millisecond")
@@ -78,8 +79,22 @@ def place(column: Column, coordinate: float) -> str:
 
 
 def on_rows(times: Floats, location: Interval) -> Interval:
-    """A change is dated by the first row after it. `times` are sorted."""
+    """A change is dated by the first row after it, unless its place was held. `times` are sorted."""
+    if not location.reach:
+        return location
     return Interval(*times[np.minimum(np.searchsorted(times, location), len(times) - 1)].tolist())
+
+
+def dated_tree(model: Model) -> Kernel:
+    """The model's tree for people to read, with each change where `on_rows` dates it."""
+
+    def dated(_: object, node: Parametrized) -> Parametrized:
+        if not isinstance(node, ChangePoint) or "location" in node.held:
+            return node
+        times = np.sort(model.dataset.x[model.rows, node.dim])
+        return node.with_values({"location": on_rows(times, Interval(node["location"], -math.inf, math.inf)).value})
+
+    return map_nodes(model.tree, dated)
 
 
 def rate_unit(column: Column, span: float) -> tuple[float, str]:

@@ -10,6 +10,7 @@ from boems_core.base.arrays import Indices
 from boems_core.base.declared import check_declared, setting
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON, MIN_ROWS
+from boems_core.base.wording import counted
 from boems_core.data.dataset import Dataset
 from boems_core.data.export import iso_times
 from boems_core.data.ranges import rows_within
@@ -64,9 +65,9 @@ class Backtest:
     def method(self) -> str:
         count, wanted = len(self.tested), self.settings.origins
         return (
-            f"{count} {f'of {wanted} ' * (count < wanted)}origin{'s' * (wanted > 1)}, {self.settings.horizon:,} "
-            f"step{'s' * (self.settings.horizon > 1)} ahead of each. Each had a search of its own, of up to "
-            f"{self.budget:,} models, that saw only its past."
+            f"{count} {f'of {wanted} ' * (count < wanted)}origin{'s' * (wanted > 1)}, "
+            f"{counted(self.settings.horizon, 'step')} ahead of each. Each had a search of its own, of up to "
+            f"{counted(self.budget, 'model')}, that saw only its past."
         )
 
 

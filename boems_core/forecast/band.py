@@ -51,6 +51,12 @@ class Band:
         total = {None: "", "all": " of the total"}.get(self.total, f" of each {self.total}'s total")
         return f"the {self.centre}{total} with a {self.level:g}% band{' without noise' * (not self.noise)}"
 
+    def stated_in(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A forecast's `table` with last columns that say which band it holds, as a file has to by itself."""
+        said = {"band (%)": self.level} | ({} if self.noise else {"noise": "left out"})
+        said |= {} if self.above is None else {"value to pass": self.above}
+        return pd.concat([table, pd.DataFrame(said, table.index)], axis=1)
+
     def of_distribution(self, predictive: Predictive) -> pd.DataFrame:
         lower, upper = predictive.interval(self.level)
         found = {self.centre: predictive.median if self.median else predictive.mean, "lower": lower, "upper": upper}

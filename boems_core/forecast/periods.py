@@ -4,12 +4,13 @@ from dataclasses import dataclass, replace
 from typing import Literal, get_args
 
 import numpy as np
+import pandas as pd
 
 from boems_core.base.arrays import Floats, Indices
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON, MIN_ROWS
-from boems_core.data.calendar_periods import period_numbers
-from boems_core.data.columns import DAYS_IN_YEAR, Column
+from boems_core.data.calendar_periods import period_numbers, period_starts
+from boems_core.data.columns import DAYS_IN_YEAR, MONTH_NAMES, Column
 from boems_core.data.dataset import Dataset
 
 Total = Literal["all", "week", "month", "quarter", "year"]
@@ -70,6 +71,17 @@ def rows_between(dataset: Dataset, x: Floats, after: float, total: Total | None)
         return is_after
     numbers = _numbers(dataset, np.append(times, after), total)
     return is_after | (numbers[:-1] == numbers[-1])
+
+
+def period_names(dataset: Dataset, times: Floats, total: Total) -> list[str]:
+    """Of the periods that these coordinates lie in, such as "Nov 2024". The total "all" is named by its first time."""
+    column = dataset.inputs[dataset.time_input or 0]
+    if total == "all":
+        return [f"from {column.format_value(time)}" for time in times]
+    numbers = _numbers(dataset, times, total) - (column.kind != "time") * 1970 * int(_IN_A_YEAR[total])
+    spellings = {"week": "week of {0.day} {1} {0.year}", "month": "{1} {0.year}", "quarter": "{0.year} Q{0.quarter}"}
+    starts = pd.DatetimeIndex(period_starts(numbers, total))
+    return [spellings.get(total, "{0.year}").format(start, MONTH_NAMES[start.month - 1]) for start in starts]
 
 
 def times_until(dataset: Dataset, end: float) -> Floats:

@@ -1,14 +1,15 @@
 """How a search's score has risen, and what each size of kernel achieves."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.base.arrays import Floats
 from boems_core.kernels.tree import size
-from boems_core.plots.theme import ACCENT, BAD, DATA, escape, series_color, strategy_color
-from boems_core.plots.traces import Trace, figure, line, padded, points, shortened, with_labels
+from boems_core.plots.theme import ACCENT, DATA, escape, series_color, strategy_color
+from boems_core.plots.traces import Trace, figure, line, on_axis, padded, points, points_within, shortened
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult, best_scores
 
@@ -24,27 +25,24 @@ def score_range(scores: Floats, quantile: float = 0.3, shown: float = np.inf) ->
     return padded(min(max(float(known.min()), typical - max(0.6 * (best - typical), 0.02)), shown), best, 0.08)
 
 
-def _labelled(evaluations: Sequence[Evaluation]) -> Trace:
+def _models(
+    x: np.ndarray, evaluations: Sequence[Evaluation], limits: list[float], chosen: int | None, *style: Any
+) -> list[Trace]:
+    """A point for each, and a ring around the `chosen` one. `style` is the colour, the name and the size."""
+
     def label(evaluation: Evaluation) -> str:
         outcome = "the fit failed" if evaluation.score is None else f"score {evaluation.score:.4f}"
         kernel = escape(shortened(evaluation.label))
         return f"<b>{kernel}</b><br>{outcome}<br>no. {evaluation.index + 1}: {escape(evaluation.origin.operator)}"
 
-    return with_labels(map(label, evaluations)) | {"customdata": [e.index for e in evaluations]}
-
-
-def _ring(x: float, y: float) -> Trace:
-    return points(
-        [x],
-        [y],
-        ACCENT,
-        "shown",
-        14,
-        "circle-open",
-        marker={"line": {"width": 2}},
-        hoverinfo="skip",
-        hovertemplate=None,
-    )
+    scores, indices = np.array([e.score for e in evaluations], dtype=float), np.array([e.index for e in evaluations])
+    traces = points_within(x, scores, limits, *style, hovertext=list(map(label, evaluations)), customdata=indices)
+    if (is_shown := indices == chosen).any():
+        ring: Trace = {"marker": {"line": {"width": 2}}, "hoverinfo": "skip", "hovertemplate": None}
+        traces.append(
+            points(x[is_shown], on_axis(scores[is_shown], limits), ACCENT, "shown", 14, "circle-open", **ring)
+        )
+    return traces
 
 
 def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
@@ -55,15 +53,10 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
     # The climb stays in view, but for its first tenth.
     climb = np.array(leading[max(len(scores) // 10, 1) :], dtype=float)
     limits = score_range(scores, shown=float(np.fmin.reduce(climb, initial=np.inf)))
-    floor = limits[0] + 0.03 * (limits[1] - limits[0])
-    heights = np.fmax(scores, floor)
-    symbols = np.where(np.isnan(scores), "x", np.where(scores < floor, "triangle-down", "circle")).tolist()
-    colors = np.where(np.isnan(scores), BAD, DATA).tolist()
     best = line(steps, leading, strategy_color(result.settings.strategy), "the leading model", 2.5, shape="hv")
     traces = [
         best | {"hoverinfo": "skip", "hovertemplate": None},
-        points(steps, heights, colors, "each model", 7, symbols, **_labelled(evaluations)),
-        *([] if chosen is None else [_ring(chosen + 1, heights[chosen])]),
+        *_models(steps, evaluations, limits, chosen, DATA, "each model", 7),
     ]
     end = result.settings.evaluations if result.settings.seconds is None else len(scores)
     xaxis = {"range": [0, max(end, 2) + 1]}
@@ -74,12 +67,9 @@ def size_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
     best = result.best_of_each_size
     sizes, scores = [size(e.tree) for e in best], np.array([e.score for e in best], dtype=float)
     color, limits = strategy_color(result.settings.strategy), score_range(scores, 0.4)
-    heights = np.fmax(scores, limits[0] + 0.03 * (limits[1] - limits[0]))
-    symbols = np.where(heights > scores, "triangle-down", "circle").tolist()
     traces = [
         line(sizes, scores, color, width=1, hoverinfo="skip", hovertemplate=None),
-        points(sizes, heights, color, "the best of each size", 10, symbols, **_labelled(best)),
-        *(_ring(x, y) for x, y, e in zip(sizes, heights, best, strict=True) if e.index == chosen),
+        *_models(np.array(sizes), best, limits, chosen, color, "the best of each size", 10),
     ]
     xaxis = {"dtick": 1 + max(sizes) // 15}
     return figure(traces, "base kernels", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits})

@@ -7,13 +7,27 @@ import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.base.arrays import Floats
+from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
 from boems_core.explain.effects import slice_along
 from boems_core.explain.residuals import Residuals
 from boems_core.gp.model import Model
 from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED
-from boems_core.plots.traces import Trace, axis_of, band, clipped, error_bars, figure, line, padded, points, rule, shown
+from boems_core.plots.traces import (
+    Trace,
+    axis_of,
+    band,
+    clipped,
+    error_bars,
+    figure,
+    line,
+    padded,
+    points,
+    points_within,
+    rule,
+    shown,
+)
 from boems_core.search.setting_up import Setup
 
 BAND = "95% band, noise included"
@@ -81,16 +95,14 @@ def _fitted_and_aside(rows: Dataset, setup: Setup | None) -> tuple[Dataset, Data
 
 
 def _aside_points(aside: Dataset, limits: list[float]) -> list[Trace]:
-    """One beyond the axis sits on its edge as a triangle, and tells its value on hover."""
     if not len(aside):
         return []
     aside, time = aside.take(reduced_rows(aside.y)), aside.time_input or 0
-    low, high = padded(limits[0], limits[1], -0.02)
-    heights = np.clip(aside.y, low, high)
-    symbols = np.select([heights < aside.y, heights > aside.y], ["triangle-up", "triangle-down"], "x").tolist()
-    hover = {"customdata": aside.y, "hovertemplate": "%{x}<br>%{customdata:.5~r}<extra>set aside</extra>"}
-    where, size = shown(aside.inputs[time], aside.x[:, time]), 8 if len(aside) < 50 else 5
-    return [points(where, heights, BAD, "set aside", size, symbols, **hover)]
+    column, times = aside.inputs[time], aside.x[:, time]
+    labels = [f"{column.format_value(at)}<br>{numeral(y, 5)}, set aside" for at, y in zip(times, aside.y, strict=True)]
+    size = 8 if len(aside) < 50 else 5
+    traces = points_within(shown(column, times), aside.y, limits, BAD, "", size, "x", hovertext=labels)
+    return [one | {"name": ", ".join(filter(None, ["set aside", one["name"]])), "showlegend": True} for one in traces]
 
 
 def _y_range(observed: Floats, *drawn: Floats) -> list[float]:

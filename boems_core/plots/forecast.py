@@ -7,11 +7,11 @@ from boems_core.base.arrays import Floats
 from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band
-from boems_core.forecast.periods import Periods
+from boems_core.forecast.periods import Periods, period_names
 from boems_core.forecast.table import Forecast
 from boems_core.plots.fit import ahead_figure
 from boems_core.plots.reduce import reduced_rows
-from boems_core.plots.theme import ACCENT, DATA, MODEL, escape, translucent
+from boems_core.plots.theme import ACCENT, DATA, MODEL, translucent
 from boems_core.plots.traces import Trace, bars, figure, line, points, rule, shown, with_labels
 from boems_core.search.setting_up import Setup
 
@@ -46,34 +46,39 @@ def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go
     band, values, traces = forecast.band, forecast.values, []
     (centre, lower, upper), is_partial = list(values.values())[:3], values["partial"]
     axis: Trace
-    if (time := data.time_input) is None:
+    if data.time_input is None:
         places, axis = ["all rows"], {"type": "category"}
     else:
         first_times, totals, was_partial = _past_totals(data, band, int(values["steps"][0]), forecast.times[0])
         kept = slice(-max(_FEWEST_PAST_TOTALS, len(centre)), None)
-        names = [escape(data.inputs[time].format_value(one)) for one in (*first_times[kept], *forecast.times)]
+        names = period_names(data, np.append(first_times[kept], forecast.times), band.total or "all")
         earlier, places = names[: -len(centre)], names[-len(centre) :]
-        traces.append(bars(earlier, totals[kept], DATA, "data", marker=_marker(DATA, was_partial[kept])))
-        axis = {"type": "category", "nticks": 8}
+        traces += _bars(earlier, totals[kept], was_partial[kept], DATA, "data")
+        axis = {"type": "category", "nticks": 8, "categoryarray": names}
     error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 2, "width": 5}
     labels = (
-        f"from {place}{', a part period' * part}<br>{numeral(middle, 5)} ({numeral(low, 5)} to {numeral(high, 5)})"
+        f"{place}{', a part period' * part}<br>{numeral(middle, 5)} ({numeral(low, 5)} to {numeral(high, 5)})"
         for place, part, middle, low, high in zip(places, is_partial.tolist(), centre, lower, upper, strict=True)
     )
-    name, marker = f"{band.centre}, with its {band.name}", _marker(MODEL, is_partial)
-    traces.append(bars(places, centre, MODEL, name, marker=marker, error_y=error, **with_labels(labels)))
+    traces += _bars(places, centre, is_partial, MODEL, band.centre)
+    traces.append(points(places, centre, MODEL, band.name, 1, error_y=error, **with_labels(labels)))
     if np.any(so_far := values.get("so_far", 0)):
         traces.append(bars(places, so_far, DATA, "so far"))
     traces += [
         points(places, one, ACCENT, "possible paths" * (not at), legendgroup="paths") for at, one in enumerate(paths)
     ]
-    title = f"first time of each {'stretch' if band.total == 'all' else band.total}"
-    title += " (hatched: only a part)" * (band.total != "all")
-    return figure(traces, title * data.is_series, f"total {data.target}", xaxis=axis, barmode="overlay")
+    return figure(traces, y=f"total {data.target}", xaxis=axis, barmode="overlay")
 
 
-def _marker(color: str, is_partial: np.ndarray) -> Trace:
-    return {"color": translucent(color, 0.55), "pattern": {"shape": np.where(is_partial, "/", "").tolist()}}
+def _bars(places: list[str], totals: Floats, is_partial: np.ndarray, color: str, name: str) -> list[Trace]:
+    """Part periods are a trace of their own, since a legend shows only a trace's first pattern."""
+    kinds = ((~is_partial, name, ""), (is_partial, f"{name}, part period", "/"))
+    return [
+        bars(np.array(places)[rows].tolist(), totals[rows], color, title)
+        | {"marker": {"color": translucent(color, 0.55), "pattern": {"shape": shape}}}
+        for rows, title, shape in kinds
+        if rows.any()
+    ]
 
 
 def _past_totals(data: Dataset, band: Band, steps: int, until: float) -> tuple[Floats, Floats, np.ndarray]:

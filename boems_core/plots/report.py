@@ -17,6 +17,7 @@ from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.backtest import Backtest, pooled
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, verdict
+from boems_core.forecast.periods import period_names
 from boems_core.forecast.table import Forecast, Request
 from boems_core.gp.fitting.task import SCORES
 from boems_core.plots import explanation, fit
@@ -31,7 +32,7 @@ from boems_core.plots.backtest import (
 from boems_core.plots.evidence import evidence_figure, size_figure
 from boems_core.plots.forecast import forecast_figure
 from boems_core.plots.offline import offline_page
-from boems_core.plots.tree import tree_figure
+from boems_core.plots.tree import model_tree_figure
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.summary import headline
 from boems_core.runs.updating.account import account_of
@@ -74,7 +75,7 @@ def report_html(
         fit=fit.series_fit(model, split.held_out, horizon, result.setup)
         if data.is_series
         else fit.predicted_against_actual(model),
-        tree=tree_figure(model.tree, data.inputs),
+        tree=model_tree_figure(model),
         components=list(zip(describe(model), [*parts, None, None], strict=False)),
         adding_up=how_they_add_up(model),
         importance=explanation.input_importance_figure(model) if inputs else None,
@@ -101,9 +102,9 @@ def in_words(messages: Sequence[str]) -> list[str]:
 def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
     data, totals = result.setup.split.kept, None
     if forecast.band.total:
-        starts = {"from": list(map(data.inputs[data.time_input or 0].format_value, forecast.times))}
+        names = {"period": period_names(data, forecast.times, forecast.band.total)} if data.is_series else {}
         values = {name: one for name, one in forecast.values.items() if not name.startswith("path_")}
-        totals = pd.DataFrame((starts if data.is_series else {}) | values)
+        totals = pd.DataFrame(names | values)
         totals["partial"] = totals["partial"].map({True: "yes", False: ""})
     return {
         "note": " ".join(in_words(forecast.notes)),

@@ -10,7 +10,7 @@ from boems_core.base.arrays import Floats
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.export import iso_times
-from boems_core.plots.theme import MUTED, band_color, escape, translucent
+from boems_core.plots.theme import BAD, MUTED, band_color, escape, translucent
 
 Trace = dict[str, Any]
 _HOVER = "%{x}<br>%{y:.5~r}<extra>%{fullData.name}</extra>"
@@ -48,6 +48,35 @@ def line(x: Any, y: Any, color: str, name: str = "", width: float = 2, dash: str
 def points(x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: Any = "circle", **rest: Any) -> Trace:
     marker = {"color": color, "size": size, "symbol": symbol} | rest.pop("marker", {})
     return _scatter(x, y, name, {"mode": "markers", "marker": marker} | rest)
+
+
+def points_within(
+    x: Any, y: Floats, limits: list[float], color: str, name: str, size: float, symbol: str = "circle", **each: Any
+) -> list[Trace]:
+    """Points on an axis with these `limits`. Those beyond it sit on its edge as triangles, and a NaN as a cross.
+
+    Each kind is a trace, since a legend shows only a trace's first symbol. `each` has an entry for each point:
+    its `hovertext`, and perhaps its `customdata`.
+    """
+    heights = on_axis(y, limits)
+    kinds = [
+        (heights == y, color, name, symbol),
+        (heights > y, color, "below the scale", "triangle-down"),
+        (heights < y, color, "above the scale", "triangle-up"),
+        (np.isnan(y), BAD, "failed", "x"),
+    ]
+    return [
+        points(np.asarray(x)[rows].tolist(), heights[rows], own_color, own_name, size, own_symbol, **with_labels(()))
+        | {key: np.asarray(values)[rows].tolist() for key, values in each.items()}
+        for rows, own_color, own_name, own_symbol in kinds
+        if rows.any()
+    ]
+
+
+def on_axis(y: Floats, limits: list[float]) -> Floats:
+    """The heights at which `points_within` draws these values."""
+    low, high = padded(limits[0], limits[1], -0.02)
+    return np.minimum(np.fmax(y, low), high)
 
 
 def error_bars(data: Dataset, rows: Any) -> Trace:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import plotly.graph_objects as go
 
 from boems_core.data.columns import Column
+from boems_core.explain.quantities import dated_tree
+from boems_core.gp.model import Model
 from boems_core.kernels.definitions import CHANGEPOINT_TITLE
 from boems_core.kernels.printing import kernel_text, node_label, spoken_value
 from boems_core.kernels.tree import Base, Kernel, Parametrized, Path, Sum, walk
@@ -78,6 +80,11 @@ def tree_figure(
         node_bars([box for box in boxes if not isinstance(nodes[box.path], Parametrized)], "50%", 17),
     ]
     return figure(traces, **_frame(boxes, panel))
+
+
+def model_tree_figure(model: Model, panel: Size = (450, 280)) -> go.Figure:
+    """The tree of a fitted `model`, with each change dated as its sentence dates it."""
+    return tree_figure(dated_tree(model), model.dataset.inputs, panel=panel)
 
 
 def path_code(path: Path) -> str:

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from boems_core.base.wording import counted
 from boems_core.data.dataset import Dataset
 from boems_core.plots.data_preview import data_preview
 from boems_core.reading.summary import column_summaries, headline
@@ -21,8 +22,7 @@ def show_understood(choice: DataChoice) -> None:
     with st.container():
         for warning in dataset.warnings:
             st.warning(in_page_words(warning))
-    count = len(dataset.notes)
-    notes = f" · {count} note{'s' * (count > 1)}" if count else ""
+    notes = f" · {counted(len(dataset.notes), 'note')}" if dataset.notes else ""
     with st.expander(f"What was understood: {literal(headline(dataset))}{notes}", choice.sample is None):
         show_dataset(dataset, choice, "understood")
 

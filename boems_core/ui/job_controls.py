@@ -8,6 +8,7 @@ import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from boems_core.base.limits import MAX_BUDGET
+from boems_core.base.wording import counted
 from boems_core.plots.traces import shortened
 from boems_core.runs.execution.jobs import Job, Status, Work
 from boems_core.runs.runtime import RunView
@@ -111,7 +112,10 @@ class Background:
 
 
 def show_progress(status: Status, unit: str, is_timed: bool = False) -> None:
-    count = f"{status.done:,}{'' if is_timed else f' of {status.total:,}'} {unit}"
+    """A bar and a line about a job, whose records are each a `unit`. One that `is_timed` has no total to reach."""
+    done = counted(status.done, unit)
+    count = done if is_timed else f"{status.done:,} of {counted(status.total or 0, unit)}"
+    took = f", the last {status.done - status.earlier:,}" * bool(status.earlier) + f" in {_duration(status.seconds)}"
     left = "" if status.seconds_left is None else f", about {_duration(status.seconds_left)} left"
     texts = {
         "queued": "Waiting in the queue",
@@ -119,7 +123,7 @@ def show_progress(status: Status, unit: str, is_timed: bool = False) -> None:
         "running": count + left,
         "stopped": f"Stopped after {count}",
         "failed": f"Failed after {count}",
-        "done": f"Done: {status.done:,} {unit}" + f" in {_duration(status.seconds)}" * bool(status.seconds),
+        "done": f"Done: {done}" + took * bool(status.seconds and status.done > status.earlier),
     }
     fraction = status.fraction
     if is_timed and status.seconds_left is not None:
@@ -145,7 +149,7 @@ def start_button(begin: Callable[[], None], choice: DataChoice | None, view: Run
     action_button(label, begin, type="primary", icon=":material/play_arrow:", help=tip, disabled=not has_data)
 
 
-def run_controls(view: RunView, unit: str = "evaluations") -> None:
+def run_controls(view: RunView) -> None:
     """To be drawn in a horizontal container."""
     status, settings = view.status, view.log.settings
     is_timed = getattr(settings, "seconds", None) is not None
@@ -167,7 +171,7 @@ def run_controls(view: RunView, unit: str = "evaluations") -> None:
         )
     else:
         _offer_more(view, status.done if view.log.kind == "search" else settings.budget)
-    show_progress(status, unit, is_timed)
+    show_progress(status, "trial" if view.log.kind == "tuning" else view.log.unit, is_timed)
 
 
 def _offer_more(view: RunView, spent: int) -> None:

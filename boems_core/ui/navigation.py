@@ -34,6 +34,7 @@ def show_app() -> None:
     st.set_page_config(page_title=f"{page.title} · BOEMS", page_icon=_HERE / "icon.svg", layout="wide")
     st.logo(_HERE / "logo.svg")
     st.html(_HERE / "style.css")
+    st.html(_HERE / "history.html", unsafe_allow_javascript=True)
     if page is not home:
         begin_page(page.url_path)
     show_refusal()

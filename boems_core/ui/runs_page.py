@@ -5,6 +5,7 @@ from datetime import datetime
 import streamlit as st
 
 from boems_core.base.errors import InputError
+from boems_core.base.wording import counted
 from boems_core.plots.evidence import overlay_figure
 from boems_core.runs.storage.searches import result_of
 from boems_core.runs.storage.store import RunSummary
@@ -79,7 +80,7 @@ def _show_queue(owner: str, listed_as_active: list[str]) -> None:
         st.caption("Comparisons and forecasts by group go to the Dask cluster.")
     for job in jobs:
         st.text(job.name)
-        show_progress(job.status, "steps")
+        show_progress(job.status, "step")
         st.button("Stop", key=f"stop_{job.id}", on_click=job.stop, help="Everything so far is kept.")
 
 
@@ -88,8 +89,8 @@ def _show_summary(run: RunSummary) -> None:
     if (job := runtime().jobs.find(run.id)) and job.active:
         done, state = job.status.done, job.status.state
     when = datetime.fromtimestamp(run.created).strftime("%d %b %Y, %H:%M")
-    unit = "groups" if run.kind == "groups" else "evaluations"
-    details = run.problem or f"{run.kind}, {done:,} of {run.total:,} {unit}, {state}, {when}"
+    unit = "group" if run.kind == "groups" else "evaluation"
+    details = run.problem or f"{run.kind}, {done:,} of {counted(run.total, unit)}, {state}, {when}"
     st.markdown(f"**{literal(run.name)}**  \n:gray[{literal(details)}]")
 
 
@@ -134,7 +135,7 @@ def _manage(run: RunSummary, owner: str) -> None:
             st.rerun()  # it was continued, and the queue shows its progress
         _show_notes(run)
         with st.container(horizontal=True, vertical_alignment="center"):
-            run_controls(view, f"{view.log.unit}s")
+            run_controls(view)
         download_run(run.id, view.log.name)
 
 

@@ -110,6 +110,34 @@ def test_a_forecast_goes_into_the_csv_file_that_is_named(boems, two, tmp_path):
     for source, name in (((run,), "groups.csv"), (("sample:nile", "--budget", 1), "nile.CSV")):
         command = "forecast", *source, "--horizon", 2, "--workers", 1
         assert boems(*command, "--out", tmp_path / name).stdout == ""
-        assert (written := (tmp_path / name).read_text("utf-8-sig")) == boems(*command).stdout
+        written, printed = (tmp_path / name).read_text("utf-8-sig"), boems(*command)
+        header, *rows = printed.stdout.splitlines()
+        assert written.splitlines() == [f"{header},band (%)", *(f"{row},95" for row in rows)]
+        assert header.endswith("mean,lower,upper") and "95% band, noise included" in printed.stderr
+        other = pd.read_csv(io.StringIO(boems(*command, "--level", 80, "--no-noise").stdout))
+        assert (set(other["band (%)"]), set(other["noise"])) == ({80}, {"left out"})
         assert "already exists" in boems(*command, "--out", tmp_path / name).stderr
         assert (tmp_path / name).read_text("utf-8-sig") == written
+
+
+@pytest.mark.parametrize("name", ["(all)", "Company"])
+def test_a_group_that_is_the_sum_of_the_others_is_not_counted_twice(name):
+    north, kiosk = shop("north", 1000, noise=20), shop("kiosk", 100, noise=10)
+    groups = searched(north, kiosk, north.assign(shop=name, sales=(north["sales"] + kiosk["sales"]).round()))
+    label = "(all groups)" if name == "(all)" else "(all)"
+    assert summed(groups, 1, name=label)["mean"].item() == pytest.approx(1100, abs=15)
+    assert not summed(groups, 30, name=label, total="month")["partial"].item()
+
+
+def test_a_shop_that_is_only_as_large_as_the_others_together_is_counted():
+    groups = searched(shop("north", 1000), shop("east", 600), shop("west", 400))
+    assert summed(groups, 1)["mean"].item() == pytest.approx(2000, abs=2)
+
+
+@pytest.mark.parametrize(("frequency", "december"), [("MS", 4 * 1000 + 100), ("W-MON", 4 * 1000 + 5 * 100)])
+def test_groups_with_other_times_are_added_up_only_over_a_period(frequency, december):
+    saturdays, others = (pd.date_range(end="2024-11-30", periods=30, freq=one) for one in ("W-SAT", frequency))
+    groups = searched(shop("north", 1000, saturdays), shop("other", 100, others))
+    with pytest.raises(InputError, match=r"not for the same times.*--total"):
+        summed(groups, 5)
+    assert summed(groups, 5, total="month")["mean"][0] == pytest.approx(december, rel=0.002)

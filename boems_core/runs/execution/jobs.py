@@ -36,6 +36,8 @@ class Status:
     seconds_left: float | None = None
     message: str = ""
     """Why it failed."""
+    earlier: int = 0
+    """How many of those done are from before `seconds` began."""
 
     @property
     def active(self) -> bool:
@@ -96,7 +98,7 @@ class Job:
             if self._state == "running" and self._seconds_allowed is not None:
                 estimates.append(max(self._seconds_allowed - seconds, 0.0))
             left = min((estimate for estimate in estimates if estimate is not None), default=None)
-            return Status(self._state, done, self._total, seconds, left, self._message)
+            return Status(self._state, done, self._total, seconds, left, self._message, done - len(self._finished_at))
 
     def admit(self) -> None:
         """Its turn in the queue has come."""

@@ -9,6 +9,7 @@ import pandas as pd
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError, NumericalError
+from boems_core.base.limits import MIN_ROWS
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.level import is_level, level_prediction
@@ -26,6 +27,7 @@ from boems_core.runs.storage.groups import GroupsLog, Searched
 FEW_GROUPS = 30
 """Whose forecasts take less time than starting workers does."""
 _SILENT_SHARE = 0.2  # of a group's own span: it trades a question about a late shop against adding a closed one
+_ROUNDING_SHARE = 0.1  # of a total's change from row to row: it trades rounded totals against a match by chance
 _WAITING = "It has not been searched yet. Continue the run first."
 _STACKED_AT_ONCE = 100  # a small table is mostly overhead
 
@@ -70,8 +72,10 @@ def check_size(request: Request, by: Sequence[str], groups: int) -> None:
 def check_request(log: GroupsLog, request: Request) -> None:
     """Raises InputError for what no group can give, and for a sum that would lack some. It needs no search."""
     check_size(request, log.settings.by, len(log.datasets))
-    missing, times = {}, {}
+    missing, times, totals = {}, {}, _totals(log) if request.sums else ()
     for dataset, rows in zip(log.datasets, _rows_of_groups(log, request), strict=True):
+        if dataset in totals:
+            continue
         if isinstance(rows, str):
             missing[dataset.name] = rows
         elif not request.sums or request.skip_missing:
@@ -82,6 +86,8 @@ def check_request(log: GroupsLog, request: Request) -> None:
     if times and log.dataset.is_series and isinstance(request.ahead, PlanFile):
         missing |= _lacking_times(times)
     _check_missing(missing, bool(times), request)
+    if log.dataset.is_series and not request.band.total:
+        _check_same_times([one for one in times if not is_level(one)])
 
 
 def forecasting(
@@ -89,6 +95,7 @@ def forecasting(
 ) -> Iterator[Forecasts | None]:
     """Yields None as each of the run's datasets is done, but for the last, and then the forecasts of them all."""
     check_request(log, request)
+    totals = _totals(log) if request.sums else set()
     bounds = log.settings.search.bounds or (0.0 if all(one.y.min() >= 0 for one in log.datasets) else None, None)
 
     def task(place: int, rows: NewRows | str) -> _Task:
@@ -96,7 +103,7 @@ def forecasting(
         if searched is None and not is_level(dataset):
             rows = _WAITING
         source = dataset if searched is None or is_level(dataset) else searched
-        return _Task(source, rows, replace(request, ahead=0), bounds)
+        return _Task(source, rows, replace(request, ahead=0, sums=request.sums and dataset not in totals), bounds)
 
     each, total = dict[Labels, Forecast](), None
     missing = {name_of(labels): why for labels, why in log.unread}
@@ -105,11 +112,11 @@ def forecasting(
         if isinstance(found, str):
             missing[name_of(labels)] = found
         else:
-            each[labels], total = found, total + share if total else share
+            each[labels], total = found, total + share if total and share else total or share
         if labels != log.members[-1].labels:
             yield None
     _check_missing(missing, bool(each), request)
-    yield _joined(log, request, each, total, missing)
+    yield _joined(log, request, each, total, missing, totals)
 
 
 def _forecast(task: _Task) -> tuple[Forecast | str, Sums | None]:
@@ -207,6 +214,37 @@ def _lacking_times(times: dict[Dataset, np.ndarray]) -> dict[str, str]:
     return found
 
 
+def _check_same_times(datasets: Sequence[Dataset]) -> None:
+    """A month's sales can't be added to a day's, nor a week that is dated Monday to one that is dated Sunday."""
+    times = {one.name: np.unique(_times(one, one.x)) for one in datasets}
+    steps = {name: np.median(np.diff(own)) for name, own in times.items() if len(own) > 1}
+    finest = min(steps, key=lambda name: (steps[name], -len(times[name])), default="")
+    for name, step in steps.items():
+        own, usual = times[name], times[finest]
+        overlap = own[(usual[0] <= own) & (own <= usual[-1])]
+        if step > 1.5 * steps[finest] or (len(overlap) and not np.isin(overlap, usual).any()):
+            raise InputError(
+                f"The rows of '{name}' and '{finest}' are not for the same times, so they can't be added row by "
+                "row. Choose a --total to add them up over, or --skip-missing to add what there is at each time."
+            )
+
+
+def _totals(log: GroupsLog) -> set[Dataset]:
+    """The groups of a label such as "All shops", whose rows are the sum of those with the column's other labels."""
+    found: set[Dataset] = set()
+    for labels in zip(*(member.labels for member in log.members), strict=True):
+        if len(set(labels)) < 3 or not log.dataset.is_series:
+            continue
+        rows = pd.concat([pd.Series(one.y, _times(one, one.x)) for one in log.datasets], keys=labels)
+        by_label = rows.groupby(level=[0, 1]).sum()
+        misses = (by_label.groupby(level=1).transform("sum") - 2 * by_label).abs().groupby(level=0).quantile(0.9)
+        changes = by_label.groupby(level=0).diff().abs().groupby(level=0)
+        is_total = (misses < _ROUNDING_SHARE * changes.mean()) & (changes.size() >= MIN_ROWS)
+        if is_total.sum() == 1:
+            found |= {one for one, label in zip(log.datasets, labels, strict=True) if is_total[label]}
+    return found
+
+
 def _check_missing(missing: dict[str, str], has_some: bool, request: Request) -> None:
     name, why = next(iter(missing.items()), ("", ""))
     if not has_some:
@@ -219,7 +257,12 @@ def _check_missing(missing: dict[str, str], has_some: bool, request: Request) ->
 
 
 def _joined(
-    log: GroupsLog, request: Request, each: dict[Labels, Forecast], total: Sums | None, missing: dict[str, str]
+    log: GroupsLog,
+    request: Request,
+    each: dict[Labels, Forecast],
+    total: Sums | None,
+    missing: dict[str, str],
+    totals: set[Dataset],
 ) -> Forecasts:
     datasets = [one for one, member in zip(log.datasets, log.members, strict=True) if member.labels in each]
     warnings = [f"{name} has no forecast. {why}" for name, why in missing.items() if why != _WAITING]
@@ -231,16 +274,19 @@ def _joined(
     if total:
         label = "(all)"
         while any(member.labels == (label,) * len(log.settings.by) for member in log.members):
-            warnings.append(f"One of the groups is called {label}, and is added like any other. Is it a total itself?")
             label = f"{label[:-1]} groups)"
+        datasets = [one for one in datasets if one not in totals]
         summed = _summed(datasets, label)
-        if (is_short := total.rows["groups"] < count).any() and request.band.total:
+        if (is_short := total.rows["groups"] < len(datasets)).any() and request.band.total:
             total.rows["partial"] |= is_short
         whole = Forecast.of_sums(summed, request.band, total)
         each = each | {(label,) * len(log.settings.by): whole}
         said += _on_the_sum(datasets, label, len(missing), bool(is_short.any()) and not request.band.total)
         said += [(label, text) for text in whole.warnings if text not in {text for _, text in said}]
     notes = list(dict.fromkeys(note for one in each.values() for note in one.notes))
+    if totals:
+        names = listing((one.name for one in log.datasets if one in totals), 8)
+        notes.append(f"The sum leaves out {names}, whose rows are the sum of other groups' already.")
     return Forecasts(log.settings.by, each, summed, notes, warnings + gathered(said, count))
 
 

@@ -20,6 +20,7 @@ from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
 
 _AXES = ("evaluations", "seconds")
+_UNREADABLE = "A file in the sidebar can't be read. Mend it, or take it out of use."
 
 
 def show_compare() -> None:
@@ -34,7 +35,8 @@ def show_compare() -> None:
             st.markdown(f"**{literal(name)}**: {literal(STRATEGIES[name].summary)}.")
         return
     with st.container():
-        cure = "The race below goes on as it began." if view.status.active else "Press **Start** for a new race."
+        cure = "Press **Start** for a new race." if picked.is_readable else _UNREADABLE
+        cure = "The race below goes on as it began." if view.status.active else cure
         say_if_outdated(*as_compared(view, picked), cure)
     follow_run(view, lambda latest: _show_race(latest, picked))
     if not view.status.active and (standings := standings_of(view.log)).judged:
@@ -52,7 +54,7 @@ def _start_button(picked: Picked) -> None:
         if view := current("comparison"):  # a file that is taken out of use must not come back by way of the run
             from_run(view.id).set(tuple(range(len(picked.datasets) - picked.held, len(picked.datasets))))
 
-    tip = None if picked.is_readable else "A file in the sidebar can't be read. Mend it, or take it out of use."
+    tip = None if picked.is_readable else _UNREADABLE
     icon = ":material/play_arrow:"
     action_button("Start", begin, type="primary", icon=icon, help=tip, disabled=not picked.is_readable)
 
@@ -94,4 +96,4 @@ def _offer_more_time(view: RunView) -> None:
         tip = f"The new total for each search, which has had {numeral(spent)}."
         seconds = Number("go_on", min(2 * spent, 1e7), "Seconds in all", tip, low=spent, high=1e7, scope=view.id).draw()
         action_button("Go on", go_on)
-    show_progress(view.status, "evaluations", is_timed=True)
+    show_progress(view.status, view.log.unit, is_timed=True)

@@ -2,13 +2,14 @@
 
 import streamlit as st
 
+from boems_core.base.wording import counted
 from boems_core.explain.effects import inputs_used
 from boems_core.gp.fitting.task import SCORES
 from boems_core.kernels.tree import size
 from boems_core.plots.evidence import evidence_figure, size_figure
 from boems_core.plots.fit import predicted_against_actual, series_fit, table_slice
 from boems_core.plots.traces import shortened
-from boems_core.plots.tree import tree_figure
+from boems_core.plots.tree import model_tree_figure
 from boems_core.ui.explore.doubts import doubts, leave_out
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.live_chart import live_chart
@@ -26,11 +27,11 @@ def show_pictures(focus: Focus) -> None:
     is_best = focus.index == result.best_evaluation.index
     with st.container(horizontal=True, vertical_alignment="center"):
         which = "Best model" if is_best else f"Model no. {focus.index + 1}"
-        after = f" after {len(result.evaluations):,} evaluations" * (result is not focus.whole)
+        after = f" after {counted(len(result.evaluations), 'evaluation')}" * (result is not focus.whole)
         label = literal(shortened(model.kernel, 90) + model.observations.transform.tag)
         st.markdown(f"**{which}**{after}: {label}", width="stretch")
         if not focus.view.status.active and (count := len(doubts(focus))):
-            st.badge(f"{count} warning{'s' * (count > 1)} below", icon=":material/warning:", color="orange")
+            st.badge(f"{counted(count, 'warning')} below", icon=":material/warning:", color="orange")
         if not is_best:
             st.button("Back to the best", on_click=focus.choose, args=(None,), type="tertiary")
         is_dragging = model.dataset.is_series and not focus.view.status.active and _DRAGGING.draw()
@@ -54,9 +55,7 @@ def show_pictures(focus: Focus) -> None:
     left, right = st.columns(2)
     with left:
         st.markdown("**Kernel tree**", help="Hover over a node for its values.")
-        live_chart(
-            tree_figure(model.tree, model.dataset.inputs, panel=(480, LOWER_HEIGHT)), key="tree", height=LOWER_HEIGHT
-        )
+        live_chart(model_tree_figure(model, (480, LOWER_HEIGHT)), key="tree", height=LOWER_HEIGHT)
     with right:
         tip = f"{SCORES[result.settings.score]}. It may be positive. Click a point to see its model."
         st.markdown(

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from boems_core.base.wording import counted
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
 from boems_core.explain.intervals import ON_INTERVALS, estimates_table, spoken_estimates
@@ -60,12 +61,12 @@ def show_checks(focus: Focus) -> None:
             live_chart(figure, key=f"check_{place}", height=220, view=focus.key(str(focus.index)))
     if len(rows := focus.model.rows[residuals.unlikely]):
         result = focus.whole
-        st.markdown(f"**{len(rows)} very unlikely row{'s' * (len(rows) > 1)}**, ringed in the plots")
+        st.markdown(f"**{counted(len(rows), 'very unlikely row')}**, ringed in the plots")
         st.dataframe(focus.model.dataset.take(rows).to_frame(), hide_index=True)
         fitted = result.setup.split.training_rows[~result.setup.aside]
         offer_search("Search again without them", focus, left_out=(*result.settings.left_out, *fitted[rows]))
     if len(aside := set_aside_table(focus.whole)):
-        st.markdown(f"**{len(aside):,} row{'s' * (len(aside) > 1)} set aside**, to which no model was fitted")
+        st.markdown(f"**{counted(len(aside), 'row')} set aside**, to which no model was fitted")
         show_table(aside, as_given=aside.columns[:-2])
         with st.container(horizontal=True):
             download_table("Rows set aside", lambda: aside, f"{focus.view.log.name}-set-aside")

@@ -89,10 +89,8 @@ def chosen_forecast(focus: Focus) -> Forecast | None:
 
 
 def download_forecast(label: str, table: Callable[[], pd.DataFrame], band: Band, name: str) -> None:
-    """A file has to say by itself what its columns are."""
-    said = {"band (%)": band.level} | ({} if band.noise else {"noise": "left out"})
-    said |= {} if band.above is None else {"value to pass": band.above}
-    download_table(label, lambda: table().assign(**said), f"{name}-forecast")
+    """A button with this `label` for the `table`, which holds that `band`, as a CSV file called after `name`."""
+    download_table(label, lambda: band.stated_in(table()), f"{name}-forecast")
 
 
 def show_forecast(focus: Focus) -> None:
@@ -148,7 +146,7 @@ def show_group_forecasts(log: GroupsLog, run_id: str) -> None:
         _draw_groups(log, run_id, job.records[-1])
 
     action_button("Forecast each group", begin, type="primary", help="From the searches that the run has.")
-    background.follow("groups", draw, "Press **Forecast each group**.")
+    background.follow("group", draw, "Press **Forecast each group**.")
 
 
 def _draw_groups(log: GroupsLog, run_id: str, found: Forecasts | None) -> None:

@@ -37,6 +37,8 @@ from boems_core.ui.text import in_page_words, literal, show_listed
 from boems_core.ui.visitor import visitor_id
 from boems_core.ui.widgets import action_button
 
+_NOT_OWN = "To test this run anew, download it and upload it on the Runs page."
+
 
 def _log(view: RunView) -> GroupsLog:
     assert isinstance(view.log, GroupsLog)
@@ -48,7 +50,7 @@ def show_groups(view: RunView, show_start: Callable[[], None], show_one: Callabl
     for note in log.notes:
         st.warning(in_page_words(note))
     if opened.value and not view.status.active:
-        _show_opened(view, opened, show_one)
+        _show_opened(view, opened, show_start, show_one)
         return
 
     def redraw() -> bool:
@@ -56,7 +58,7 @@ def show_groups(view: RunView, show_start: Callable[[], None], show_one: Callabl
         with st.container(horizontal=True, vertical_alignment="center"):
             if not latest.status.active:
                 show_start()
-            run_controls(latest, "groups")
+            run_controls(latest)
         _show_table(latest)
         return latest.status.active
 
@@ -73,9 +75,12 @@ def show_groups(view: RunView, show_start: Callable[[], None], show_one: Callabl
     say_address_shares()
 
 
-def _show_opened(view: RunView, opened: OneOf, show_one: Callable[[Focus], None]) -> None:
+def _show_opened(
+    view: RunView, opened: OneOf, show_start: Callable[[], None], show_one: Callable[[Focus], None]
+) -> None:
     log, place = _log(view), opened.value - 1
     with st.container(horizontal=True, vertical_alignment="center"):
+        show_start()
         st.button("All groups", on_click=opened.forget, icon=":material/arrow_back:", help="Back to their table.")
         opened.draw(label_visibility="collapsed", width=260)
         st.caption(literal(log.name))
@@ -126,6 +131,7 @@ def _show_backtests(view: RunView) -> None:
     if not log.dataset.is_series:
         st.markdown("A backtest needs series. Set **Hold out** in the sidebar and start again to test these tables.")
         return
+    is_own = log.owner == visitor_id()
     choices = backtest_choices(data := largest(log.datasets), steps_ahead(log, data), made_with)
 
     def begin() -> None:
@@ -135,11 +141,11 @@ def _show_backtests(view: RunView) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         wanted = BacktestSettings(*reversed([choice.draw(width=160) for choice in reversed(choices)]))
         tip = "A search for each group and origin. The results are kept with the run, and rank the table."
-        action_button("Run the backtest", begin, help=tip, disabled=log.owner != visitor_id())
+        action_button("Run the backtest", begin, help=tip, disabled=not is_own)
     if not len(steps := by_horizon(log)):
         return
     if made_with:
-        say_if_outdated(labelled(made_with), labelled(wanted), "Press **Run the backtest**.")
+        say_if_outdated(labelled(made_with), labelled(wanted), "Press **Run the backtest**." if is_own else _NOT_OWN)
     st.caption(ON_HORIZONS)
     left, right = st.columns([3, 2])
     with left:

@@ -8,6 +8,7 @@ from typing import Any
 import streamlit as st
 
 from boems_core.base.errors import InputError
+from boems_core.base.wording import counted
 from boems_core.data.holidays import NO_HOLIDAYS
 from boems_core.reading.events import read_events
 from boems_core.reading.options import ReadOptions
@@ -72,9 +73,9 @@ def _pick_events(choice: Choice[Any], options: ReadOptions | None, usual: Search
         except InputError as error:
             st.error(in_page_words(error))
             return error
-        st.caption(f"{len(events):,} events under {len({event.name for event in events}):,} names.")
+        st.caption(f"{counted(len(events), 'event')} under {counted(len({event.name for event in events}), 'name')}.")
         return events
     if not usual.events:
         return None
-    label, tip = f"Keep the run's {len(usual.events):,} events", "Use them for the next search too."
+    label, tip = f"Keep the run's {counted(len(usual.events), 'event')}", "Use them for the next search too."
     return usual.events if Flag("same-events", not file.is_cleared, label, tip).draw() else None

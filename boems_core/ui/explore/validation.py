@@ -107,7 +107,7 @@ def _show_backtest(focus: Focus) -> None:
             tip = "With this search's settings, and its whole budget. The result is kept with the run."
             action_button("Run the backtest", lambda: _begin(focus), help=tip)
     if background.job:
-        background.follow("origins", lambda job: _draw(focus, job.records[-1]), BACKTEST_CURE)
+        background.follow("origin", lambda job: _draw(focus, job.records[-1]), BACKTEST_CURE)
     elif backtest := latest_backtest(focus):
         _draw(focus, backtest)
 

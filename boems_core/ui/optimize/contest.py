@@ -55,4 +55,4 @@ def show_contest(preset: Preset, optimum: float | None) -> None:
         settings = {"Noise": preset.noise, "Methods": titles, "Trials": trials, "Seeds": seeds}
         contest = Background("contest", settings, scope_of(preset))
         action_button("Compare", begin, type="primary", disabled=not entrants, help="Runs in the background.")
-    contest.follow("runs", draw, "Press **Compare** again.")
+    contest.follow("run", draw, "Press **Compare** again.")

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from boems_core.base.wording import counted
 from boems_core.lab.bayesopt.objectives import Preset
 from boems_core.lab.teaching.stepping import MOST_TRIALS, Walk, who_leads
 from boems_core.lab.tune.tuning import MANUAL
@@ -115,7 +116,7 @@ def _draw(course: Course, truth: bool) -> None:
     st.markdown(f"**{who_leads(walk, rival)}** {walk.outcome(truth, 'Your')}" if rival else walk.outcome(truth))
     left, right = st.columns(2)
     with left:
-        samples = f"{len(walk.points)} sample{'s' * (len(walk.points) != 1)}"
+        samples = counted(len(walk.points), "sample")
         st.markdown(f"**{'Your' if rival else 'The function and its'} {samples}**")
         figure = optimization.function_figure(walk, truth)
         live_chart(

@@ -53,7 +53,7 @@ def _show_race(view: RunView, choice: DataChoice | None, begin: Callable[[], Non
     with st.container(horizontal=True, vertical_alignment="center"):
         if not view.status.active:
             start_button(begin, choice, view)
-        run_controls(view, "trials")
+        run_controls(view)
     with st.container():
         for note in () if view.status.active else result.notes:
             st.warning(in_page_words(note))

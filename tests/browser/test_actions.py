@@ -1,0 +1,121 @@
+"""What a page shows after a second and a third click."""
+
+import re
+
+import pandas as pd
+import walking
+from playwright.sync_api import expect
+from serving import chart, press, upload_data
+
+
+def shops(count):
+    days = pd.date_range(end="2024-10-31", periods=40)
+    rows = [f"{day:%Y-%m-%d},s{n},{100 * n + i * i % 7}" for n in range(1, count + 1) for i, day in enumerate(days)]
+    return "\n".join(["day,shop,sales", *rows]).replace("2024-10-05,s1,101", "2024-10-05,s1,900")
+
+
+def upload(page, name, text, field):
+    with walking.rerun(page):
+        file = {"name": name, "mimeType": "", "buffer": text.encode()}
+        page.locator(f"[class*=_{field}_uploads] input[type=file]").set_input_files(file)
+
+
+def fill(page, label, value):
+    with walking.rerun(page):
+        page.get_by_label(label, exact=True).fill(value)
+        page.keyboard.press("Tab")
+
+
+def click(page, text):
+    with walking.rerun(page):
+        page.get_by_text(text, exact=True).first.click()
+
+
+def downloaded(page, label):
+    with page.expect_download() as download:
+        page.get_by_role("button", name=label).click()
+    return pd.read_csv(download.value.path(), encoding="utf-8-sig")
+
+
+def test_back_takes_back_one_action_and_a_change_has_one_date(visit):
+    page = visit("explore?budget=1&start=CP(C,SE%2BWN)")
+    press(page, "Start")
+    date = re.search(r"change around ([\d.]+)", page.get_by_text("change around").inner_text())[1]
+    expect(chart(page, "tree")).to_contain_text(f"CP{date}")
+    expect(page.get_by_text(re.compile(r"Done: 1 evaluation in"))).to_be_visible()
+    addresses = []
+    for act, name in [
+        (walking.open_tab, "Forecast"),
+        (click, "Median"),
+        (walking.open_tab, "Checks"),
+        (walking.open_page, "runs"),
+        (click, "Open"),
+    ]:
+        addresses.append(walking.settled(page, lambda page: page.url))
+        act(page, name)
+    chart(page, "tree").wait_for()
+    for address in reversed(addresses):
+        with walking.rerun(page):
+            page.go_back()
+        assert page.url == address
+    expect(page.get_by_role("tab", name="Explanation")).to_have_attribute("aria-selected", "true")
+
+
+def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
+    page = visit("explore?source=Upload&budget=1&outliers=keep&total=month&sum=yes")
+    upload_data(page, "shops.csv", shops(9))
+    press(page, "Forecast each")
+    expect(page.get_by_role("button", name="Forecast each group")).to_be_visible()
+    fill(page, "Steps ahead", "30")
+    press(page, "Forecast each group")
+    totals = downloaded(page, "Download all forecasts").set_index("shop")["mean"]
+    assert len(totals) == 10 and abs(totals["s9"] - 30 * 902) < 30 and abs(2 * totals["(all)"] - totals.sum()) < 0.01
+    expect(chart(page, "forecast").locator(".xtick").last).to_have_text("Nov 2024")
+
+    with walking.rerun(page):
+        page.get_by_role("combobox", name="Open a group").click()
+        page.get_by_role("option", name="s1").click()
+    walking.open_tab(page, "Test")
+    expect(page.get_by_label("Steps ahead", exact=True)).to_have_value("30")
+    walking.open_tab(page, "Forecast")
+    click(page, "At my inputs")
+    upload(page, "plan.csv", "day,shop\n2024-11-02,s1\n2024-11-02,s2\n2024-11-03,s1", "at")
+    walking.open_tab(page, "Downloads")
+    assert downloaded(page, re.compile("Forecast$"))[["steps", "band (%)"]].to_numpy().tolist() == [[2, 95]]
+
+    walking.open_tab(page, "Checks")
+    first = page.url
+    press(page, "Search again without them")
+    expect(page.get_by_text("1 row set aside")).to_be_visible()
+    assert page.url != first and "group=1" in page.url
+    fill(page, "Evaluations", "2")
+    expect(page.get_by_text("Press Start")).to_be_visible()
+    expect(page.get_by_role("button", name="Start")).to_be_enabled()
+    click(page, "All groups")
+    walking.open_tab(page, "Test")
+    expect(page.get_by_label("Steps from each", exact=True)).to_have_value("30")
+
+
+def test_events_are_counted_and_the_legend_tells_points_from_triangles(visit):
+    page = visit("explore?sample=airline&budget=8&strategy=random")
+    walking.unfold(page)
+    upload(page, "events.csv", "date,name\n1955-03-01,strike\n1957-03-01,strike", "events")
+    expect(page.get_by_text("2 events under 1 name.")).to_be_visible()
+    press(page, "Start")
+    page.get_by_text("Done: 8 evaluations").wait_for()
+    symbols = dict(chart(page, "evidence").evaluate("(chart) => chart.data.map((t) => [t.name, t.marker?.symbol])"))
+    assert (symbols["each model"], symbols["below the scale"]) == ("circle", "triangle-down")
+
+
+def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_that_is_disabled(visit):
+    page = visit("compare?samples=nile&strategies=random&seeds=1&budget=2")
+    press(page, "Start")
+    page.get_by_text("Done: 2 evaluations in").wait_for()
+    press(page, "Continue")
+    press(page, "Go on")
+    expect(page.get_by_text(re.compile(r"Done: 4 evaluations, the last 2 in \d+ s"))).to_be_visible()
+    page.keyboard.press("Escape")
+    upload(page, "empty.csv", "nothing", "files")
+    fill(page, "Seeds", "2")
+    expect(page.get_by_role("button", name="Start")).to_be_disabled()
+    expect(page.get_by_text("Out of date").locator("..")).to_contain_text("take it out of use")
