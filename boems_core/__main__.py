@@ -3,11 +3,11 @@
 import gc
 import os
 
-from boems_core.cli import interrupts
+from boems_core.cli import process
 
 
 def start() -> None:
-    interrupts.end_at_once()
+    process.end_at_once()
     # Apple's Accelerate can be held to one thread only before NumPy loads.
     os.environ.setdefault("VECLIB_MAXIMUM_THREADS", "1")
     # At the default threshold, looking for garbage among the libraries' objects takes a tenth of a short search.

@@ -8,8 +8,9 @@ import plotly.graph_objects as go
 
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
+from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
 from boems_core.forecast.holdout import verdict
-from boems_core.plots.backtest import backtest_figure, horizons_table, origins_table, outcomes_table
+from boems_core.plots.forecast import backtest_figure
 from boems_core.plots.theme import template
 
 
@@ -41,4 +42,4 @@ class BacktestResult:
 
     def plot(self) -> go.Figure:
         """Returns a Plotly figure of each method's error against the steps ahead."""
-        return backtest_figure(self._backtest.tested).update_layout(template=template())
+        return backtest_figure(self.by_horizon()).update_layout(template=template())

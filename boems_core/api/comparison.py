@@ -11,12 +11,12 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.api.display import summary_html
+from boems_core.api.figures import in_panels
 from boems_core.api.keywords import RACE_SETTINGS, RaceKeywords, with_keywords, with_reading
 from boems_core.api.running import finished, open_run
 from boems_core.base.declared import check_keywords, one_of
 from boems_core.base.errors import InputError
 from boems_core.plots import race
-from boems_core.plots.theme import template
 from boems_core.reading.files.source import Arrays
 from boems_core.reading.loading import load_dataset
 from boems_core.runs.comparing.comparison import DEFAULT_STRATEGIES, ComparisonLog, comparison_log, comparison_settings
@@ -98,7 +98,7 @@ class Comparison:
             panels = {"": race.time_figure(self._by_search)}
         else:
             panels = {"": (race.sizes_figure if kind == "sizes" else race.usage_figure)(standings)}
-        return race.in_panels(panels).update_layout(template=template())
+        return in_panels(panels, min(len(panels), 2), height=320)
 
     def resume(
         self, budget: int | None = None, seconds: float | None = None, workers: int | None = None

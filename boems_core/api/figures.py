@@ -22,7 +22,6 @@ from boems_core.plots.traces import figure, padded, points
 from boems_core.plots.tree import model_tree_figure
 from boems_core.search.result import SearchResult
 
-_PANEL_HEIGHT = 230
 _FEW_ROWS = 15
 
 
@@ -31,26 +30,24 @@ def model_figure(model: Model, kind: str) -> go.Figure:
     if kind == "tree":
         return styled(model_tree_figure(model))
     if kind == "checks":
-        return _panels(explanation.residual_figures(Residuals(model)), columns=2)
+        return in_panels(explanation.residual_figures(Residuals(model)), columns=2)
     if kind == "components":
         return _components(model, 0, None)
     if len(data) <= _FEW_ROWS and [column.kind for column in data.inputs] == ["number"]:
         return styled(_through_few_rows(model))
-    if data.is_series:
-        return styled(fit.series_fit(model, data.take(slice(0)), fit.default_horizon(data)))
-    return styled(fit.table_slice(model, 0) if len(data.inputs) == 1 else fit.predicted_against_actual(model))
+    return styled(fit.fit_figure(model) if data.is_series or len(data.inputs) > 1 else fit.table_slice(model, 0))
 
 
 def run_figure(result: SearchResult, kind: str, horizon: int | None, band: Band) -> go.Figure:
     split = result.setup.split
-    steps = (fit.default_horizon(split.kept) if split.kept.is_series else 0) if horizon is None else horizon
+    steps = fit.default_horizon(split.kept) if horizon is None else horizon
     if kind == "forecast":
         if not split.kept.is_series:
             raise InputError('A table has no next steps to draw. Plot its "fit", or use predict for new rows.')
         forecaster = Forecaster(result)
         return styled(forecast_figure(split.kept, Request(steps, band).answered_by(forecaster), forecaster.setup))
     if kind == "fit" and split.kept.is_series:
-        return styled(fit.series_fit(result.best, split.held_out, steps, result.setup))
+        return styled(fit.fit_figure(result.best, result.setup, steps))
     if kind == "components":
         return _components(result.best, steps, split.kept)
     if kind in ("search", "sizes"):
@@ -81,24 +78,27 @@ def _components(model: Model, horizon: int, kept: Dataset | None) -> go.Figure:
             name = "the rest" if part.is_rest else kernel_text(part.in_user_units, model.dataset.inputs)
             panels[f"{place}. {name}"] = drawn
     if panels:
-        return _panels(panels, columns=1)
+        return in_panels(panels, columns=1)
     if not decompose(model).components:
         raise InputError("The model has no component to draw: it is one level, and noise.")
     return styled(explanation.input_importance_figure(model))
 
 
-def _panels(figures: Mapping[str, go.Figure], columns: int) -> go.Figure:
+def in_panels(figures: Mapping[str, go.Figure], columns: int, height: int = 230) -> go.Figure:
+    """The `figures` by their titles, in so many `columns`, each that high. They share the first one's legend."""
     rows = -(-len(figures) // columns)
-    whole = make_subplots(rows, columns, subplot_titles=list(map(escape, figures)), vertical_spacing=0.36 / rows)
+    titles, spacing = list(map(escape, figures)), {"vertical_spacing": 0.36 / rows, "horizontal_spacing": 0.14}
+    whole = make_subplots(rows, columns, subplot_titles=titles, **spacing)
     for place, part in enumerate(figures.values()):
         cell = {"row": 1 + place // columns, "col": 1 + place % columns}
         for trace in part.data:
-            whole.add_trace(trace.to_plotly_json(), **cell)
+            whole.add_trace(trace.to_plotly_json() | ({"showlegend": False} if place else {}), **cell)
         layout, number = part.to_dict()["layout"], str(place + 1) * bool(place)
-        whole.update_xaxes(layout["xaxis"], **cell).update_yaxes(layout["yaxis"], **cell)
-        for shape in layout.get("shapes", ()):
+        whole.update_xaxes(layout.pop("xaxis"), **cell).update_yaxes(layout.pop("yaxis"), **cell)
+        for shape in layout.pop("shapes", ()):
             whole.add_shape(
                 shape | {f"{a}ref": a + number + " domain" * (shape.get(f"{a}ref") == "paper") for a in "xy"}
             )
-    height = 80 + _PANEL_HEIGHT * rows
-    return whole.update_layout(template=template(), showlegend=False, height=height, margin={"t": 40})
+        whole.update_layout(layout)
+    legend = {"y": 1, "yref": "container", "yanchor": "top"}
+    return whole.update_layout(template=template(), height=80 + height * rows, margin={"t": 64}, legend=legend)

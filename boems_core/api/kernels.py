@@ -95,7 +95,7 @@ class Kernel(_Operators):
         count, seed: Of the samples.
         """
         from boems_core.plots import prior  # Plotly is slow to import
-        from boems_core.plots.theme import template
+        from boems_core.plots.theme import escape, template
         from boems_core.plots.tree import tree_figure
 
         if not isinstance(kind, str):
@@ -106,10 +106,14 @@ class Kernel(_Operators):
         along = np.sort(_usual_points(tree) if x is None else _points(x)[:, 0])
         rows = np.column_stack([along, np.zeros((len(along), _inputs(tree) - 1))])
         if kind == "samples":
-            figure = prior.samples_figure(along, self.sample(rows, count, seed), self._text)
+            figure = prior.samples_figure(along, self.sample(rows, count, seed), "x", "f(x)")
+        elif kind == "matrix":
+            square = {"autorange": "reversed", "scaleanchor": "x", "constrain": "domain"}
+            figure = prior.heatmap_figure(along, self(rows), "x", "x′", xaxis={"constrain": "domain"}, yaxis=square)
         else:
-            figure = (prior.matrix_figure if kind == "matrix" else prior.row_figure)(along, self(rows), self._text)
-        return figure.update_layout(template=template())
+            at = 3 * len(along) // 4  # where a line through 0 has some covariance
+            figure = prior.row_figure(along, self(rows), at, "x", f"k(x, {along[at]:.3g})")
+        return figure.update_layout(template=template(), title={"text": escape(self._text)}, margin={"t": 48})
 
     def _tree(self) -> Tree:
         def filled(_: object, node: Parametrized) -> Parametrized:

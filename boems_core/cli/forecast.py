@@ -13,22 +13,22 @@ import typer
 from boems_core.api.display import tracked
 from boems_core.api.running import workers_for
 from boems_core.base.errors import InputError
-from boems_core.base.files import replace_whole
 from boems_core.base.limits import MAX_HORIZON
 from boems_core.cli.options import (
     By,
+    DataOrRun,
     Scheduler,
     WorkerCount,
-    check_nothing_given,
     load_noting,
     print_notes,
     warn,
     with_data_options,
     with_search_options,
 )
-from boems_core.cli.printing import print_remarks, print_warnings, print_worst_groups
-from boems_core.cli.running import carry_out, new_writer, read_noting, watch_reading
+from boems_core.cli.printing import print_remarks, print_worst_groups
+from boems_core.cli.running import carry_out, given_run, new_writer, watch_reading, write_file
 from boems_core.data.export import to_csv, to_download
+from boems_core.explain.warnings import warnings_of
 from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
@@ -44,7 +44,6 @@ from boems_core.runs.groups.standings import only
 from boems_core.runs.groups.starting import groups_log
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.searches import result_of, search_log
-from boems_core.runs.storage.store import is_run
 from boems_core.runs.storage.writer import Recorder
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
@@ -53,7 +52,7 @@ from boems_core.search.settings import SearchSettings
 @with_data_options
 @with_search_options()
 def forecast(
-    source: Annotated[str, typer.Argument(metavar="DATA|RUN", help="Data to search first, or a run.")],
+    source: DataOrRun,
     options: ReadOptions,
     settings: SearchSettings,
     horizon: Annotated[int | None, typer.Option(metavar="H", help="Steps past the end.")] = None,
@@ -83,11 +82,10 @@ def forecast(
     csv, out = (out, None) if out and out.suffix.lower() == ".csv" else (None, out)
     if csv and (csv.exists() or not csv.parent.is_dir()):
         raise InputError(f"'{csv}' {'already exists' if csv.exists() else 'is in no folder'}. Choose another name.")
-    log = read_noting(source) if is_run(source) else None
+    log = given_run(source, by, out or replace(options, where=()) != options.spellings or settings != SearchSettings())
     groups = log if isinstance(log, GroupsLog) else None
-    if log:
-        allowed = replace(options.spellings, where=options.where if at or groups else ())
-        check_nothing_given(log, by, out or options != allowed or settings != SearchSettings())
+    if log and options.where and not (at or groups):
+        raise InputError("A run has its rows already. To keep others with --where, give the data file.")
     if not (by or groups) and (scheduler or sum_groups):
         flag = "--scheduler spreads" if scheduler else "--sum-groups adds up"
         raise InputError(f"{flag} the groups of --by. Give both, or neither.")
@@ -119,18 +117,14 @@ def forecast(
         # Programs count on the usual columns, so the usual band is named on standard error alone.
         print_notes([f"lower and upper are the ends of a {band.name}."])
         sys.stdout.write(to_csv(table if band.name == Band().name else band.stated_in(table)))
-        return
-    try:
-        replace_whole(csv, to_download(band.stated_in(table)))
-    except OSError as error:
-        raise InputError(f"Cannot write '{csv}': {error.strerror}. Choose another place.") from error
+    else:
+        write_file(csv, to_download(band.stated_in(table)))
 
 
 def _of_one(result: SearchResult, request: Request) -> pd.DataFrame:
     found, outcomes = request.answered_by(Forecaster(result)), holdout_outcomes(result)
     print_notes([*result.notes, *found.notes, *([verdict(outcomes)] if outcomes else [])])
-    print_warnings(result)
-    warn(found.warnings)
+    warn([*warnings_of(result), *found.warnings])
     return found.table
 
 

@@ -8,9 +8,9 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from boems_core.base.errors import InputError, MissingPlugin, NumericalError
-from boems_core.cli import interrupts
+from boems_core.cli import process
 from boems_core.cli.option_groups import with_plugin_option
-from boems_core.cli.streams import prepare_streams
+from boems_core.cli.process import prepare_streams
 
 COMMANDS = {
     "app": ("boems_core.cli.app:app", "Open the dashboard in a browser."),
@@ -19,10 +19,10 @@ COMMANDS = {
     "search": ("boems_core.cli.search:search", "Search for the kernel that best explains the data."),
     "resume": ("boems_core.cli.search:resume", "Continue a run."),
     "forecast": ("boems_core.cli.forecast:forecast", "Print a forecast with its band, as CSV."),
-    "backtest": ("boems_core.cli.backtest:backtest", "Test how good the forecast would have been."),
-    "update": ("boems_core.cli.update:update", "Add new rows to a run, and say how its forecast did."),
+    "backtest": ("boems_core.cli.search:backtest", "Test how good the forecast would have been."),
+    "update": ("boems_core.cli.search:update", "Add new rows to a run, and say how its forecast did."),
     "report": ("boems_core.cli.report:report", "Write a search as one HTML page."),
-    "compare": ("boems_core.cli.compare:compare", "Race strategies over datasets and seeds."),
+    "compare": ("boems_core.cli.search:compare", "Race strategies over datasets and seeds."),
     "tune": ("boems_core.cli.tune:tune", "Tune a regressor's parameters by cross-validation."),
 }
 _WITHOUT_KERNELS = ("read", "tune")
@@ -39,7 +39,7 @@ class _Commands(TyperGroup):
         single = typer.Typer(add_completion=False)
         command = pkgutil.resolve_name(COMMANDS[str(name)][0])
         single.command(name)(command if name in _WITHOUT_KERNELS else with_plugin_option(command))
-        interrupts.raise_as_usual()
+        process.raise_as_usual()
         return name, typer.main.get_command(single), rest
 
     def invoke(self, ctx: Any) -> Any:
@@ -50,8 +50,8 @@ class _Commands(TyperGroup):
             typer.echo(f"Error: {error}{hint}", err=True)
             raise typer.Exit(2) from error
         except KeyboardInterrupt as stop:
-            typer.echo(str(stop) or interrupts.MESSAGE, err=True)
-            raise typer.Exit(interrupts.STATUS) from None
+            typer.echo(str(stop) or process.MESSAGE, err=True)
+            raise typer.Exit(process.STATUS) from None
 
 
 cli = typer.Typer(

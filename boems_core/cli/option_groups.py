@@ -14,7 +14,7 @@ Command = Callable[..., None]
 _PLUGIN_HELP = "Run this file first, for the kernels and strategies that it registers. May be repeated."
 
 
-def flag(panel: str, name: str, kind: Any, metavar: str | None, text: str, flags: str = "") -> inspect.Parameter:
+def _flag(panel: str, name: str, kind: Any, metavar: str | None, text: str, flags: str = "") -> inspect.Parameter:
     spelling = flags or f"--{name.replace('_', '-')}"
     option = typer.Option(spelling, metavar=metavar, help=text, rich_help_panel=panel, show_default=False)
     annotation = Annotated[kind | None, option]
@@ -30,7 +30,7 @@ def declared_flags(panel: str, settings: type) -> list[inspect.Parameter]:
         default = "" if one.default is None or one.repeatable or one.kind is bool else f" Default: {usual}."
         metavar = one.metavar or {int: "N", str: "NAME"}.get(one.kind)
         kind = list[str] if one.repeatable else one.kind
-        return flag(panel, name, kind, metavar, one.help + choices + default, one.flags)
+        return _flag(panel, name, kind, metavar, one.help + choices + default, one.flags)
 
     return [flag_of(name, one) for name, one in declarations(settings).items() if one.label]
 
@@ -62,7 +62,7 @@ def with_group(
 
 def with_plugin_option(command: Command) -> Command:
     """Adds `--plugin`, whose files are run before any other option is checked."""
-    return with_group(None, _run_plugins, [flag("Options", "plugin", list[Path], "FILE.py", _PLUGIN_HELP)])(command)
+    return with_group(None, _run_plugins, [_flag("Options", "plugin", list[Path], "FILE.py", _PLUGIN_HELP)])(command)
 
 
 def _run_plugins(plugin: tuple[Path, ...] = ()) -> None:

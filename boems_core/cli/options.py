@@ -7,17 +7,17 @@ from typing import Annotated
 import typer
 
 from boems_core.api.keywords import settings_from
-from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.cli.option_groups import Command, declared_flags, with_group
 from boems_core.data.dataset import Dataset
+from boems_core.reading.loading import load_dataset
 from boems_core.reading.options import ReadOptions
-from boems_core.runs.log import RunLog
 from boems_core.search.settings import SearchSettings
 
 DataArgument = Annotated[
     str, typer.Argument(metavar="DATA", help="A data file, or a sample such as sample:airline.", show_default=False)
 ]
+DataOrRun = Annotated[str, typer.Argument(metavar="DATA|RUN", help="Data to search first, or a run.")]
 RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or the id of a kept run.")]
 Out = Annotated[
     Path | None, typer.Option(metavar="RUN", help="Write the run here. Default: with the dashboard's runs.")
@@ -38,13 +38,6 @@ def with_search_options(only: tuple[str, ...] = (), but: tuple[str, ...] = ()) -
     return with_group("settings", settings_from, chosen, after=("options",))
 
 
-def check_nothing_given(run: RunLog, by: list[str] | None, others: object) -> None:
-    """For a command that was given a run. It may name the run's own groups again."""
-    own = getattr(run.settings, "by", ())
-    if others or (by and ",".join(by).casefold() != ",".join(own).casefold()):
-        raise InputError("A run has its data and its settings already. To change them, give the data file.")
-
-
 with_data_options = with_group("options", ReadOptions, declared_flags("Reading the data", ReadOptions))
 """Replaces a command's parameter `options: ReadOptions` by the flags that fill it."""
 
@@ -56,13 +49,13 @@ def print_notes(notes: Iterable[str]) -> None:
 
 
 def warn(warnings: Iterable[str]) -> None:
+    """Tell the user, on standard error, what puts a result in doubt."""
     for warning in warnings:
         typer.echo(f"Warning: {warning}", err=True)
 
 
 def load_noting(data: str, options: ReadOptions, fewest: int = MIN_ROWS) -> Dataset:
-    from boems_core.reading.loading import load_dataset
-
+    """The dataset in the file or sample `data`, of at least `fewest` rows, once its notes are printed."""
     dataset = load_dataset(data, options, fewest)
     print_notes(dataset.notes)
     return dataset

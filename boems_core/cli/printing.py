@@ -17,6 +17,7 @@ from boems_core.explain.sentences import describe
 from boems_core.explain.summary import summary
 from boems_core.explain.warnings import warnings_of
 from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
+from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
 from boems_core.runs.comparing.standings import (
@@ -48,11 +49,11 @@ _WORST, _MOST_NOTES = 10, 30
 
 
 def print_run(log: RunLog, as_json: bool, path: Path) -> None:
-    """`path` is its run file."""
+    """The result of a run of any kind, whose file is `path`."""
     if log.kind == "comparison":
         _print_comparison(Standings(log), as_json)
     elif isinstance(log, GroupsLog):
-        print_groups(log, as_json)
+        _print_groups(log, as_json)
     elif log.kind == "tuning":
         _print_tuning(log, as_json, path)
     else:
@@ -63,14 +64,11 @@ def _print_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
-def print_warnings(result: SearchResult) -> None:
-    warn(warnings_of(result))
-
-
 def print_search(result: SearchResult, as_json: bool, log: SearchLog | None = None) -> None:
+    """The best model, and with the `log` of its run also its last update and its backtest."""
     model = result.best
     print_notes([*result.notes, *result.notes_on_ending])
-    print_warnings(result)
+    warn(warnings_of(result))
     if as_json:
         _print_json(summary(result) | (_track_record(log) if log else {}))
         return
@@ -94,8 +92,7 @@ def _track_record(log: SearchLog) -> dict[str, Any]:
 
 
 def print_backtest(backtest: Backtest, result: SearchResult, as_json: bool) -> None:
-    from boems_core.plots.backtest import horizons_table, origins_table, outcomes_table  # Plotly is slow to import
-
+    """Its verdict and its tables, after the warnings of the `result` that it tests."""
     warnings = warnings_of(result) if result.ranked else list(result.dataset.warnings)
     warn(warnings)
     if as_json:
@@ -108,13 +105,14 @@ def print_backtest(backtest: Backtest, result: SearchResult, as_json: bool) -> N
 
 
 def print_remarks(log: GroupsLog, more_notes: Sequence[str] = (), more_warnings: Sequence[str] = ()) -> None:
+    """The groups' notes and warnings, and those given, on standard error."""
     notes, warnings = remarks(log)
     more = [f"{len(notes) - _MOST_NOTES:,} more notes stand in the groups' own reports."] * (len(notes) > _MOST_NOTES)
     print_notes([*notes[:_MOST_NOTES], *more, *more_notes])
     warn(dict.fromkeys([*warnings, *more_warnings]))
 
 
-def print_groups(log: GroupsLog, as_json: bool) -> None:
+def _print_groups(log: GroupsLog, as_json: bool) -> None:
     print_remarks(log)
     if as_json:
         _print_json([_group_object(log, group) for group in ranked(log)])
@@ -125,13 +123,11 @@ def print_groups(log: GroupsLog, as_json: bool) -> None:
 
 
 def print_worst_groups(log: GroupsLog) -> None:
-    """Beside a forecast, and so on standard error."""
+    """The top of their table. It stands beside a forecast, and so on standard error."""
     groups = ranked(log)
-    more = [f"These are the worst {_WORST} of {len(groups):,} groups. 'boems report' lists all."] * (
-        len(groups) > _WORST
-    )
-    lines = [*overview(log), _groups_as_text(log, groups[:_WORST]), *more]
-    typer.echo("\n".join(lines), err=True)
+    typer.echo("\n".join([*overview(log), _groups_as_text(log, groups[:_WORST])]), err=True)
+    if len(groups) > _WORST:
+        typer.echo(f"These are the worst {_WORST} of {len(groups):,} groups. 'boems report' lists all.", err=True)
 
 
 def _group_object(log: GroupsLog, group: Group) -> dict[str, Any]:
@@ -174,9 +170,7 @@ def _print_comparison(standings: Standings, as_json: bool) -> None:
     tables = {ON_MEDIANS: medians(by_search), ON_DIFFERENCES: paired_differences(by_search, standings.is_complete)}
     for title, table in tables.items():
         if len(table):
-            typer.echo(
-                f"{textwrap.fill(title, 110)}\n{table.to_string(index=False, float_format=numeral, na_rep='–')}\n"
-            )
+            typer.echo(f"{textwrap.fill(title, 110)}\n{_as_text(table)}\n")
 
 
 def _print_tuning(log: RunLog, as_json: bool, path: Path) -> None:

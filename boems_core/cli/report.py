@@ -8,12 +8,9 @@ from typing import Annotated
 import typer
 
 from boems_core.base.errors import InputError
-from boems_core.base.files import replace_whole
 from boems_core.cli.options import RunArgument
-from boems_core.cli.running import read_noting
-from boems_core.plots.groups_report import groups_html
-from boems_core.plots.race_report import comparison_html
-from boems_core.plots.report import report_html
+from boems_core.cli.running import read_noting, write_file
+from boems_core.plots.report import comparison_html, groups_html, report_html
 from boems_core.runs.comparing.standings import Standings
 from boems_core.runs.groups.standings import only, search_of
 from boems_core.runs.log import RunLog
@@ -34,13 +31,7 @@ def report(
         raise InputError(f"The report is HTML, not {out.suffix}. Give a name such as {out.stem}.html. {cure}".strip())
     if os.path.isfile(out) and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
-    html = _page_of(read_noting(run), where or [])
-    try:
-        replace_whole(out, html.encode(errors="replace"))
-    except OSError as error:
-        raise InputError(
-            f"Cannot write '{out}': {error.strerror}. Free some space, or choose another place."
-        ) from error
+    write_file(out, _page_of(read_noting(run), where or []).encode(errors="replace"))
 
 
 def _page_of(log: RunLog, conditions: list[str]) -> str:

@@ -41,5 +41,4 @@ def tune(
     kept = dataset.take(~rows_within(dataset, settings.exclude))
     log = tuning_log(kept, replace(tuning, log_target=settings.transform == "log"))
     print_notes([tuning.note_on(log.dataset)])
-    writer = new_writer(log, out)
-    carry_out_and_print(writer, workers, None, as_json)
+    carry_out_and_print(new_writer(log, out), workers, None, as_json)

@@ -15,9 +15,8 @@ from boems_core.gp.model import Model
 from boems_core.gp.surface import Z95
 from boems_core.kernels.tree import calendar_terms
 from boems_core.plots.fit import curve_with_band, drawing_inputs
-from boems_core.plots.reduce import reduced_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
-from boems_core.plots.traces import Trace, axis_of, bars, figure, line, points, rule, shown, with_labels
+from boems_core.plots.traces import Trace, axis_of, bars, figure, line, points, reduced_rows, rule, shown, with_labels
 
 MOST_EFFECTS = 6
 _MOST_NAMED = 15

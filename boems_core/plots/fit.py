@@ -1,7 +1,7 @@
-"""The data with a model's fit and band, carried past the end; and the same for a table."""
+"""The data, alone or with a model's fit and band: a series carried past its end, and a table."""
 
-from dataclasses import replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
@@ -12,9 +12,9 @@ from boems_core.data.dataset import Dataset
 from boems_core.explain.effects import slice_along
 from boems_core.explain.residuals import Residuals
 from boems_core.gp.model import Model
-from boems_core.plots.reduce import reduced_rows
-from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED
+from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
 from boems_core.plots.traces import (
+    MOST_POINTS,
     Trace,
     axis_of,
     band,
@@ -25,6 +25,7 @@ from boems_core.plots.traces import (
     padded,
     points,
     points_within,
+    reduced_rows,
     rule,
     shown,
 )
@@ -33,9 +34,13 @@ from boems_core.search.setting_up import Setup
 BAND = "95% band, noise included"
 _CURVE_POINTS = 600
 _SHORTEST_CONTEXT = 200
+_MOST_PANELS = 6
 
 
 def default_horizon(dataset: Dataset) -> int:
+    """How many steps past its end a series is drawn unless the user says. A table has none."""
+    if not dataset.is_series:
+        return 0
     if len(dataset.inputs) > 1:
         return len(dataset.future_x)
     return min(max(len(np.unique(dataset.x)) // 5, 1), 672)
@@ -75,7 +80,7 @@ def _thinned(x: Floats, most: int) -> Floats:
     return x[np.union1d(np.random.default_rng(0).choice(len(x), most, replace=False), [0, len(x) - 1])]
 
 
-def data_points(data: Dataset, color: str = DATA, name: str = "data") -> Trace:
+def _data_points(data: Dataset, color: str = DATA, name: str = "data") -> Trace:
     rows, time = reduced_rows(data.y), data.time_input or 0
     size = 5 if len(rows) < 300 else 3.5 if len(rows) < 1500 else 2.5
     return points(
@@ -113,21 +118,26 @@ def _y_range(observed: Floats, *drawn: Floats) -> list[float]:
 
 
 @lru_cache(maxsize=16)
-def series_fit(model: Model, held_out: Dataset, horizon: int, setup: Setup | None = None) -> go.Figure:
-    """With its search's `setup`, the rows that were set aside are marked."""
+def fit_figure(model: Model, setup: Setup | None = None, horizon: int | None = None) -> go.Figure:
+    """A series with the model's mean and band, `horizon` steps past its end, or a table's rows as it predicts them.
+
+    With the `setup` of its search, the rows that were held out or set aside are marked.
+    """
     data, time = model.dataset, model.dataset.time_input or 0
-    rows = replace(data, x=np.vstack([data.x, held_out.x]), y=np.append(data.y, held_out.y), errors=None)
-    kept = setup.split.kept if setup else rows
+    if not data.is_series:
+        return _predicted_against_actual(model)
+    kept, held_out = (setup.split.kept, setup.split.held_out) if setup else (data, data.take(slice(0)))
     seen, aside = _fitted_and_aside(setup.seen, setup)[0] if setup else data, _fitted_and_aside(kept, setup)[1]
+    horizon = default_horizon(kept) if horizon is None else horizon
     column, x = data.inputs[time], drawing_inputs(model, kept, horizon)
     predictive, times = model.predictive_from_rows(x), shown(column, x[:, time])
     lower, upper = predictive.interval()
     limits = _y_range(np.append(seen.y, held_out.y), lower, upper, aside.y)
     traces = [
         *band(times, clipped(lower, limits), clipped(upper, limits), MODEL, BAND),
-        data_points(seen),
+        _data_points(seen),
         line(times, clipped(predictive.mean, limits), MODEL, "mean", width=1.8 if len(x) < 700 else 1),
-        *([data_points(held_out, ACCENT, "held out")] if held_out else []),
+        *([_data_points(held_out, ACCENT, "held out")] if held_out else []),
         *_aside_points(aside, limits),
     ]
     if len(unlikely := model.rows[Residuals(model).unlikely]):
@@ -155,13 +165,12 @@ def ahead_figure(
     times = shown(column, coords[rows])
     limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper, aside.y)
     mean = line(times, centre[rows], MODEL, centre_name, mode="lines" if len(rows) > 12 else "lines+markers")
-    traces = [*band(times, lower[rows], clipped(upper[rows], limits), MODEL, name), data_points(recent), mean]
+    traces = [*band(times, lower[rows], clipped(upper[rows], limits), MODEL, name), _data_points(recent), mean]
     traces += _aside_points(aside, limits)
     return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
 
 
-@lru_cache(maxsize=16)
-def predicted_against_actual(model: Model) -> go.Figure:
+def _predicted_against_actual(model: Model) -> go.Figure:
     actual, predicted = model.dataset.y[model.rows], model.leave_one_out().mean
     ends, unlikely = padded(actual.min(), actual.max()), Residuals(model).unlikely
     traces = [
@@ -191,3 +200,20 @@ def curve_with_band(
         error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL}
         return [points(x, centre, MODEL, band_name, 9, error_y=error)]
     return [*band(x, lower, upper, MODEL, band_name), line(x, centre, MODEL, name)]
+
+
+def data_preview(dataset: Dataset) -> go.Figure:
+    """The rows before any model: a series against time, or a table's target against each of its first inputs."""
+    dims = [dataset.time_input] if dataset.time_input is not None else range(len(dataset.inputs))[:_MOST_PANELS]
+    rows, traces, axes = reduced_rows(dataset.y, limit=MOST_POINTS // len(dims)), [], dict[str, Any]()
+    is_line = (
+        dataset.is_series and dataset.errors is None and len(np.unique(dataset.x[:, dims[0]])) > 0.95 * len(dataset)
+    )
+    for panel, dim in enumerate(dims):
+        column, number = dataset.inputs[dim], str(panel + 1) * bool(panel)
+        x, y = shown(column, dataset.x[rows, dim]), dataset.y[rows]
+        trace = line(x, y, DATA, width=1.5) if is_line else points(x, y, DATA, "", 4, marker={"opacity": 0.6})
+        traces.append(trace | error_bars(dataset, rows) | {"xaxis": f"x{number}"})
+        domain = [panel / len(dims) + 0.02 * bool(panel), (panel + 1) / len(dims)]
+        axes[f"xaxis{number}"] = axis_of(column) | {"title": {"text": escape(column.name)}, "domain": domain}
+    return figure(traces, y=dataset.target, **axes)

@@ -1,6 +1,7 @@
-"""A forecast as it was asked for: a line with its band and paths, or a bar for each total."""
+"""A forecast as it was asked for, a line with its band and paths or a bar for each total, and how past ones did."""
 
 import numpy as np
+import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.base.arrays import Floats
@@ -10,9 +11,8 @@ from boems_core.forecast.band import Band
 from boems_core.forecast.periods import Periods, period_names
 from boems_core.forecast.table import Forecast
 from boems_core.plots.fit import ahead_figure
-from boems_core.plots.reduce import reduced_rows
-from boems_core.plots.theme import ACCENT, DATA, MODEL, translucent
-from boems_core.plots.traces import Trace, bars, figure, line, points, rule, shown, with_labels
+from boems_core.plots.theme import ACCENT, DATA, MODEL, series_color, translucent
+from boems_core.plots.traces import Trace, bars, figure, line, points, reduced_rows, rule, shown, with_labels
 from boems_core.search.setting_up import Setup
 
 _FEWEST_PAST_TOTALS = 12
@@ -92,3 +92,13 @@ def _past_totals(data: Dataset, band: Band, steps: int, until: float) -> tuple[F
     is_partial = periods.is_partial.copy()
     is_partial[0] |= periods.steps[0] < 0.9 * np.median(periods.steps)
     return past.x[periods.first_rows, time], periods.sums(past.y), is_partial
+
+
+def backtest_figure(by_horizon: pd.DataFrame, title: str = "RMSE over the origins") -> go.Figure:
+    """A line for each column of errors, ours first. They stand between the table's steps and its coverage."""
+    steps, mode = by_horizon.iloc[:, 0].to_numpy(), "lines+markers" if len(by_horizon) <= 36 else "lines"
+    traces = [
+        line(steps, errors.to_numpy(), series_color(place), str(name), 1.5 if place else 3, mode=mode)
+        for place, (name, errors) in enumerate(by_horizon.iloc[:, 1:-1].items())
+    ]
+    return figure(traces, "steps ahead", title, yaxis={"rangemode": "tozero"})

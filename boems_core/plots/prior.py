@@ -1,4 +1,4 @@
-"""Pictures of a kernel that has seen no data, from its numbers."""
+"""Pictures of a kernel that has seen no data. `name` is that of the input, and `layout` goes to the figure."""
 
 from typing import Any
 
@@ -6,27 +6,25 @@ import numpy as np
 import plotly.graph_objects as go
 
 from boems_core.base.arrays import Floats
-from boems_core.plots.theme import BAD, MODEL, escape, series_color
+from boems_core.plots.theme import BAD, MODEL, series_color
 from boems_core.plots.traces import figure, line, rule
 
 
-def _titled(title: str) -> dict[str, Any]:
-    return {"title": {"text": escape(title)}, "margin": {"t": 48}, "showlegend": False}
+def samples_figure(x: Any, samples: Floats, name: str, y: str = "", **layout: Any) -> go.Figure:
+    """A line for each row of `samples`."""
+    return figure(
+        [line(x, one, series_color(place), width=1.6) for place, one in enumerate(samples)], name, y, **layout
+    )
 
 
-def samples_figure(x: Floats, samples: Floats, title: str) -> go.Figure:
-    traces = [line(x, one, series_color(place), width=1.6) for place, one in enumerate(samples)]
-    return figure(traces, "x", "f(x)", **_titled(title))
+def row_figure(x: Any, matrix: Floats, at: int, name: str, y: str = "", **layout: Any) -> go.Figure:
+    """The covariance of every point with the one at the index `at`."""
+    return figure([line(x, matrix[at], MODEL)], name, y, shapes=[rule(x=x[at])], **layout)
 
 
-def row_figure(x: Floats, matrix: Floats, title: str) -> go.Figure:
-    """The covariance of every point with one three quarters along, where a line through 0 has some."""
-    at = 3 * len(x) // 4
-    return figure([line(x, matrix[at], MODEL)], "x", f"k(x, {x[at]:.3g})", shapes=[rule(x=x[at])], **_titled(title))
-
-
-def matrix_figure(x: Floats, matrix: Floats, title: str) -> go.Figure:
-    colors = {"colorscale": [[0, BAD], [0.5, "#F4F4F2"], [1, MODEL]], "zmid": 0}
-    trace = {"type": "heatmap", "x": x, "y": x, "z": matrix.astype(np.float32)} | colors
-    square = {"autorange": "reversed", "scaleanchor": "x", "constrain": "domain"}
-    return figure([trace], "x", "x′", xaxis={"constrain": "domain"}, yaxis=square, **_titled(title))
+def heatmap_figure(x: Any, values: Floats, name: str, y: str = "", smooth: bool = False, **layout: Any) -> go.Figure:
+    """A square of `values` with `x` along both sides, coloured by their sign. A `smooth` one has no scale."""
+    trace = {"type": "heatmap", "x": x, "y": x, "z": values.astype(np.float32), "colorbar": {"thickness": 8}}
+    trace |= {"colorscale": [[0, BAD], [0.5, "#F4F4F2"], [1, MODEL]], "zmid": 0, "showscale": not smooth}
+    trace |= {"zsmooth": smooth and "best", "hovertemplate": "%{x}, %{y}: %{z:.3~r}<extra></extra>"}
+    return figure([trace], name, y, **layout)

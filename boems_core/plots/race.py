@@ -1,23 +1,18 @@
 """Strategies, or optimizers, side by side."""
 
-import math
 import warnings
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
-from plotly.subplots import make_subplots
 
 from boems_core.base.arrays import Floats
 from boems_core.kernels.tree import size
 from boems_core.plots.evidence import SCORE_AXES, score_range
-from boems_core.plots.fit import default_horizon, predicted_against_actual, series_fit
 from boems_core.plots.theme import MODEL, MUTED, escape, kernel_color, strategy_color
 from boems_core.plots.traces import Trace, band, bars, figure, line, points, rule
-from boems_core.runs.comparing.standings import Standings, base_kernel_shares, top_evaluation
-from boems_core.search.result import SearchResult
+from boems_core.runs.comparing.standings import Standings, base_kernel_shares
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
 
@@ -52,31 +47,6 @@ def race_figure(standings: Standings, dataset: int, by_seconds: bool) -> go.Figu
     yaxis = {"range": score_range(np.concatenate(medians), 0.15)}
     x, y = "seconds" if by_seconds else "evaluations", SCORE_AXES[settings.entrants[0][1].score]
     return figure(traces, x, y, xaxis=xaxis, yaxis=yaxis)
-
-
-def winner_figure(result: SearchResult) -> go.Figure:
-    """The highest-scoring model, in the one picture that suits its data."""
-    model, split = result.model(top_evaluation(result).index), result.setup.split
-    if not result.dataset.is_series:
-        return predicted_against_actual(model)
-    return series_fit(model, split.held_out, default_horizon(split.kept))
-
-
-def in_panels(figures: Mapping[str, go.Figure]) -> go.Figure:
-    """Figures of one kind, each under its title, with one legend."""
-    columns = min(len(figures), 2)
-    rows = math.ceil(len(figures) / columns)
-    whole = make_subplots(rows, columns, subplot_titles=[escape(title) for title in figures], horizontal_spacing=0.14)
-    for place, part in enumerate(figures.values()):
-        cell, layout = {"row": 1 + place // columns, "col": 1 + place % columns}, part.to_dict()["layout"]
-        for trace in part.data:
-            whole.add_trace(trace.to_plotly_json() | ({"showlegend": False} if place else {}), **cell)
-        whole.update_xaxes(layout.pop("xaxis"), **cell).update_yaxes(layout.pop("yaxis"), **cell)
-        for shape in layout.pop("shapes", ()):
-            whole.add_vline(shape["x0"], line=shape["line"], **cell)
-        whole.update_layout(layout)
-    legend = {"y": 1, "yref": "container", "yanchor": "top"}
-    return whole.update_layout(height=60 + 320 * rows, margin={"t": 64}, legend=legend)
 
 
 def differences_figure(differences: pd.DataFrame) -> go.Figure:

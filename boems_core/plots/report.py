@@ -1,12 +1,16 @@
-"""A search as one HTML page that works offline."""
+"""A search, a run of groups or a comparison as one HTML page, with Plotly inside it so that it works offline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from jinja2 import Environment, FileSystemLoader
+from plotly.io.json import to_json_plotly
+from plotly.offline import get_plotlyjs
 
+from boems_core.base.numerals import numeral
 from boems_core.base.wording import without_flags
-from boems_core.data.dataset import Dataset
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
 from boems_core.explain.intervals import ON_INTERVALS, spoken_estimates
@@ -15,30 +19,41 @@ from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.backtest import Backtest, pooled
+from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.holdout import Outcomes, holdout_outcomes, verdict
+from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.periods import period_names
 from boems_core.forecast.table import Forecast, Request
 from boems_core.gp.fitting.task import SCORES
-from boems_core.plots import explanation, fit
-from boems_core.plots.backtest import (
-    backtest_figure,
-    horizons_table,
-    origins_table,
-    outcomes_table,
-    revisions_table,
-    updates_table,
-)
+from boems_core.plots import explanation, fit, race
 from boems_core.plots.evidence import evidence_figure, size_figure
-from boems_core.plots.forecast import forecast_figure
-from boems_core.plots.offline import offline_page
+from boems_core.plots.forecast import backtest_figure, forecast_figure
+from boems_core.plots.theme import template
 from boems_core.plots.tree import model_tree_figure
 from boems_core.reading.options import ReadOptions
 from boems_core.reading.summary import headline
+from boems_core.runs.comparing.standings import ON_DIFFERENCES, ON_MEDIANS, Standings, medians, paired_differences
+from boems_core.runs.groups.standings import (
+    ON_HORIZONS,
+    Group,
+    by_horizon,
+    groups_table,
+    overview,
+    ranked,
+    remarks,
+    search_of,
+)
+from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.updating.account import account_of
 from boems_core.runs.updating.record import Update
+from boems_core.runs.updating.tables import revisions_table, updates_table
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
+
+_MOST_DRAWN = 12
+_MOST_NOTES = 100
+_FILTERS: tuple[Callable[..., Any], ...] = (numeral, verdict, pooled, account_of, backtest_figure)
+_FILTERS += (outcomes_table, horizons_table, origins_table, updates_table, revisions_table)
 
 
 def report_html(
@@ -58,12 +73,12 @@ def report_html(
     """
     index = result.best_evaluation.index if index is None else index
     model, split, whole = result.model(index), result.setup.split, result.dataset
-    data, residuals, outcomes = model.dataset, Residuals(model), holdout_outcomes(result)
-    horizon = (fit.default_horizon(split.kept) if horizon is None else horizon) if data.is_series else 0
+    data, residuals = model.dataset, Residuals(model)
+    horizon = fit.default_horizon(split.kept) if horizon is None else horizon
     forecast = forecast or (Request(horizon).answered_by(Forecaster(result)) if horizon else None)
     parts = [explanation.component_figure(part, horizon, split.kept) for part in decompose(model).components]
     inputs = [] if data.is_series else list(importances(model))[: explanation.MOST_EFFECTS]
-    return offline_page(
+    return _offline_page(
         "report.html",
         name=name or whole.name,
         result=result,
@@ -72,9 +87,7 @@ def report_html(
         score=SCORES[result.settings.score],
         warnings=in_words([*remarks, *warnings_of(result, model)]),
         notes=in_words([*(note for note in whole.notes if note not in whole.warnings), *result.notes]),
-        fit=fit.series_fit(model, split.held_out, horizon, result.setup)
-        if data.is_series
-        else fit.predicted_against_actual(model),
+        fit=fit.fit_figure(model, result.setup, horizon),
         tree=model_tree_figure(model),
         components=list(zip(describe(model), [*parts, None, None], strict=False)),
         adding_up=how_they_add_up(model),
@@ -84,9 +97,9 @@ def report_html(
         rivals=rival_structures(result) if index == result.best_evaluation.index else [],
         estimates=spoken_estimates(model),
         on_intervals=ON_INTERVALS,
-        holdout=_test(outcomes) if outcomes else None,
-        backtest=_backtest(backtest, whole) if backtest else None,
-        update=_update(updates, result) if updates else None,
+        holdout=holdout_outcomes(result),
+        backtest=backtest,
+        updates=updates,
         has_findings=bool(residuals.findings),
         aside=set_aside_table(result),
         checks=explanation.residual_figures(residuals),
@@ -96,6 +109,7 @@ def report_html(
 
 
 def in_words(messages: Sequence[str]) -> list[str]:
+    """The `messages` with each flag replaced by its control's label."""
     return [without_flags(message, ReadOptions, SearchSettings) for message in messages]
 
 
@@ -114,19 +128,75 @@ def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
     }
 
 
-def _test(outcomes: Mapping[str, Outcomes]) -> dict[str, Any]:
-    return {"verdict": verdict(outcomes), "errors": outcomes_table(outcomes)}
+def groups_html(log: GroupsLog) -> str:
+    """The page of a run of groups. Every group is in its table, and the worst are drawn."""
+    groups, steps, (notes, _) = ranked(log), by_horizon(log), remarks(log)
+    table, searched = groups_table(log, groups), [group for group in groups if not group.standing.problem]
+    return _offline_page(
+        "groups_report.html",
+        log=log,
+        warnings=in_words(log.notes),
+        overview=overview(log),
+        groups=table.assign(warnings=in_words(list(table["warnings"]))),
+        steps=steps,
+        on_steps=ON_HORIZONS,
+        backtest=backtest_figure(steps, "relative RMSE") if len(steps) else None,
+        searched=len(searched),
+        drawn=[_drawn(log, group) for group in searched[:_MOST_DRAWN]],
+        notes=in_words(notes[:_MOST_NOTES]),
+        more_notes=len(notes[_MOST_NOTES:]),
+    )
 
 
-def _backtest(backtest: Backtest, dataset: Dataset) -> dict[str, Any]:
-    return _test(pooled(tested := backtest.tested)) | {
-        "method": backtest.method,
-        "figure": backtest_figure(tested),
-        "horizons": horizons_table(tested),
-        "origins": origins_table(tested, dataset),
+def _drawn(log: GroupsLog, group: Group) -> dict[str, Any]:
+    assert group.place is not None
+    search = search_of(log, group.place)
+    result = search.result
+    tests = account_of(search.updates[-1], result) if group.update else []
+    return {
+        "name": group.name,
+        "warnings": in_words(group.warnings),
+        "figure": fit.fit_figure(result.best, result.setup),
+        "sentences": describe(result.best),
+        "tests": tests + ([f"Backtest: {verdict(pooled(search.backtest.tested))}"] if search.backtest else []),
     }
 
 
-def _update(updates: Sequence[Update], result: SearchResult) -> dict[str, Any]:
-    latest = updates[-1]
-    return {"account": account_of(latest, result), "all": updates_table(updates), "revised": revisions_table(latest)}
+def comparison_html(standings: Standings) -> str:
+    """The page of a comparison, with a section for each dataset that has a result."""
+    by_search = standings.by_search(held_out=True)
+    table, differences = medians(by_search), paired_differences(by_search, standings.is_complete)
+
+    def section(place: int, name: str) -> dict[str, object]:
+        own, pairs, searches = (one[one["dataset"] == name] for one in (table, differences, by_search))
+        kernels = searches[["strategy", "seed", "final score", "kernel", "chosen kernel"]]
+        return {
+            "name": name,
+            "notes": standings.log.datasets[place].notes,
+            "curves": [race.race_figure(standings, place, by_seconds) for by_seconds in (False, True)],
+            "medians": own.drop(columns="dataset"),
+            "differences": pairs.drop(columns="dataset"),
+            "intervals": race.differences_figure(pairs),
+            "kernels": kernels.sort_values("strategy", key=lambda s: s.map(standings.labels.index), kind="stable"),
+        }
+
+    return _offline_page(
+        "race_report.html",
+        name=standings.log.name,
+        headline=standings.headline,
+        score=SCORES[standings.log.settings.entrants[0][1].score],
+        notes=[*standings.log.notes, *standings.notes],
+        on_medians=ON_MEDIANS,
+        on_differences=ON_DIFFERENCES,
+        sections=[section(*one) for one in enumerate(standings.dataset_names) if one[1] in set(table["dataset"])],
+        habits=[race.sizes_figure(standings), race.usage_figure(standings), race.time_figure(by_search)],
+    )
+
+
+def _offline_page(name: str, /, **values: Any) -> str:
+    environment = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True)
+    environment.filters["plotly"] = lambda figure: to_json_plotly(figure.to_dict())
+    environment.filters |= {one.__name__: one for one in _FILTERS}
+    return environment.get_template(name).render(
+        values, plotly=get_plotlyjs(), templates=[template(), template(dark=True)]
+    )

@@ -13,13 +13,13 @@ from boems_core.lab.teaching.building import typed
 from boems_core.lab.teaching.canvas import DRAWN_X, DRAWN_Y, Canvas
 from boems_core.lab.teaching.lessons import LENGTHSCALES, Panel
 from boems_core.lab.teaching.sketch import Sketch
-from boems_core.plots.fit import BAND, curve_with_band, default_horizon, predicted_against_actual, series_fit
-from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, series_color
+from boems_core.plots.fit import BAND, curve_with_band, fit_figure
+from boems_core.plots.prior import heatmap_figure, row_figure, samples_figure
+from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL
 from boems_core.plots.traces import axis_of, clipped, figure, line, padded, points, rule, shown
 
 _MATRIX_STRIDE = 3
 _SURFACE_SIDE = 22
-_DIVERGING = [[0, BAD], [0.5, "#F4F4F2"], [1, MODEL]]
 
 
 def _frame(sketch: Sketch, **layout: Any) -> dict[str, Any]:
@@ -31,38 +31,29 @@ def draws_figure(sketch: Sketch, part: Kernel | None = None, first_term: int = 0
     canvas, x = sketch.canvas, sketch.prior_grid
     draws, along = sketch.draws(x, part, first_term), shown(canvas.column, x[:, canvas.dim])
     reach = max(DRAWN_Y[1] * canvas.scaling.y_scale, 1.05 * np.abs(draws).max())
-    traces = [line(along, draw, series_color(index), width=1.6) for index, draw in enumerate(draws)]
-    return figure(traces, canvas.column.name, **_frame(sketch, yaxis={"range": [-reach, reach]}))
+    return samples_figure(along, draws, canvas.column.name, **_frame(sketch, yaxis={"range": [-reach, reach]}))
 
 
 def curve_figure(sketch: Sketch) -> go.Figure:
     """The covariance of every place with the middle one."""
     canvas, x = sketch.canvas, sketch.prior_grid
-    along, row = shown(canvas.column, x[:, canvas.dim]), sketch.covariance(x)[len(x) // 2]
-    yaxis = {"range": padded(min(row.min(), 0), max(row.max(), canvas.scaling.y_scale**2))}
-    frame = _frame(sketch, yaxis=yaxis, shapes=[rule(x=along[len(x) // 2])])
-    return figure([line(along, row, MODEL)], canvas.column.name, **frame)
-
-
-def _heatmap(x: Any, y: Any, z: Any) -> dict[str, Any]:
-    hover = "%{x}, %{y}: %{z:.3~r}<extra></extra>"
-    style = {"colorscale": _DIVERGING, "zmid": 0, "colorbar": {"thickness": 8}, "hovertemplate": hover}
-    return {"type": "heatmap", "x": x, "y": y, "z": z.astype(np.float32)} | style
+    along, matrix, at = shown(canvas.column, x[:, canvas.dim]), sketch.covariance(x), len(x) // 2
+    yaxis = {"range": padded(min(matrix[at].min(), 0), max(matrix[at].max(), canvas.scaling.y_scale**2))}
+    return row_figure(along, matrix, at, canvas.column.name, **_frame(sketch, yaxis=yaxis))
 
 
 def matrix_figure(sketch: Sketch) -> go.Figure:
     canvas = sketch.canvas
     x = sketch.prior_grid[:: 1 if canvas.column.kind == "category" else _MATRIX_STRIDE]
     along, yaxis = shown(canvas.column, x[:, canvas.dim]), axis_of(canvas.column) | {"autorange": "reversed"}
-    return figure([_heatmap(along, along, sketch.covariance(x))], canvas.column.name, **_frame(sketch, yaxis=yaxis))
+    return heatmap_figure(along, sketch.covariance(x), canvas.column.name, **_frame(sketch, yaxis=yaxis))
 
 
 def surface_figure(sketch: Sketch) -> go.Figure:
     """One function of two inputs."""
     side = np.linspace(*DRAWN_X, _SURFACE_SIDE)
     draw = sketch.draws(np.stack(np.meshgrid(side, side), axis=-1).reshape(-1, 2))[0]
-    trace = _heatmap(side, side, draw.reshape(len(side), -1)) | {"zsmooth": "best", "showscale": False}
-    return figure([trace], "input 1", "input 2", **_frame(sketch))
+    return heatmap_figure(side, draw.reshape(len(side), -1), "input 1", "input 2", smooth=True, **_frame(sketch))
 
 
 def posterior_figure(sketch: Sketch) -> go.Figure:
@@ -88,10 +79,8 @@ def posterior_figure(sketch: Sketch) -> go.Figure:
 
 def model_figure(model: Model, canvas: Canvas) -> go.Figure:
     """A model that was fitted to a canvas's rows, in the frame of that canvas."""
-    if model.dataset.is_series and not canvas.is_drawn:
-        return series_fit(model, model.dataset.take(slice(0)), default_horizon(model.dataset))
     if not canvas.is_drawn:
-        return predicted_against_actual(model)
+        return fit_figure(model)
     fitted_on = replace(canvas, data=model.dataset, scaling=model.scaling)
     return posterior_figure(Sketch(fitted_on, model.fit.tree, float(model.posterior.variances.min())))
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import plotly.graph_objects as go
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Indices
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.export import iso_times
@@ -14,6 +14,7 @@ from boems_core.plots.theme import BAD, MUTED, band_color, escape, translucent
 
 Trace = dict[str, Any]
 _HOVER = "%{x}<br>%{y:.5~r}<extra>%{fullData.name}</extra>"
+MOST_POINTS = 3_000
 
 
 def figure(traces: Iterable[Trace], x: str = "", y: str = "", **layout: Any) -> go.Figure:
@@ -125,3 +126,20 @@ def clipped(values: Floats, limits: list[float]) -> Floats:
 
 def shortened(text: str, letters: int = 70) -> str:
     return text if len(text) <= letters else text[: letters - 1] + "…"
+
+
+def reduced_rows(*curves: Floats, limit: int = MOST_POINTS) -> Indices:
+    """At most `limit` rows, in order: both ends, and each curve's lowest and highest in every stretch.
+
+    The curves share one x axis and are sorted along it. Short ones keep every row.
+    """
+    length = len(curves[0])
+    if length <= limit:
+        return np.arange(length)
+    stretches = max((limit - 2) // (2 * len(curves)), 1)
+    width = -(-length // stretches)
+    starts = np.arange(0, length, width)
+    # The last stretch is filled up with copies of the last row.
+    rows = np.minimum(starts[:, None] + np.arange(width), length - 1)
+    extremes = [starts + pick(curve[rows], axis=1) for curve in curves for pick in (np.argmin, np.argmax)]
+    return np.unique(np.concatenate([[0, length - 1], *extremes]))

@@ -5,7 +5,7 @@ import streamlit as st
 
 from boems_core.base.wording import counted
 from boems_core.data.dataset import Dataset
-from boems_core.plots.data_preview import data_preview
+from boems_core.plots.fit import data_preview
 from boems_core.reading.summary import column_summaries, headline
 from boems_core.ui.data_state import DataChoice
 from boems_core.ui.downloads import download_table

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from boems_core.plots.data_preview import data_preview
+from boems_core.plots.fit import data_preview
 from boems_core.runs.runtime import RunView
 from boems_core.ui.current_run import put_away
 from boems_core.ui.data_panel import show_understood

@@ -14,6 +14,10 @@ def shops(count):
     return "\n".join(["day,shop,sales", *rows]).replace("2024-10-05,s1,101", "2024-10-05,s1,900")
 
 
+def start_button(page):
+    return page.get_by_test_id("stMain").get_by_role("button", name="Start")
+
+
 def upload(page, name, text, field):
     with walking.rerun(page):
         file = {"name": name, "mimeType": "", "buffer": text.encode()}
@@ -39,7 +43,7 @@ def downloaded(page, label):
 
 def test_back_takes_back_one_action_and_a_change_has_one_date(visit):
     page = visit("explore?budget=1&start=CP(C,SE%2BWN)")
-    press(page, "Start")
+    start_button(page).click()
     date = re.search(r"change around ([\d.]+)", page.get_by_text("change around").inner_text())[1]
     expect(chart(page, "tree")).to_contain_text(f"CP{date}")
     expect(page.get_by_text(re.compile(r"Done: 1 evaluation in"))).to_be_visible()
@@ -90,7 +94,7 @@ def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
     assert page.url != first and "group=1" in page.url
     fill(page, "Evaluations", "2")
     expect(page.get_by_text("Press Start")).to_be_visible()
-    expect(page.get_by_role("button", name="Start")).to_be_enabled()
+    expect(start_button(page)).to_be_enabled()
     click(page, "All groups")
     walking.open_tab(page, "Test")
     expect(page.get_by_label("Steps from each", exact=True)).to_have_value("30")
@@ -101,7 +105,7 @@ def test_events_are_counted_and_the_legend_tells_points_from_triangles(visit):
     walking.unfold(page)
     upload(page, "events.csv", "date,name\n1955-03-01,strike\n1957-03-01,strike", "events")
     expect(page.get_by_text("2 events under 1 name.")).to_be_visible()
-    press(page, "Start")
+    start_button(page).click()
     page.get_by_text("Done: 8 evaluations").wait_for()
     symbols = dict(chart(page, "evidence").evaluate("(chart) => chart.data.map((t) => [t.name, t.marker?.symbol])"))
     assert (symbols["each model"], symbols["below the scale"]) == ("circle", "triangle-down")
@@ -109,7 +113,7 @@ def test_events_are_counted_and_the_legend_tells_points_from_triangles(visit):
 
 def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_that_is_disabled(visit):
     page = visit("compare?samples=nile&strategies=random&seeds=1&budget=2")
-    press(page, "Start")
+    start_button(page).click()
     page.get_by_text("Done: 2 evaluations in").wait_for()
     press(page, "Continue")
     press(page, "Go on")
@@ -117,5 +121,5 @@ def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_tha
     page.keyboard.press("Escape")
     upload(page, "empty.csv", "nothing", "files")
     fill(page, "Seeds", "2")
-    expect(page.get_by_role("button", name="Start")).to_be_disabled()
+    expect(start_button(page)).to_be_disabled()
     expect(page.get_by_text("Out of date").locator("..")).to_contain_text("take it out of use")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from boems_core.plots.reduce import reduced_rows
+from boems_core.plots.traces import reduced_rows
 
 
 def test_a_short_series_keeps_every_row():

@@ -8,8 +8,7 @@ from boems_core.data.columns import Column
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import ChangePoint, add, base, multiply, node_at, walk
 from boems_core.plots.theme import kernel_color
-from boems_core.plots.tree import path_from_code, tree_figure
-from boems_core.plots.tree_layout import lay_out
+from boems_core.plots.tree import lay_out, path_from_code, tree_figure
 
 YEARS = (Column("year", unit="years"),)
 TABLE = tuple(Column(f"input {number}") for number in range(1, 16))

@@ -7,7 +7,8 @@ import streamlit as st
 
 from boems_core.base.numerals import numeral
 from boems_core.plots import race
-from boems_core.plots.race_report import comparison_html
+from boems_core.plots.fit import fit_figure
+from boems_core.plots.report import comparison_html
 from boems_core.plots.tree import model_tree_figure
 from boems_core.runs.comparing.standings import (
     ON_DIFFERENCES,
@@ -69,7 +70,9 @@ def show_winners(view: RunView) -> None:
         with columns[entrant % 2].container(border=True):
             st.markdown(f"**{literal(label)}**: score {numeral(top.score)}{model.observations.transform.tag}")
             live_chart(model_tree_figure(model, (450, 190)), key=f"winner_{entrant}", height=190)
-            live_chart(race.winner_figure(result), key=f"winner_fit_{entrant}", height=240, view=f"{view.id}/{dataset}")
+            live_chart(
+                fit_figure(model, result.setup), key=f"winner_fit_{entrant}", height=240, view=f"{view.id}/{dataset}"
+            )
             if chosen is not top:
                 own = f"{chosen.label}, which scores {numeral(chosen.score)}"
                 st.caption(literal(f"It prefers short kernels, and itself chooses {own}."))

@@ -7,7 +7,7 @@ from boems_core.explain.effects import inputs_used
 from boems_core.gp.fitting.task import SCORES
 from boems_core.kernels.tree import size
 from boems_core.plots.evidence import evidence_figure, size_figure
-from boems_core.plots.fit import predicted_against_actual, series_fit, table_slice
+from boems_core.plots.fit import fit_figure, table_slice
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import model_tree_figure
 from boems_core.ui.explore.doubts import doubts, leave_out
@@ -39,7 +39,7 @@ def show_pictures(focus: Focus) -> None:
             dim = _pick_axis(focus)
     if model.dataset.is_series:
         live_chart(
-            series_fit(model, result.setup.split.held_out, focus.horizon, result.setup),
+            fit_figure(model, result.setup, focus.horizon),
             key="fit",
             height=FIT_HEIGHT,
             view=view,
@@ -49,7 +49,7 @@ def show_pictures(focus: Focus) -> None:
     else:
         left, right = st.columns(2)
         with left:
-            live_chart(predicted_against_actual(model), key="predicted", height=FIT_HEIGHT, view=view)
+            live_chart(fit_figure(model), key="predicted", height=FIT_HEIGHT, view=view)
         with right:
             live_chart(table_slice(model, dim), key="slice", height=FIT_HEIGHT, view=f"{view}/{dim}")
     left, right = st.columns(2)

@@ -5,9 +5,8 @@ from collections.abc import Callable
 import streamlit as st
 
 from boems_core.forecast.backtest import BacktestSettings
-from boems_core.plots.backtest import groups_backtest_figure
-from boems_core.plots.groups_report import groups_html
-from boems_core.plots.report import in_words
+from boems_core.plots.forecast import backtest_figure
+from boems_core.plots.report import groups_html, in_words
 from boems_core.runs.execution.jobs import Status
 from boems_core.runs.groups.standings import (
     ON_HORIZONS,
@@ -149,7 +148,7 @@ def _show_backtests(view: RunView) -> None:
     st.caption(ON_HORIZONS)
     left, right = st.columns([3, 2])
     with left:
-        live_chart(groups_backtest_figure(steps), key="backtest", view=f"{view.id}/{made_with}")
+        live_chart(backtest_figure(steps, "relative RMSE"), key="backtest", view=f"{view.id}/{made_with}")
     with right:
         show_table(steps, digits=3, height=300)
     download_table("Backtest by horizon", lambda: steps, f"{log.name}-backtest-horizons")

@@ -5,7 +5,7 @@ from functools import partial
 
 import streamlit as st
 
-from boems_core.plots.data_preview import data_preview
+from boems_core.plots.fit import data_preview
 from boems_core.runs.log import RunLog
 from boems_core.runs.runtime import RunView
 from boems_core.runs.storage.groups import GroupsLog

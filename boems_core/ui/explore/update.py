@@ -9,7 +9,6 @@ import streamlit as st
 from boems_core.base.declared import declarations
 from boems_core.base.limits import MAX_BUDGET
 from boems_core.data.calendar import checked_events
-from boems_core.plots.backtest import revisions_table, updates_table
 from boems_core.reading.additions import read_additions
 from boems_core.reading.events import read_events
 from boems_core.reading.options import AmbiguousError, ReadOptions
@@ -21,6 +20,7 @@ from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.searches import as_search, updated_log
 from boems_core.runs.updating.account import account_of
 from boems_core.runs.updating.inheriting import DEFAULT_FURTHER
+from boems_core.runs.updating.tables import revisions_table, updates_table
 from boems_core.ui.current_run import start
 from boems_core.ui.data_picker import use_the_runs_data
 from boems_core.ui.downloads import download_table

@@ -10,8 +10,9 @@ from boems_core.base.declared import declarations
 from boems_core.base.limits import MAX_HORIZON
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting, origins_of, pooled
+from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdict
-from boems_core.plots.backtest import backtest_figure, horizons_table, origins_table, outcomes_table
+from boems_core.plots.forecast import backtest_figure
 from boems_core.runs.execution.workers import Workers
 from boems_core.runs.storage.searches import with_backtest
 from boems_core.ui.downloads import download_table
@@ -130,7 +131,7 @@ def _begin(focus: Focus) -> None:
 
 def _draw(focus: Focus, backtest: Backtest) -> None:
     tested = backtest.tested
-    live_chart(backtest_figure(tested), key="backtest", view=f"{focus.view.id}/{backtest.settings}")
+    live_chart(backtest_figure(horizons_table(tested)), key="backtest", view=f"{focus.view.id}/{backtest.settings}")
     st.caption(backtest.method)
     _show_outcomes(pooled(tested))
     left, right = st.columns(2)

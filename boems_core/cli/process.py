@@ -1,12 +1,35 @@
-"""Standard output that is UTF-8 on every system, and that never loses a result in silence."""
+"""The command's own process: Ctrl-C while it starts, and a standard output that never loses a result in silence."""
 
 import io
+import os
+import signal
 import sys
 from typing import Any
 
 from boems_core.base.errors import InputError
 
+STATUS = 130
+MESSAGE = "Stopped."
 _READER_HAS_LEFT = 141  # what a shell reports for a program that SIGPIPE ended
+
+
+def end_at_once() -> None:
+    """Ctrl-C ends the process outright. Inside an import, a KeyboardInterrupt may be lost or become another error."""
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _end)
+
+
+def raise_as_usual() -> None:
+    """Undoes `end_at_once`, once there may be something to tidy up."""
+    if signal.getsignal(signal.SIGINT) is _end:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def _end(*_: object) -> None:
+    try:
+        os.write(2, f"{MESSAGE}\n".encode())
+    finally:
+        os._exit(STATUS)
 
 
 class _Destination(io.FileIO):
@@ -27,7 +50,7 @@ class _Destination(io.FileIO):
 
 
 def prepare_streams() -> None:
-    """A terminal keeps its own encoding. Windows would give a file or a pipe one that lacks ₂ and −."""
+    """Files and pipes get UTF-8, since Windows would give them an encoding without ₂ and −. Terminals keep theirs."""
     if isinstance(sys.stderr, io.TextIOWrapper) and not sys.stderr.isatty():
         sys.stderr.reconfigure(encoding="utf-8", errors="replace")
     if sys.stdout is None:
