@@ -66,7 +66,7 @@ def rows_so_far(dataset: Dataset, x: Floats, total: Total | None) -> Dataset:
 def rows_between(dataset: Dataset, x: Floats, after: float, total: Total | None) -> np.ndarray:
     """A mask of the rows of `x` that come `after` that time, or that the first one's period needs to be whole."""
     times = x[:, dataset.time_input or 0]
-    is_after = times > after + _ROUNDING * dataset.step
+    is_after = times > after + _slack(dataset)
     if total in (None, "all"):
         return is_after
     numbers = _numbers(dataset, np.append(times, after), total)
@@ -88,7 +88,7 @@ def times_until(dataset: Dataset, end: float) -> Floats:
     """Those of the series' own calendar that follow its last row, up to the coordinate `end`."""
     steps = (end - dataset.x[-1, dataset.time_input]) / dataset.step
     times = dataset.future_times(int(np.clip(2 * steps + 2, 1, MAX_HORIZON)))
-    return times[times <= end + _ROUNDING * dataset.step]
+    return times[times <= end + _slack(dataset)]
 
 
 def sums_by(labels: Indices, values: Floats) -> Floats:
@@ -117,6 +117,11 @@ def _obstacle(dataset: Dataset, total: Total) -> str:
     if dataset.step > 1.1 * _length(column, total):
         return f"The rows are {column.format_length(dataset.step)} apart"
     return ""
+
+
+def _slack(dataset: Dataset) -> float:
+    """Within which two times are the same. Dates are exact: 30 November is not a monthly series' 1 December."""
+    return dataset.step * (1e-6 if dataset.inputs[dataset.time_input or 0].kind == "time" else _ROUNDING)
 
 
 def _length(column: Column, total: Total) -> float:

@@ -1,4 +1,4 @@
-"""The controls that overrule each guess about a file, and the questions that only the user can answer."""
+"""A page's data, with the controls that overrule each guess about it and the questions that it leaves open."""
 
 import hashlib
 from collections.abc import Callable
@@ -10,13 +10,15 @@ import streamlit as st
 
 from boems_core.base.declared import declarations
 from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import SAMPLE_PREFIX, Upload
 from boems_core.reading.layout.table import Table
 from boems_core.reading.loading import open_table
 from boems_core.reading.options import ANSWERS, ENCODINGS, KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.samples import Sample
 from boems_core.reading.selection import Reading, column_names, read_table
-from boems_core.ui.data_state import DataChoice
+from boems_core.runs.log import RunLog
+from boems_core.runs.storage.groups import GroupsLog
 from boems_core.ui.state import Choice, OneOf, Several, declared, session_cached
 from boems_core.ui.text import in_page_words
 
@@ -27,6 +29,42 @@ _CHOICES = {
 }
 _FOR_OPENING = ("sheet", "encoding")
 _COLUMNS = ("sheet", "x", "y")
+
+
+@dataclass(frozen=True, eq=False)
+class DataChoice:
+    source: str | Upload
+    options: ReadOptions
+    reading: Reading
+    table: Table
+    sample: Sample | None
+    where: Several
+    """The choice behind `options.where`."""
+    pool: Choice[bool | None]
+    groups: Callable[[], GroupsLog] | None = None
+    """Reads all the groups, which is slow, if `reading` is of the one that stands for them."""
+
+    @property
+    def datasets(self) -> tuple[Dataset, ...]:
+        return self.groups().datasets if self.groups else (self.dataset,)
+
+    def differs_from(self, log: RunLog) -> bool:
+        """Whether its rows are other than those of the run."""
+        return [one.fingerprint for one in self.datasets] != [one.fingerprint for one in log.datasets]
+
+    @property
+    def dataset(self) -> Dataset:
+        return self.reading.dataset
+
+    def keep_only(self, column: str, value: str) -> None:
+        self.where.set((*self.options.where, f"{column}={value}"))
+
+    @property
+    def group_columns(self) -> tuple[str, ...]:
+        """The columns that the rows could be grouped by, likeliest first."""
+        used = (*self.reading.x, self.reading.y)
+        labels = (name for name in self.table.labels if name not in used)
+        return tuple(dict.fromkeys((*self.reading.series_labels, *labels)))
 
 
 def read_with_controls(origin: Sample | Upload, place: str = "") -> DataChoice | None:

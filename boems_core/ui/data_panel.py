@@ -1,4 +1,6 @@
-"""What was understood of the data, shown before any search: notes, a preview and a plot."""
+"""The sidebar's data in the page's body: what was understood of them, and whether the run on screen is of others."""
+
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
@@ -6,22 +8,27 @@ import streamlit as st
 from boems_core.base.wording import counted
 from boems_core.data.dataset import Dataset
 from boems_core.plots.fit import data_preview
+from boems_core.plots.traces import shortened
 from boems_core.reading.summary import column_summaries, headline
-from boems_core.ui.data_state import DataChoice
-from boems_core.ui.downloads import download_table
+from boems_core.runs.runtime import RunView
+from boems_core.ui.current_run import put_away
+from boems_core.ui.data_controls import DataChoice
+from boems_core.ui.data_picker import rows_in_words, starts_on_run
+from boems_core.ui.job_controls import Start
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.sections import lazy_tabs
-from boems_core.ui.text import in_page_words, literal
+from boems_core.ui.state import say_if_outdated
+from boems_core.ui.state.outdated import Settings
+from boems_core.ui.text import in_page_words, literal, show_warnings
+from boems_core.ui.widgets import download_table, lazy_tabs
 
 _PREVIEW_ROWS = 1_000
+NO_DATA = "There are no data to show yet. In the sidebar, choose a sample, upload a file or paste cells."
 
 
 def show_understood(choice: DataChoice) -> None:
     """The panel is open for the visitor's own data and folded for a sample."""
     dataset = choice.dataset
-    with st.container():
-        for warning in dataset.warnings:
-            st.warning(in_page_words(warning))
+    show_warnings(dataset.warnings)
     notes = f" · {counted(len(dataset.notes), 'note')}" if dataset.notes else ""
     with st.expander(f"What was understood: {literal(headline(dataset))}{notes}", choice.sample is None):
         show_dataset(dataset, choice, "understood")
@@ -46,3 +53,51 @@ def show_dataset(dataset: Dataset, choice: DataChoice | None, name: str) -> None
         "Columns": lambda: st.dataframe(column_summaries(dataset), hide_index=True),
     }
     lazy_tabs(f"{name}_tab", sections, name=name)
+
+
+def start_on(choice: DataChoice | None, view: RunView | None, begin: Callable[[], None]) -> Start:
+    """The button for the sidebar's data, which it names if they are not those of the run in `view`."""
+    if choice is None:
+        cure = "For a new run, give the sidebar data" + ", or choose **Run** there" * bool(view) + "."
+        return Start(begin, view, "" if starts_on_run(view) else cure)
+    if choice.reading.question:
+        return Start(begin, view, "First say what to do with the file's several series.")
+    name = literal(shortened(choice.table.name if choice.groups else choice.dataset.name, 48))
+    return Start(begin, view, label=f"Start on {name}" if view and choice.differs_from(view.log) else "Start")
+
+
+def show_invitation(start: Start, choice: DataChoice | None, promise: str) -> None:
+    """Before any run: the button beside the `promise` of what it does, and the data as they were understood."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        start.draw()
+        st.markdown(promise)
+    if choice is None:
+        st.info(NO_DATA)
+        return
+    if choice.sample:
+        live_chart(data_preview(choice.dataset), key="sample", height=420, view=choice.dataset.fingerprint)
+    show_understood(choice)
+
+
+def say_if_run_is_outdated(start: Start, choice: DataChoice | None, made_with: Settings, now: Settings) -> None:
+    """To be drawn above the run. Other data are shown as they were understood, before any Start."""
+    view = start.view
+    assert view
+    data_then, data_now = data_as_compared(view, choice)
+    with st.container():
+        if choice is None and start.obstacle:
+            of = literal(rows_in_words(view.log.datasets))
+            st.caption(f"The sidebar has no data to start on. The run below is of {of}.")
+        say_if_outdated({**data_then, **made_with}, {**data_now, **now}, start.cure)
+        if choice and data_now:
+            show_understood(choice)
+            tip = "It stays on the Runs page."
+            st.button("Put the run below away", on_click=put_away, args=(view.log.kind,), help=tip)
+
+
+def data_as_compared(view: RunView, choice: DataChoice | None) -> tuple[Settings, Settings]:
+    """For `say_if_outdated`. Both are empty unless the sidebar has other data than the run."""
+    if choice is None or not choice.differs_from(view.log):
+        return {}, {}
+    then, now = rows_in_words(view.log.datasets), rows_in_words(choice.datasets)
+    return {"Data": then}, {"Data": "read otherwise" if now == then else now}

@@ -12,8 +12,7 @@ from boems_core.reading.options import ReadOptions
 from boems_core.reading.samples import SAMPLES, Sample, load_sample
 from boems_core.runs.runtime import RunView
 from boems_core.ui.current_run import current
-from boems_core.ui.data_controls import read_with_controls
-from boems_core.ui.data_state import DataChoice
+from boems_core.ui.data_controls import DataChoice, read_with_controls
 from boems_core.ui.state import File, OneOf, Pasted, Text, offer_file
 from boems_core.ui.state.memory import is_linked
 from boems_core.ui.text import literal, show_error
@@ -22,6 +21,7 @@ RUN, SAMPLE, UPLOAD, PASTE = "Run", "Sample", "Upload", "Paste"
 _SOURCE = "source"
 FILE = File("file", "File", "CSV, TSV, aligned text, xlsx, xls, ods or Parquet, just as you got it.")
 _CELLS = Pasted("cells", "", "Cells", "With or without a header. One column of numbers is enough.", style="text_area")
+cached_sample = lru_cache(load_sample)
 DATA_CHOICES = (_SOURCE, "sample", FILE.name, _CELLS.name, *(field.name for field in fields(ReadOptions)))
 
 
@@ -39,7 +39,7 @@ def starts_on_run(view: RunView | None) -> bool:
 
 
 def _source(view: RunView | None) -> OneOf:
-    usual = RUN if view and not _sample_behind(view) else SAMPLE
+    usual = RUN if view and not sample_behind(view.log.dataset) else SAMPLE
     options = (*[RUN] * bool(view), SAMPLE, UPLOAD, PASTE)
     return OneOf(_SOURCE, usual, "Where the data comes from", options=options, style="segmented_control")
 
@@ -58,7 +58,7 @@ def keep_source(choice: DataChoice) -> None:
 
 def pick_data(default: str = "airline", view: RunView | None = None) -> DataChoice | None:
     """Draws the step, which opens on the run in `view` or else on the sample `default`. None if it reads no file."""
-    default = (view and _sample_behind(view)) or default
+    default = (view and sample_behind(view.log.dataset)) or default
     with st.sidebar:
         st.subheader("1. Data")
         source = _source(view).draw(label_visibility="collapsed", width="stretch")
@@ -95,12 +95,7 @@ def _paste() -> Upload | None:
     return Upload("Pasted cells", content) if content.strip() else None
 
 
-def _sample_behind(view: RunView) -> str | None:
-    dataset = view.log.dataset
-    is_sample = dataset.name in SAMPLES and _fingerprint(dataset.name) == dataset.fingerprint
+def sample_behind(dataset: Dataset) -> str | None:
+    """The name of the sample whose rows these are, if there is one."""
+    is_sample = dataset.name in SAMPLES and cached_sample(dataset.name).fingerprint == dataset.fingerprint
     return dataset.name if is_sample else None
-
-
-@lru_cache
-def _fingerprint(sample: str) -> str:
-    return load_sample(sample).fingerprint

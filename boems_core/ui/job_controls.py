@@ -1,25 +1,23 @@
 """Progress, Stop and Continue, and the polling that keeps a page live."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from boems_core.base.limits import MAX_BUDGET
+from boems_core.base.numerals import numeral
 from boems_core.base.wording import counted
-from boems_core.plots.traces import shortened
 from boems_core.runs.execution.jobs import Job, Status, Work
 from boems_core.runs.runtime import RunView
-from boems_core.ui.data_picker import starts_on_run
-from boems_core.ui.data_state import DataChoice
-from boems_core.ui.runtime import runtime
+from boems_core.ui.runtime import is_shared_server, runtime, visitor_id
 from boems_core.ui.state import Number, Text, forget_choices, say_if_outdated
 from boems_core.ui.state.memory import write_address
 from boems_core.ui.state.outdated import Settings
-from boems_core.ui.text import guarded, in_page_words, literal, show_error, show_refusal, shown_errors
-from boems_core.ui.visitor import is_shared_server, visitor_id
+from boems_core.ui.text import guarded, show_error, show_refusal, show_warnings, shown_errors
 from boems_core.ui.widgets import action_button
 
 _made_with: WeakKeyDictionary[Job, Settings] = WeakKeyDictionary()
@@ -44,21 +42,51 @@ def poll(draw: Callable[[], bool], active: bool) -> None:
             part()
 
 
-def follow_run(view: RunView, draw: Callable[[RunView], None]) -> None:
+@dataclass(frozen=True)
+class Start:
+    """A page's Start button, which calls `begin`. Whatever advises pressing it asks here whether it can be pressed."""
+
+    begin: Callable[[], None]
+    view: RunView | None
+    """The run on screen."""
+    obstacle: str = ""
+    """Why it can't be pressed, and what to do."""
+    label: str = "Start"
+
+    def draw(self) -> None:
+        # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
+        tip, icon = self.obstacle or (None if self.view else "With the sidebar's settings."), ":material/play_arrow:"
+        action_button(self.label, self.begin, type="primary", icon=icon, help=tip, disabled=bool(self.obstacle))
+
+    @property
+    def cure(self) -> str:
+        """For a run that is out of date."""
+        if self.view and self.view.status.active:
+            return "The run below goes on as it began."
+        return self.obstacle or "Press **Start** for a new run."
+
+
+def follow_run(view: RunView, draw: Callable[[RunView, Any], object] | None = None, start: Start | None = None) -> None:
+    """A run's warnings and its row of controls, kept live. `draw` gets the run as it is by then, and that row."""
+
     def redraw() -> bool:
         latest = runtime().view_run(view.id)
-        draw(latest)
+        with (row := st.container(horizontal=True, vertical_alignment="center")):
+            if start and not latest.status.active:
+                start.draw()
+            run_controls(latest)
+        if draw:
+            draw(latest, row)
         return latest.status.active
 
-    with st.container():
-        warnings = dict.fromkeys(warning for dataset in view.log.datasets for warning in dataset.warnings)
-        for warning in (*view.log.notes, *warnings):
-            st.warning(in_page_words(warning))
+    datasets = () if view.log.kind == "groups" else view.log.datasets  # whose warnings stand in their table
+    show_warnings([*view.log.notes, *(warning for dataset in datasets for warning in dataset.warnings)])
     poll(redraw, view.status.active)
     say_address_shares()
 
 
 def say_address_shares() -> None:
+    """To stand under any run whose id is in the address."""
     st.caption(":material/link: Whoever has this page's address can see this run and download its data.")
 
 
@@ -84,6 +112,7 @@ class Background:
         return _made_with[job] if (job := self.job) else {}
 
     def start(self, work: Work, title: str, total: int, cluster: bool = False) -> None:
+        """Begins `work`, which yields `total` records, in place of the job before. The Runs page lists its `title`."""
         if (before := self.job) and before.owner == visitor_id():
             before.stop()
         job = runtime().jobs.start(work, name=title, owner=visitor_id(), total=total, cluster=cluster)
@@ -137,53 +166,36 @@ def _duration(seconds: float) -> str:
     return f"{max(seconds, 1):.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
-def start_button(begin: Callable[[], None], choice: DataChoice | None, view: RunView | None = None) -> None:
-    """It names the sidebar's data if that is not the data of the run on screen."""
-    has_data = not choice.reading.question if choice else starts_on_run(view)
-    label = "Start"
-    if view and choice and has_data and choice.differs_from(view.log):
-        label = f"Start on {literal(shortened(choice.table.name if choice.groups else choice.dataset.name, 48))}"
-    # After a run the pointer still rests here, and a tooltip would cover the bar of pages.
-    lack = "First say what to do with the file's several series." if choice else "The sidebar has no data to start on."
-    tip = (None if view else "With the sidebar's settings.") if has_data else lack
-    action_button(label, begin, type="primary", icon=":material/play_arrow:", help=tip, disabled=not has_data)
-
-
 def run_controls(view: RunView) -> None:
-    """To be drawn in a horizontal container."""
-    status, settings = view.status, view.log.settings
-    is_timed = getattr(settings, "seconds", None) is not None
+    """Stop or Continue, and the progress, of the run in `view`. To be drawn in a horizontal container."""
+    status, seconds, whose = view.status, getattr(view.log.settings, "seconds", None), (view.id, visitor_id())
     if view.log.owner != visitor_id():
         st.badge("Shared with you, read-only", color="gray")
     elif status.active:
         tip = "Everything so far is kept."
-        st.button(
-            "Stop", on_click=guarded(runtime().stop_run), args=(view.id, visitor_id()), icon=":material/stop:", help=tip
-        )
+        st.button("Stop", on_click=guarded(runtime().stop_run), args=whose, icon=":material/stop:", help=tip)
     elif status.state != "done":
         tip = "Go on as if it had never stopped."
-        st.button(
-            "Continue",
-            on_click=guarded(runtime().continue_run),
-            args=(view.id, visitor_id()),
-            icon=":material/resume:",
-            help=tip,
+        st.button("Continue", on_click=guarded(runtime().continue_run), args=whose, icon=":material/resume:", help=tip)
+    elif seconds and view.log.kind == "comparison":
+        tip = f"The new total for each search, which has had {numeral(seconds)}."
+        _offer_more(
+            view, "seconds", Number("go_on", min(2 * seconds, 1e7), "Seconds in all", tip, low=seconds, high=1e7)
         )
-    else:
-        _offer_more(view, status.done if view.log.kind == "search" else settings.budget)
-    show_progress(status, "trial" if view.log.kind == "tuning" else view.log.unit, is_timed)
+    elif (spent := status.done if view.log.kind == "search" else view.log.settings.budget) < MAX_BUDGET:
+        tip, usual = (
+            "The new total. The run will equal one that had it from the start.",
+            min(2 * spent or 1, MAX_BUDGET),
+        )
+        _offer_more(view, "budget", Number("go_on", usual, "Budget", tip, low=spent + 1, high=MAX_BUDGET))
+    show_progress(status, "trial" if view.log.kind == "tuning" else view.log.unit, seconds is not None)
 
 
-def _offer_more(view: RunView, spent: int) -> None:
-    if spent >= MAX_BUDGET:
-        return
-
-    def go_on(budget: int) -> None:
-        runtime().continue_run(view.id, visitor_id(), budget=budget)
+def _offer_more(view: RunView, setting: str, total: Number) -> None:
+    def go_on() -> None:
+        runtime().continue_run(view.id, visitor_id(), **{setting: value})
         forget_choices("budget", "seconds")  # the sidebar then shows the run's own
 
     with st.popover("Continue", icon=":material/resume:", help="Go on with a larger budget."):
-        tip = "The new total. The run will equal one that had it from the start."
-        usual = min(2 * spent + (not spent), MAX_BUDGET)
-        budget = Number("go_on", usual, "Budget", tip, low=spent + 1, high=MAX_BUDGET, scope=view.id).draw()
-        action_button("Go on", lambda: go_on(budget))
+        value = replace(total, scope=view.id).draw()
+        action_button("Go on", go_on)

@@ -10,13 +10,12 @@ from boems_core.plots.evidence import overlay_figure
 from boems_core.runs.storage.searches import result_of
 from boems_core.runs.storage.store import RunSummary
 from boems_core.ui.current_run import PAGE_OF, go_to_run
-from boems_core.ui.downloads import download_run
 from boems_core.ui.job_controls import run_controls, show_progress
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.runtime import runtime
+from boems_core.ui.runtime import runtime, visitor_id
 from boems_core.ui.state import Number, Several, Text, forget_choices
-from boems_core.ui.text import guarded, literal, show_refusal, shown_errors
-from boems_core.ui.visitor import visitor_id
+from boems_core.ui.text import guarded, literal, show_refusal, show_warnings, shown_errors
+from boems_core.ui.widgets import download_run
 
 _PAGE_SIZE = 12
 _POLL_SECONDS = 1.0
@@ -99,7 +98,8 @@ def _show_run(run: RunSummary, owner: str, is_active: bool) -> None:
         with st.container(gap="xsmall"):
             st.fragment(_show_summary, run_every=_POLL_SECONDS if is_active else None)(run)
             if run.id == _UPLOADED.value:
-                _show_notes(run)
+                with shown_errors():
+                    show_warnings(runtime().view_run(run.id).log.notes)
         if not run.problem and run.kind in PAGE_OF:
             if st.button("Open", key=f"open_{run.id}", help="Show it on its own page."):
                 go_to_run(run.kind, run.id)
@@ -116,12 +116,6 @@ def _show_run(run: RunSummary, owner: str, is_active: bool) -> None:
             )
 
 
-def _show_notes(run: RunSummary) -> None:
-    with shown_errors():
-        for note in runtime().view_run(run.id).log.notes:
-            st.warning(literal(note))
-
-
 @st.dialog("Manage the run", on_dismiss="rerun")
 def _manage(run: RunSummary, owner: str) -> None:
     def rename() -> None:
@@ -133,7 +127,7 @@ def _manage(run: RunSummary, owner: str) -> None:
         view = runtime().view_run(run.id)
         if view.status.active and run.state in ("stopped", "failed", "done"):
             st.rerun()  # it was continued, and the queue shows its progress
-        _show_notes(run)
+        show_warnings(view.log.notes)
         with st.container(horizontal=True, vertical_alignment="center"):
             run_controls(view)
         download_run(run.id, view.log.name)

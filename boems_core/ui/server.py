@@ -19,8 +19,8 @@ from streamlit import net_util
 
 from boems_core.base.errors import InputError
 from boems_core.base.files import APP_FOLDER
+from boems_core.ui.runtime import COOKIE, SHARED_VARIABLE, new_secret
 from boems_core.ui.text import show_error
-from boems_core.ui.visitor import COOKIE, SHARED_VARIABLE, new_secret
 
 SHARED_UPLOAD_MEGABYTES = 20
 _USUAL_PORTS = range(8501, 8601)

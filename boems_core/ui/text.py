@@ -1,7 +1,7 @@
 """Users' text, and errors that quote it, shown as it is. Most Streamlit elements read it as Markdown."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -44,7 +44,14 @@ def show_listed(messages: Sequence[str], show: Callable[[str], object]) -> None:
         show("\n".join(f"{'- ' * (len(lines) > 1)}{in_page_words(line)}" for line in lines))
 
 
+def show_warnings(messages: Iterable[str]) -> None:
+    """Each once, in a place that is there even without any, so that a chart below keeps its zoom."""
+    with st.container():
+        show_listed(list(dict.fromkeys(filter(None, messages))), st.warning)
+
+
 def show_error(error: Exception | str) -> None:
+    """In the page's words, with any pointer into the user's text kept in line."""
     pointing = _POINTING.fullmatch(str(error))
     if pointing:
         body = f"{in_page_words(pointing['problem'])}\n\n    {pointing['excerpt']}\n    {pointing['caret']}"

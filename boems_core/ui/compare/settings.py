@@ -1,7 +1,6 @@
 """The Compare page's sidebar. What the visitor has not chosen is as in the comparison on screen."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import streamlit as st
@@ -10,7 +9,7 @@ from boems_core.base.declared import declarations
 from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
 from boems_core.reading.files.source import Upload
-from boems_core.reading.samples import SAMPLES, load_sample
+from boems_core.reading.samples import SAMPLES
 from boems_core.runs.comparing.comparison import (
     DEFAULT_STRATEGIES,
     ComparisonSettings,
@@ -21,6 +20,7 @@ from boems_core.runs.runtime import RunView
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.data_controls import read_with_controls
+from boems_core.ui.data_picker import cached_sample, sample_behind
 from boems_core.ui.state import Choice, Files, Number, Several, Text, declared
 from boems_core.ui.state.outdated import Settings
 from boems_core.ui.text import in_page_words, literal
@@ -44,7 +44,6 @@ _PAPER = _USUAL | {
     "score": "loglik",
     "holdout": 0,
 }
-_sample = lru_cache(load_sample)
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def pick(view: RunView | None) -> Picked:
 
     with st.sidebar:
         st.subheader("1. Data")
-        datasets = [_sample(name) for name in choices["samples"].draw()]
+        datasets = [cached_sample(name) for name in choices["samples"].draw()]
         with st.container():
             own = [_read(upload, place) for place, upload in enumerate(_FILES.draw())]
             datasets += [dataset for dataset in own if dataset is not None]
@@ -120,7 +119,7 @@ def _values_of(view: RunView) -> dict[str, Any]:
     settings, datasets = view.log.settings, view.log.datasets
     shared = settings.entrants[0][1]
     return {
-        "samples": tuple(dataset.name for dataset in datasets if _is_sample(dataset)),
+        "samples": tuple(dataset.name for dataset in datasets if sample_behind(dataset)),
         "strategies": tuple(label for label in settings.labels if label in STRATEGIES),
         "variants": "\n".join(label for label in settings.labels if label not in STRATEGIES),
         "budget": _budget_asked(settings, len(datasets)),
@@ -133,10 +132,6 @@ def _values_of(view: RunView) -> dict[str, Any]:
 
 def _budget_asked(settings: ComparisonSettings, datasets: int) -> int | None:
     return None if settings.seconds and settings.budget == settings.up_to_the_limit(datasets) else settings.budget
-
-
-def _is_sample(dataset: Dataset) -> bool:
-    return dataset.name in SAMPLES and _sample(dataset.name).fingerprint == dataset.fingerprint
 
 
 def _read(upload: Upload, place: int) -> Dataset | None:
@@ -156,7 +151,9 @@ def from_run(run_id: str, default: tuple[int, ...] = (), **details: Any) -> Seve
 
 def _pick_from_run(view: RunView, present: list[Dataset]) -> list[Dataset]:
     datasets, known = view.log.datasets, {dataset.fingerprint for dataset in present}
-    own = tuple(i for i, dataset in enumerate(datasets) if not _is_sample(dataset) and dataset.fingerprint not in known)
+    own = tuple(
+        i for i, dataset in enumerate(datasets) if not sample_behind(dataset) and dataset.fingerprint not in known
+    )
     if not own:
         return []
     return [datasets[i] for i in from_run(view.id, own, options=own, titles=lambda i: datasets[i].name).draw()]

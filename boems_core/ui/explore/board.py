@@ -10,7 +10,7 @@ from boems_core.plots.evidence import evidence_figure, size_figure
 from boems_core.plots.fit import fit_figure, table_slice
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import model_tree_figure
-from boems_core.ui.explore.doubts import doubts, leave_out
+from boems_core.ui.explore.explanation import doubts, leave_out
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import Flag, OneOf

@@ -8,11 +8,11 @@ from boems_core.explain.warnings import set_aside_table
 from boems_core.kernels.printing import kernel_latex
 from boems_core.plots.report import report_html
 from boems_core.runs.storage.run_file import to_bytes
-from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.explore.forecast import chosen_forecast, download_forecast
 from boems_core.ui.explore.validation import download_backtest, download_holdout, latest_backtest
 from boems_core.ui.text import shown_errors
+from boems_core.ui.widgets import download, download_run, download_table
 
 
 def show_downloads(focus: Focus) -> None:

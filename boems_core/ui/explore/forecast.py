@@ -1,7 +1,7 @@
 """The Forecast tab, of one search or of a run of groups. Many groups wait for a button."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -16,19 +16,16 @@ from boems_core.plots.forecast import forecast_figure
 from boems_core.reading.grouping import name_of
 from boems_core.reading.plans import open_plan
 from boems_core.reading.values.cells import listing
-from boems_core.runs.execution.jobs import Job
 from boems_core.runs.groups.forecasts import Forecasts, check_request, forecasting
 from boems_core.runs.groups.standings import largest, remarks
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.search.setting_up import Setup
-from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus, opened_search, steps_ahead
 from boems_core.ui.job_controls import Background
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import File, Flag, Number, OneOf, session_cached
-from boems_core.ui.tables import show_table
-from boems_core.ui.text import in_page_words, literal, show_listed
-from boems_core.ui.widgets import action_button
+from boems_core.ui.text import in_page_words, literal, show_warnings
+from boems_core.ui.widgets import action_button, download_table, show_table
 
 _AT_ONCE = 8  # groups
 _AHEAD, _AT, _NO_TOTAL = "Steps ahead", "At my inputs", "none"
@@ -104,11 +101,8 @@ def show_forecast(focus: Focus) -> None:
         st.markdown(f"Upload a row for each prediction, with {names}. Other columns, such as an id, are carried along.")
         _PLAN.draw()
     if forecast := chosen_forecast(focus):
-        with st.container():  # so that the chart keeps its place, and its zoom
-            show_listed(forecast.warnings, st.warning)
-            for note in forecast.notes:
-                st.caption(in_page_words(note))
-        _draw(data, forecast, focus.view.id, forecaster.setup)
+        show_warnings(forecast.warnings)
+        _draw(data, forecast, forecast.notes, focus.view.id, forecaster.setup)
         download_forecast("Download the forecast", lambda: forecast.table, forecast.band, focus.name)
 
 
@@ -142,18 +136,14 @@ def show_group_forecasts(log: GroupsLog, run_id: str) -> None:
         title, count = f"Forecasts of {log.name}", len(log.datasets)
         background.start(lambda workers: forecasting(log, request, workers.map), title, count, cluster=True)
 
-    def draw(job: Job) -> None:
-        _draw_groups(log, run_id, job.records[-1])
-
     action_button("Forecast each group", begin, type="primary", help="From the searches that the run has.")
-    background.follow("group", draw, "Press **Forecast each group**.")
+    background.follow("group", lambda job: _draw_groups(log, run_id, job.records[-1]), "Press **Forecast each group**.")
 
 
 def _draw_groups(log: GroupsLog, run_id: str, found: Forecasts | None) -> None:
     if found is None:
         return
-    with st.container():
-        show_listed([*dict.fromkeys([*remarks(log)[1], *found.warnings])], st.warning)
+    show_warnings([*remarks(log)[1], *found.warnings])
     # By number, since an address should not hold users' labels. The sum is 0.
     known = {member.labels: place + 1 for place, member in enumerate(log.members)}
     labels = dict(sorted((known.get(one, 0), one) for one in found.each))
@@ -163,17 +153,14 @@ def _draw_groups(log: GroupsLog, run_id: str, found: Forecasts | None) -> None:
         number = replace(shown, scope=run_id).draw(width=260)
         forecast = found.each[labels[number]]
         download_forecast("Download all forecasts", lambda: found.table, forecast.band, log.name)
-    with st.container():
-        for note in found.notes:
-            st.caption(in_page_words(note))
     is_searched = (searched := log.searched.get(number - 1)) and searched.packed
     setup = opened_search(log, number - 1).result.setup if is_searched else None
-    _draw(
-        found.summed if found.summed and not number else log.datasets[number - 1], forecast, f"{run_id}/{number}", setup
-    )
+    data = found.summed if found.summed and not number else log.datasets[number - 1]
+    _draw(data, forecast, found.notes, f"{run_id}/{number}", setup)
 
 
-def _draw(data: Dataset, forecast: Forecast, view: str, setup: Setup | None) -> None:
+def _draw(data: Dataset, forecast: Forecast, notes: Sequence[str], view: str, setup: Setup | None) -> None:
+    st.caption(in_page_words(" ".join(notes)))
     total, values = forecast.band.total, forecast.values
     left, right = st.columns([1, 1] if total else [3, 2])
     with left:

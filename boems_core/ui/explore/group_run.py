@@ -21,20 +21,16 @@ from boems_core.runs.groups.standings import (
 from boems_core.runs.groups.starting import with_backtests
 from boems_core.runs.runtime import RunView
 from boems_core.runs.storage.groups import GroupsLog
-from boems_core.ui.downloads import download, download_run, download_table
 from boems_core.ui.explore.focus import Focus, opened_group, opened_search, steps_ahead
 from boems_core.ui.explore.forecast import show_group_forecasts
 from boems_core.ui.explore.update import offer_update
 from boems_core.ui.explore.validation import backtest_choices
-from boems_core.ui.job_controls import poll, run_controls, say_address_shares
+from boems_core.ui.job_controls import Start, follow_run, say_address_shares
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.runtime import runtime
-from boems_core.ui.sections import lazy_tabs
+from boems_core.ui.runtime import runtime, visitor_id
 from boems_core.ui.state import OneOf, labelled, say_if_outdated
-from boems_core.ui.tables import show_table
-from boems_core.ui.text import in_page_words, literal, show_listed
-from boems_core.ui.visitor import visitor_id
-from boems_core.ui.widgets import action_button
+from boems_core.ui.text import literal, show_listed, show_warnings
+from boems_core.ui.widgets import action_button, download, download_run, download_table, lazy_tabs, show_table
 
 _NOT_OWN = "To test this run anew, download it and upload it on the Runs page."
 
@@ -44,24 +40,13 @@ def _log(view: RunView) -> GroupsLog:
     return view.log
 
 
-def show_groups(view: RunView, show_start: Callable[[], None], show_one: Callable[[Focus], None]) -> None:
+def show_groups(view: RunView, start: Start, show_one: Callable[[Focus], None]) -> None:
+    """The table of the run in `view` with its tabs, or else the open group, which `show_one` draws."""
     log, opened = _log(view), opened_group(view)
-    for note in log.notes:
-        st.warning(in_page_words(note))
     if opened.value and not view.status.active:
-        _show_opened(view, opened, show_start, show_one)
+        _show_opened(view, opened, start, show_one)
         return
-
-    def redraw() -> bool:
-        latest = runtime().view_run(view.id)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if not latest.status.active:
-                show_start()
-            run_controls(latest)
-        _show_table(latest)
-        return latest.status.active
-
-    poll(redraw, view.status.active)
+    follow_run(view, lambda latest, _: _show_table(latest), start)
     if not view.status.active and opened.options:
         sections = {
             "Forecast": lambda: show_group_forecasts(log, view.id),
@@ -71,21 +56,17 @@ def show_groups(view: RunView, show_start: Callable[[], None], show_one: Callabl
             "Downloads": lambda: _show_downloads(view),
         }
         lazy_tabs("groups_tab", sections, name="all")
-    say_address_shares()
 
 
-def _show_opened(
-    view: RunView, opened: OneOf, show_start: Callable[[], None], show_one: Callable[[Focus], None]
-) -> None:
+def _show_opened(view: RunView, opened: OneOf, start: Start, show_one: Callable[[Focus], None]) -> None:
     log, place = _log(view), opened.value - 1
     with st.container(horizontal=True, vertical_alignment="center"):
-        show_start()
+        start.draw()
         st.button("All groups", on_click=opened.forget, icon=":material/arrow_back:", help="Back to their table.")
         opened.draw(label_visibility="collapsed", width=260)
         st.caption(literal(log.name))
     search = opened_search(log, place)
-    for warning in filter(None, (log.members[place].remark, *search.dataset.warnings)):
-        st.warning(in_page_words(warning))
+    show_warnings([*log.notes, log.members[place].remark, *search.dataset.warnings])
     count = len(search.records)
     show_one(Focus(RunView(f"{view.id}-{place}", search, Status("done", count, count)), log, place))
     say_address_shares()
@@ -156,7 +137,7 @@ def _show_backtests(view: RunView) -> None:
 
 def _show_remarks(log: GroupsLog) -> None:
     notes, warnings = remarks(log)
-    show_listed(warnings, st.warning)
+    show_warnings(warnings)
     show_listed(notes or ["Every row was read as it is."], st.markdown)
 
 

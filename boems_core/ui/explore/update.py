@@ -23,13 +23,11 @@ from boems_core.runs.updating.inheriting import DEFAULT_FURTHER
 from boems_core.runs.updating.tables import revisions_table, updates_table
 from boems_core.ui.current_run import start
 from boems_core.ui.data_picker import use_the_runs_data
-from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
+from boems_core.ui.runtime import visitor_id
 from boems_core.ui.state import File, Number, declared
-from boems_core.ui.tables import show_table
 from boems_core.ui.text import in_page_words, literal
-from boems_core.ui.visitor import visitor_id
-from boems_core.ui.widgets import action_button
+from boems_core.ui.widgets import action_button, download_table, show_table
 
 _ROWS = File("more", "New rows", "Only the new ones, or the whole longer file.", purpose="new rows")
 _EVENTS = File("later_events", "Further events", "They join the run's own.", purpose="events")

@@ -15,16 +15,13 @@ from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdi
 from boems_core.plots.forecast import backtest_figure
 from boems_core.runs.execution.workers import Workers
 from boems_core.runs.storage.searches import with_backtest
-from boems_core.ui.downloads import download_table
 from boems_core.ui.explore.focus import Focus
 from boems_core.ui.job_controls import Background
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.runtime import runtime
+from boems_core.ui.runtime import runtime, visitor_id
 from boems_core.ui.state import Choice, Number, declared, labelled, say_if_outdated, session_cached
-from boems_core.ui.tables import show_table
 from boems_core.ui.text import literal
-from boems_core.ui.visitor import visitor_id
-from boems_core.ui.widgets import action_button
+from boems_core.ui.widgets import action_button, download_table, show_table
 
 BACKTEST_CURE = "Press **Run the backtest** on the Test tab."
 

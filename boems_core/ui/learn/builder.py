@@ -16,9 +16,9 @@ from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots import sketch as pictures
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import path_from_code, tree_figure
+from boems_core.ui.data_controls import DataChoice
+from boems_core.ui.data_panel import NO_DATA
 from boems_core.ui.data_picker import DATA_CHOICES, SAMPLE
-from boems_core.ui.data_state import DataChoice
-from boems_core.ui.invitation import NO_DATA
 from boems_core.ui.learn.duel import show_duel
 from boems_core.ui.learn.sidebar import pick_observations, show_dials
 from boems_core.ui.learn.state import Bench, scratch

@@ -6,8 +6,7 @@ from boems_core.base.limits import MIN_ROWS
 from boems_core.lab.teaching.duel import DRAW, RULES, Duel, log_evidence
 from boems_core.plots.sketch import model_figure
 from boems_core.ui.current_run import run_in
-from boems_core.ui.learn.searches import begin, ended
-from boems_core.ui.learn.state import Bench
+from boems_core.ui.learn.state import Bench, begin, ended
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import Text, say_if_outdated, session_cached
 from boems_core.ui.text import literal

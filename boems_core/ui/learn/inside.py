@@ -14,9 +14,9 @@ from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
 from boems_core.ui.current_run import run_in
+from boems_core.ui.data_panel import data_as_compared
 from boems_core.ui.data_picker import pick_data
-from boems_core.ui.invitation import data_as_compared
-from boems_core.ui.learn.searches import begin, ended
+from boems_core.ui.learn.state import begin, ended
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import Number, Text, say_if_outdated
 from boems_core.ui.text import literal

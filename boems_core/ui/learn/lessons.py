@@ -11,9 +11,9 @@ from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots.sketch import panel_figure
 from boems_core.ui.learn.state import BUILD, USES_DATASET, keep, scratch
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.sections import open_tab
 from boems_core.ui.state import OneOf
 from boems_core.ui.text import literal
+from boems_core.ui.widgets import open_tab
 
 LESSON = OneOf(
     "lesson",

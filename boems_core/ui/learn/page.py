@@ -4,7 +4,7 @@ from boems_core.ui.learn.builder import show_builder
 from boems_core.ui.learn.inside import show_inside
 from boems_core.ui.learn.lessons import show_lessons
 from boems_core.ui.learn.state import BUILD, LESSONS, SEARCH
-from boems_core.ui.sections import lazy_tabs
+from boems_core.ui.widgets import lazy_tabs
 
 
 def show_learn() -> None:

@@ -8,8 +8,8 @@ import streamlit as st
 from boems_core.base.errors import InputError
 from boems_core.lab.teaching.canvas import Canvas
 from boems_core.lab.teaching.dials import Dial, dials
+from boems_core.ui.data_controls import DataChoice
 from boems_core.ui.data_picker import pick_data
-from boems_core.ui.data_state import DataChoice
 from boems_core.ui.learn.state import POINTS, USES_DATASET, Bench, drawn_canvas
 from boems_core.ui.state import OneOf, session_cached
 from boems_core.ui.text import show_error

@@ -1,4 +1,4 @@
-"""What a visitor has built on the Learn page. It is made anew from the page's choices at each rerun."""
+"""What a visitor has built on the Learn page, made anew from its choices at each rerun, and the searches it starts."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -6,11 +6,18 @@ from dataclasses import dataclass, field
 import streamlit as st
 
 from boems_core.base.errors import InputError
+from boems_core.data.dataset import Dataset
 from boems_core.kernels.tree import Path, walk
 from boems_core.lab.teaching.building import moved_to, typed
 from boems_core.lab.teaching.canvas import Canvas, points_from_text, points_text
 from boems_core.lab.teaching.lessons import WAVE
 from boems_core.lab.teaching.sketch import Sketch
+from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.searches import result_of, search_log
+from boems_core.search.result import SearchResult
+from boems_core.search.settings import SearchSettings
+from boems_core.ui.job_controls import follow_run, say_address_shares
+from boems_core.ui.runtime import runtime, visitor_id
 from boems_core.ui.state import Flag, Number, Text, session_cached
 
 BUILD, LESSONS, SEARCH = "Build a kernel", "Lessons", "Inside the search"
@@ -137,3 +144,18 @@ class Bench:
 
 def _spelled(path: Path) -> str:
     return ".".join(map(str, path))
+
+
+def begin(choice: Text, data: Dataset, settings: SearchSettings) -> None:
+    """Starts a search, which is an ordinary run, and keeps its id in `choice`."""
+    choice.set(runtime().start_run(search_log(data, settings, visitor_id())))
+
+
+def ended(view: RunView) -> SearchResult | None:
+    """Draws the progress of a run that is not done. Returns the result once the run has ended."""
+    if view.status.state == "done":
+        say_address_shares()
+    else:
+        follow_run(view)
+    result = result_of(view.log)
+    return result if result.ranked and not view.status.active else None

@@ -13,12 +13,12 @@ from boems_core.lab.teaching.stepping import MOST_TRIALS, Walk, who_leads
 from boems_core.lab.tune.tuning import MANUAL
 from boems_core.plots import optimization
 from boems_core.plots.theme import ACCENT, MODEL
-from boems_core.ui.downloads import download_table
 from boems_core.ui.live_chart import Click, live_chart
 from boems_core.ui.optimize.settings import scope_of
 from boems_core.ui.state import Flag, Number, Text, session_cached
 from boems_core.ui.state.memory import write_address
 from boems_core.ui.text import shown_errors
+from boems_core.ui.widgets import download_table
 
 _TRIALS_PER_PLAY = 12
 _PLAYS_LEFT = "optimize_plays_left"

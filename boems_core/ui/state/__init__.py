@@ -19,22 +19,3 @@ from boems_core.ui.state.choices import Choice, Flag, Number, OneOf, Several, Te
 from boems_core.ui.state.files import File, Files, Pasted, offer_file
 from boems_core.ui.state.memory import forget_choices, session_cached
 from boems_core.ui.state.outdated import changes, labelled, say_if_outdated
-
-__all__ = [
-    "Choice",
-    "File",
-    "Files",
-    "Flag",
-    "Number",
-    "OneOf",
-    "Pasted",
-    "Several",
-    "Text",
-    "changes",
-    "declared",
-    "forget_choices",
-    "labelled",
-    "offer_file",
-    "say_if_outdated",
-    "session_cached",
-]

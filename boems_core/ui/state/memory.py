@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from boems_core.ui.runtime import browser_secret
 from boems_core.ui.state.desk import Desk, Key, desk_of
-from boems_core.ui.visitor import browser_secret
 
 T = TypeVar("T")
 
