@@ -9,7 +9,6 @@ from typer.core import TyperCommand, TyperGroup
 
 from boems_core.base.errors import InputError, MissingPlugin, NumericalError
 from boems_core.cli import process
-from boems_core.cli.option_groups import with_plugin_option
 from boems_core.cli.process import prepare_streams
 
 COMMANDS = {
@@ -35,6 +34,8 @@ class _Commands(TyperGroup):
             self.add_command(TyperCommand(name, help=summary))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        from boems_core.cli.options import with_plugin_option
+
         name, _, rest = super().resolve_command(ctx, args)
         single = typer.Typer(add_completion=False)
         command = pkgutil.resolve_name(COMMANDS[str(name)][0])
@@ -80,6 +81,7 @@ def _boems(version: Annotated[bool, _VERSION] = False) -> None:
 
 
 def main() -> None:
+    """Runs the command in `sys.argv`. Bad input ends it with one message and the status 2."""
     try:
         prepare_streams()
         try:

@@ -37,12 +37,12 @@ from boems_core.runs.groups.standings import (
     overview,
     ranked,
     remarks,
-    search_of,
+    track_record,
 )
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.searches import SearchLog, as_search, result_of
-from boems_core.runs.updating.account import account_of, update_summary
+from boems_core.runs.updating.account import account_of
 from boems_core.search.result import SearchResult
 
 _WORST, _MOST_NOTES = 10, 30
@@ -70,7 +70,7 @@ def print_search(result: SearchResult, as_json: bool, log: SearchLog | None = No
     print_notes([*result.notes, *result.notes_on_ending])
     warn(warnings_of(result))
     if as_json:
-        _print_json(summary(result) | (_track_record(log) if log else {}))
+        _print_json(summary(result) | (track_record(log) if log else {}))
         return
     if log and log.updates:
         typer.echo("\n".join([*account_of(log.updates[-1], result), ""]))
@@ -84,11 +84,6 @@ def print_search(result: SearchResult, as_json: bool, log: SearchLog | None = No
     typer.echo(f"\n{_as_text(spoken_estimates(model, effects=False))}")
     if outcomes := holdout_outcomes(result):
         typer.echo(f"\n{verdict(outcomes)}")
-
-
-def _track_record(log: SearchLog) -> dict[str, Any]:
-    found = {"update": update_summary(log.updates[-1], log.result)} if log.updates else {}
-    return found | ({"backtest": backtest_summary(log.backtest, log.dataset)} if log.backtest else {})
 
 
 def print_backtest(backtest: Backtest, result: SearchResult, as_json: bool) -> None:
@@ -115,7 +110,7 @@ def print_remarks(log: GroupsLog, more_notes: Sequence[str] = (), more_warnings:
 def _print_groups(log: GroupsLog, as_json: bool) -> None:
     print_remarks(log)
     if as_json:
-        _print_json([_group_object(log, group) for group in ranked(log)])
+        _print_json([group_summary(log, group) for group in ranked(log)])
         return
     typer.echo("\n".join([*overview(log), "", _groups_as_text(log)]))
     if len(steps := by_horizon(log)):
@@ -128,15 +123,6 @@ def print_worst_groups(log: GroupsLog) -> None:
     typer.echo("\n".join([*overview(log), _groups_as_text(log, groups[:_WORST])]), err=True)
     if len(groups) > _WORST:
         typer.echo(f"These are the worst {_WORST} of {len(groups):,} groups. 'boems report' lists all.", err=True)
-
-
-def _group_object(log: GroupsLog, group: Group) -> dict[str, Any]:
-    found, standing = group_summary(log, group), group.standing
-    if group.place is not None and (group.update or standing.by_step):
-        found |= _track_record(search_of(log, group.place))
-        if not group.update:
-            found.pop("update", None)
-    return found
 
 
 def _groups_as_text(log: GroupsLog, groups: Sequence[Group] | None = None) -> str:

@@ -2,15 +2,16 @@
 
 from dataclasses import replace
 
-from boems_core.cli.option_groups import declared_flags, with_group
 from boems_core.cli.options import (
     DataArgument,
     Json,
     Out,
     WorkerCount,
+    declared_flags,
     load_noting,
     print_notes,
     with_data_options,
+    with_group,
     with_search_options,
 )
 from boems_core.cli.running import carry_out_and_print, new_writer

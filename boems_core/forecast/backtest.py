@@ -34,6 +34,11 @@ class BacktestSettings:
         check_declared(self)
 
 
+def usual_backtest(dataset: Dataset) -> BacktestSettings:
+    """A season ahead, or less if the origins would then take over half of the series."""
+    return BacktestSettings(min(max(dataset.season_steps, default=12), max(len(dataset) // 8, 1), MAX_HORIZON))
+
+
 class Origin(NamedTuple):
     past: Dataset
     future: Dataset

@@ -73,6 +73,22 @@ def rows_between(dataset: Dataset, x: Floats, after: float, total: Total | None)
     return is_after | (numbers[:-1] == numbers[-1])
 
 
+def past_totals(data: Dataset, total: Total, steps: int, until: float) -> tuple[Floats, Floats, np.ndarray]:
+    """The data's own totals before the time `until`: their first times, their sums, and which are partial.
+
+    For the total "all" they are of stretches of so many `steps`.
+    """
+    time = data.time_input or 0
+    past = data.take(data.x[:, time] < until)
+    if total == "all" or not len(past):
+        past = past.take(slice(len(past) % steps, None))
+        return past.x[::steps, time], past.y.reshape(-1, steps).sum(axis=1), np.zeros(len(past) // steps, dtype=bool)
+    periods = Periods.of(data, past.x, total)
+    is_partial = periods.is_partial.copy()
+    is_partial[0] |= periods.steps[0] < 0.9 * np.median(periods.steps)
+    return past.x[periods.first_rows, time], periods.sums(past.y), is_partial
+
+
 def period_names(dataset: Dataset, times: Floats, total: Total) -> list[str]:
     """Of the periods that these coordinates lie in, such as "Nov 2024". The total "all" is named by its first time."""
     column = dataset.inputs[dataset.time_input or 0]

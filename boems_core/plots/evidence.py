@@ -59,11 +59,12 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
         *_models(steps, evaluations, limits, chosen, DATA, "each model", 7),
     ]
     end = result.settings.evaluations if result.settings.seconds is None else len(scores)
-    xaxis = {"range": [0, max(end, 2) + 1]}
+    xaxis = {"range": [0, max(end, 2) + 1], "dtick": 1 if end < 10 else None}
     return figure(traces, "evaluations", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits})
 
 
 def size_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
+    """The best score for each number of base kernels, with a ring around the evaluation whose index is `chosen`."""
     best = result.best_of_each_size
     sizes, scores = [size(e.tree) for e in best], np.array([e.score for e in best], dtype=float)
     color, limits = strategy_color(result.settings.strategy), score_range(scores, 0.4)
@@ -76,6 +77,7 @@ def size_figure(result: SearchResult, chosen: int | None = None) -> go.Figure:
 
 
 def overlay_figure(results: Mapping[str, SearchResult]) -> go.Figure:
+    """The leading score after each evaluation, with a line for each named search."""
     curves = {name: best_scores(result.evaluations) for name, result in results.items()}
     traces = [
         line(1 + np.arange(len(curve)), curve, series_color(place), name, shape="hv")

@@ -70,6 +70,7 @@ def _named_effects_figure(effects: list[NamedEffect], model: Model) -> go.Figure
 
 
 def importance_figure(shares: dict[str, float], title: str) -> go.Figure:
+    """A bar for each named share of 1, along an axis with this `title`."""
     names = [escape(name) for name in shares]
     trace = bars(list(shares.values()), names, MODEL, orientation="h", hovertemplate="%{x:.1%}<extra></extra>")
     yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
@@ -90,6 +91,7 @@ def input_importance_figure(model: Model) -> go.Figure:
 
 
 def effect_figure(model: Model, dim: int) -> go.Figure:
+    """The model's average fit along the input `dim`, with its band."""
     column, (grid, mean, std) = model.dataset.inputs[dim], effect_of(model, dim)
     traces = _curve(model, column.kind, shown(column, grid), mean, std)
     return figure(traces, column.name, model.dataset.target, xaxis=axis_of(column), **_TIGHT)

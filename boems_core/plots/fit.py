@@ -183,6 +183,7 @@ def _predicted_against_actual(model: Model) -> go.Figure:
 
 @lru_cache(maxsize=16)
 def table_slice(model: Model, dim: int) -> go.Figure:
+    """The fit and its band along the input `dim`, with the other inputs at their medians, over the rows."""
     data, x = model.dataset, slice_along(model, dim)
     column, predictive, rows = data.inputs[dim], model.predictive_from_rows(x), model.rows
     values, (lower, upper) = shown(column, x[:, dim]), predictive.interval()

@@ -7,8 +7,7 @@ import plotly.graph_objects as go
 from boems_core.base.arrays import Floats
 from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
-from boems_core.forecast.band import Band
-from boems_core.forecast.periods import Periods, period_names
+from boems_core.forecast.periods import past_totals, period_names
 from boems_core.forecast.table import Forecast
 from boems_core.plots.fit import ahead_figure
 from boems_core.plots.theme import ACCENT, DATA, MODEL, series_color, translucent
@@ -49,7 +48,9 @@ def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go
     if data.time_input is None:
         places, axis = ["all rows"], {"type": "category"}
     else:
-        first_times, totals, was_partial = _past_totals(data, band, int(values["steps"][0]), forecast.times[0])
+        first_times, totals, was_partial = past_totals(
+            data, band.total or "all", int(values["steps"][0]), forecast.times[0]
+        )
         kept = slice(-max(_FEWEST_PAST_TOTALS, len(centre)), None)
         names = period_names(data, np.append(first_times[kept], forecast.times), band.total or "all")
         earlier, places = names[: -len(centre)], names[-len(centre) :]
@@ -79,19 +80,6 @@ def _bars(places: list[str], totals: Floats, is_partial: np.ndarray, color: str,
         for rows, title, shape in kinds
         if rows.any()
     ]
-
-
-def _past_totals(data: Dataset, band: Band, steps: int, until: float) -> tuple[Floats, Floats, np.ndarray]:
-    """Their first times, their sums, and which are partial. For the total "all", of stretches as long as it."""
-    time = data.time_input or 0
-    past = data.take(data.x[:, time] < until)
-    if band.total == "all" or not len(past):
-        past = past.take(slice(len(past) % steps, None))
-        return past.x[::steps, time], past.y.reshape(-1, steps).sum(axis=1), np.zeros(len(past) // steps, dtype=bool)
-    periods = Periods.of(data, past.x, band.total or "all")
-    is_partial = periods.is_partial.copy()
-    is_partial[0] |= periods.steps[0] < 0.9 * np.median(periods.steps)
-    return past.x[periods.first_rows, time], periods.sums(past.y), is_partial
 
 
 def backtest_figure(by_horizon: pd.DataFrame, title: str = "RMSE over the origins") -> go.Figure:

@@ -119,6 +119,7 @@ def _with_room_for_a_label(heights: Floats) -> Trace:
 
 
 def moves_figure(walks: Mapping[str, tuple[Walk, str]]) -> go.Figure:
+    """How far each trial lies from the one before. `walks` has each walk with its colour, by name."""
     traces = [
         line(2 + np.arange(len(walk.moves)), walk.moves, color, name, mode="lines+markers")
         for name, (walk, color) in walks.items()
@@ -128,6 +129,7 @@ def moves_figure(walks: Mapping[str, tuple[Walk, str]]) -> go.Figure:
 
 
 def contest_figure(results: Sequence[HeatResult], optimum: float | None, direction: str) -> go.Figure:
+    """Each entrant's median over seeds of the true value that it has reached, and the `optimum` if it is known."""
     traces = []
     for entrant, own in by_entrant(results).items():
         curves = np.array([result.true_values for result in own])

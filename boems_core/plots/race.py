@@ -33,6 +33,7 @@ def _style(standings: Standings, entrant: int) -> tuple[str, str, str]:
 
 
 def race_figure(standings: Standings, dataset: int, by_seconds: bool) -> go.Figure:
+    """Each entrant's highest score so far on the `dataset` at that place, against evaluations or seconds."""
     traces, medians = [], [np.empty(0)]
     for entrant in range(len(standings.labels)):
         axis, curves = standings.curves(dataset, entrant, by_seconds)
@@ -61,6 +62,7 @@ def differences_figure(differences: pd.DataFrame) -> go.Figure:
 
 
 def sizes_figure(standings: Standings) -> go.Figure:
+    """The mean size of each entrant's kernels, by evaluation."""
     traces = []
     for entrant in range(len(standings.labels)):
         if evaluations := standings.evaluations_of(entrant):
@@ -80,6 +82,7 @@ def _stacked(labels: list[str], parts: dict[str, tuple[str, Any]], title: str, *
 
 
 def usage_figure(standings: Standings) -> go.Figure:
+    """A bar for each entrant, divided by the base kernels that it tried."""
     shares = [base_kernel_shares(standings.evaluations_of(i)) for i in range(len(standings.labels))]
     names = dict.fromkeys(name for own in shares for name in own)
     parts = {name: (kernel_color(name), [own.get(name, 0.0) for own in shares]) for name in names}
@@ -87,6 +90,7 @@ def usage_figure(standings: Standings) -> go.Figure:
 
 
 def time_figure(by_search: pd.DataFrame) -> go.Figure:
+    """A bar for each entrant, of its seconds in fitting and in choosing. `by_search` is `Standings.by_search`."""
     means = by_search.groupby("strategy", sort=False)[["seconds fitting", "seconds choosing"]].mean()
     parts = {"fitting": (MODEL, means.iloc[:, 0].to_numpy()), "choosing": (MUTED, means.iloc[:, 1].to_numpy())}
     return _stacked(list(means.index), parts, "mean seconds for each search")

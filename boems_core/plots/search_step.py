@@ -12,6 +12,7 @@ from boems_core.search.result import SearchResult
 
 
 def map_figure(models: ModelMap, index: int) -> go.Figure:
+    """The models by their likeness, coloured by the scores predicted before the evaluation at `index`."""
     belief = models.prospects_before(index)
     steps = np.array([np.inf if step is None else step for step in models.evaluated_at])
     labels = np.array(
@@ -37,6 +38,7 @@ def map_figure(models: ModelMap, index: int) -> go.Figure:
 
 
 def improvement_figure(result: SearchResult, index: int) -> go.Figure:
+    """The expected improvement of each leading candidate for the evaluation at `index`."""
     candidates = result.evaluations[index].origin.candidates
     kernels = [result.text(candidate.tree) for candidate in candidates]
     labels = [

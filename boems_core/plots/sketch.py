@@ -43,6 +43,7 @@ def curve_figure(sketch: Sketch) -> go.Figure:
 
 
 def matrix_figure(sketch: Sketch) -> go.Figure:
+    """The covariance of every place with every other."""
     canvas = sketch.canvas
     x = sketch.prior_grid[:: 1 if canvas.column.kind == "category" else _MATRIX_STRIDE]
     along, yaxis = shown(canvas.column, x[:, canvas.dim]), axis_of(canvas.column) | {"autorange": "reversed"}
@@ -57,6 +58,7 @@ def surface_figure(sketch: Sketch) -> go.Figure:
 
 
 def posterior_figure(sketch: Sketch) -> go.Figure:
+    """The sketch's observations, with its mean and band at exactly its values."""
     canvas, data = sketch.canvas, sketch.canvas.data
     x = canvas.grid(200 if canvas.is_drawn else 500)
     mean, std = sketch.predict(x)
@@ -101,6 +103,7 @@ def occam_figure(sketch: Sketch) -> go.Figure:
 
 
 def panel_figure(panel: Panel) -> go.Figure:
+    """The picture that a lesson's `panel` names."""
     if panel.picture == "draws":
         return draws_figure(panel.sketch, first_term=panel.first_term)
     pictures = {"posterior": posterior_figure, "curve": curve_figure, "matrix": matrix_figure}

@@ -49,14 +49,17 @@ _METHODS |= {"skopt": _PINK, "gpyopt": _SKY, "optuna": _VIOLET}
 
 
 def kernel_color(name: str) -> str:
+    """The "#RRGGBB" of a base kernel, the same on every page."""
     return _color_of(name, _KERNELS)
 
 
 def strategy_color(name: str) -> str:
+    """The "#RRGGBB" of a search strategy, the same on every page."""
     return _color_of(name, _STRATEGIES)
 
 
 def method_color(name: str) -> str:
+    """The "#RRGGBB" of an optimizer, the same on every page."""
     return _color_of(name, _METHODS)
 
 
@@ -72,6 +75,7 @@ def _color_of(name: str, known: dict[str, str]) -> str:
 
 
 def translucent(color: str, alpha: float) -> str:
+    """The "#RRGGBB" `color` as CSS, with an opacity `alpha` from 0 to 1."""
     red, green, blue = bytes.fromhex(color[1:])
     return f"rgba({red},{green},{blue},{alpha})"
 

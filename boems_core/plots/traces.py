@@ -33,6 +33,7 @@ def shown(column: Column, coords: Floats) -> Any:
 
 
 def axis_of(column: Column) -> dict[str, Any]:
+    """The layout of an axis that takes the values of `shown`."""
     return {"type": {"time": "date", "category": "category", "number": "linear"}[column.kind]}
 
 
@@ -42,11 +43,13 @@ def _scatter(x: Any, y: Any, name: str, rest: Trace) -> Trace:
 
 
 def line(x: Any, y: Any, color: str, name: str = "", width: float = 2, dash: str = "solid", **rest: Any) -> Trace:
+    """A trace, which is in the legend if it has a `name`. `rest` are Plotly's own properties."""
     style = {"color": color, "width": width, "dash": dash, "shape": rest.pop("shape", "linear")}
     return _scatter(x, y, name, {"mode": "lines", "line": style} | rest)
 
 
 def points(x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: Any = "circle", **rest: Any) -> Trace:
+    """As `line`, of markers. `color`, `size` and `symbol` may have an entry for each point."""
     marker = {"color": color, "size": size, "symbol": symbol} | rest.pop("marker", {})
     return _scatter(x, y, name, {"mode": "markers", "marker": marker} | rest)
 
@@ -88,12 +91,14 @@ def error_bars(data: Dataset, rows: Any) -> Trace:
 
 
 def band(x: Any, lower: Floats, upper: Floats, color: str, name: str = "", **rest: Any) -> list[Trace]:
+    """Two traces that fill the space from `lower` to `upper`."""
     edge: Trace = {"width": 0, "hoverinfo": "skip", "hovertemplate": None, "legendgroup": name or None} | rest
     fill: Trace = {"fill": "tonexty", "fillcolor": band_color(color)}
     return [line(x, lower, color, **edge), line(x, upper, color, name, **edge | fill)]
 
 
 def bars(x: Any, y: Any, color: Any, name: str = "", **rest: Any) -> Trace:
+    """As `line`, of bars."""
     return _scatter(x, y, name, {"type": "bar", "marker": {"color": color}} | rest)
 
 
@@ -114,6 +119,7 @@ def rule(*, x: Any = None, y: float | None = None, label: str = "", below: bool 
 
 
 def padded(low: float, high: float, share: float = 0.06) -> list[float]:
+    """The range from `low` to `high`, with this `share` of its width added at each end."""
     margin = share * (high - low) or 0.01 * max(abs(high), 1.0)
     return [low - margin, high + margin]
 
@@ -125,6 +131,7 @@ def clipped(values: Floats, limits: list[float]) -> Floats:
 
 
 def shortened(text: str, letters: int = 70) -> str:
+    """The `text`, cut to so many `letters` with an ellipsis if it is longer."""
     return text if len(text) <= letters else text[: letters - 1] + "…"
 
 

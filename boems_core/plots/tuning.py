@@ -27,6 +27,7 @@ def _loss_axis(result: TuningResult) -> dict[str, object]:
 
 
 def tuning_race(result: TuningResult) -> go.Figure:
+    """Each method's trials, and its lowest error so far."""
     traces = []
     for method, trials in result.by_method.items():
         steps, losses = 1 + np.arange(len(trials)), [trial.loss for trial in trials]
@@ -40,6 +41,7 @@ def tuning_race(result: TuningResult) -> go.Figure:
 
 
 def slice_figure(result: TuningResult, name: str) -> go.Figure:
+    """Every trial's error against the parameter with this `name`."""
     parameter = dict(result.log.settings.space.items())[name]
     traces = [
         points(

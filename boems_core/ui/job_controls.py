@@ -154,10 +154,7 @@ def show_progress(status: Status, unit: str, is_timed: bool = False) -> None:
         "failed": f"Failed after {count}",
         "done": f"Done: {done}" + took * bool(status.seconds and status.done > status.earlier),
     }
-    fraction = status.fraction
-    if is_timed and status.seconds_left is not None:
-        fraction = max(fraction, status.seconds / (status.seconds + status.seconds_left))
-    st.progress(fraction, texts[status.state])
+    st.progress(status.fraction_of_time if is_timed else status.fraction, texts[status.state])
     if status.message:
         show_error(status.message)
 

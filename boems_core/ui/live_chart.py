@@ -1,7 +1,7 @@
 """The one way to show a figure. At each change `st.plotly_chart` would flicker and lose the zoom."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +13,10 @@ from plotly.io.json import to_json_plotly
 from streamlit.components.v1 import declare_component
 
 from boems_core.plots.theme import template
+from boems_core.ui.text import literal
 
+Panel = tuple[str, go.Figure] | tuple[str, go.Figure, str]
+"""A title, which may be empty or users' text, a figure, and perhaps a tooltip."""
 _TEMPLATES = json.dumps({"light": template(), "dark": template(dark=True)})
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
 _mount = st.components.v2.component(
@@ -60,6 +63,16 @@ def live_chart(
         "filename": key,
     }
     _mount(key=key, data=data, height=height, on_click_change=call_back)
+
+
+def chart_grid(key: str, panels: Iterable[Panel], columns: int, height: int, view: str = "") -> None:
+    """Charts side by side, in so many `columns`. Their keys are `key` with a number, and `view` is `live_chart`'s."""
+    places = st.columns(columns)
+    for number, (title, figure, *tip) in enumerate(panels):
+        with places[number % columns]:
+            if title:
+                st.markdown(f"**{literal(title)}**", help="".join(tip) or None)
+            live_chart(figure, key=f"{key}_{number}", height=height, view=view)
 
 
 def _library_url() -> str:

@@ -18,6 +18,7 @@ _navigating = ContextVar("navigating", default=False)
 
 
 def page_file(name: str) -> Path:
+    """The script of one of `PAGES`."""
     return APP_FOLDER / "pages" / f"{name}.py"
 
 

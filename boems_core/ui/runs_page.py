@@ -24,6 +24,7 @@ _UPLOADED = Text("uploaded", "", private=True)
 
 
 def show_runs() -> None:
+    """Draws the page, with this visitor's runs alone."""
     owner = visitor_id()
     active = _active_ids(owner)  # before the list, so that a job that ends in between is noticed
     with st.sidebar:

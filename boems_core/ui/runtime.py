@@ -22,6 +22,7 @@ SHARED_VARIABLE = "BOEMS_SHARED"
 
 
 def hold(given: Runtime) -> None:
+    """Makes `given` what `runtime` returns."""
     global _held
     _held = given
 
@@ -49,9 +50,11 @@ def visitor_id() -> str:
 
 
 def browser_secret() -> str | None:
+    """The cookie's value, or None for a browser that has none."""
     secret = st.context.cookies.get(COOKIE)
     return secret if isinstance(secret, str) and secret else None
 
 
 def new_secret() -> str:
+    """A value for the cookie."""
     return secrets.token_urlsafe(32)

@@ -31,6 +31,7 @@ def action_button(label: str, action: Callable[[], object], disabled: bool = Fal
 
 
 def open_tab(label: str) -> None:
+    """Makes the tab with this `label` the page's open one."""
     Text(_MAIN, "").set(label)
 
 
@@ -56,15 +57,18 @@ def show_table(table: pd.DataFrame, digits: int = 4, as_given: Collection[str] =
 
 
 def download(label: str, content: Callable[[], str | bytes], filename: str, tip: str, key: str = "") -> None:
+    """A button for the file that `content` makes when it is pressed. `key` tells two with one `label` apart."""
     name = re.sub(r"[^\w.-]+", "-", filename).strip("-.")
     icon = ":material/download:"
     st.download_button(label, content, name, key=key or f"get_{label}", help=tip, on_click="ignore", icon=icon)
 
 
 def download_table(label: str, table: Callable[[], pd.DataFrame], name: str, key: str = "") -> None:
+    """`download` for a `table`, as NAME.csv."""
     download(label, lambda: to_download(table()), f"{name}.csv", "As CSV.", key)
 
 
 def download_run(run_id: str, name: str) -> None:
+    """`download` for the stored run with this id, as NAME.jsonl."""
     tip = "The data, the settings and every evaluation. The Runs page opens it."
     download("Run file", lambda: runtime().export_run(run_id), f"{name}.jsonl", tip)

@@ -90,7 +90,7 @@ def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
     walking.open_tab(page, "Checks")
     first = page.url
     press(page, "Search again without them")
-    expect(page.get_by_text("1 row set aside")).to_be_visible()
+    expect(page.get_by_text("left out, as you asked")).to_be_visible()
     assert page.url != first and "group=1" in page.url
     fill(page, "Evaluations", "2")
     expect(page.get_by_text("Press Start")).to_be_visible()

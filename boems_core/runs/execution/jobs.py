@@ -49,6 +49,12 @@ class Status:
             return 1.0
         return min(self.done / self.total, 1.0) if self.total else 0.0
 
+    @property
+    def fraction_of_time(self) -> float:
+        """For a job that a limit on time may end before its total."""
+        left = self.seconds_left
+        return self.fraction if left is None else max(self.fraction, self.seconds / (self.seconds + left))
+
 
 def seconds_left(finished_at: list[float], now: float, remaining: int) -> float | None:
     """At the pace of the later half of the records, because models grow and fits slow down."""

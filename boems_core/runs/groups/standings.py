@@ -11,6 +11,7 @@ import pandas as pd
 from boems_core.base.errors import InputError
 from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
+from boems_core.forecast.backtest import backtest_summary
 from boems_core.forecast.level import is_level, why_a_level
 from boems_core.reading.grouping import LabelIndex, Labels, name_of
 from boems_core.reading.layout.table import find_name
@@ -20,6 +21,7 @@ from boems_core.runs.groups.each_group import BACKTEST, HELD_OUT, NEW_ROWS, OWN_
 from boems_core.runs.groups.packing import opened
 from boems_core.runs.storage.groups import GroupEntry, GroupsLog, Standing
 from boems_core.runs.storage.searches import SearchLog
+from boems_core.runs.updating.account import update_summary
 
 RATIO = "against baseline"
 ON_HORIZONS = "Medians over the groups. In each, 1 is the RMSE of its best baseline over all steps."
@@ -195,10 +197,19 @@ def search_of(log: GroupsLog, place: int) -> SearchLog:
     return replace(search, datasets=(replace(search.dataset, read_with=read_with),))
 
 
+def track_record(log: SearchLog) -> dict[str, Any]:
+    """What `--json` prints of a search's last update and of its backtest."""
+    found = {"update": update_summary(log.updates[-1], log.result)} if log.updates else {}
+    return found | ({"backtest": backtest_summary(log.backtest, log.dataset)} if log.backtest else {})
+
+
 def group_summary(log: GroupsLog, group: Group) -> dict[str, Any]:
     """What `--json` prints of every group."""
     standing, score = group.standing, group.standing.score
     test = score and {key: value if math.isfinite(value) else None for key, value in score._asdict().items()}
+    record = {}
+    if group.place is not None and (group.update or standing.by_step):
+        record = track_record(search_of(log, group.place))
     return {
         "group": dict(zip(log.settings.by, group.labels, strict=True)),
         "kernel": standing.kernel or None,
@@ -206,4 +217,5 @@ def group_summary(log: GroupsLog, group: Group) -> dict[str, Any]:
         "notes": list(standing.notes),
         "warnings": list(group.warnings),
         "problem": standing.problem or None,
+        **{key: value for key, value in record.items() if key != "update" or group.update},
     }

@@ -9,7 +9,6 @@ import streamlit as st
 from boems_core.base.numerals import numeral
 from boems_core.plots import race
 from boems_core.plots.fit import fit_figure
-from boems_core.plots.race import race_figure
 from boems_core.plots.report import comparison_html
 from boems_core.plots.tree import model_tree_figure
 from boems_core.runs.comparing.comparison import comparison_log
@@ -27,7 +26,7 @@ from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.compare.settings import Picked, as_compared, from_run, pick
 from boems_core.ui.current_run import current, start
 from boems_core.ui.job_controls import Start, follow_run
-from boems_core.ui.live_chart import live_chart
+from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.runtime import visitor_id
 from boems_core.ui.state import OneOf, say_if_outdated
 from boems_core.ui.text import literal, show_warnings
@@ -39,6 +38,7 @@ _standings_of = lru_cache(maxsize=4)(Standings)
 
 
 def show_compare() -> None:
+    """Draws the page: its sidebar, the race, and once that has ended its tabs."""
     view = current("comparison")
     picked = pick(view)
     button = Start(lambda: _begin(picked), view, "" if picked.is_readable else _UNREADABLE)
@@ -73,12 +73,10 @@ def _show_race(view: RunView, row: Any) -> None:
     against = OneOf("against", _AXES[standings.is_timed], "Against", tip, options=_AXES, style="segmented_control")
     axis = against.draw(row, label_visibility="collapsed")
     show_warnings(() if view.status.active else standings.notes)
-    columns = st.columns(min(len(view.log.datasets), 2))
-    for place, name in enumerate(standings.dataset_names):
-        with columns[place % len(columns)]:
-            st.markdown(f"**{literal(name)}**")
-            figure = race_figure(standings, place, axis == "seconds")
-            live_chart(figure, key=f"race_{place}", height=290, view=f"{view.id}/{axis}")
+    races = [
+        (name, race.race_figure(standings, at, axis == "seconds")) for at, name in enumerate(standings.dataset_names)
+    ]
+    chart_grid("race", races, min(len(races), 2), 290, f"{view.id}/{axis}")
     explained = (
         "Each curve is the median of the highest score so far (higher is better), with the middle half of the seeds."
     )
@@ -135,12 +133,9 @@ def _show_winners(view: RunView) -> None:
 
 
 def _show_habits(standings: Standings) -> None:
-    st.markdown("**The size of the kernels tried**")
-    live_chart(race.sizes_figure(standings), key="habit_sizes", height=240)
-    left, right = st.columns(2)
-    with left:
-        st.markdown("**The base kernels used**")
-        live_chart(race.usage_figure(standings), key="habit_usage", height=260)
-    with right:
-        st.markdown("**Where the time went**")
-        live_chart(race.time_figure(standings.by_search()), key="habit_time", height=260)
+    habits = {
+        "The size of the kernels tried": race.sizes_figure(standings),
+        "The base kernels used": race.usage_figure(standings),
+        "Where the time went": race.time_figure(standings.by_search()),
+    }
+    chart_grid("habit", habits.items(), 2, 260)

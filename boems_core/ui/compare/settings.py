@@ -67,6 +67,7 @@ class Picked:
 
 
 def pick(view: RunView | None) -> Picked:
+    """Draws the sidebar, which starts as the run in `view` was set, and returns what it says."""
     choices = _choices(_values_of(view) if view else _USUAL)
 
     def set_up_the_paper() -> None:

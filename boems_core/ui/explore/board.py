@@ -12,7 +12,7 @@ from boems_core.plots.traces import shortened
 from boems_core.plots.tree import model_tree_figure
 from boems_core.ui.explore.explanation import doubts, leave_out
 from boems_core.ui.explore.focus import Focus
-from boems_core.ui.live_chart import live_chart
+from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.state import Flag, OneOf
 from boems_core.ui.text import literal
 
@@ -23,6 +23,7 @@ _LEADERS = 30
 
 
 def show_pictures(focus: Focus) -> None:
+    """The fit, the tree and the evidence of the model in `focus`."""
     model, result, view = focus.model, focus.result, focus.view.id
     is_best = focus.index == result.best_evaluation.index
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -47,11 +48,7 @@ def show_pictures(focus: Focus) -> None:
             on_click=lambda drag: leave_out(focus, drag.x),
         )
     else:
-        left, right = st.columns(2)
-        with left:
-            live_chart(fit_figure(model), key="predicted", height=FIT_HEIGHT, view=view)
-        with right:
-            live_chart(table_slice(model, dim), key="slice", height=FIT_HEIGHT, view=f"{view}/{dim}")
+        chart_grid("table", [("", fit_figure(model)), ("", table_slice(model, dim))], 2, FIT_HEIGHT, f"{view}/{dim}")
     left, right = st.columns(2)
     with left:
         st.markdown("**Kernel tree**", help="Hover over a node for its values.")
@@ -91,6 +88,7 @@ def _pick_axis(focus: Focus) -> int:
 
 
 def show_leaderboard(focus: Focus) -> None:
+    """The leading models as a table. A click puts one in `focus`."""
     leaders = focus.result.ranked[:_LEADERS]
     rows = [
         {
@@ -116,6 +114,7 @@ def show_leaderboard(focus: Focus) -> None:
 
 
 def show_models(focus: Focus) -> None:
+    """The tab with the replay, the leaderboard and the best model of each size."""
     if focus.replay.low != focus.replay.high:
         focus.replay.draw(on_change=lambda: focus.choose(None))
     left, right = st.columns([3, 2])

@@ -19,7 +19,7 @@ from boems_core.runs.groups.starting import with_one_anew
 from boems_core.ui.current_run import start, start_search
 from boems_core.ui.explore.focus import Focus, opened_group
 from boems_core.ui.explore.settings import choice_for
-from boems_core.ui.live_chart import live_chart
+from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.runtime import visitor_id
 from boems_core.ui.state import forget_choices, session_cached
 from boems_core.ui.text import guarded, literal, show_warnings
@@ -29,6 +29,7 @@ _AGAIN = "A new search with this one's other settings. This one stays on the Run
 
 
 def show_components(focus: Focus) -> None:
+    """The tab that tells the model in `focus` part by part, with its intervals."""
     model, view = focus.model, focus.key(str(focus.index))
     parts, kept = decompose(model).components, focus.whole.setup.split.kept
     for rival in rival_structures(focus.result) if focus.index == focus.result.best_evaluation.index else []:
@@ -51,23 +52,18 @@ def show_components(focus: Focus) -> None:
         st.markdown(f"The model does not use {literal(', '.join(idle))}.")
     live_chart(explanation.input_importance_figure(model), key="importance", height=70 + 24 * len(shares), view=view)
     st.caption("The average fit as one input moves and the others stay as they are, with its 95% band.")
-    columns = st.columns(3)
-    for place, dim in enumerate(list(shares)[: explanation.MOST_EFFECTS]):
-        with columns[place % 3]:
-            live_chart(explanation.effect_figure(model, dim), key=f"effect_{place}", height=210, view=view)
+    effects = [("", explanation.effect_figure(model, dim)) for dim in list(shares)[: explanation.MOST_EFFECTS]]
+    chart_grid("effect", effects, 3, 210, view)
 
 
 def show_checks(focus: Focus) -> None:
+    """The tab with the errors of the model in `focus`, and the rows that were set aside."""
     residuals = Residuals(focus.model)
     if residuals.findings:
         st.markdown("What these checks find is among the warnings above the tabs.")
     else:
         st.success("The checks find no structure left in the errors.")
-    columns = st.columns(2)
-    for place, (title, figure) in enumerate(explanation.residual_figures(residuals).items()):
-        with columns[place % 2]:
-            st.markdown(f"**{title}**")
-            live_chart(figure, key=f"check_{place}", height=220, view=focus.key(str(focus.index)))
+    chart_grid("check", explanation.residual_figures(residuals).items(), 2, 220, focus.key(str(focus.index)))
     if len(rows := focus.model.rows[residuals.unlikely]):
         result = focus.whole
         st.markdown(f"**{counted(len(rows), 'very unlikely row')}**, ringed in the plots")
@@ -91,6 +87,7 @@ def doubts(focus: Focus) -> list[str]:
 
 
 def show_doubts(focus: Focus) -> None:
+    """The `doubts`, with a button for any search that would mend one."""
     show_warnings(doubts(focus))
     if (country := focus.whole.setup.screening.country) and not focus.whole.settings.holidays:
         offer_search(f"Search again with the holidays of {country}", focus, holidays=country)

@@ -41,6 +41,7 @@ def opened_group(groups: RunView) -> OneOf:
 
 
 def opened_search(log: GroupsLog, place: int) -> SearchLog:
+    """The search of the group at `place`, unpacked once for as long as the page uses it."""
     return session_cached(("group", log.searched[place].packed), lambda: search_of(log, place))
 
 

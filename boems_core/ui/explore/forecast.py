@@ -91,6 +91,7 @@ def download_forecast(label: str, table: Callable[[], pd.DataFrame], band: Band,
 
 
 def show_forecast(focus: Focus) -> None:
+    """The tab for the one search in `focus`."""
     forecaster = Forecaster(focus.result)
     data = forecaster.dataset
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -107,6 +108,7 @@ def show_forecast(focus: Focus) -> None:
 
 
 def show_group_forecasts(log: GroupsLog, run_id: str) -> None:
+    """The tab for all groups of the run `log`, whose id is `run_id`."""
     data, by = largest(log.datasets), log.settings.by
     with st.container(horizontal=True, vertical_alignment="bottom"):
         way = _way(steps := steps_ahead(log, data)).draw()

@@ -40,6 +40,7 @@ _PROMISE = "Search for the trends, cycles and shifts in these data, and watch th
 
 
 def show_explore() -> None:
+    """Draws the page: its sidebar, and then the data or the current run."""
     whole, view = pick_data_for("search", "motorcycle")
     by, usual, choice = _pick_groups(whole), _settings_of(view), whole
     if whole and by:

@@ -55,6 +55,7 @@ def pick_settings(dataset: Dataset | None, options: ReadOptions | None, usual: S
 
 
 def checked(picked: dict[str, Any]) -> SearchSettings:
+    """The settings that `pick_settings` gave. Raises InputError if any is wrong."""
     for error in (value for value in picked.values() if isinstance(value, InputError)):
         raise error
     return SearchSettings(**picked)
@@ -75,6 +76,7 @@ def _with_budget(settings: SearchSettings) -> SearchSettings:
 
 
 def choice_for(name: str, usual: SearchSettings) -> Choice[Any]:
+    """The control of the setting with this `name`, which starts at its value in `usual`."""
     choice, default = declared(name, declarations(SearchSettings)[name]), getattr(_with_budget(usual), name)
     try:
         choice.parse(choice.spell(default))

@@ -38,11 +38,13 @@ _READING = ("where", "dayfirst", "decimal", "encoding", "zone")
 
 
 def say_what_changed(focus: Focus) -> None:
+    """The last update's account, if the search in `focus` has had one."""
     if focus.log.updates:
         st.info(literal(" ".join(account_of(focus.log.updates[-1], focus.whole))), icon=":material/update:")
 
 
 def show_update(focus: Focus) -> None:
+    """The tab for the one search in `focus`."""
     if updates := focus.log.updates:
         st.subheader("How the earlier forecasts did")
         show_table(table := updates_table(updates))
@@ -60,6 +62,7 @@ def show_update(focus: Focus) -> None:
 
 
 def offer_update(view: RunView) -> None:
+    """The controls that start a new run from the one in `view` and further rows."""
     st.markdown(
         "Add the rows that have come in since. A new run says how this one's forecast did on them, and goes on from "
         "its leading models. This one stays on the Runs page."

@@ -7,9 +7,8 @@ from typing import Any
 import streamlit as st
 
 from boems_core.base.declared import declarations
-from boems_core.base.limits import MAX_HORIZON
 from boems_core.data.dataset import Dataset
-from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting, origins_of, pooled
+from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting, origins_of, pooled, usual_backtest
 from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdict
 from boems_core.plots.forecast import backtest_figure
@@ -27,8 +26,9 @@ BACKTEST_CURE = "Press **Run the backtest** on the Test tab."
 
 
 def show_validation(focus: Focus) -> None:
+    """The tab for the one search in `focus`."""
     st.subheader("On held-out rows")
-    if outcomes := held_out_outcomes(focus):
+    if outcomes := _held_out_outcomes(focus):
         _show_outcomes(outcomes)
         download_holdout(focus)
     else:
@@ -38,20 +38,20 @@ def show_validation(focus: Focus) -> None:
         _show_backtest(focus)
 
 
-def held_out_outcomes(focus: Focus) -> dict[str, Outcomes]:
+def _held_out_outcomes(focus: Focus) -> dict[str, Outcomes]:
     result = focus.result
     return session_cached(("holdout", focus.view.log, len(result.evaluations)), lambda: holdout_outcomes(result))
 
 
 def download_holdout(focus: Focus) -> None:
-    if outcomes := held_out_outcomes(focus):
+    """A button for the errors on held-out rows, if there are any."""
+    if outcomes := _held_out_outcomes(focus):
         download_table("Hold-out errors", lambda: outcomes_table(outcomes), f"{focus.name}-holdout")
 
 
 def backtest_choices(data: Dataset, steps: Number | None, made_with: BacktestSettings | None) -> list[Choice[Any]]:
     """The horizon and the origins. Until they are chosen they follow the page's `steps`, or the run's own backtest."""
-    season = min(max(data.season_steps, default=12), max(len(data) // 8, 1), MAX_HORIZON)
-    usual, known = made_with or BacktestSettings(season), declarations(BacktestSettings)
+    usual, known = made_with or usual_backtest(data), declarations(BacktestSettings)
     horizon = steps.value if steps and (steps.is_chosen or not made_with) else usual.horizon
     return [
         declared("reach", known["horizon"], default=horizon, scope=data.fingerprint),
@@ -83,6 +83,7 @@ def latest_backtest(focus: Focus) -> Backtest | None:
 
 
 def download_backtest(focus: Focus, backtest: Backtest) -> None:
+    """Buttons for the `backtest`'s three tables."""
     tested, data, name = backtest.tested, focus.whole.dataset, focus.view.log.name
     download_table("Backtest errors", lambda: outcomes_table(pooled(tested)), f"{name}-backtest")
     download_table("Backtest by horizon", lambda: horizons_table(tested), f"{name}-backtest-horizons")

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -22,10 +21,10 @@ from boems_core.ui.data_picker import DATA_CHOICES, SAMPLE
 from boems_core.ui.learn.duel import show_duel
 from boems_core.ui.learn.sidebar import pick_observations, show_dials
 from boems_core.ui.learn.state import Bench, scratch
-from boems_core.ui.live_chart import Click, live_chart
+from boems_core.ui.live_chart import Click, chart_grid, live_chart
 from boems_core.ui.navigation import page_file
 from boems_core.ui.state.memory import hand_over, query_string
-from boems_core.ui.text import literal, show_error, shown_errors
+from boems_core.ui.text import show_error, shown_errors
 from boems_core.ui.widgets import bound
 
 _TREE_HEIGHT, _POSTERIOR_HEIGHT, _SMALL_HEIGHT = 170, 290, 200
@@ -38,6 +37,7 @@ _EDIT_TIPS = {
 
 
 def show_builder() -> None:
+    """Draws the tab and its sidebar."""
     now, choice = pick_observations()
     if now is None:
         st.info(NO_DATA)
@@ -57,15 +57,12 @@ def show_builder() -> None:
     with right, shown_errors():
         _show_posterior(now)
     sketch = now.sketch
-    _row(
-        "prior",
-        sketch,
-        [
-            ("Samples from the prior", pictures.draws_figure(sketch)),
-            ("Covariance with the dotted place", pictures.curve_figure(sketch)),
-            ("Covariance matrix", pictures.matrix_figure(sketch)),
-        ],
-    )
+    prior = {
+        "Samples from the prior": pictures.draws_figure(sketch),
+        "Covariance with the dotted place": pictures.curve_figure(sketch),
+        "Covariance matrix": pictures.matrix_figure(sketch),
+    }
+    chart_grid("learn_prior", prior.items(), 3, _SMALL_HEIGHT, _view(sketch))
     _show_parts(now)
     with shown_errors():
         show_duel(now)
@@ -169,14 +166,7 @@ def _show_parts(now: Bench) -> None:
     names = [shortened(kernel_text(structure(part), sketch.canvas.data.inputs), 36) for part in found]
     titles = [names[0], f"{'plus' if is_sum else 'times'} {names[1]}", f"gives {names[2]}"]
     draws = [pictures.draws_figure(sketch, part, len(terms(first)) if is_sum and part is rest else 0) for part in found]
-    _row("parts", sketch, list(zip(titles, draws, strict=True)))
-
-
-def _row(name: str, sketch: Sketch, panels: list[tuple[str, go.Figure]]) -> None:
-    for index, (column, (title, figure)) in enumerate(zip(st.columns(len(panels)), panels, strict=True)):
-        with column:
-            st.markdown(f"**{literal(title)}**")
-            live_chart(figure, key=f"learn_{name}_{index}", height=_SMALL_HEIGHT, view=_view(sketch))
+    chart_grid("learn_parts", zip(titles, draws, strict=True), 3, _SMALL_HEIGHT, _view(sketch))
 
 
 def _view(sketch: Sketch) -> str:

@@ -19,6 +19,7 @@ _RULES_TIP = (
 
 
 def show_duel(bench: Bench) -> None:
+    """The button that starts a search on the data of this `bench`, and then the verdict."""
     sketch, run = bench.sketch, Text("duel", None, scope=bench.scope)
     data, view = sketch.canvas.data, run_in(run, "search")
     is_outdated = False

@@ -17,7 +17,7 @@ from boems_core.ui.current_run import run_in
 from boems_core.ui.data_panel import data_as_compared
 from boems_core.ui.data_picker import pick_data
 from boems_core.ui.learn.state import begin, ended
-from boems_core.ui.live_chart import live_chart
+from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.state import Number, Text, say_if_outdated
 from boems_core.ui.text import literal
 from boems_core.ui.widgets import action_button
@@ -33,6 +33,7 @@ _mapped = lru_cache(maxsize=4)(model_map)
 
 
 def show_inside() -> None:
+    """Draws the tab and its sidebar."""
     choice = pick_data()
     view = run_in(_RUN, "search")
 
@@ -64,18 +65,11 @@ def show_inside() -> None:
     _show_family(result, evaluation)
     index = evaluation.index
     panels = [
-        ("Model space", "Kernels with similar covariance matrices lie close.", map_figure(_mapped(result), index)),
-        (
-            "The leading candidates",
-            "The gain over the best score to be expected of each.",
-            improvement_figure(result, index),
-        ),
-        ("Prediction and outcome", "A perfect surrogate would stay on the line.", outcome_figure(result, index)),
+        ("Model space", map_figure(_mapped(result), index), "Kernels with similar covariance matrices lie close."),
+        ("The leading candidates", improvement_figure(result, index), "Each one's expected gain over the best score."),
+        ("Prediction and outcome", outcome_figure(result, index), "A perfect surrogate would stay on the line."),
     ]
-    for place, (column, (title, tip, figure)) in enumerate(zip(st.columns(3), panels, strict=True)):
-        with column:
-            st.markdown(f"**{title}**", help=tip)
-            live_chart(figure, key=f"inside_{place}", height=300, view=result.dataset.fingerprint)
+    chart_grid("inside", panels, 3, 300, result.dataset.fingerprint)
 
 
 def _pick_step(result: SearchResult, run_id: str) -> int:

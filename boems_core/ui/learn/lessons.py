@@ -10,9 +10,8 @@ from boems_core.lab.teaching.lessons import LESSONS, Knob
 from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots.sketch import panel_figure
 from boems_core.ui.learn.state import BUILD, USES_DATASET, keep, scratch
-from boems_core.ui.live_chart import live_chart
+from boems_core.ui.live_chart import chart_grid
 from boems_core.ui.state import OneOf
-from boems_core.ui.text import literal
 from boems_core.ui.widgets import open_tab
 
 LESSON = OneOf(
@@ -27,16 +26,14 @@ LESSON = OneOf(
 
 
 def show_lessons() -> None:
+    """Draws the chosen lesson, and the list in the sidebar."""
     number = LESSON.draw(st.sidebar)
     lesson = LESSONS[number - 1]
     st.subheader(lesson.title, anchor=False)
     st.markdown(lesson.text)
     columns = st.columns(max(len(lesson.knobs), 2), gap="medium")
     scene = lesson.scene(*(_turned(knob, number, c) for knob, c in zip(lesson.knobs, columns, strict=False)))
-    for index, (column, panel) in enumerate(zip(st.columns(len(scene.panels)), scene.panels, strict=True)):
-        with column:
-            st.markdown(f"**{literal(panel.title)}**")
-            live_chart(panel_figure(panel), key=f"lesson_{number}_{index}", height=320)
+    chart_grid(f"lesson_{number}", [(one.title, panel_figure(one)) for one in scene.panels], len(scene.panels), 320)
     if scene.remark:
         st.markdown(scene.remark)
     st.info(f"**Try it.** {lesson.task}")

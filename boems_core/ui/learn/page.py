@@ -8,4 +8,5 @@ from boems_core.ui.widgets import lazy_tabs
 
 
 def show_learn() -> None:
+    """Draws the page's open tab."""
     lazy_tabs("learn_tab", {BUILD: show_builder, LESSONS: show_lessons, SEARCH: show_inside})

@@ -60,6 +60,8 @@ def _pick_points() -> Bench:
 
 
 def show_dials(bench: Bench) -> None:
+    """A slider in the sidebar for each value of the `bench`'s kernel."""
+
     def turn(dial: Dial, stop: str) -> None:
         bench.change(lambda sketch: dial.turned(sketch, dial.stops[stop]))
 

@@ -37,6 +37,7 @@ class Scratch:
 
 
 def scratch() -> Scratch:
+    """This browser tab's own."""
     found: Scratch = st.session_state.setdefault("learn_scratch", Scratch())
     return found
 
@@ -47,10 +48,12 @@ def scope_of(canvas: Canvas) -> str:
 
 
 def drawn_canvas() -> Canvas:
+    """The points that the visitor has clicked. Raises InputError for a link whose points are damaged."""
     return Canvas.drawn(points_from_text(POINTS.value))
 
 
 def keep(sketch: Sketch) -> None:
+    """Makes the `sketch` the page's choice, for its own data."""
     scope = scope_of(sketch.canvas)
     _kernel(scope).set(sketch.text(values=True))
     _noise(scope).set(float(f"{sketch.noise_std:.8g}"))

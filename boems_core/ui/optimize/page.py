@@ -21,6 +21,7 @@ _SEEDS = Number("seeds", 10, "Seeds", "Runs of each method.", low=1, high=50)
 
 
 def show_optimize() -> None:
+    """Draws the page: its sidebar and its open tab."""
     with st.sidebar:
         preset, options = pick_function(), pick_method()
     course = Course(preset, options)

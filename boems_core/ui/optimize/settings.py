@@ -42,6 +42,7 @@ def scope_of(preset: Preset) -> str:
 
 
 def pick_function() -> Preset:
+    """Draws the step, and returns the function with its noise."""
     st.subheader("1. Function")
     name = _FUNCTION.draw()
     preset = PRESETS.get(name) or _typed()

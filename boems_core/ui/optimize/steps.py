@@ -13,7 +13,7 @@ from boems_core.lab.teaching.stepping import MOST_TRIALS, Walk, who_leads
 from boems_core.lab.tune.tuning import MANUAL
 from boems_core.plots import optimization
 from boems_core.plots.theme import ACCENT, MODEL
-from boems_core.ui.live_chart import Click, live_chart
+from boems_core.ui.live_chart import Click, chart_grid, live_chart
 from boems_core.ui.optimize.settings import scope_of
 from boems_core.ui.state import Flag, Number, Text, session_cached
 from boems_core.ui.state.memory import write_address
@@ -81,6 +81,7 @@ def _play(steps: int) -> None:
 
 
 def show_steps(course: Course) -> None:
+    """The tab that steps through this `course`."""
     is_playing = st.session_state.get(_PLAYS_LEFT, 0) > 0 and not course.is_manual
     with st.container(horizontal=True, vertical_alignment="center"):
         if course.is_manual:
@@ -131,11 +132,9 @@ def _draw(course: Course, truth: bool) -> None:
             figure = optimization.guide_figure(walk)
         live_chart(figure, key="guide", height=330, view=view)
     walks = {"you": (walk, ACCENT), "the optimizer": (rival, MODEL)} if rival else {"": (walk, MODEL)}
-    left, right = st.columns(2)
-    with left:
-        live_chart(optimization.best_figure(walks, truth), key="best", height=220, view=view)
-    with right:
-        live_chart(optimization.moves_figure(walks), key="moves", height=220, view=view)
+    chart_grid(
+        "course", [("", optimization.best_figure(walks, truth)), ("", optimization.moves_figure(walks))], 2, 220, view
+    )
     if len(walk.points) >= MOST_TRIALS:
         st.caption(f"That is the limit of {MOST_TRIALS} samples. Reset to start again.")
     rows = [row for name, (one, _) in walks.items() for row in _rows(one, name, truth)]

@@ -68,6 +68,7 @@ class Memory:
 
 
 def memory() -> Memory:
+    """That of the browser tab whose page is being drawn."""
     if "memory" not in st.session_state:
         st.session_state["memory"] = Memory(desk_of(browser_secret()))
     found: Memory = st.session_state["memory"]
@@ -88,6 +89,7 @@ def begin_page(page: str) -> None:
 
 
 def write_address() -> None:
+    """Makes the address hold the public choices that the page has read, and notes the visit for Back."""
     now = memory()
     now.address = now.public()
     now.desk.note(now.page, _spelled(now.address), now.chosen())

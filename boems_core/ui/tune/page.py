@@ -20,7 +20,7 @@ from boems_core.ui.current_run import start
 from boems_core.ui.data_panel import say_if_run_is_outdated, show_invitation, start_on
 from boems_core.ui.data_picker import pick_data_for
 from boems_core.ui.job_controls import follow_run
-from boems_core.ui.live_chart import live_chart
+from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.runtime import runtime, visitor_id
 from boems_core.ui.state import Number, OneOf
 from boems_core.ui.text import literal, show_warnings, shown_errors
@@ -32,6 +32,7 @@ _result_of = lru_cache(maxsize=8)(TuningResult)
 
 
 def show_tune() -> None:
+    """Draws the page: its sidebar, and then the data or the current run."""
     choice, view = pick_data_for("tuning", "diabetes")
     usual, dataset = view.log.settings if view else usual_settings(), choice.dataset if choice else None
     if view and dataset and dataset.fingerprint != view.log.dataset.fingerprint:
@@ -103,15 +104,12 @@ def _show_error(label: str, tuned: float | None, default: float | None) -> None:
 
 
 def _show_parameters(view: RunView) -> None:
-    result, columns = _result_of(view.log), st.columns(3)
-    with columns[0]:
-        if shares := dict(sorted(result.importances.items(), key=lambda pair: -pair[1])):
-            live_chart(importance_figure(shares, "importance"), key="importance", height=210)
-        else:
-            st.markdown(f"Importances need {FEWEST_FOR_IMPORTANCE} trials." if result.varied else "Nothing was varied.")
-    for place, name in enumerate(shares or result.varied, 1):
-        with columns[place % 3]:
-            live_chart(slice_figure(result, name), key=f"slice_{place}", height=210, view=f"{view.id}/{name}")
+    result = _result_of(view.log)
+    if not (shares := dict(sorted(result.importances.items(), key=lambda pair: -pair[1]))):
+        st.markdown(f"Importances need {FEWEST_FOR_IMPORTANCE} trials." if result.varied else "Nothing was varied.")
+    figures = [importance_figure(shares, "importance")] if shares else []
+    figures += [slice_figure(result, name) for name in shares or result.varied]
+    chart_grid("parameter", [("", figure) for figure in figures], 3, 210, f"{view.id}/{list(shares)}")
     st.caption("Importance is a parameter's share of the variation in a Gaussian process fitted to all trials.")
 
 
