@@ -120,8 +120,12 @@ def _kind(term: tuple[Parametrized, ...], model: Model) -> object:
     nodes = [node for node in term if not is_a(node, lambda kernel: kernel.is_level)]
     if has(multiply(term), lambda kernel: kernel.is_noise):
         return term
-    if not model.dataset.is_series:
+    if (time := model.dataset.time_input) is None:
         return frozenset(node.dim for node in parametrized(multiply(term)))
+    if periods := [node["period"] for node in nodes if is_a(node, lambda kernel: kernel.is_cycle)]:
+        # A cycle that slowly changes shape, and a steady one beside it, are one cycle.
+        slow = [node for node in nodes if is_a(node, lambda kernel: kernel.is_drift) and node.dim == time]
+        nodes = [node for node in nodes if not (node in slow and node["lengthscale"] > max(periods))]
     if all(is_a(node, lambda kernel: kernel.is_cycle or kernel.is_line or kernel.is_category) for node in nodes):
         return tuple(sorted(f"{node.name} {node.dim} {node.get('period') or 0:.3g}" for node in nodes))
     return term

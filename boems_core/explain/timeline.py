@@ -40,7 +40,7 @@ class Timeline:
         self.times = part.model.dataset.x[part.model.rows, time]
         self.span = float(np.ptp(self.times))
         self._multiplies = part.model.observations.transform.multiplies
-        term = expand(part.in_user_units)[0]
+        term = min(expand(part.in_user_units), key=lambda term: memory_of(self.bases_in(term)))
         self.bases = self.bases_in(term)
         self.changes = [node for node in term if isinstance(node, ChangePoint) and node.dim == time]
 

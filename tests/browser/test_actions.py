@@ -111,6 +111,13 @@ def test_events_are_counted_and_the_legend_tells_points_from_triangles(visit):
     assert (symbols["each model"], symbols["below the scale"]) == ("circle", "triangle-down")
 
 
+def test_a_held_weekly_period_is_told_once(visit):
+    page = visit("explore?sample=riders&budget=1&holidays=none&start=PER(period==7d)%2BPER(period==7d)*SE%2BMAT12")
+    start_button(page).click()
+    page.get_by_text("How sure").wait_for()
+    expect(page.get_by_text("cycle of 7.00 days")).to_have_count(1)
+
+
 def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_that_is_disabled(visit):
     page = visit("compare?samples=nile&strategies=random&seeds=1&budget=2")
     start_button(page).click()

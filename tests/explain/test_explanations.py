@@ -94,3 +94,11 @@ def test_the_report_keeps_a_users_text_as_text(data):
     html = report_html(run_search(named, SearchSettings(budget=3, holdout=0.2)))
     assert "<img src=x>" not in html and "&lt;img src=x&gt;" in html
     assert not re.search(r"<(script|link)[^>]*(src|href)=\"?http", html)
+
+
+def test_a_steady_and_a_changing_cycle_of_one_period_are_told_once():
+    days, rng = np.arange(140), np.random.default_rng(0)
+    y = np.sin(2 * np.pi * days / 7) * (3 + np.sin(days / 12)) + rng.normal(0, 0.1, len(days))
+    model = fitted(series(y, 1, 0, "days"), "PER(period==7d) + PER(period==7d)*SE(lengthscale==20d)")
+    [told] = [sentence for sentence in describe(model) if "7.00 days" in sentence]
+    assert "changing shape over about 20.0 days" in told and decompose(model).components[0].share > 0.99

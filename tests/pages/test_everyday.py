@@ -55,9 +55,11 @@ def test_rows_set_aside_are_marked_listed_and_in_the_report(open_app, downloads,
     app = upload(open_app("explore", **query), "daily.csv", daily(wild=-1))
     after_jobs(control(app.button, "Start").click().run())
     fit = traces(app, "fit")
-    assert fit["set aside"]["x"] == ["2021-03-01", "2021-03-02", "2021-03-03", "2022-12-31"]
-    assert fit["set aside"]["marker"]["symbol"][-1] == "triangle-up" and "2022-12-31" not in fit["data"]["x"]
-    assert "2022-12-31" in traces(on_tab(app, "Forecast"), "forecast")["set aside"]["x"]
+    assert fit["set aside"]["x"] == ["2021-03-01", "2021-03-02", "2021-03-03"]
+    above = fit["set aside, above the scale"]
+    assert (above["x"], above["marker"]["symbol"]) == (["2022-12-31"], "triangle-up")
+    assert "2022-12-31" not in fit["data"]["x"]
+    assert "2022-12-31" in traces(on_tab(app, "Forecast"), "forecast")["set aside, above the scale"]["x"]
     assert "The last row, 90,000" in plain(on_tab(app, "Downloads").warning)
     assert list(read_csv(downloads["Rows set aside"][1]())["reason"]) == ["left out"] * 3 + ["odd end"]
     assert "The last row, 90,000" in (report := downloads["Report"][1]()) and "<td>odd end</td>" in report

@@ -128,7 +128,7 @@ def test_an_opened_group_keeps_the_steps_and_takes_its_own_rows_of_the_plan(open
     on_tab(app, "Downloads")
     for found in (opened, read_csv(downloads["Forecast"][1]()).iloc[0]):
         assert (found["steps"], found["mean"]) == (2, pytest.approx(south["mean"]))
-    assert "<td>Mar 2022</td>" in downloads["Report"][1]()
+    assert "<td>from Mar 2022</td>" in downloads["Report"][1]()
 
 
 def test_one_shop_takes_its_own_rows_of_the_plan_after_an_update_and_by_its_link(open_app, new_browser):

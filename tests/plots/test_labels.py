@@ -35,5 +35,7 @@ def test_a_total_is_named_for_its_period(times, total, names):
     rows = pd.DataFrame(
         {"year" if total == "year" else "day": times, "sales": np.random.default_rng(0).normal(9, 1, 60)}
     )
-    drawn = search_kernels(rows, budget=1, workers=1).plot("forecast", horizon=5, total=total)
+    drawn = search_kernels(rows.iloc[:, :1], rows["sales"], budget=1, workers=1).plot(
+        "forecast", horizon=5, total=total
+    )
     assert list(drawn.layout.xaxis.categoryarray[-2:]) == names
