@@ -78,14 +78,14 @@ def test_an_interrupted_search_continues_to_the_same_history(boems, tmp_path, en
     assert history(boems("resume", path, "--json")) == history(boems(*search, "--workers", 1))
 
 
-def test_each_group_is_forecast_from_its_trailing_rows_and_one_failure_stops_nothing(boems, shops):
+def test_each_group_is_forecast_from_its_trailing_rows_and_a_new_one_by_its_mean(boems, shops):
     result = boems("forecast", *shops, "--by", "shop", "--horizon", 2)
     found = frame(result)
     assert list(found) == ["shop", "month", "price", "mean", "lower", "upper"]
-    assert found["shop"].tolist() == ["'=north"] * 2 + ["south"] * 2
-    assert found["month"].tolist() == ["2022-07-31", "2022-08-31"] * 2
-    assert found["mean"].tolist() == pytest.approx([65, 50.5, 105, 90.5], abs=1)
-    assert "new has no forecast" in result.stderr
+    assert found["shop"].tolist() == ["'=north"] * 2 + ["south"] * 2 + ["new"] * 2
+    assert found["month"].tolist() == ["2022-07-31", "2022-08-31"] * 3
+    assert found["mean"].tolist() == pytest.approx([65, 50.5, 105, 90.5, 12.5, 12.5], abs=1)
+    assert "new is forecast as the mean of its rows" in result.stderr
 
 
 def test_a_forecast_at_given_inputs_keeps_their_order(boems, shops, tmp_path):
@@ -180,5 +180,5 @@ def test_a_plan_within_the_data_and_an_unused_column_are_pointed_out(boems, tmp_
 def test_a_total_says_what_its_first_period_has_already(boems):
     market = ["sample:shops", "--where", "shop=market", "--until", "2024-09-02"]
     so_far = pd.read_csv(io.StringIO(boems("read", *market).stdout))["sales"][-2:].sum()
-    told = boems("forecast", *market, "--horizon", 28, "--total", "month", "--budget", 1).stderr
-    assert f"has {so_far:,} for the first month" in told
+    found = frame(boems("forecast", *market, "--horizon", 28, "--total", "month", "--budget", 1))
+    assert found[["so_far", "steps", "partial"]].to_numpy().tolist() == [[so_far, 28, False]]
