@@ -17,10 +17,12 @@ _PERIODS = {
 
 
 def period_numbers(times: Times, period: str) -> np.ndarray:
+    """For each time, the number of the `period` that it lies in, from "minute" to "year"."""
     unit, length, shift = _PERIODS[period]
     return (times.astype(f"datetime64[{unit}]").astype(np.int64) + shift) // length
 
 
 def period_starts(numbers: np.ndarray, period: str) -> Times:
+    """The first instant of each `period` that `period_numbers` gave these numbers."""
     unit, length, shift = _PERIODS[period]
     return (numbers * length - shift).astype(f"datetime64[{unit}]").astype("datetime64[ms]")

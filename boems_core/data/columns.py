@@ -130,6 +130,7 @@ class Column:
 
 
 def three_figures(value: float) -> str:
+    """The value as text to three significant figures, or whole from 1,000 on."""
     if 999.5 <= abs(value) < 1e15:
         return f"{value:,.0f}"
     return f"{value:#.3g}".removesuffix(".")

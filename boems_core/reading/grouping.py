@@ -22,6 +22,7 @@ Labels = tuple[str, ...]
 
 
 def name_of(labels: Labels) -> str:
+    """A group's name as it is shown."""
     return " / ".join(label or BLANK for label in labels)
 
 
@@ -57,6 +58,7 @@ class GroupedRows:
 
 
 def open_groups(source: Source, options: ReadOptions, by: Sequence[str]) -> GroupedRows:
+    """The rows of a source, read by the `options` and parted by the columns `by`."""
     return grouped(open_for(source, options), options, by)
 
 
@@ -87,6 +89,7 @@ def _names_in(given: str, table: Table) -> list[str]:
 
 
 def rows_by_labels(labels: pd.DataFrame) -> dict[Labels, np.ndarray]:
+    """For each distinct row of `labels`, in file order, the places of the rows that have it."""
     codes = labels.groupby(list(labels), sort=False, dropna=False).ngroup().to_numpy()
     parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]) if len(codes) else []
     firsts = labels.iloc[[rows[0] for rows in parts]].astype(str)
@@ -94,6 +97,7 @@ def rows_by_labels(labels: pd.DataFrame) -> dict[Labels, np.ndarray]:
 
 
 def check_forecast_size(groups: int, rows_each: int) -> None:
+    """Raises InputError if so many `groups` of `rows_each` make a forecast past the limit."""
     if groups * rows_each > MAX_FORECAST_ROWS:
         raise InputError(
             f"{groups:,} groups of {rows_each:,} rows each make a forecast past the limit of {MAX_FORECAST_ROWS:,} "

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_INPUTS, MIN_ROWS
+from boems_core.base.limits import MIN_ROWS
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.export import iso_times
 from boems_core.data.ranges import outside
 from boems_core.reading.layout.reports import row_of_totals
-from boems_core.reading.layout.table import Table, keep_rows, loosely
+from boems_core.reading.layout.table import Table, check_input_count, keep_rows, loosely
 from boems_core.reading.layout.wide import VALUE, looks_wide, to_long
 from boems_core.reading.options import KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
 from boems_core.reading.roles.fields import Fields
@@ -89,6 +89,7 @@ class Selection:
 
 
 def read_table(table: Table, options: ReadOptions, fewest: int = MIN_ROWS) -> Reading:
+    """The reading of an open table by the `options`, which must leave at least `fewest` rows."""
     with table.naming_causes():
         return read_rows(select_columns(table, options), fewest=fewest)
 
@@ -114,6 +115,7 @@ def _is_wide(table: Table, options: ReadOptions) -> bool:
 def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...] = ()) -> Selection:
     """The `reserved` columns group the rows, and are not guessed to be anything else."""
     options = replace(options, **whole.roles)
+    check_input_count(len(options.x))
     if whole.cells.empty:
         raise InputError(f"{whole.name} has a header but no rows of data. Give a file with a row for each observation.")
     if options.aggregate and not options.every:
@@ -126,8 +128,7 @@ def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...]
     roles = guess_roles(fields, _given_roles(fields, options, wide), reserved, counting)
     if _asks_for_numbers(table, options):
         roles = replace(roles, x=[], notes=())
-    if len(roles.x) > MAX_INPUTS:
-        raise InputError(f"There are {len(roles.x)} inputs, past the limit of {MAX_INPUTS}. Choose some with --x.")
+    check_input_count(len(roles.x))
     notes = [*table.notes, *roles.notes]
     inputs = input_fields(fields, roles.x)
     if not inputs:

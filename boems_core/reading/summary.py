@@ -7,6 +7,7 @@ from boems_core.reading.values.cells import listing
 
 
 def headline(dataset: Dataset) -> str:
+    """One line with the number of rows, the target, and the span of time or the number of inputs."""
     rows = f"{len(dataset):,} rows of {dataset.target}"
     if dataset.time_input is None:
         return f"{rows}, {len(dataset.inputs)} input{'s' * (len(dataset.inputs) > 1)}"

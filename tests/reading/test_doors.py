@@ -11,11 +11,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from boems_core import InputError, KernelSearchRegressor, compare, fit_kernel, search_groups, search_kernels
+from boems_core.data.ranges import rows_within, typed_period
 from boems_core.reading.coordinates import encode_rows
 from boems_core.reading.files.source import Arrays, Upload
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.loading import load_dataset
 from boems_core.reading.options import AmbiguousError, ReadOptions
+from boems_core.reading.plans import open_plan
+from boems_core.reading.values.dates import parse_dates
 
 ROWS = 26
 Y = 100.0 + np.arange(ROWS) ** 2 % 17
@@ -313,6 +316,8 @@ def test_thousands_of_columns_are_refused_before_any_is_typed(monkeypatch):
     wide = pd.DataFrame(np.random.default_rng(0).random((10, 6000)).round(2)).add_prefix("c")
     with pytest.raises(InputError, match="6,000 columns"):
         load_dataset(as_csv(wide))
+    with pytest.raises(InputError, match="6,000 inputs"):
+        load_dataset(Arrays(wide, range(10)))
 
 
 def test_the_estimator_takes_dates_in_any_unit_and_text():
@@ -332,6 +337,34 @@ def test_the_estimator_has_bounds_and_warnings():
     at = pd.DataFrame({"month": ["2024-04"]})
     free, floored = (KernelSearchRegressor(budget=1, start="LIN", bounds=one).fit(months, y) for one in (",", "0,"))
     assert free.predict(at)[0] == pytest.approx(-250, abs=30) and floored.predict(at)[0] >= 0
-    days = pd.DataFrame({"day": pd.date_range("2022", "2022-12-10")})
-    summed = KernelSearchRegressor(budget=1, reading={"every": "month", "aggregate": "sum"})
-    assert "has rows only" in " ".join(summed.fit(days, 50 + np.arange(len(days)) % 7).warnings_)
+    waves = KernelSearchRegressor(budget=1, start="LIN").fit(months, y + 300 * np.sin(np.arange(24) / 2))
+    assert waves.warnings_ and not free.warnings_
+
+
+def test_day_counts_with_a_clock_are_times_even_under_a_bare_name():
+    frame = pd.DataFrame({"time": (45362 + np.arange(ROWS) * 5 / 24).round(10), "load": Y})
+    assert the_dataset(frame).to_frame()["time"].tolist() == list(pd.date_range("2024-03-11", periods=ROWS, freq="5h"))
+    assert load_dataset(frame.assign(time=45362 + np.arange(ROWS) / 4)).inputs[0].kind == "number"
+
+
+def test_text_that_is_padded_with_nuls_is_no_binary_file():
+    frame = pd.DataFrame({"site": ["north", "east"] * 13, "size": np.arange(ROWS) % 7, "y": Y})
+    padded = Upload("data.csv", as_csv(frame).content.replace(b"east", b"east\0\0"))
+    assert load_dataset(padded).fingerprint == load_dataset(frame).fingerprint
+    with pytest.raises(InputError, match="utf-16-le"):
+        load_dataset(Upload("data.csv", frame.to_csv().encode("utf-16-le")))
+
+
+def test_a_range_and_a_plan_follow_the_order_of_dates_that_the_data_settled():
+    data = load_dataset(pd.DataFrame({"date": WEEKS.strftime("%d/%m/%Y"), "sales": Y}))
+    assert WEEKS[rows_within(data, ["04/11/2019..02/12/2019"])].tolist() == WEEKS[4:9].tolist()
+    plan = open_plan(Upload("plan.csv", b"date\n06/04/2020\n"), run=data).rows_for(data)
+    assert plan.inputs["date"][0] == np.datetime64("2020-04-06")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["5 Mar 24", "5.3.2024", "2024 Q4", "2024-W10", "2024-03-05T07", "2024-03-05 7:30:01.5", "5 Mar 2024, 3pm"],
+)
+def test_a_typed_date_starts_where_the_same_cell_of_a_file_does(text):
+    assert typed_period(text)[0] == parse_dates(pd.Series([text], name="date")).values[0]

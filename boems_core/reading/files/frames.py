@@ -14,7 +14,7 @@ from boems_core.base.limits import MAX_ROWS
 from boems_core.reading.files.source import Arrays, Upload, check_file_size
 from boems_core.reading.layout.finding import distinct_names
 from boems_core.reading.layout.grid import check_grid_size, tidy
-from boems_core.reading.layout.table import StoredAs, Table
+from boems_core.reading.layout.table import StoredAs, Table, check_input_count
 from boems_core.reading.options import NO_ERRORS
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal")
@@ -39,6 +39,9 @@ def arrays_table(arrays: Arrays, most_rows: int) -> Table:
     """The table of `x`, `y` and any `error`, whose rows are paired by position. It knows which column is what."""
     parts = [with_input_names(as_frame(arrays.x))]
     count, inputs = parts[0].shape
+    check_input_count(inputs)
+    if not inputs:
+        raise InputError("x has no column. Give at least one input.")
     error = np.full(count, arrays.error) if np.isscalar(arrays.error) else arrays.error
     for what, given in [("y", arrays.y), *[("error", error)] * (error is not None)]:
         if len(part := as_frame(given, what)) != count:

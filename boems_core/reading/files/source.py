@@ -58,6 +58,7 @@ def fetch(source: str | os.PathLike[str] | Upload) -> Upload:
 
 
 def sample_path(name: str) -> Path:
+    """The file of the sample with this name, in any letter case."""
     paths = {path.stem: path for path in sorted((APP_FOLDER / "sample_data").glob("*.csv"))}
     if name.lower() not in paths:
         raise InputError(f"There is no sample '{name}'. The samples are: {', '.join(paths)}.")
@@ -65,6 +66,7 @@ def sample_path(name: str) -> Path:
 
 
 def check_file_size(what: str, size: int) -> None:
+    """Raises InputError, which names `what`, if its `size` in bytes is past the limit."""
     if size > MAX_FILE_BYTES:
         raise InputError(
             f"{what} is larger than the limit of {MAX_FILE_BYTES // 10**6} MB. Keep only the rows and columns you need."

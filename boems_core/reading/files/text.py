@@ -88,6 +88,7 @@ def _with_keys_unpacked(table: Table) -> Table:
 def text_grid(text: str, filename: str, most_rows: int) -> Grid:
     """The cells of delimited or aligned text. More than `most_rows` are refused before any is split."""
     text = text.lstrip("\ufeff").rstrip("\x1a")
+    text = re.sub(r"(?<=[^\0]{2})\0+(?=[,;\t|\r\n\"])", "", text) if "\0" in text else text  # padding of a fixed width
     if re.search(r"[\x00-\x08]", text[:100_000]):
         raise InputError(
             f"{filename} is a binary file, not a table. Save it as CSV, xlsx, ods or Parquet. If it is UTF-16 with no "

@@ -221,6 +221,7 @@ def _repeats_of(grid: Grid, header: int, shape: _Shape) -> np.ndarray:
 
 
 def distinct_names(names: list[str], notes: list[str]) -> list[str]:
+    """The names, with its place for a blank one and a count after a repeated one. Adds `notes`."""
     seen: Counter[str] = Counter()
     labels, renamed = [], []
     for place, name in enumerate(names, 1):

@@ -53,6 +53,7 @@ class Grid:
 
 
 def as_lists(cells: pa.Table) -> list[list[str]]:
+    """The cells, row by row."""
     return list(map(list, zip(*(column.to_pylist() for column in cells.columns), strict=True)))
 
 
@@ -98,6 +99,7 @@ def tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:
 
 
 def check_grid_size(rows: int, columns: int, most_rows: int = MAX_ROWS) -> None:
+    """Raises InputError if a grid of this size is past `most_rows`, with room for titles, or the limit of cells."""
     if rows > most_rows + ROOM_FOR_TITLES:
         raise InputError(f"The file has more rows than the limit of {most_rows:,}. Keep fewer rows.")
     if columns > _MAX_COLUMNS or rows * columns > MAX_FILE_BYTES // 2:

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from boems_core.base.errors import InputError
+from boems_core.base.limits import MAX_INPUTS
 from boems_core.reading.values.cells import label_key, listing, quote
 from boems_core.reading.values.dates import is_date
 
@@ -68,6 +69,7 @@ class Table:
 
 
 def loosely(name: str) -> str:
+    """The name without what people vary: letter case, spaces and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
@@ -117,3 +119,9 @@ def _equal(cells: pd.Series, value: str) -> pd.Series:
             f"Its values include {listing(dict.fromkeys(close + present), 8)}."
         )
     return equal
+
+
+def check_input_count(count: int) -> None:
+    """Raises InputError for more inputs than the limit."""
+    if count > MAX_INPUTS:
+        raise InputError(f"There are {count:,} inputs, past the limit of {MAX_INPUTS}. Choose some with --x.")

@@ -19,6 +19,7 @@ VALUE = "value"
 
 
 def looks_wide(table: Table) -> bool:
+    """Whether most of the table's columns are named after periods."""
     part, periods = _period_columns(table, numbered=False)
     months_down = part == "year" and all(map(month_number, table.cells.iloc[:12, 0]))
     return (

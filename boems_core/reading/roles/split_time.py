@@ -94,6 +94,7 @@ def find_time_parts(fields: Fields, names: Sequence[str]) -> dict[str, str]:
 
 
 def join_time_parts(fields: Fields, parts: dict[str, str]) -> Field:
+    """The one time that the `parts` from `find_time_parts` make up."""
     numbers = {part: _numbers(fields[name], part) for part, name in parts.items() if part != "date"}
     fiscal = []
     if "year" in parts and "month" in parts and (first := _first_month(numbers["year"], numbers["month"])) > 1:

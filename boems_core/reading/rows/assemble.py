@@ -9,7 +9,6 @@ import pandas as pd
 from boems_core.base.errors import InputError
 from boems_core.base.limits import (
     MAX_CATEGORY_LEVELS,
-    MAX_INPUTS,
     MAX_MAGNITUDE,
     MAX_ROWS,
     MIN_ROWS,
@@ -166,8 +165,6 @@ def _is_constant(values: pd.Series) -> bool:
 def _check_size(inputs: pd.DataFrame) -> None:
     if len(inputs) > MAX_ROWS:
         raise InputError(f"There are {len(inputs):,} rows, past the limit of {MAX_ROWS:,}. Keep fewer rows.")
-    if not 1 <= inputs.shape[1] <= MAX_INPUTS:
-        raise InputError(f"There are {inputs.shape[1]} inputs, and the limit is 1 to {MAX_INPUTS}. Choose them.")
 
 
 def _check_magnitude(values: pd.Series) -> None:

@@ -43,6 +43,7 @@ def is_missing_mark(cell: str) -> bool:
 
 
 def missing_marks(cells: pd.Series) -> pd.Series:
+    """A mask of the cells that are empty or say that a value is missing."""
     return (cells if holds_only(cells, FIGURES) else cells.str.lower()).isin(_MISSING)
 
 
@@ -91,15 +92,18 @@ def label_key(label: str) -> str:
 
 
 def quote(text: object) -> str:
+    """The text in quotes, cut to a length that fits a message."""
     shown = str(text)
     return f"'{shown[:77]}…'" if len(shown) > 80 else f"'{shown}'"
 
 
 def count_rows(count: int, singular: str, plural: str) -> str:
+    """'1 row has' or '2 rows have', with the verb's two forms."""
     return f"1 row {singular}" if count == 1 else f"{count:,} rows {plural}"
 
 
 def listing(texts: object, most: int = 4) -> str:
+    """The first `most` of the texts in quotes, and how many more there are."""
     shown = list(texts)  # type: ignore[call-overload]
     more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
     return ", ".join(map(quote, shown[:most])) + more

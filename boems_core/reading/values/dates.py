@@ -61,6 +61,7 @@ _FINEST_FIRST: tuple[Grain, ...] = ("day", "week", "month", "quarter", "half", "
 
 @lru_cache(maxsize=4096)
 def is_date(cell: str) -> bool:
+    """Whether the cell is a date in some order of its parts, with or without a clock."""
     if len(cell) > LONGEST_VALUE or _ONLY_A_NUMBER.fullmatch(cell):
         return False
     text = _rewritten(cell)
@@ -95,6 +96,7 @@ def _all_rewritten(cells: pd.Series) -> pd.Series:
 
 
 def parse_clocks(cells: pd.Series) -> Field:
+    """Times of day and durations, as hours."""
     hours, _ = _hours_and_offsets(_all_rewritten(cells))
     if hours.hasnans:
         hours = hours.fillna(parse_durations(cells))
@@ -103,6 +105,7 @@ def parse_clocks(cells: pd.Series) -> Field:
 
 
 def parse_dates(cells: pd.Series, dayfirst: bool | None = None) -> Field:
+    """The cells as times. Without `dayfirst`, the column itself must settle the order."""
     return parse_periods(cells, dayfirst)[0]
 
 
@@ -189,6 +192,7 @@ def period_length(cell: str) -> pd.DateOffset:
 
 
 def add_hours(times: pd.Series, hours: pd.Series) -> pd.Series:
+    """Each time so many hours later, to the millisecond."""
     return (times + (hours * 3_600_000).round().to_numpy().astype("timedelta64[ms]")).rename(times.name)
 
 
@@ -216,6 +220,7 @@ def _of_distinct_clocks(clocks: pd.Series) -> tuple[pd.Series, pd.Series | None]
 
 
 def format_offset(minutes: float) -> str:
+    """A UTC offset such as +01:00, and nothing for NaN."""
     if np.isnan(minutes):
         return ""
     return "{}{:02}:{:02}".format("-" if minutes < 0 else "+", *divmod(abs(int(minutes)), 60))

@@ -38,6 +38,7 @@ def parse_durations(cells: pd.Series) -> pd.Series:
 
 
 def format_duration(seconds: float) -> str:
+    """Such as 47:30:00, which `parse_durations` reads."""
     minutes, milliseconds = divmod(round(abs(seconds) * 1000), 60_000)
     text = f"{'-' * (seconds < 0)}{minutes // 60}:{minutes % 60:02}:{milliseconds / 1000:06.3f}"
     return text.removesuffix(".000")

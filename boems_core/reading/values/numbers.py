@@ -41,6 +41,7 @@ _FLAG = r" [bcdefnprsu]{1,3}| ?[*†]+| ?[EPR]|[epr]"  # statistical offices mar
 
 
 def is_number(cell: str) -> bool:
+    """Whether the cell looks like a number, with any sign, currency or unit."""
     return len(cell) <= LONGEST_VALUE and bool(_IS_FORMATTED.fullmatch(cell))
 
 

@@ -91,7 +91,10 @@ def as_time(
         if (known / per_second).between(*_UNIX_SECONDS).all():
             field = _from_milliseconds(numbers.values * (1000 / per_second), written, "Unix time, in UTC")
             return replace(field, in_utc=True)
-    if known.between(*_EXCEL_DAYS).all() and not name.lower().endswith("time"):
+    # A bare time may be seconds, but those do not end in the .2083333 of five o'clock.
+    minutes = known * 1440
+    has_clocks = ((minutes - minutes.round()).abs() < 1e-3).all() and (known.round(4) != known).any()
+    if known.between(*_EXCEL_DAYS).all() and (has_clocks or not name.lower().endswith("time")):
         seconds = ((numbers.values - _EXCEL_DAY_OF_1970 + _DAYS_TO_1904 * counts_from_1904) * 86_400).round()
         return _from_milliseconds(seconds * 1000, written, "Excel's count of days")
     return None
