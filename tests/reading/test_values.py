@@ -60,12 +60,10 @@ def test_missing_values_are_left_out_with_a_note(gap):
     assert any("3 rows had no value" in note for note in data.notes)
 
 
-@pytest.mark.parametrize("code", ["-99.99", "-200", "-9999"])
-def test_a_numeric_code_is_offered_and_never_applied_unasked(code):
+@pytest.mark.parametrize("code", ["-99.99", "-9999"])
+def test_a_numeric_code_is_missing_unless_it_is_to_be_kept(code):
     cells = [code if i % 6 == 0 else 3 + i % 5 / 2 for i in range(24)]
-    assert len(dated(cells)) == 24
-    assert f"--missing={code}" in " ".join(dated(cells).notes)
-    assert len(dated(cells, missing=(code,))) == 20
+    assert [len(dated(cells, missing=given)) for given in ((), (code,), ("keep",))] == [20, 20, 24]
 
 
 def test_text_is_one_input_and_an_id_or_a_constant_is_none():
@@ -92,7 +90,8 @@ LONG = ("date,shop,sales", *(f"{day},{shop},{i * len(shop)}" for i, day in enume
 
 
 def test_one_series_of_a_long_file_is_offered_and_chosen():
-    assert "--where" in " ".join(read(*LONG).notes)
+    with pytest.raises(AmbiguousError, match="--where"):
+        read(*LONG)
     assert read(*LONG, where=("shop=east",)).y.tolist() == [4 * i for i in range(28)]
     assert {data.name: data.y[1] for _, data in open_groups(upload(*LONG), ReadOptions(), ["shop"]).datasets()} == {
         "NA": 2,

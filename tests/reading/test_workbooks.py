@@ -48,10 +48,10 @@ def test_a_hidden_sheet_or_a_chart_is_never_the_guess(loaded):
 
 
 @pytest.mark.parametrize("cells", [["1.120", *range(880, 891)], [f"1.{120 + day}" for day in range(12)]])
-def test_text_whose_point_may_mark_thousands_is_warned_of(loaded, cells):
+def test_text_whose_point_may_mark_thousands_is_asked_about(loaded, cells):
     book = book_of(["date", "sales"], DAYS, cells)
-    [warning] = loaded(book).warnings
-    assert "'1.120' was read with a decimal point" in warning
+    with pytest.raises(InputError, match=r"'1\.120' on line 2 .* --decimal comma"):
+        loaded(book)
     assert (settled := loaded(book, decimal="comma")).y[0] == 1120 and not settled.warnings
 
 
