@@ -5,7 +5,10 @@ import re
 from boems_core.base.declared import declarations
 
 # Text in single quotes is the user's own, and stays as it is.
-_FLAG = re.compile(r"(?<!\w)'[^']*'(?!\w)|(?<![\w-])--(?P<name>[a-z][a-z-]*)(?P<equals>=?)(?P<keep> keep\b)?")
+_FLAG = re.compile(
+    r"(?<!\w)'[^']*'(?!\w)|(?<![\w-])--(?P<name>[a-z][a-z-]*)(?P<equals>=?)"
+    r"(?P<answer> (?:keep|drop|zero|unknown|add|replace)\b)?"
+)
 _SAME_LABEL_TWICE = re.compile(r"(“[^”]+”)((?: \w+)?) or \1")
 
 
@@ -24,7 +27,7 @@ def without_flags(message: object, *settings: type, **labels: str) -> str:
         if not found["name"]:
             return found[0]
         label = labels.get(found["name"].replace("-", "_")) or found["name"].replace("-", " ").capitalize()
-        return f"“{label}: keep”" if found["keep"] else f"“{label}”{' ' * len(found['equals'])}"
+        return f"“{label}:{found['answer']}”" if found["answer"] else f"“{label}”{' ' * len(found['equals'])}"
 
     text = _FLAG.sub(labelled, str(message))
     return _SAME_LABEL_TWICE.sub(lambda twice: f"{twice[1]}{twice[2]} or" if twice[2] else twice[1], text)

@@ -144,7 +144,8 @@ def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptio
 def _without_codes(old: Rows, new: Rows, notes: list[str]) -> Rows:
     """A code such as -999 may stand out only beside the run's own values."""
     both = without_codes(pd.concat([old.target, new.target]).rename(old.target.name), notes)
-    if (question := ask_about_code(both)) and not (old.target == float(question.answers[0])).any():
+    is_varied = new.target.nunique() > 1  # one far value throughout is asked about as another unit
+    if is_varied and (question := ask_about_code(both)) and not (old.target == float(question.answers[0])).any():
         raise question
     return replace(new, target=both.iloc[len(old.target) :])
 
