@@ -17,6 +17,7 @@ Overlap = Literal["add", "replace"]
 
 NO_ERRORS = "none"
 KEEP_CODES = "keep"
+ROW = "row"  # the input of a table that has no other
 ENCODINGS = {  # the usual ones, to offer. Any name that Python knows will do
     "utf-8": "Unicode",
     "cp1252": "Western European",
@@ -55,6 +56,7 @@ _FOR_ONE_FILE = ("until", "far_rows", "overlap")
 ANSWERS: dict[str, dict[Any, str]] = {  # to the questions that a file may raise, in a page's words
     "dayfirst": {True: "Day first", False: "Month first"},
     "decimal": {"point": "Point: 1,234.5", "comma": "Comma: 1.234,5"},
+    "x": {(ROW,): "Use the rows' numbers"},
     "pool": {True: "They measure one thing"},
     "aggregate": {"sum": "Their sum", "mean": "Their mean", "count": "A count of the rows"},
     "absent": {"zero": "They count as 0", "unknown": "They were not recorded"},

@@ -17,9 +17,9 @@ from boems_core.data.ranges import outside
 from boems_core.reading.layout.reports import row_of_totals
 from boems_core.reading.layout.table import Table, check_input_count, keep_rows, loosely
 from boems_core.reading.layout.wide import VALUE, looks_wide, to_long
-from boems_core.reading.options import KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
+from boems_core.reading.options import KEEP_CODES, NO_ERRORS, ROW, AmbiguousError, ReadOptions
 from boems_core.reading.roles.fields import Fields
-from boems_core.reading.roles.guessing import ROW, Roles, guess_roles, guess_time
+from boems_core.reading.roles.guessing import Roles, guess_roles, guess_time
 from boems_core.reading.roles.split_time import find_time_parts, input_fields
 from boems_core.reading.rows.assemble import Rows, describe, with_blanks_filled
 from boems_core.reading.rows.preparing import dataset_of, far_rows

@@ -205,7 +205,7 @@ class _Controls:
         for name, choice in self.choices.items():
             if name in offered:
                 replace(choice, options=offered[name]).draw(placeholder="None")
-            elif name in ANSWERS and name not in ("pool", "aggregate"):
+            elif name in ANSWERS and name not in ("x", "pool", "aggregate"):
                 replace(choice, titles=ANSWERS[name].get).draw(placeholder="Guess")
             elif name == "pool":
                 replace(choice, titles=lambda yes: "Yes" if yes else "No").draw(placeholder="Guess")

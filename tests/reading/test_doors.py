@@ -303,6 +303,7 @@ def test_the_page_starts_nothing_until_a_question_is_answered(open_app, plain):
     for frame, answer, rows in (
         (coded, "Treat -200 as missing", "23 rows of level"),
         (lone, "Comma: 1.234,5", "26 rows of units, 7 Oct 2019"),
+        (coded.assign(date=WEEKS.strftime("P%V of %Y!"), level=Y), "Use the rows' numbers", "26 rows of level"),
         (shops(), "They measure one thing", "52 rows of sales"),
     ):
         assert control(upload(app, "data.csv", frame.to_csv(index=False)).button, "Start").disabled

@@ -9,6 +9,7 @@ import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
+from boems_core.reading.options import ROW, AmbiguousError
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts
 from boems_core.reading.values.cells import Field, listing, quote
@@ -41,7 +42,6 @@ _DAY_COUNT_NAME = re.compile(r"([mhbr]{1,2}|bt)?jd([ _](tdb|utc))?", re.I)  # as
 _TIME_AXIS_NAME = re.compile(r"(t|time)( ?[(\[].*)?", re.I)
 _AXIS_NAME = re.compile(r"(x|t|time|days?|phase|epoch|wavelength)( ?[(\[].*)?", re.I)
 _MOST_TO_GUESS_AMONG = 500
-ROW = "row"  # the input of a table that has no other
 _WORD = r"err(?:or)?s?|unc(?:ert(?:ainty)?)?|sig(?:ma)?|std(?:err(?:or)?|dev)?|standard(?:error|deviation)|s[de]|sem|±"
 _OF_A_COLUMN = re.compile(rf"(?P<before>.+?)(?:{_WORD})|(?:{_WORD})(?:of|on|in)?(?P<after>.+)")
 _BY_ONE_LETTER = re.compile(r"e_.+|d_?(y|mag|flux|rv)", re.I)
@@ -97,10 +97,11 @@ def guess_roles(fields: Fields, given: Roles, reserved: Sequence[str] = (), coun
         rest = [name for name in candidates if name != target]
         inputs = [name for name in rest if _can_be_input(fields, name)]
         if unread := next((name for name in rest if _is_unread_time(fields[name])), None):
-            raise InputError(
+            raise AmbiguousError(
                 f"{quote(unread)} looks like a time, but one such as {quote(fields[unread].values.dropna().iloc[0])} "
                 f"cannot be read. Write it like 2024-01-31, 2024-W05 or 2024 Q1, or choose other inputs with --x. If "
-                f"the rows are in order and evenly spaced, --x {ROW} takes their numbers."
+                f"the rows are in order and evenly spaced, --x {ROW} takes their numbers.",
+                "x",
             )
         if unfit := [name for name in rest if name not in inputs]:
             notes.append(f"Left out as free text or mostly empty: {listing(unfit)}.")
