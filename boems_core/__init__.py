@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from boems_core.api.comparison import Comparison, compare, load_comparison
     from boems_core.api.datasets import load_sample, load_tuning_rows
     from boems_core.api.estimator import KernelSearchRegressor
+    from boems_core.api.experiments import suggest
     from boems_core.api.extending import register_kernel, register_strategy
     from boems_core.api.groups import Groups, load_groups, search_groups
     from boems_core.api.kernels import CAT, CP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from boems_core.api.run import Run, fit_kernel, load_run, search_kernels
     from boems_core.base.errors import InputError
     from boems_core.lab.bayesopt.optimizer import Optimizer
+    from boems_core.lab.bayesopt.suggesting import Suggestions
     from boems_core.search.records import Evaluation
     from boems_core.search.strategies.base import Strategy
 
@@ -39,6 +41,7 @@ __all__ = [
     "Optimizer",
     "Run",
     "Strategy",
+    "Suggestions",
     "compare",
     "fit_kernel",
     "load_comparison",
@@ -50,6 +53,7 @@ __all__ = [
     "register_strategy",
     "search_groups",
     "search_kernels",
+    "suggest",
 ]
 
 # Each is imported when it is first used, so that the command and the workers start quickly.
@@ -65,6 +69,8 @@ _HOMES = {
     "search.records": "Evaluation",
     "api.estimator": "KernelSearchRegressor",
     "lab.bayesopt.optimizer": "Optimizer",
+    "api.experiments": "suggest",
+    "lab.bayesopt.suggesting": "Suggestions",
     "base.errors": "InputError",
 }
 

@@ -24,7 +24,9 @@ _OF_ARRAYS = _offered(ReadOptions, but="x y error sheet encoding where wide over
 FIT_SETTINGS = _offered(SearchSettings, but=_OF_SEARCHING) + _OF_ARRAYS
 RACE_SETTINGS = _offered(SearchSettings, but="strategy seed") + _OF_ARRAYS
 UPDATE_OPTIONS = (*_OF_ARRAYS, "overlap")
+SHEET_OPTIONS = ("x", "sheet", "encoding", "where", "missing", "decimal")
 
+SheetKeywords: TypeAlias = Annotated[Any, SHEET_OPTIONS]
 FitKeywords: TypeAlias = Annotated[Any, FIT_SETTINGS]
 RaceKeywords: TypeAlias = Annotated[Any, RACE_SETTINGS]
 SearchKeywords: TypeAlias = Annotated[Any, _offered(SearchSettings, but="strategy") + _OF_ARRAYS]

@@ -22,9 +22,10 @@ COMMANDS = {
     "update": ("boems_core.cli.search:update", "Add new rows to a run, and say how its forecast did."),
     "report": ("boems_core.cli.report:report", "Write a search as one HTML page."),
     "compare": ("boems_core.cli.search:compare", "Race strategies over datasets and seeds."),
+    "suggest": ("boems_core.cli.suggest:suggest", "Suggest the next experiments, from a sheet of past ones."),
     "tune": ("boems_core.cli.tune:tune", "Tune a regressor's parameters by cross-validation."),
 }
-_WITHOUT_KERNELS = ("read", "tune")
+_WITHOUT_KERNELS = ("read", "suggest", "tune")
 
 
 class _Commands(TyperGroup):

@@ -1,5 +1,5 @@
 import pytest
-from apptests import after_jobs, charts, control, on_tab
+from apptests import after_jobs, charts, control, on_tab, upload
 
 
 @pytest.mark.parametrize("function", ["False peak", "Branin (2-D)", "My own formula"])
@@ -38,3 +38,14 @@ def test_a_contest_names_its_leader_and_says_when_it_is_out_of_date(open_app, pl
 def test_a_mistyped_kernel_gets_a_message_and_no_traceback(open_app, plain):
     app = open_app("optimize", kernel="1955")
     assert not app.exception and "Expected a kernel" in plain(app.error)
+
+
+def test_a_sheet_gets_its_next_rows_and_the_ranges_hold_when_it_comes_back(open_app, plain):
+    text = "dose,kind,effect\n" + "".join(f"{x},{'ab'[x % 2]},{-((x - 6) ** 2)}\n" for x in (0, 1, 3, 4, 8, 9, 12))
+    app = upload(open_app("optimize", tab="Your next experiments"), "trials.csv", text)
+    assert app.dataframe[0].value["dose"][0] in (5, 6, 7) and "Chance to beat -4" in plain(app.markdown)
+    control(app.number_input, "dose").set_value(7.0).run()
+    app = upload(app, "trials.csv", text + "7,a,\n7,b,\n")
+    assert app.dataframe[0].value["dose"].min() >= 8 and "no result yet: lines 9, 10" in plain(app.caption)
+    assert "does not hold numbers" in plain(control(app.selectbox, "Target").select("kind").run().error)
+    assert not control(app.selectbox, "Target").select("effect").run().error

@@ -1,21 +1,25 @@
 """The table of methods. Each maps the trials so far to the next place, and keeps no state."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError, NumericalError
+from boems_core.gp.threads import one_thread
 from boems_core.lab.bayesopt.maximize import maximize
 from boems_core.lab.bayesopt.parzen import good_and_bad
 from boems_core.lab.bayesopt.response_surface import ResponseSurface
+from boems_core.lab.bayesopt.space import Point
 from boems_core.lab.bayesopt.trials import History, TrialPlan
 
 _DRAWS = 400
 _TPE_CANDIDATES = 24
 _FINEST_GRID = 2**12
+_SMALLEST_BATCH_WITH_A_LEAD = 3  # a smaller one has too few points left to explore with
+MAX_BATCH = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,12 @@ class Situation:
     def rng(self) -> np.random.Generator:
         """The same numbers at each call."""
         return np.random.default_rng([self.plan.seed, len(self.history)])
+
+    def awaiting(self, place: Floats) -> "Situation":
+        """With one more trial under way. The models rest on the results alone, so those that are fitted stay."""
+        other = Situation(self.plan, replace(self.history, pending=np.vstack([self.history.pending, place])))
+        vars(other).update(vars(self) | vars(other))
+        return other
 
     @cached_property
     def surrogate(self) -> ResponseSurface | None:
@@ -77,7 +87,7 @@ def _gp(now: Situation) -> Floats:
     if now.is_opening or now.surrogate is None:
         return _opening(now)
     rng = now.rng()
-    return maximize(now.surrogate.acquisition(rng), now.plan.space, now.history, rng)
+    return maximize(now.surrogate.acquisition(rng, now.history.pending), now.plan.space, now.history, rng)
 
 
 def _gp_best_guess(now: Situation) -> Floats:
@@ -125,3 +135,16 @@ METHODS = {
     "grid": Method("Grid", _grid),
     "manual": Method("Manual", _manual),
 }
+
+
+def next_points(now: Situation, count: int) -> tuple[list[Point], Situation]:
+    """A batch of `count` by the plan's method, and the situation while it is under way."""
+    if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_BATCH:
+        raise InputError(f"A batch has a whole number of points from 1 to {MAX_BATCH}, not {count!r}.")
+    method, space, points = METHODS[now.plan.method], now.plan.space, []
+    lead = method.lead_batch if count >= _SMALLEST_BATCH_WITH_A_LEAD else None
+    with one_thread():
+        for suggest in [lead or method.suggest, *[method.suggest] * (count - 1)]:
+            points.append(space.decode(suggest(now)))
+            now = now.awaiting(space.encode(points[-1]))
+    return points, now

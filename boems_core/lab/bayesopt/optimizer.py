@@ -1,12 +1,11 @@
 """The ask/tell optimizer for ordinary spaces."""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias, overload
 
 import numpy as np
 
-from boems_core.base.arrays import Floats
 from boems_core.base.declared import one_of
 from boems_core.base.errors import InputError
 from boems_core.base.seeds import Seed, seed_from
@@ -14,7 +13,7 @@ from boems_core.gp.acquisition import ACQUISITIONS
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.written import Written, text_of
-from boems_core.lab.bayesopt.methods import METHODS, Situation
+from boems_core.lab.bayesopt.methods import METHODS, Situation, next_points
 from boems_core.lab.bayesopt.response_surface import columns_of
 from boems_core.lab.bayesopt.space import Point, Space, is_number
 from boems_core.lab.bayesopt.trials import DIRECTIONS, ELBOW_ROOM, History, Trial, TrialPlan, nearest
@@ -24,8 +23,6 @@ if TYPE_CHECKING:
 
     Points: TypeAlias = Iterable[Mapping[str, Any]] | pd.DataFrame
 
-MAX_BATCH = 200
-_SMALLEST_BATCH_WITH_A_LEAD = 3  # a smaller one has too few points left to explore with
 _LARGEST_VALUE = 1e150  # its square is still finite
 
 
@@ -111,20 +108,9 @@ class Optimizer:
 
     def ask(self, count: int | None = None) -> Point | list[Point]:
         """The next point to try, or a list of `count`. Each keeps away from those that have not been told yet."""
-        method = METHODS[self._plan.method]
-        if count is None:
-            return self._next(method.suggest)
-        if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_BATCH:
-            raise InputError(f"A batch has a whole number of points from 1 to {MAX_BATCH}, not {count!r}.")
-        lead = method.lead_batch if count >= _SMALLEST_BATCH_WITH_A_LEAD else None
-        return [self._next(lead or method.suggest), *(self._next(method.suggest) for _ in range(count - 1))]
-
-    def _next(self, suggest: Callable[[Situation], Floats]) -> Point:
-        with one_thread():
-            point = self._plan.space.decode(suggest(self._situation))
-        self._pending.append(point)
-        self._known = None
-        return dict(point)
+        points, self._known = next_points(self._situation, 1 if count is None else count)
+        self._pending += map(dict, points)
+        return points[0] if count is None else points
 
     def tell(self, point: "Mapping[str, Any] | Points", value: Any) -> None:
         """A point and its value, or a list or DataFrame of points and as many values.

@@ -46,6 +46,7 @@ class ResponseSurface:
 
     def __init__(self, plan: TrialPlan, history: History, as_told: bool = False) -> None:
         self._plan = plan
+        self._box = history.x.min(axis=0, initial=0.0), history.x.max(axis=0, initial=1.0)
         # A failure counts as the worst result, which steers the search away from it.
         gains = np.nan_to_num(history.gains, nan=np.nanmin(history.gains))
         gains = _with_short_tail(gains) if plan.noise is None and not as_told else gains
@@ -54,16 +55,21 @@ class ResponseSurface:
         spread = float(max(gains.std(), _LEAST_SPREAD_IN_NOISE * (plan.noise or 0.0)) or 1.0)
         self._stretch = _STRETCH_OF_EXACT if plan.noise == 0 else 1.0
         self.centre, self.scale = float(gains.mean()), spread / self._stretch
-        x, y = _standardized(history.x[rows]), (gains[rows] - self.centre) / self.scale
+        x, y = self._standardized(history.x[rows]), (gains[rows] - self.centre) / self.scale
         tree = self._tree()
         fitted = fit(FitTask(self._problem(x, y, tree), tree, self._priors(), (plan.seed, len(gains))))
         self._posterior = DenseSolver(Rows(x, y)).posterior(fitted.tree, np.full(len(y), fitted.noise.scale))
+        self.noise_std = self.scale * math.sqrt(self._posterior.variances.min())
         self.believed = np.where(np.isnan(history.gains), -np.inf, self._latent(history.x)[0])
         """The standardized posterior mean at each trial, which unlike its value is free of noise."""
-        self._pending = _standardized(history.pending)
+
+    def _standardized(self, x: Floats) -> Floats:
+        """Over the cube, and any past trials that lie outside it."""
+        low, high = self._box
+        return ((x - low) / (high - low) - 0.5) / _UNIFORM_STD
 
     def _latent(self, x: Floats) -> tuple[Floats, Floats]:
-        mean, variance = self._posterior.latent(_standardized(x))
+        mean, variance = self._posterior.latent(self._standardized(x))
         return mean, np.sqrt(variance)
 
     def predict(self, x: Floats) -> tuple[Floats, Floats]:
@@ -75,12 +81,13 @@ class ResponseSurface:
         """Of an acquisition that is a level of the function, such as a bound."""
         return self.centre + self.scale * self._stretch * value
 
-    def acquisition(self, rng: np.random.Generator) -> Callable[[Floats], Floats]:
+    def acquisition(self, rng: np.random.Generator, pending: Floats) -> Callable[[Floats], Floats]:
+        """The plan's, of places, while the trials at `pending` are under way."""
         chosen, best = ACQUISITIONS[self._plan.acquisition], float(self.believed.max())
         exploration = chosen.exploration if self._plan.exploration is None else self._plan.exploration
         belief = self._draw(rng) if chosen.samples else self._latent
-        if len(self._pending) and not chosen.samples:
-            belief, best = self._after_pending(), max(best, float(self._posterior.mean(self._pending).max()))
+        if len(pending) and not chosen.samples:
+            belief, best = self._after(pending), max(best, float(self._latent(pending)[0].max()))
 
         def value(x: Floats) -> Floats:
             mean, std = belief(x)
@@ -88,17 +95,17 @@ class ResponseSurface:
 
         return value
 
-    def _after_pending(self) -> Callable[[Floats], tuple[Floats, Floats]]:
+    def _after(self, places: Floats) -> Callable[[Floats], tuple[Floats, Floats]]:
         """As if the trials under way had come out as expected, and free of noise.
 
         One more noisy reading would teach so little that the same point would be chosen again.
         """
-        posterior, pending = self._posterior, self._pending
+        posterior, pending = self._posterior, self._standardized(places)
         weights = posterior.solve(covariance(posterior.tree, posterior.rows.x, pending))
         precision = pinvh(posterior.joint(pending)[1], rtol=1e-8)
 
         def belief(x: Floats) -> tuple[Floats, Floats]:
-            x = _standardized(x)
+            x = self._standardized(x)
             mean, variance = posterior.latent(x)
             shared = covariance(posterior.tree, x, pending) - covariance(posterior.tree, x, posterior.rows.x) @ weights
             return mean, np.sqrt(np.maximum(variance - np.sum(shared @ precision * shared, axis=1), 1e-6 * variance))
@@ -109,13 +116,13 @@ class ResponseSurface:
         """A prior draw through many points, bent to the data by Matheron's rule. It is smooth in between."""
         posterior, space = self._posterior, self._plan.space
         n, tree = len(posterior.rows.y), posterior.tree
-        points = np.vstack([posterior.rows.x, _standardized(space.snap(rng.random((_DRAW_POINTS, len(space)))))])
+        points = np.vstack([posterior.rows.x, self._standardized(space.snap(rng.random((_DRAW_POINTS, len(space)))))])
         spreads, axes = np.linalg.eigh(covariance(tree, points, points))
         kept = spreads > 1e-9 * spreads.max()
         weights = axes[:, kept] @ (rng.normal(size=kept.sum()) / np.sqrt(spreads[kept]))
         seen = covariance(tree, posterior.rows.x, points) @ weights + np.sqrt(posterior.variances) * rng.normal(size=n)
         weights[:n] += posterior.solve(posterior.rows.y - seen)
-        return lambda x: (covariance(tree, _standardized(x), points) @ weights, np.zeros(len(x)))
+        return lambda x: (covariance(tree, self._standardized(x), points) @ weights, np.zeros(len(x)))
 
     def _tree(self) -> Kernel:
         space = self._plan.space
@@ -143,10 +150,6 @@ class ResponseSurface:
         clues = tuple(data_clues(column, y) if needs_clues else Clues() for column in x.T)
         fingerprint = Dataset(x, y, columns_of(self._plan.space)).fingerprint
         return Problem((fingerprint,), Rows(x, y), clues)
-
-
-def _standardized(x: Floats) -> Floats:
-    return (x - 0.5) / _UNIFORM_STD
 
 
 def _with_short_tail(gains: Floats) -> Floats:

@@ -152,7 +152,10 @@ class Walk:
             return {"density of the good trials": good, "density of the bad trials": bad, "their ratio": good / bad}
         if now.plan.method != "gp" or now.surrogate is None:
             return {}
-        acquisition, values = (ACQUISITIONS[now.plan.acquisition], now.surrogate.acquisition(now.rng())(self.places))
+        acquisition, values = (
+            ACQUISITIONS[now.plan.acquisition],
+            now.surrogate.acquisition(now.rng(), now.history.pending)(self.places),
+        )
         if acquisition.is_log:
             return {acquisition.title.lower(): np.exp(values)}
         bound = f"{'lower' if self.seeks_lowest_guide else 'upper'} confidence bound"

@@ -1,10 +1,9 @@
-"""The Optimize page: step through an optimization, race it by hand, or compare methods over seeds."""
+"""The Optimize page: step through an optimization, compare methods over seeds, or plan experiments."""
 
 import pandas as pd
 import streamlit as st
 
 from boems_core.lab.bayesopt.contest import Heat, entrant_title, run_heat, standings, verdict
-from boems_core.lab.bayesopt.objectives import Preset
 from boems_core.lab.bayesopt.peers import installed_peers
 from boems_core.lab.teaching.stepping import MOST_TRIALS
 from boems_core.lab.tune.tuning import AUTOMATIC_METHODS
@@ -13,6 +12,7 @@ from boems_core.runs.execution.jobs import Job
 from boems_core.ui.job_controls import Background
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.optimize.settings import pick_function, pick_method, scope_of
+from boems_core.ui.optimize.sheet import show_next_experiments
 from boems_core.ui.optimize.steps import Course, show_steps
 from boems_core.ui.state import Number, Several
 from boems_core.ui.widgets import action_button, download_table, lazy_tabs, show_table
@@ -22,17 +22,21 @@ _SEEDS = Number("seeds", 10, "Seeds", "Runs of each method.", low=1, high=50)
 
 def show_optimize() -> None:
     """Draws the page: its sidebar and its open tab."""
-    with st.sidebar:
-        preset, options = pick_function(), pick_method()
-    course = Course(preset, options)
     sections = {
-        "Step by step": lambda: show_steps(course),
-        "Compare methods": lambda: _show_contest(preset, course.opening.optimum),
+        "Step by step": lambda: show_steps(_pick_course()),
+        "Compare methods": lambda: _show_contest(_pick_course()),
+        "Your next experiments": show_next_experiments,
     }
     lazy_tabs("optimize_tab", sections)
 
 
-def _show_contest(preset: Preset, optimum: float | None) -> None:
+def _pick_course() -> Course:
+    with st.sidebar:
+        return Course(pick_function(), pick_method())
+
+
+def _show_contest(course: Course) -> None:
+    preset, optimum = course.preset, course.opening.optimum
     objective, offered = preset.objective(), [*AUTOMATIC_METHODS, *installed_peers()]
     tip = "scikit-optimize, GPyOpt (with matplotlib) and Optuna are offered where they are installed."
     methods = Several(
