@@ -14,7 +14,7 @@ from boems_core.gp.model import Model
 from boems_core.gp.observations.effects import GROUPS
 from boems_core.gp.surface import Interval
 from boems_core.kernels.covariance import covariance
-from boems_core.kernels.tree import calendar_terms, is_a
+from boems_core.kernels.tree import calendar_terms, has, is_a, structure
 
 _MOST_POINTS = 200
 _CHUNK_ENTRIES = 1_000_000
@@ -57,9 +57,18 @@ def _counterpart(part: Component, rival: Model) -> Component | None:
     """The rival's component on the same inputs whose curve is most like this one's, whatever its kernel."""
     rows = _some(np.arange(len(part.values)))
     x, values = part.model.posterior.rows.x[rows], part.values[rows]
-    candidates = [one for one in all_components(rival) if one.dims == part.dims]
-    likeness = {one: abs(correlation(values, rival.posterior.mean(x, one.tree))) for one in candidates}
-    return max((one for one in candidates if likeness[one] > ALIKE), key=likeness.__getitem__, default=None)
+    curves = {one: rival.posterior.mean(x, one.tree) for one in all_components(rival) if one.dims == part.dims}
+    likeness = {one: abs(correlation(values, curve)) for one, curve in curves.items()}
+    if max(likeness.values(), default=0.0) <= ALIKE:
+        return None
+    first = max(curves, key=likeness.__getitem__)
+    terms, lacking = first.terms, values / rival.scaling.y_scale - curves.pop(first)
+    # Copies of one kernel share a curve out in any way, and a cycle may carry a trend that a rival keeps apart.
+    for one, curve in curves.items():
+        may_share = structure(one.tree) == structure(first.tree) or has(part.tree, lambda kernel: kernel.is_cycle)
+        if may_share and np.var(lacking - curve) < np.var(lacking):
+            terms, lacking = terms + one.terms, lacking - curve
+    return Component(rival, terms)
 
 
 def _given(part: Component, x: Floats, weights: Floats) -> tuple[float, float]:

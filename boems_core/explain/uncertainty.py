@@ -12,12 +12,12 @@ from boems_core.base.arrays import Floats
 from boems_core.explain.other_peaks import RivalPeriod, rival_period
 from boems_core.gp.layout import Layout
 from boems_core.gp.model import Model
-from boems_core.gp.surface import FAILURES, FALL_95, Z95, Interval, Surface
+from boems_core.gp.surface import FAILURES, Z95, Interval, Surface
 from boems_core.kernels.definitions import Parameter
 from boems_core.kernels.tree import Parametrized, has, parametrized, walk
 
 # The fall in log posterior at the ends of an interval: that of a smooth peak, and more for a step.
-_FALLS = {"period": FALL_95, "location": 3.0}
+_FALLS = {"period": Z95**2 / 2, "location": 3.0}
 _FURTHEST = 4.0  # in standardized units, or in logs
 _WIDEST = 80.0  # in logs
 _BISECTIONS = 4
@@ -26,28 +26,22 @@ _BISECTIONS = 4
 @dataclass(frozen=True, eq=False)
 class Uncertainty(Surface):
     @cached_property
-    def _rivals(self) -> list[tuple["Uncertainty", float]]:
-        """Each with the log of the odds against it."""
-        pairs = self.model.rival_fits
-        return [(_Rival(replace(self.model, fit=fit, rival_fits=())), behind) for fit, behind in pairs]
+    def _rivals(self) -> list["Uncertainty"]:
+        return [_Rival(replace(self.model, fit=fit, rival_fits=())) for fit in self.model.rival_fits]
 
     def with_rivals(
         self, own: Mapping[str, Interval], theirs: Callable[["Uncertainty"], Mapping[str, Interval]]
     ) -> dict[str, Interval]:
-        """Each of the model's `own` intervals, widened by what `theirs` gives under the same name for each rival.
+        """Each of the model's `own` intervals, widened to span what `theirs` gives under its name for each rival.
 
-        This is a profile interval over structures: it holds each value at which some model is within FALL_95 of the
-        best one's peak. A rival that is behind has used up a part of that fall, and adds less of its own interval.
-        Unlike a mixture, it does not depend on how many copies of one idea the search happened to try.
+        The span holds the truth if the right kernel is among them. Unlike a mixture, it does not depend on how many
+        copies of one idea the search happened to try. A held value stays as it is.
         """
         found = dict(own)
-        for rival, behind in self._rivals:
-            share = math.sqrt(1 - behind / FALL_95)
+        for rival in self._rivals:
             with suppress(*FAILURES):
-                for name, other in theirs(rival).items():
-                    if name in own and own[name].reach:
-                        ends = other.less(other.value).times(share).less(-other.value)
-                        found[name] = found[name].spanning(ends)
+                shared = [(name, one) for name, one in theirs(rival).items() if name in own and own[name].reach]
+                found |= {name: found[name].spanning(one) for name, one in shared}
         return found
 
     @cached_property
@@ -77,11 +71,10 @@ class Uncertainty(Surface):
         for name, (node, parameter) in self.parameters.items():
             own, kind = self._given_kernel[name], (node.dim, parameter.name)
             alike = [theirs[other] for other, (its, one) in rival.parameters.items() if (its.dim, one.name) == kind]
-            if parameter.name in _FALLS and alike:
-                nearest = min(alike, key=lambda one: abs(one.value - own.value))
-                # Further off it is another cycle or change, and the rival is named as one that lacks ours.
-                if abs(nearest.value - own.value) < own.reach + min(nearest.reach, own.reach):
-                    found[name] = nearest
+            near = [one for one in alike if one.lower <= own.upper and own.lower <= one.upper]
+            # With none, the rival lacks this cycle or change. With several, it does not say which of them is ours.
+            if parameter.name in _FALLS and len(near) == 1:
+                found[name] = near[0]
         return found
 
     @cached_property

@@ -40,8 +40,8 @@ class Model:
     problem: Problem | None = None
     """What the fit rested on, with `priors`, for its intervals."""
     priors: Priors | None = None
-    rival_fits: tuple[tuple[Fit, float], ...] = ()
-    """For the best model of a search: those that its intervals allow for, each with the log of the odds against it."""
+    rival_fits: tuple[Fit, ...] = ()
+    """For the best model of a search: the others that the rows don't rule out. Its intervals span theirs."""
 
     def __repr__(self) -> str:
         return f"Model(kernel={self.kernel!r}, score={self.score:.4f}, transform={self.transform!r})"

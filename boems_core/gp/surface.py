@@ -19,7 +19,6 @@ from boems_core.gp.priors import priors_from
 from boems_core.gp.solvers.interface import Point
 
 Z95 = 1.96  # standard deviations on each side of a 95% band
-FALL_95 = Z95**2 / 2  # how far a normal log density has fallen at the ends of that band
 FAILURES = (NumericalError, OverflowError, ZeroDivisionError, np.linalg.LinAlgError)
 _SHORT_ROWS, _MOST_AXES = 400, 20
 _FEWEST_DEGREES = 3.0

@@ -14,7 +14,6 @@ from boems_core.gp.fitting.task import Fit
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
 from boems_core.gp.solvers.subsets import conditioning_note
-from boems_core.gp.surface import FALL_95
 from boems_core.kernels.definitions import HOLIDAYS
 from boems_core.kernels.tree import Kernel, has, size
 from boems_core.search.records import Evaluation
@@ -26,6 +25,7 @@ from boems_core.search.study import MapFits, Study, is_finished
 
 # Each model holds a factorized matrix once it has been asked to predict.
 _MODELS_KEPT = 12
+_RULED_OUT = 20  # the odds against a model past which a 95% interval may ignore it: Occam's window
 _MOST_RIVALS = 6  # each costs the intervals one more such matrix
 
 
@@ -66,12 +66,13 @@ class SearchResult:
         return _model(self.setup, evaluation, self._rival_fits if self.ranked[:1] == [evaluation] else ())
 
     @cached_property
-    def _rival_fits(self) -> tuple[tuple[Fit, float], ...]:
+    def _rival_fits(self) -> tuple[Fit, ...]:
         """Under another transform, a slope or a noise is another quantity."""
         best, *others = self.ranked
-        rows = self.setup.problem(best.transform).size
-        found = [(e.fit, rows * (best.merit - e.merit)) for e in others if e.fit and e.transform == best.transform]
-        return tuple((fit, behind) for fit, behind in found[:_MOST_RIVALS] if behind < FALL_95)
+        least = best.merit - np.log(_RULED_OUT) / self.setup.problem(best.transform).size
+        return tuple(e.fit for e in others if e.fit and e.transform == best.transform and e.merit > least)[
+            :_MOST_RIVALS
+        ]
 
     def after(self, count: int) -> "SearchResult":
         """As it stood after this many evaluations."""
@@ -129,7 +130,7 @@ class SearchResult:
 
 
 @lru_cache(maxsize=_MODELS_KEPT)
-def _model(setup: Setup, evaluation: Evaluation, rival_fits: tuple[tuple[Fit, float], ...]) -> Model:
+def _model(setup: Setup, evaluation: Evaluation, rival_fits: tuple[Fit, ...]) -> Model:
     if evaluation.fit is None or evaluation.score is None:
         raise InputError(f"The fit of {evaluation.kernel} failed, so there is no model to show.")
     observations, problem = setup.observations(evaluation.transform), setup.problem(evaluation.transform)

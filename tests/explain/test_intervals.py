@@ -11,6 +11,8 @@ from boems_core import fit_kernel
 from boems_core.api.model import public
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
+from boems_core.explain import contrasts
+from boems_core.explain.components import decompose
 from boems_core.explain.intervals import estimates_table, spoken_estimates
 from boems_core.explain.quantities import share_of_variance, with_doubt
 from boems_core.explain.rivals import rival_structures
@@ -98,18 +100,17 @@ def searched(data, *kernels, behind):
 DRIFTING = daily(DAYS / 10 + 3 * np.sin(2 * np.pi * DAYS / 17.3) + np.cumsum(NOISE[::-1]) / 4 + NOISE)
 
 
-@pytest.mark.parametrize(("behind", "share"), [(0.0, 1.0), (1.44, 0.5), (2.0, None)])
-def test_a_rival_adds_as_much_of_its_interval_as_its_odds_leave_it(behind, share, monkeypatch):
+@pytest.mark.parametrize(("behind", "counts"), [(2.9, True), (3.1, False)])
+def test_an_interval_spans_those_of_rivals_with_odds_of_1_to_20(behind, counts, monkeypatch):
     monkeypatch.setattr(Surface, "neighbours", [])
     result, alone = searched(DRIFTING, "LIN + PER", "LIN + PER*SE + MAT12", behind=behind)
     found, own, rival = (estimates_table(model).iloc[:, :3] for model in (result.best, *alone))
     for name in ("trend.slope", "PER.period", "noise.variance"):
         value, lower, upper = own.loc[name]
-        if share:
-            ends = rival.loc[name, "value"] + share * (rival.loc[name][1:] - rival.loc[name, "value"])
-            lower, upper = min(lower, ends["lower"]), max(upper, ends["upper"])
-        assert found.loc[name].tolist() == pytest.approx([value, lower, upper], rel=1e-3)
-    assert (np.ptp(found.loc["trend.slope"]) > 1.5 * np.ptp(own.loc["trend.slope"])) == bool(share)
+        if counts:
+            lower, upper = min(lower, rival.loc[name, "lower"]), max(upper, rival.loc[name, "upper"])
+        assert found.loc[name].tolist() == pytest.approx([value, lower, upper])
+    assert (np.ptp(found.loc["trend.slope"]) > 1.5 * np.ptp(own.loc["trend.slope"])) == counts
     assert found.loc["PER.lengthscale"].tolist() == own.loc["PER.lengthscale"].tolist()
     assert estimates_table(result.model(1)).iloc[:, :3].equals(rival)
 
@@ -122,6 +123,19 @@ def test_the_sentences_the_json_and_python_have_the_same_widened_intervals():
     assert tuple(found["intervals"]["PER.period"]) == public(result.best).intervals["PER.period"] == period[1:]
     text = " ".join(found["description"])
     assert with_doubt(slope, " in sales") in text and with_doubt(period, " days") in text
+
+
+@pytest.mark.parametrize(
+    ("y", "kernels"),
+    [
+        (20 * LATER, ("CP(C, C)", "CP(C, C, location=2024-03-21) + CP(C, C, location=2024-03-21)")),
+        (WEEK + DAYS / 30, ("PER(period==7d)*SE", "PER(period==7d)*SE + LIN")),
+    ],
+)
+def test_a_rival_that_only_splits_a_component_in_two_casts_no_doubt_on_it(y, kernels):
+    result, (own, _) = searched(daily(y + NOISE), *kernels, behind=0.0)
+    found, alone = (contrasts.slope(decompose(model).components[0], 0) for model in (result.best, own))
+    assert len(result.best.rival_fits) == 1 and found.reach < 1.5 * alone.reach
 
 
 def test_a_rival_widens_a_labels_effect_and_one_without_the_input_does_not():
