@@ -12,7 +12,7 @@ from boems_core.gp.solvers.interface import Solver
 from boems_core.gp.solvers.terms import has_fixed_rank, has_states, suits_a_grid
 from boems_core.kernels.tree import Kernel
 
-LEFT_OUT_NOTE = "For speed, the search kept products of cycles and drifts, and the effects of further inputs, smooth."
+LEFT_OUT_NOTE = "For speed, the search left out the costliest kernels, such as a sharp cycle that changes quickly."
 _UNSERVED = "More rows would be too slow, because a kernel is your own, or is rough along a further input."
 
 

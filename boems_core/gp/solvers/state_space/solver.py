@@ -1,15 +1,12 @@
 """The state-space solver as a `Solver`."""
 
 import copy
+import math
 from collections.abc import Callable
 from functools import lru_cache
 
-import numpy as np
-
 from boems_core.base.arrays import Floats
-from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import Layout
-from boems_core.gp.priors import priors_from
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.interface import EXACT, Limits
 from boems_core.gp.solvers.memory import keep_freed_memory
@@ -17,11 +14,11 @@ from boems_core.gp.solvers.state_space.chain import Chain
 from boems_core.gp.solvers.state_space.inputs import Inputs
 from boems_core.gp.solvers.state_space.likelihood import StateSpacePoint
 from boems_core.gp.solvers.state_space.posterior import StateSpacePosterior
-from boems_core.gp.solvers.state_space.terms import terms_at, tolerance_for
-from boems_core.kernels.tree import Kernel
+from boems_core.gp.solvers.state_space.terms import multiplied_out, terms_at, tolerance_for
+from boems_core.kernels.tree import Base, Kernel, Parametrized
 
-_SECONDS_PER_STEP, _SECONDS_PER_ROW, _SECONDS_PER_STATE, _SECONDS_PER_PAIR = 2e-3, 3e-6, 6e-8, 3e-10
-_USUAL_NOISE = 0.05
+_SECONDS_PER_TERM, _SECONDS_PER_ROW, _SECONDS_PER_STATE, _SECONDS_PER_PAIR = 1e-3, 3e-6, 6e-8, 3e-10
+_STATES_OF_A_CYCLE = 15  # to four digits
 
 
 class StateSpaceSolver:
@@ -38,9 +35,23 @@ class StateSpaceSolver:
         return solver
 
     def cost(self, tree: Kernel) -> float:
-        states = _states(tree, self._inputs, self._limits)
+        terms = multiplied_out(tree)
+        states = sum(math.prod(self._usual_states(factor.node) for factor in term) for term in terms)
         per_row = _SECONDS_PER_ROW + states * (_SECONDS_PER_STATE + states * _SECONDS_PER_PAIR)
-        return _SECONDS_PER_STEP + len(self.rows) * per_row
+        return _SECONDS_PER_TERM * (1 + len(terms)) + len(self.rows) * per_row
+
+    def _usual_states(self, node: Parametrized) -> float:
+        """Those of a product are the product of its factors'. Counting them exactly would take a part of a step."""
+        if not isinstance(node, Base) or node.definition.has_rank_one or node.definition.is_noise:
+            return 1.0
+        kernel = node.definition
+        if kernel.is_calendar:
+            return len(self.rows.effects.kinds(node.name)) if self.rows.effects else 0.0
+        if node.dim != self._inputs.time:
+            values = len(self._inputs.distinct((node.dim or 0,))[0])
+            return values if kernel.is_category or kernel.is_rough else min(values, _STATES_OF_A_CYCLE)
+        digits = math.log10(len(self.rows) / self._limits.slack)
+        return (_STATES_OF_A_CYCLE if kernel.is_cycle else 2 if kernel.is_rough else 4) * math.sqrt(digits / 4)
 
     def bind(self, layout: Layout) -> Callable[[Floats], StateSpacePoint]:
         def likelihood(theta: Floats) -> StateSpacePoint:
@@ -65,16 +76,3 @@ def _chain(layout: Layout, values: tuple[float, ...], inputs: Inputs, tolerance:
     """Cached, because a likelihood that is not Gaussian tries several noises under one kernel."""
     _chain.cache_clear()  # before the next is made
     return Chain(terms_at(layout, list(values), inputs, tolerance, most), inputs)
-
-
-@lru_cache(maxsize=32)
-def _states(tree: Kernel, inputs: Inputs, limits: Limits) -> int:
-    """At the tree's own values, and usual ones where it has none."""
-    layout = Layout(tree)
-    theta = layout.theta(_USUAL_NOISE)
-    values = layout.values(np.where(np.isnan(theta), layout.prior(priors_from("wide")).mean, theta))
-    tolerance = tolerance_for(limits.slack, np.full(inputs.count, _USUAL_NOISE))
-    try:
-        return sum(term.states for term in terms_at(layout, values, inputs, tolerance, limits.most))
-    except (NumericalError, OverflowError):
-        return limits.most
