@@ -90,15 +90,15 @@ def model_figure(model: Model, canvas: Canvas) -> go.Figure:
 def occam_figure(sketch: Sketch) -> go.Figure:
     """For a sketch of SE alone: the evidence at every lengthscale."""
     tried = [typed(f"SE(lengthscale={value})", sketch.canvas, sketch).evidence for value in LENGTHSCALES]
-    fit, complexity, constant = np.transpose(tried)
-    total = fit + complexity + constant
+    fit, simplicity = np.transpose([evidence.in_two for evidence in tried])
+    total = fit + simplicity
     traces = [
         line(LENGTHSCALES, fit, GOOD, "fit", dash="dash"),
-        line(LENGTHSCALES, complexity, BAD, "reward for simplicity", dash="dot"),
+        line(LENGTHSCALES, simplicity, BAD, "reward for simplicity", dash="dot"),
         line(LENGTHSCALES, total, MODEL, "log marginal likelihood", 3),
     ]
     now = rule(x=leaves(sketch.user_tree)[0]["lengthscale"])
-    yaxis = {"range": padded(total[0] - 25, complexity.max())}
+    yaxis = {"range": padded(total[0] - 25, max(simplicity.max(), 0))}
     return figure(traces, "lengthscale", xaxis={"type": "log", "dtick": "D2"}, yaxis=yaxis, shapes=[now])
 
 

@@ -80,3 +80,17 @@ def test_each_knob_of_a_lesson_changes_its_pictures(lesson):
     for place, knob in enumerate(lesson.knobs):
         first, last = (pictures([*defaults[:place], knob.options[end], *defaults[place + 1 :]]) for end in (0, -1))
         assert first != last
+
+
+def test_the_drawn_parts_of_the_evidence_add_up():
+    panel = (scene := LESSONS[5].scene(1.0)).panels[0]
+    fit, simplicity, total = (np.array(trace.y) for trace in panel_figure(panel).data)
+    assert fit + simplicity == pytest.approx(total, rel=1e-5, abs=1e-3)
+    assert float(scene.remark.split("**")[1]) == pytest.approx(sum(panel.sketch.evidence), abs=0.1)
+
+
+@pytest.mark.parametrize("pair", LESSONS[6].knobs[0].options)
+def test_two_kernels_look_alike_only_if_they_are_the_same_model(pair):
+    scene = LESSONS[6].scene(pair)
+    left, right = (np.array(panel_figure(panel).data[0].z) for panel in scene.panels)
+    assert (np.abs(left / left.max() - right / right.max()).max() < 0.05) == ("the same model" in scene.remark)

@@ -95,11 +95,15 @@ def _two_inputs(first: float, second: float) -> Scene:
 
 def _occam(lengthscale: float) -> Scene:
     sketch = typed(f"SE(lengthscale={lengthscale})", _DENSE_WAVE)
-    return Scene([Panel("The evidence and its parts", "evidence", sketch), Panel("The fit", "posterior", sketch)])
+    fit, simplicity = (round(part, 1) for part in sketch.evidence.in_two)
+    remark = f"Here the fit, {fit}, and the reward for simplicity, {simplicity}, add up to **{fit + simplicity:.1f}**."
+    return Scene(
+        [Panel("The evidence and its parts", "evidence", sketch), Panel("The fit", "posterior", sketch)], remark
+    )
 
 
 def _sameness(pair: str) -> Scene:
-    sketches = [typed(text, _BLANK) for text in pair.split(" and ")]
+    sketches = [typed(_WITH_VALUES.get(text, text), _BLANK) for text in pair.split(" and ")]
     spelt = [kernel_text(add(map(multiply, expand(sketch.tree)))) for sketch in sketches]
     verdict = "the same model" if len({identity(s.tree) for s in sketches}) == 1 else "different models"
     remark = f"Multiplied out they are `{spelt[0]}` and `{spelt[1]}`: **{verdict}**."
@@ -121,6 +125,8 @@ def _extrapolation(first: str, second: str) -> Scene:
 _LENGTHSCALE_TIP = "How far you must move before the function changes."
 _PARTS = ("SE", "PER", "LIN", "MAT12")
 _FORECASTERS = ("SE", "MAT12", "LIN", "PER", "LIN + SE", "SE*PER", "LIN + PER")
+# With equal lengthscales the two terms would draw the same picture as one.
+_WITH_VALUES = {"SE + SE": "SE(variance=0.4, lengthscale=4) + SE(variance=0.6, lengthscale=0.3)"}
 _PAIRS = (
     "SE*(PER + LIN) and LIN*SE + SE*PER",
     "SE + PER and PER + SE",
@@ -198,7 +204,7 @@ LESSONS = (
         "When two kernels are the same",
         "Kernels obey the algebra of numbers: order does not matter, and brackets multiply out. The search "
         "compares kernels multiplied out, so that it never fits one model twice.",
-        "Guess before you look. Why is SE + SE more than a taller SE? Think of two lengthscales.",
+        "Guess before you look. Why is SE + SE more than a taller SE? Look for two lengthscales.",
         (Knob("Pair", _PAIRS, _PAIRS[0], "Two ways to write a kernel."),),
         _sameness,
     ),

@@ -36,6 +36,11 @@ class Evidence(NamedTuple):
     complexity: float
     constant: float
 
+    @property
+    def in_two(self) -> tuple[float, float]:
+        """The fit, and the reward for simplicity, −½ log |2πK|."""
+        return self.fit, self.complexity + self.constant
+
 
 def _finite_covariance(kernel: Kernel, x: Floats) -> Floats:
     with np.errstate(all="ignore"):

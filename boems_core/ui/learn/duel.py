@@ -14,7 +14,8 @@ from boems_core.ui.widgets import action_button
 
 _RULES_TIP = (
     "Your kernel is fitted, starting from your values. The log evidence then averages over the parameters, so "
-    "each one has a price, which it has not in the log marginal likelihood above."
+    "each one has a price, which it has not in the log marginal likelihood above. A period that you have set "
+    "is free of it, for the search's kernel too."
 )
 
 
