@@ -72,3 +72,8 @@ def test_a_run_that_the_defaults_won_shows_them_and_still_takes_a_trial(open_app
     app = open_app("tune", tuning=runtime.import_run(run, LOCAL_OWNER))
     assert "SVR()" in app.code[0].value and "keeps those" in plain(app.warning)
     assert 1e-6 <= control(on_tab(app, "Trials").main.number_input, "`C`").value <= 1e-5
+
+
+def test_it_opens_without_importing_the_models(open_app, monkeypatch):
+    monkeypatch.setattr("boems_core.lab.tune.regressors.import_module", pytest.fail)
+    assert not open_app("tune").exception

@@ -1,9 +1,12 @@
 """The models that can be tuned. A new one takes an entry here."""
 
+import ctypes
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 from boems_core.base.errors import InputError
@@ -27,6 +30,17 @@ class Regressor:
     scales_inputs: bool = False
     scales_target: bool = False
     """Whether it sees the target standardized, so that one set of ranges suits targets of any size."""
+
+    @property
+    def evident_problem(self) -> str | None:
+        """`problem`, without the seconds that an import takes where the library's compiled part loads."""
+        try:
+            spec = find_spec(self.module.partition(".")[0])
+            for path in Path(spec.origin or "").parent.glob("lib/lib*.*") if spec else ():
+                ctypes.cdll.LoadLibrary(str(path))
+        except OSError:
+            spec = None
+        return None if spec else self.problem
 
     @property
     def problem(self) -> str | None:

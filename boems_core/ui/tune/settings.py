@@ -21,7 +21,7 @@ _DECLARED = declarations(TuningSettings)
 
 def usual_settings() -> TuningSettings:
     """With the first model that this computer can load."""
-    model = next((name for name, regressor in REGRESSORS.items() if not regressor.problem), next(iter(REGRESSORS)))
+    model = next((name for name, one in REGRESSORS.items() if not one.evident_problem), next(iter(REGRESSORS)))
     return TuningSettings(model, AUTOMATIC_METHODS)
 
 
@@ -35,7 +35,7 @@ def pick_settings(usual: TuningSettings, dataset: Dataset | None) -> dict[str, A
         st.subheader("2. Model")
         model = choice("model", titles=lambda name: REGRESSORS[name].title).draw()
         with st.container():
-            for problem in filter(None, (regressor.problem for regressor in REGRESSORS.values())):
+            for problem in filter(None, (regressor.evident_problem for regressor in REGRESSORS.values())):
                 st.warning(literal(problem), icon=":material/warning:")
         own = usual if model == usual.model else replace(usual, model=model, ranges={}, manual=())
         ranges = _ranges_of(model, (own.suited_to(dataset) if dataset else own).ranges)
