@@ -72,28 +72,25 @@ def function_figure(walk: Walk, truth: bool = True, belief: bool = True, color: 
 
 
 def guide_figure(walk: Walk) -> go.Figure:
-    """What chooses the next point, and that point."""
-    guides, chosen = list(walk.guides.items()), walk.next_point
+    """What rates the next point, the candidates that it is chosen from, and that point."""
+    guides, chosen, count = list(walk.guides.items()), walk.next_point, len(walk.places)
+    along = [one.numbers_at(x) for one, x in zip(walk.ranges, walk.candidates.T, strict=True)]
     if len(walk.ranges) == 2:
-        star = points([chosen["x"]], [chosen["y"]], BAD, "next point", 16, "star", marker=_OUTLINE)
-        return _frame(walk, [*(_surface(walk, values, name) for name, values in guides[-1:]), star], "")
-    x = walk.axes[0]
-    traces = [
-        line(x, values, color, name, 1.5) for (name, values), color in zip(guides[:-1], (MODEL, DATA), strict=False)
-    ]
-    height = 0.0
+        traces = [_surface(walk, values[:count], name) for name, values in guides[-1:]]
+        traces += [points(along[0], along[1], DATA, "candidates", 5, marker=_OUTLINE)] * bool(guides)
+        return _frame(walk, [*traces, points([chosen["x"]], [chosen["y"]], BAD, "next point", 16, "star")], "")
+    # The curves pass through the candidates too, since a peak may be narrower than the grid.
+    x, order = np.unique(np.append(walk.axes[0], along[0]), return_index=True)
+    colors, height, yaxis = (MODEL, DATA), 0.0, dict[str, object](visible=bool(guides), exponentformat="e")
+    traces = [line(x, y[order], color, name, 1.5) for (name, y), color in zip(guides[:-1], colors, strict=False)]
     for name, values in guides[-1:]:
-        fill = (
-            {"fill": "tozeroy", "fillcolor": translucent(GOOD, 0.15)}
-            if values.min() >= 0 and not walk.seeks_lowest_guide
-            else {}
-        )
-        traces.append(line(x, values, GOOD, name) | fill)
-        height = float(np.interp(chosen["x"], x, values))
+        is_filled, height = values.min() >= 0 and not walk.seeks_lowest_guide, values[count]
+        fill = {"fill": "tozeroy", "fillcolor": translucent(GOOD, 0.15)} if is_filled else {}
+        traces += [line(x, values[order], GOOD, name) | fill, points(along[0], values[count:], DATA, "candidates", 6)]
+        if name.startswith("log"):  # which falls without end
+            yaxis["range"] = padded(4 * height - 3 * values.max(), values.max())
     traces.append(points([chosen["x"]], [height], BAD, "next point", 14, "star"))
-    return _frame(
-        walk, traces, "", shapes=[rule(x=chosen["x"])], yaxis={"visible": bool(guides), "exponentformat": "e"}
-    )
+    return _frame(walk, traces, "", shapes=[rule(x=chosen["x"])], yaxis=yaxis)
 
 
 def best_figure(walks: Mapping[str, tuple[Walk, str]], truth: bool) -> go.Figure:

@@ -10,7 +10,7 @@ from boems_core.lab.bayesopt.formula import parse_formula
 from boems_core.lab.bayesopt.objectives import PRESETS, Preset
 from boems_core.lab.bayesopt.optimum import true_optimum
 from boems_core.lab.teaching.stepping import Walk
-from boems_core.plots.optimization import function_figure
+from boems_core.plots.optimization import function_figure, guide_figure
 
 
 @pytest.mark.parametrize(
@@ -83,7 +83,7 @@ def test_a_failed_trial_is_marked_and_counted():
 
 def test_when_minimizing_the_bound_is_the_lower_one_in_the_functions_units():
     walk = walk_of(PRESETS["Forrester"], 2, acquisition="ucb")
-    (mean, std), bound = walk.belief, walk.guides["lower confidence bound"]
+    (mean, std), bound = walk.belief, walk.guides["lower confidence bound"][: len(walk.places)]
     assert bound == pytest.approx(mean - 2 * std) and walk.reason == "where the lower confidence bound is lowest"
     assert walk.next_point["x"] == pytest.approx(walk.axes[0][bound.argmin()], abs=0.01)
 
@@ -96,3 +96,23 @@ def test_the_leader_is_named_on_shared_seeds_with_what_chance_could_do():
     assert "more than chance" in verdict(results, "minimize") and verdict(results, "maximize").startswith("TPE leads")
     assert "3 of 3 seeds, which could be chance" in verdict(results[:7], "minimize")
     assert [row["seeds"] for row in standings(results[:7], "minimize")] == [3, 3]
+
+
+@pytest.mark.parametrize("method", ["gp", "tpe"])
+def test_the_star_is_the_best_drawn_candidate_and_the_heading_claims_no_more(method):
+    walk, reasons = Walk.begun(Preset("x^2", ((-2, 2),), "maximize").objective(), {"method": method, "seed": 0}), set()
+    for _ in range(12):
+        if walk.guides:
+            *_, curve, dots, star = guide_figure(walk).data
+            assert star.y[0] == pytest.approx(max(dots.y)) and star.x[0] == pytest.approx(dots.x[np.argmax(dots.y)])
+            assert curve.name.startswith("log") or method == "tpe" or star.y[0] > 0.04 * max(curve.y)
+            assert not walk.reason.startswith("where the") or star.y[0] >= 0.98 * max(curve.y)
+            reasons.add(walk.reason)
+        walk = walk.after()
+    assert any(("has been tried" if method == "gp" else "24 random draws") in reason for reason in reasons)
+
+
+def test_a_flat_curve_is_not_called_highest():
+    objective = Preset("x^2", ((-2, 2),), "maximize").objective()
+    walk = Walk(objective, {"method": "gp", "seed": 0, "kernel": "C"}, ({"x": -1.0}, {"x": 0.5}, {"x": 1.5}))
+    assert walk.reason.endswith("about the same")

@@ -1,4 +1,4 @@
-"""Finds the untried place where an acquisition function is highest."""
+"""Finds the untried places where an acquisition function is highest."""
 
 from collections.abc import Callable
 
@@ -15,7 +15,8 @@ _MOST_CALLS = 30
 _DIFFERENCE = 1e-6
 
 
-def maximize(function: Callable[[Floats], Floats], space: Space, history: History, rng: np.random.Generator) -> Floats:
+def shortlist(function: Callable[[Floats], Floats], space: Space, history: History, rng: np.random.Generator) -> Floats:
+    """The places to choose from, the best first."""
     leaders = history.x[rng.choice(history.ranking[:3], _NEAR_THE_BEST)]
     steps = rng.normal(size=leaders.shape) * 10 ** rng.uniform(-2.3, -0.5, (_NEAR_THE_BEST, 1))
     scattered, near = (space.snap(x) for x in (rng.random((_SCATTERED, len(space))), np.clip(leaders + steps, 0, 1)))
@@ -25,9 +26,9 @@ def maximize(function: Callable[[Floats], Floats], space: Space, history: Histor
     candidates = np.vstack([space.snap(_climbed(function, starts, space)), *(x[:30] for x in ranked)])
     for pool in (candidates, scattered):
         if (is_new := history.is_new(pool)).any():
-            return pool[is_new][np.argmax(function(pool[is_new]))]
+            return pool[is_new][np.argsort(-function(pool[is_new]), kind="stable")]
     # Every point has been tried, so one is repeated: if it can be, one that is not under way.
-    return candidates[np.lexsort((-function(candidates), ~history.is_clear(candidates)))[0]]
+    return candidates[np.lexsort((-function(candidates), ~history.is_clear(candidates)))]
 
 
 def _climbed(function: Callable[[Floats], Floats], starts: Floats, space: Space) -> Floats:

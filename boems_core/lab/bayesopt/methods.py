@@ -9,7 +9,7 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.gp.threads import one_thread
-from boems_core.lab.bayesopt.maximize import maximize
+from boems_core.lab.bayesopt.maximize import shortlist
 from boems_core.lab.bayesopt.parzen import good_and_bad
 from boems_core.lab.bayesopt.response_surface import ResponseSurface
 from boems_core.lab.bayesopt.space import Point
@@ -83,26 +83,31 @@ def _opening(now: Situation) -> Floats:
     return now.first_new(np.vstack([design[len(now.history) :], _random(now)]))
 
 
-def _gp(now: Situation) -> Floats:
-    if now.is_opening or now.surrogate is None:
-        return _opening(now)
+def candidates(now: Situation) -> Floats:
+    """The places that the plan's model rates, the best first. There are none if no model has a say."""
+    if now.plan.method == "tpe" and not now.is_opening:
+        good, bad = good_and_bad(now.plan.space, now.history)
+        x = good.sample(_TPE_CANDIDATES, now.rng())
+        return x[np.argsort(bad.log_density(x) - good.log_density(x))]
+    if now.plan.method != "gp" or now.is_opening or now.surrogate is None:
+        return now.history.x[:0]
     rng = now.rng()
-    return maximize(now.surrogate.acquisition(rng, now.history.pending), now.plan.space, now.history, rng)
+    return shortlist(now.surrogate.acquisition(rng, now.history.pending), now.plan.space, now.history, rng)
+
+
+def _gp(now: Situation) -> Floats:
+    return found[0] if len(found := candidates(now)) else _opening(now)
 
 
 def _gp_best_guess(now: Situation) -> Floats:
     """Where the mean is highest. Left to the acquisition, a batch would circle that point and never try it."""
     if now.is_opening or (surrogate := now.surrogate) is None or len(now.history.pending):
         return _gp(now)
-    return maximize(lambda x: surrogate.predict(x)[0] / surrogate.scale, now.plan.space, now.history, now.rng())
+    return shortlist(lambda x: surrogate.predict(x)[0] / surrogate.scale, now.plan.space, now.history, now.rng())[0]
 
 
 def _tpe(now: Situation) -> Floats:
-    if now.is_opening:
-        return _opening(now)
-    good, bad = good_and_bad(now.plan.space, now.history)
-    x = good.sample(_TPE_CANDIDATES, now.rng())
-    return now.first_new(np.vstack([x[np.argsort(bad.log_density(x) - good.log_density(x))], _random(now)]))
+    return _opening(now) if now.is_opening else now.first_new(np.vstack([candidates(now), _random(now)]))
 
 
 def _grid(now: Situation) -> Floats:

@@ -12,17 +12,19 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.numerals import numeral
 from boems_core.gp.acquisition import ACQUISITIONS
-from boems_core.lab.bayesopt.methods import METHODS, Situation
+from boems_core.lab.bayesopt.methods import METHODS, Situation, candidates
 from boems_core.lab.bayesopt.objectives import Objective
 from boems_core.lab.bayesopt.optimizer import Optimizer, situation_of
 from boems_core.lab.bayesopt.optimum import true_optimum
 from boems_core.lab.bayesopt.parzen import good_and_bad
 from boems_core.lab.bayesopt.space import Point, Range
-from boems_core.lab.bayesopt.trials import Trial
+from boems_core.lab.bayesopt.trials import Trial, nearest
 
 MOST_TRIALS = 60
 _GRID = {1: 300, 2: 45}
 _TICKS = 10_000
+_LEVEL = 0.01  # a smaller share of a curve's height does not show
+_INVISIBLE = 3.0  # in logs, below a peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,27 +144,29 @@ class Walk:
         return self.situation.plan.sign * mean, std
 
     @cached_property
+    def candidates(self) -> Floats:
+        """The untried places that the method chooses from, its choice first. There are none without a model."""
+        found = candidates(self.situation)
+        return found[self.situation.history.is_new(found)]
+
+    @cached_property
     def guides(self) -> dict[str, Floats]:
-        """By name, the curves that choose the next point. The last is the one that decides."""
-        now = self.situation
-        if now.is_opening:
+        """By name, the curves that choose the next point, over `places` and then `candidates`. The last decides."""
+        now, x = self.situation, np.vstack([self.places, self.candidates])
+        if not len(self.candidates):
             return {}
-        if now.plan.method == "tpe":
-            good, bad = (np.exp(one.log_density(self.places)) for one in good_and_bad(now.plan.space, now.history))
+        if now.plan.method == "tpe" or now.surrogate is None:
+            good, bad = (np.exp(one.log_density(x)) for one in good_and_bad(now.plan.space, now.history))
             return {"density of the good trials": good, "density of the bad trials": bad, "their ratio": good / bad}
-        if now.plan.method != "gp" or now.surrogate is None:
-            return {}
-        acquisition, values = (
-            ACQUISITIONS[now.plan.acquisition],
-            now.surrogate.acquisition(now.rng(), now.history.pending)(self.places),
-        )
+        acquisition = ACQUISITIONS[now.plan.acquisition]
+        values = now.surrogate.acquisition(now.rng(), now.history.pending)(x)
+        if acquisition.is_log and values.max() - values[len(self.places)] > _INVISIBLE:
+            return {f"log of the {acquisition.title.lower()}": values}
         if acquisition.is_log:
             return {acquisition.title.lower(): np.exp(values)}
         bound = f"{'lower' if self.seeks_lowest_guide else 'upper'} confidence bound"
-        return {
-            "random draw from the surrogate" if acquisition.samples else bound: now.plan.sign
-            * now.surrogate.as_gain(values)
-        }
+        name = "random draw from the surrogate" if acquisition.samples else bound
+        return {name: now.plan.sign * now.surrogate.as_gain(values)}
 
     @property
     def seeks_lowest_guide(self) -> bool:
@@ -175,9 +179,22 @@ class Walk:
         """Why the next point is where it is."""
         if not self.guides:
             return "chosen without a model"
+        name, values = [*self.guides.items()][-1]
+        heights, count = -values if self.seeks_lowest_guide else values, len(self.candidates)
         if self.situation.plan.method == "tpe":
-            return "where good trials most outweigh bad ones"
-        return f"where the {[*self.guides][-1]} is {'lowest' if self.seeks_lowest_guide else 'highest'}"
+            return f"where good trials most outweigh bad ones, among {count} random draws"
+        if np.ptp(heights) <= _LEVEL * np.abs(heights).max() * ACQUISITIONS[self.situation.plan.acquisition].is_log:
+            return f"one of many at which the {name} is about the same"
+        best, top = (
+            "lowest" if self.seeks_lowest_guide else "highest",
+            self.places[heights[: len(self.places)].argmax()],
+        )
+        if heights[len(self.places)] >= heights.max() - _LEVEL * (heights.max() - np.median(heights)):
+            return f"where the {name} is {best}"
+        is_tried = nearest(top[None], self.situation.history.x)[0] < 1 / _GRID[len(top)]
+        return f"the best of {count} candidates" + f". The {name} is {best} at a point that has been tried" * int(
+            is_tried
+        )
 
     @property
     def moves(self) -> Floats:
