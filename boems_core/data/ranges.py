@@ -12,6 +12,7 @@ from boems_core.base.errors import InputError
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.date_spellings import LATEST_SHORT_YEAR, possible_days
+from boems_core.data.export import iso_times
 from boems_core.data.month_grid import MonthGrid, Times
 
 _CLOCK = re.compile(
@@ -78,3 +79,18 @@ def _bounds(column: Column, text: str, dayfirst: bool | None) -> NDArray[Any]:
     if not column.unit:
         raise InputError(f"'{column.name}' holds numbers, so give a number instead of '{text}'.")
     return MonthGrid().to_years(typed_period(text, dayfirst)) - 1e-6
+
+
+def range_text(dataset: Dataset, one_end: Any, other_end: Any) -> str | None:
+    """FROM..TO for the rows between two values of the axis, which gives a date as text. None if there are none."""
+    column, coords = dataset.inputs[dataset.time_input or 0], np.unique(dataset.x[:, dataset.time_input or 0])
+    values = column.decode(coords)
+    low, high = np.sort(np.array([one_end, other_end], dtype=values.dtype))
+    if not len(within := np.flatnonzero((low <= values) & (values <= high))):
+        return None
+    if column.kind == "time":
+        return "..".join(iso_times(values)[within[[0, -1]]])
+    # A little beyond the rows, because a whole number of years would mean all of that year.
+    margin = np.diff(coords).min(initial=dataset.step) / 4 * bool((coords % 1).any())
+    digits = 1 - int(np.floor(np.log10(margin))) if margin else 0
+    return f"{coords[within[0]] - margin:.{max(digits, 0)}f}..{coords[within[-1]] + margin:.{max(digits, 0)}f}"

@@ -101,14 +101,14 @@ def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
 
 
 def test_events_are_counted_and_the_legend_tells_points_from_triangles(visit):
-    page = visit("explore?sample=airline&budget=8&strategy=random")
-    walking.unfold(page)
-    upload(page, "events.csv", "date,name\n1955-03-01,strike\n1957-03-01,strike", "events")
-    expect(page.get_by_text("2 events under 1 name.")).to_be_visible()
+    page = visit("explore?sample=airline&budget=8")
     start_button(page).click()
     page.get_by_text("Done: 8 evaluations").wait_for()
     symbols = dict(chart(page, "evidence").evaluate("(chart) => chart.data.map((t) => [t.name, t.marker?.symbol])"))
     assert (symbols["each model"], symbols["below the scale"]) == ("circle", "triangle-down")
+    walking.unfold(page)
+    upload(page, "events.csv", "date,name\n1955-03-01,strike\n1957-03-01,strike", "events")
+    expect(page.get_by_text("2 events under 1 name.")).to_be_visible()
 
 
 def test_a_held_weekly_period_is_told_once(visit):

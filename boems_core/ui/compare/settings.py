@@ -21,11 +21,11 @@ from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.data_controls import read_with_controls
 from boems_core.ui.data_picker import cached_sample, sample_behind
-from boems_core.ui.state import Choice, Files, Number, Several, Text, declared
+from boems_core.ui.state import Choice, File, Number, Several, Text, declared
 from boems_core.ui.state.outdated import Settings
 from boems_core.ui.text import in_page_words, literal
 
-_FILES = Files("files", "Your own files", "CSV, TSV, aligned text, xlsx, xls, ods or Parquet. Each is a dataset.")
+_FILES = File("files", "Your own files", "In any format that Explore reads. Each is a dataset.", several=True)
 _BUDGET = 25
 _USUAL: dict[str, Any] = {
     "samples": ("airline", "nile"),
@@ -78,7 +78,8 @@ def pick(view: RunView | None) -> Picked:
         st.subheader("1. Data")
         datasets = [cached_sample(name) for name in choices["samples"].draw()]
         with st.container():
-            own = [_read(upload, place) for place, upload in enumerate(_FILES.draw())]
+            _FILES.draw()
+            own = [_read(upload, place) for place, upload in enumerate(_FILES.values)]
             datasets += [dataset for dataset in own if dataset is not None]
             held = _pick_from_run(view, datasets) if view else []
         st.subheader("2. Strategies")

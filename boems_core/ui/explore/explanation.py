@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from boems_core.base.wording import counted
+from boems_core.data.ranges import range_text
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import importances
 from boems_core.explain.intervals import ON_INTERVALS, estimates_table, spoken_estimates
@@ -14,7 +15,6 @@ from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.plots import explanation
-from boems_core.plots.dragging import range_text
 from boems_core.runs.groups.starting import with_one_anew
 from boems_core.ui.current_run import start, start_search
 from boems_core.ui.explore.focus import Focus, opened_group

@@ -16,6 +16,6 @@ for a result that a job makes.
 """
 
 from boems_core.ui.state.choices import Choice, Flag, Number, OneOf, Several, Text, declared
-from boems_core.ui.state.files import File, Files, Pasted, offer_file
+from boems_core.ui.state.files import File, Pasted, offer_file
 from boems_core.ui.state.memory import forget_choices, session_cached
-from boems_core.ui.state.outdated import changes, labelled, say_if_outdated
+from boems_core.ui.state.outdated import labelled, say_if_outdated

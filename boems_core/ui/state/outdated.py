@@ -20,19 +20,14 @@ def labelled(settings: Any) -> dict[str, Any]:
     return {one.label: getattr(settings, name) for name, one in declarations(settings).items() if one.label}
 
 
-def changes(made_with: Settings, now: Settings) -> list[str]:
-    """Such as "Band (%): 95, now 80". A label that `now` lacks is not compared."""
+def say_if_outdated(made_with: Settings, now: Settings, cure: str) -> bool:
+    """Warns of each label in `now` whose value has changed, and returns whether any has. `cure` is Markdown."""
     found = []
     for label, value in now.items():
         if (then := made_with.get(label)) != value:
             before, after = _spoken(then), _spoken(value)
             found.append(f"{label}: changed" if before == after else f"{label}: {before}, now {after}")
-    return found
-
-
-def say_if_outdated(made_with: Settings, now: Settings, cure: str) -> bool:
-    """`cure` is Markdown, such as "Press **Start** for a new search."."""
-    if found := changes(made_with, now):
+    if found:
         st.warning(f"**Out of date.** {literal('; '.join(found))}. {cure}", icon=":material/history:")
     return bool(found)
 

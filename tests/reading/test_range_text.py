@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 from examples import read, seasonal
 
-from boems_core.data.ranges import rows_within
-from boems_core.plots.dragging import range_text
+from boems_core.data.ranges import range_text, rows_within
 
 MONTHS = read("month,y", *(f"2020-{month:02},{month % 5}" for month in range(1, 13)))
 
