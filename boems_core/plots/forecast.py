@@ -62,7 +62,7 @@ def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go
         for place, part, middle, low, high in zip(places, is_partial.tolist(), centre, lower, upper, strict=True)
     )
     traces += _bars(places, centre, is_partial, MODEL, band.centre)
-    traces.append(points(places, centre, MODEL, band.name, 1, error_y=error, **with_labels(labels)))
+    traces.append(points(places, centre, MODEL, band.name, 8, "line-ns-open", error_y=error, **with_labels(labels)))
     if np.any(so_far := values.get("so_far", 0)):
         traces.append(bars(places, so_far, DATA, "so far"))
     traces += [

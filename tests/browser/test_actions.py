@@ -7,6 +7,8 @@ import walking
 from playwright.sync_api import expect
 from serving import chart, press, upload_data
 
+from boems_core.runs.storage.run_file import read_log
+
 
 def shops(count):
     days = pd.date_range(end="2024-10-31", periods=40)
@@ -130,3 +132,21 @@ def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_tha
     fill(page, "Seeds", "2")
     expect(start_button(page)).to_be_disabled()
     expect(page.get_by_text("Out of date").locator("..")).to_contain_text("take it out of use")
+
+
+def test_start_after_an_update_takes_the_new_rows_and_the_holidays_chosen(visit, server):
+    page = visit("explore?source=Upload&budget=1&further=0&tab=Update")
+    header, *rows = shops(2).splitlines()
+    upload(page, "shop.csv", "\n".join([header, *rows[40:70]]), "file")
+    start_button(page).click()
+    upload(page, "later.csv", "\n".join([header, *rows[70:]]), "more")
+    press(page, "Update the run")
+    page.get_by_text("10 rows were added").wait_for()
+    walking.wait_for_jobs(page)
+    page.get_by_role("combobox", name="Holidays").fill("(US)")
+    click(page, "United States (US)")
+    updated = page.url
+    start_button(page).click()
+    expect(page).not_to_have_url(re.compile(re.search(r"run=\w+", updated)[0]))
+    log = read_log(next(server.home.rglob(re.search(r"run=(\w+)", page.url)[1] + ".jsonl")))
+    assert (len(log.dataset), log.settings.holidays) == (40, "US")
