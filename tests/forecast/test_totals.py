@@ -258,7 +258,8 @@ def test_the_command_and_python_give_the_same_totals(boems, tmp_path):
     run, found = load_run(path), pd.read_csv(io.StringIO(printed.stdout), parse_dates=["month"])
     with pytest.warns(UserWarning, match="marked partial"):
         own = run.forecast(14, total="year", above=6_000, paths=2, noise=False)
-    pd.testing.assert_frame_equal(found, own, check_dtype=False)
+    stated = {"band (%)": 95, "noise": "left out", "value to pass": 6_000}
+    pd.testing.assert_frame_equal(found, own.assign(**stated), check_dtype=False)
     assert "marked partial" in printed.stderr
     paths = run.sample(["1961-01", "1961-02", "1961-03"], count=50, seed=3)
     assert paths.shape == (50, 3) and np.corrcoef(paths.T)[1, 2] > 0.3

@@ -199,8 +199,8 @@ def test_a_run_shows_itself_and_names_stay_text(airline):
 
 
 def test_a_forecasts_plot_is_of_its_table(airline):
-    (bar,) = airline.plot("forecast", 12, 80, total="year").data[1:]
-    assert "80%" in bar.name and list(bar.y) == airline.forecast(12, 80, total="year")["mean"].tolist()
+    bar, band = airline.plot("forecast", 12, 80, total="year").data[1:]
+    assert "80%" in band.name and list(bar.y) == airline.forecast(12, 80, total="year")["mean"].tolist()
 
 
 @pytest.mark.parametrize("kind", ["fit", "forecast", "components", "checks", "tree", "search", "sizes"])
