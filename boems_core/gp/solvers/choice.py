@@ -30,7 +30,7 @@ FEWEST_ROWS = 250
 """Below these the dense solver is the quickest for any tree."""
 QUICK_DENSE_ROWS = 600
 """Up to here it is quick enough for any tree, even in a search that is in a hurry."""
-_MOST_ODD_ENTRIES, _MOST_ENTRIES = 8_000_000, 30_000_000  # rows times gaps, and times columns or states
+_MOST_ODD_ENTRIES, _MOST_ENTRIES = 8_000_000, 16_000_000  # rows times gaps, and times columns or states
 _SEARCH_COLUMNS, _SEARCH_STATES = Limits(80, 1e-3), Limits(240, 0.3)
 _COLUMNS_FOR_A_NUMBER = 20
 # A first solution that is no further off gives, once improved, the dense solver's results to seven digits.

@@ -53,6 +53,11 @@ class Solution:
         """For what only they give."""
         return self._held if isinstance(self._held, Factor) else _latest(*self._recipe)
 
+    @staticmethod
+    def make_room() -> None:
+        """For another large factor."""
+        _latest.cache_clear()
+
     @cached_property
     def alpha(self) -> Floats:
         return self.factor.finish(self.whitened[:, None])[:, 0]

@@ -29,7 +29,8 @@ class StateSpacePosterior(Posterior):
     def __init__(self, tree: Kernel, variances: Floats, rows: Rows, inputs: Inputs, limits: Limits) -> None:
         super().__init__(tree, variances, rows)
         self._time, tolerance = inputs.time, tolerance_for(limits.slack, variances)
-        self._terms = terms = partial(_terms, tolerance=tolerance, most=limits.most)
+        # Points beyond the rows may take a few more states.
+        self._terms, terms = (partial(_terms, tolerance=tolerance, most=limits.most * room) for room in (2, 1))
         self._solution = Solution(lambda: Chain(terms(tree, inputs), inputs), variances, rows.y)
         self._weights = self._solution.alpha
 
@@ -77,7 +78,7 @@ class StateSpacePosterior(Posterior):
         return self.mean(x), factor.unseen_covariances(points) - np.diag(self.white_at(x))
 
     def centred(self, x: Floats, part: Kernel, with_average: Floats) -> tuple[Floats, Floats]:
-        (means, variances), solved = self.latent(x, part), self.solve(with_average)
+        solved, (means, variances) = self.solve(with_average), self.latent(x, part)
         shared = self._times(part, x, 1 / len(self.rows) - solved[:, None])[:, 0]
         variances += with_average.mean() - with_average @ solved - 2 * shared
         return means - with_average @ self._weights, np.maximum(variances, 0.0)
@@ -122,6 +123,7 @@ class StateSpacePosterior(Posterior):
                 wanted[name] -= 1
                 if wanted[name] < 0:
                     terms[place] = replace(term, features=only_rows * (1.0 if term.features is None else term.features))
+            Solution.make_room()
             return Factor(Chain(terms, inputs), variances), points
         return None
 
