@@ -30,7 +30,7 @@ def forecast(folder, task, budget):
         "loss": np.maximum(QUANTILES[:, None] * errors, (QUANTILES[:, None] - 1) * errors).mean(),
         "coverage": np.mean((quantiles[0] <= future.y) & (future.y <= quantiles[-1])),
         "lowest": quantiles.min(),
-        "aside": len(result.setup.screening.asides),
+        "aside": len(result.asides()),
         "kernel": result.best_evaluation.label,
         "seconds": time.process_time() - started,
     }

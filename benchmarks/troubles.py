@@ -13,10 +13,6 @@ import pandas as pd
 from harness import cached, options, table
 
 from boems_core import search_kernels
-from boems_core.reading.files.source import Arrays
-from boems_core.reading.loading import load_dataset
-from boems_core.search.setting_up import Setup
-from boems_core.search.settings import SearchSettings
 
 HORIZON = 12
 
@@ -33,7 +29,7 @@ def clean_series(seed):
 
 def set_aside_when_clean(seed):
     dates, y, _ = clean_series(seed)
-    return len(Setup(load_dataset(Arrays(dates, y)), SearchSettings()).screening.asides), len(y)
+    return len(search_kernels(dates, y, budget=8, workers=1).set_aside), len(y)
 
 
 def follows_a_shift(seed):

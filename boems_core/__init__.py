@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from boems_core.api.datasets import load_sample, load_tuning_rows
     from boems_core.api.estimator import KernelSearchRegressor
     from boems_core.api.experiments import suggest
-    from boems_core.api.extending import register_kernel, register_strategy
+    from boems_core.api.extending import register_kernel, register_likelihood, register_strategy
     from boems_core.api.groups import Groups, load_groups, search_groups
     from boems_core.api.kernels import CAT, CP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
     from boems_core.api.model import Model
@@ -50,6 +50,7 @@ __all__ = [
     "load_sample",
     "load_tuning_rows",
     "register_kernel",
+    "register_likelihood",
     "register_strategy",
     "search_groups",
     "search_kernels",
@@ -64,7 +65,7 @@ _HOMES = {
     "api.kernels": "Kernel SE RQ PER LIN MAT12 MAT32 MAT52 C WN CAT CP",
     "api.groups": "search_groups load_groups Groups",
     "api.comparison": "compare load_comparison Comparison",
-    "api.extending": "register_kernel register_strategy",
+    "api.extending": "register_kernel register_likelihood register_strategy",
     "search.strategies.base": "Strategy",
     "search.records": "Evaluation",
     "api.estimator": "KernelSearchRegressor",

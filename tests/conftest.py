@@ -14,6 +14,7 @@ from typer.testing import CliRunner
 from boems_core.base.files import APP_FOLDER
 from boems_core.base.plugins import LOADED
 from boems_core.cli.main import cli
+from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.runs.execution.local_pool import LocalPool
 from boems_core.runs.execution.workers import SharedWorkers
@@ -40,7 +41,7 @@ def boems_home(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _forgets_plugins():
-    tables = (BASE_KERNELS, STRATEGIES, LOADED)
+    tables = (BASE_KERNELS, LIKELIHOODS, STRATEGIES, LOADED)
     before = list(map(set, tables))
     yield
     for table, names in zip(tables, before, strict=True):

@@ -1,17 +1,21 @@
-"""Kernels and strategies of the user's own."""
+"""Kernels, likelihoods and strategies of the user's own."""
 
 import math
 import re
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import TypeVar, overload
+from typing import Any, TypeVar, overload
 
 from boems_core.api.kernels import BaseKernelMaker
 from boems_core.base.arrays import Floats
+from boems_core.base.declared import one_of
 from boems_core.base.errors import InputError
 from boems_core.base.plugins import LOADED, add_plugin
+from boems_core.gp.likelihoods.own import LINKS, own_likelihood
+from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.kernels.definitions import BASE_KERNELS, CALENDAR_TERMS, CHANGEPOINT, BaseKernel
 from boems_core.kernels.own import own_kernel
+from boems_core.search.settings import LIKELIHOOD_CHOICES
 from boems_core.search.strategies import CUSTOM, STRATEGIES
 from boems_core.search.strategies.base import Strategy
 from boems_core.search.strategies.custom import as_strategy
@@ -49,6 +53,29 @@ def register_kernel(
     definition = own_kernel(name, formula, title or "A kernel of your own", lengths, smoothness)
     add_plugin(f"kernel {name}", formula, partial(_add_kernel, definition))
     return BaseKernelMaker(name)
+
+
+def register_likelihood(name: str, distribution: Callable[..., Any], *, link: str = "identity") -> None:
+    """Adds a kind of noise to the choices of `likelihood`.
+
+    name: what `likelihood` calls it.
+    distribution: gives a frozen distribution of scipy.stats for an array of the model's values. Its further arguments
+        are its parameters, all positive, which are fitted. Their defaults say what is likely, within a factor of ten.
+    link: "identity", or "log" if the model is one of the logarithm of those values.
+
+    >>> import numpy as np
+    >>> from scipy import stats
+    >>> from boems_core import fit_kernel, register_likelihood
+    >>> register_likelihood("gamma", lambda mean, shape=5: stats.gamma(shape, scale=mean / shape), link="log")
+    >>> y = np.random.default_rng(0).gamma(2, np.exp(np.arange(200) / 100))
+    >>> round(fit_kernel(range(200), y, "LIN", likelihood="gamma").parameters["noise.shape"])
+    2
+    """
+    if not (isinstance(name, str) and re.fullmatch("[a-z][a-z0-9-]{0,39}", name)):
+        raise InputError(f'A likelihood\'s name is one word in lower case, such as "gamma", not {name!r}.')
+    _check_free("likelihood", name, LIKELIHOOD_CHOICES)
+    own_likelihood(name, distribution, link := one_of("link", link, LINKS))
+    add_plugin(f"likelihood {name}", distribution, partial(_add_likelihood, name, distribution, link))
 
 
 @overload
@@ -91,6 +118,10 @@ def _check_free(kind: str, name: str, taken: Collection[str]) -> None:
 
 def _add_kernel(definition: BaseKernel) -> None:
     BASE_KERNELS[definition.name] = definition
+
+
+def _add_likelihood(name: str, distribution: Callable[..., Any], link: str) -> None:
+    LIKELIHOODS[name] = own_likelihood(name, distribution, link)
 
 
 def _add_strategy(name: str, strategy: type[Strategy]) -> None:

@@ -45,7 +45,7 @@ def run_figure(result: SearchResult, kind: str, horizon: int | None, band: Band)
         if not split.kept.is_series:
             raise InputError('A table has no next steps to draw. Plot its "fit", or use predict for new rows.')
         forecaster = Forecaster(result)
-        return styled(forecast_figure(split.kept, Request(steps, band).answered_by(forecaster), forecaster.setup))
+        return styled(forecast_figure(split.kept, Request(steps, band).answered_by(forecaster), forecaster))
     if kind == "fit" and split.kept.is_series:
         return styled(fit.fit_figure(result.best, result.setup, steps))
     if kind == "components":

@@ -16,7 +16,6 @@ from boems_core.explain.intervals import estimates_table
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
 from boems_core.explain.uncertainty import uncertainty_of
-from boems_core.forecast.noise import without_noise
 from boems_core.gp import model as core
 from boems_core.kernels.printing import kernel_text
 from boems_core.reading.coordinates import encode_rows
@@ -63,7 +62,7 @@ class Model(core.Model):
         noise: Whether they are of new observations, or else of their expected values.
         """
         x = encode_rows(self.dataset, x_new)
-        predictive = self.predictive(x) if noise else without_noise(self, x)
+        predictive = self.predictive(x, noise=noise)
         return predictive.mean, predictive.std
 
     def summary(self) -> pd.DataFrame:
@@ -123,4 +122,4 @@ def public(model: core.Model) -> Model:
 
 def headline_of(model: Model) -> str:
     """Returns the `model`'s kernel and score in one line."""
-    return f"{model.kernel}{model.observations.transform.tag}, with a score of {numeral(model.score)}"
+    return f"{model.kernel}{model.tag}, with a score of {numeral(model.score)}"

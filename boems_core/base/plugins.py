@@ -58,7 +58,7 @@ def run_plugin_file(path: Path) -> None:
         cause = str(error) if isinstance(error, InputError) else kind + str(error)
         raise InputError(f"The plug-in {path.name} failed{place}. {cause}") from error
     if before == LOADED:
-        raise InputError(f"The plug-in {path.name} adds nothing. It must call register_kernel or register_strategy.")
+        raise InputError(f"The plug-in {path.name} adds nothing. It must call register_kernel or the like.")
 
 
 def with_plugins(function: Callable[[Task], Result]) -> Callable[[Task], Result]:

@@ -116,6 +116,12 @@ class Dataset:
             raise InputError(f"The horizon must be from 1 to {MAX_HORIZON:,} steps, not {horizon:,}.")
         return spacing.following_times(self._distinct_times, self.step, self._time_column, horizon)
 
+    def place_of(self, row: int) -> str:
+        """Its time, or else its first input, as a person would name it."""
+        column = self.inputs[dim := self.time_input or 0]
+        value = column.format_value(self.x[row, dim])
+        return value if column.kind == "time" else f"{column.name} {value}"
+
     def inputs_frame(self, x: Floats) -> "pd.DataFrame":
         import pandas as pd
 

@@ -81,3 +81,11 @@ def _occurrence(codes: Indices) -> Indices:
     found = np.empty_like(codes)
     found[order] = np.arange(len(codes)) - np.searchsorted(codes[order], codes[order])
     return found
+
+
+def places_among(dataset: Dataset, some: Dataset) -> tuple[int, ...]:
+    """The rows of `dataset` that equal one of `some`, in their order."""
+    if not len(some):
+        return ()
+    places = equal_rows(np.column_stack([dataset.x, dataset.y]), np.column_stack([some.x, some.y]))
+    return tuple(sorted(places[places != NEW].tolist()))

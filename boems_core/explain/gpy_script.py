@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable
+from dataclasses import replace
 from importlib.resources import files
 from pprint import pformat
 from textwrap import dedent
@@ -9,6 +10,7 @@ from textwrap import dedent
 import numpy as np
 
 from boems_core.gp.gpy.recipe import GPY_JITTER, Call, common_noise, model_calls
+from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
 from boems_core.gp.observations.effects import GROUPS
 from boems_core.kernels.tree import calendar_terms
@@ -59,8 +61,9 @@ model = GPy.models.GPRegression(
 
 
 def predict(x):
-    """The mean and the standard deviation, with the fitted noise. It knows nothing of counts, bounds or closures."""
-    mean, variance = model.predict(inputs(x))
+    """The mean and the standard deviation, with a typical normal noise. It knows no outliers, bounds or closures."""
+    mean, variance = model.predict_noiseless(inputs(x))
+    variance += {typical!r}
     nodes, weights = np.polynomial.hermite_e.hermegauss(61)
     values = untransformed(Y_MEAN + Y_SCALE * (mean + np.sqrt(variance) * nodes))
     mean = np.average(values, axis=1, weights=weights)
@@ -89,8 +92,10 @@ def gpy_script(model: Model) -> str:
         return f"{'' if is_own else 'GPy.kern.'}{made.class_name}({made.inputs}, {arguments})"
 
     data, scaling, transform = model.dataset.take(model.gpy_rows), model.scaling, model.observations.transform
-    rows = model.observations.rows(data)
-    noise, rows = common_noise(model.likelihood.variances(rows), rows)
+    noise, rows = common_noise(model.gpy_sites.variances(model.noise_model.scale), model.gpy_sites)
+    is_plain = model.likelihood == GAUSSIAN
+    if not is_plain:
+        data = replace(data, y=scaling.y_mean + scaling.y_scale * rows.y)
     kernel = model_calls(model.fit.tree, rows, call, "({}\n    + {})".format, "{}\n    * {}".format)
     ticks, marked = _marked(model)
     return _SCRIPT.format(
@@ -110,10 +115,11 @@ def gpy_script(model: Model) -> str:
         marked=pformat(marked, 4, compact=True),
         time=data.time_input or 0,
         ticks=ticks,
-        forward=transform.code[0],
+        forward=transform.code[0] if is_plain else "y  # each row holds the Gaussian reading that stands in for it",
         inverse=transform.code[1],
         kernel=kernel,
         noise=noise - GPY_JITTER,
+        typical=noise if is_plain else model.noise_variance / scaling.y_scale**2,
     )
 
 

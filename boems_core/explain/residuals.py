@@ -9,6 +9,8 @@ from scipy.special import chdtrc, ndtr, ndtri
 from boems_core.base.arrays import Floats, Indices
 from boems_core.base.numerals import numeral
 from boems_core.explain.quantities import length
+from boems_core.gp.likelihoods.circular import Circular
+from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
 from boems_core.gp.periodogram import binned, is_regular, lomb_scargle
 
@@ -23,13 +25,18 @@ class Residuals:
     model: Model
 
     @cached_property
-    def _left_out(self) -> Floats:
+    def left_out(self) -> Floats:
         mean, variance = self.model.posterior.leave_one_out
         return (self.model.posterior.rows.y - mean) / np.sqrt(variance)
 
+    @property
+    def _is_normal(self) -> bool:
+        """Otherwise the errors are those of the sites, which are only uncorrelated."""
+        return self.model.fit.noise.likelihood in (GAUSSIAN, Circular.name)
+
     @cached_property
     def errors(self) -> Floats:
-        return self.model.posterior.innovations if self.model.dataset.is_series else self._left_out
+        return self.model.posterior.innovations if self.model.dataset.is_series else self.left_out
 
     @cached_property
     def along(self) -> Floats:
@@ -40,14 +47,14 @@ class Residuals:
     @cached_property
     def unlikely(self) -> Indices:
         """Places in `errors` that are further from their neighbours than one dataset in twenty would have."""
-        return np.flatnonzero(np.abs(self._left_out) > -ndtri(0.025 / len(self._left_out)))
+        return np.flatnonzero(np.abs(self.left_out) > -ndtri(0.025 / len(self.left_out)))
 
     @property
     def notes_on_outliers(self) -> list[str]:
         """For a reader who has no picture with the unlikely rows ringed."""
-        if not len(self.unlikely) or self.model.observations.target.is_count:
+        if not len(self.unlikely) or not self._is_normal:
             return []
-        data, row = self.model.dataset, self.model.rows[np.abs(self._left_out).argmax()]
+        data, row = self.model.dataset, self.model.rows[np.abs(self.left_out).argmax()]
         column = data.inputs[dim := data.time_input or 0]
         return [
             f"The model finds {len(self.unlikely):,} of the rows very unlikely, most of all the value "
@@ -83,8 +90,7 @@ class Residuals:
         found: dict[str, str | None] = {}
         if self.model.dataset.is_series:
             found |= {"no autocorrelation": self._memory(), "no cycle": self._cycle()}
-        # A count's band is not normal, and grows with its level.
-        if not self.model.observations.target.is_count:
+        if self._is_normal:
             found |= {"steady size": self._changing_size(), "normal tails": self._tails()}
         return found
 

@@ -8,13 +8,19 @@ from boems_core.base.numerals import numeral
 from boems_core.explain import contrasts
 from boems_core.explain.changes import Story, time_of
 from boems_core.explain.components import ALIKE, Component, correlation, decompose
-from boems_core.explain.quantities import amount, listed, place, rate, share_of_variance
+from boems_core.explain.quantities import amount, length, listed, place, rate, share_of_variance
 from boems_core.explain.timeline import Timeline
+from boems_core.gp.likelihoods.amounts import Amounts
+from boems_core.gp.likelihoods.changing import Swing
+from boems_core.gp.likelihoods.counts import Counts
+from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
+from boems_core.gp.observations.transforms import Angle
 from boems_core.kernels.tree import calendar_terms, leaves
 
 _CLEAR_EFFECT = 1.28  # times the reach of its interval, since of many effects some would pass that by chance
 _MOST_NAMED = 4
+_POISSON = 1.15  # up to this ratio of the variance to the mean
 _TIMES = {1: "once", 2: "twice"}
 
 
@@ -38,19 +44,44 @@ def how_they_add_up(model: Model) -> str:
 
 
 def noise_sentence(model: Model) -> str:
-    rows = model.posterior.rows
-    variances = model.noise_at(model.dataset.x[model.rows], rows.y, errors=np.zeros(1))
-    spreads = np.sqrt(variances) * model.scaling.y_scale
-    if model.dataset.errors is not None:
-        return f"Noise: the error bars, and beyond them a standard deviation of {amount(model, spreads.mean())}"
-    if spreads.max() < 1.5 * spreads.min():
-        return f"Noise with a standard deviation of {amount(model, spreads.mean())}"
-    first, last = spreads.min(), spreads.max()
-    way = "varies between {} and {}"
-    if model.dataset.is_series and max(spreads[0] / spreads[-1], spreads[-1] / spreads[0]) > 1.5:
-        way = "grows from {} to {}" if spreads[-1] > spreads[0] else "falls from {} to {}"
-        first, last = (first, last) if spreads[-1] > spreads[0] else (last, first)
-    return f"Noise whose standard deviation {way.format(amount(model, first, is_named=True), amount(model, last))}"
+    """It names the likelihood."""
+    noise, data = model.fit.noise, model.dataset
+    if noise.likelihood == Counts.name:
+        ratio = 1 + model.parameters["noise.dispersion"] * data.y[model.rows[~model.outliers]].mean()
+        scatter = (
+            f"whose variance is {ratio:.2g} times their mean" if ratio > _POISSON else "which scatter as Poisson's do"
+        )
+        text = f"Negative binomial counts, {scatter}"
+    elif noise.likelihood == Amounts.name:
+        text = f"Positive amounts with true zeros, which {np.mean(data.y == 0):.0%} of the rows are"
+    elif noise.likelihood == GAUSSIAN or isinstance(model.observations.transform, Angle):
+        text = _normal_noise(model)
+    else:
+        text = f"Noise by the likelihood {noise.likelihood}"
+    if isinstance(angle := model.observations.transform, Angle):
+        text += f", on a circle that wraps from {angle.start + angle.turn:.4g} to {angle.start:.4g}"
+    if count := int(model.outliers.sum()):
+        text += f", and heavy tails: {count:,} of the rows {'are outliers' if count > 1 else 'is an outlier'}"
+    return text
+
+
+def _normal_noise(model: Model) -> str:
+    level = model.approximation.cavity.mean if model.noise_model.needs_cavity else model.posterior.rows.y
+    spreads = np.sqrt(model.noise_at(model.dataset.x[model.rows], level, errors=np.zeros(1))) * model.scaling.y_scale
+    low, high = np.quantile(spreads, [0.02, 0.98])
+    causes = " and ".join(_cause(model, swing) for swing in model.fit.noise.swings)
+    size = f"a standard deviation of {amount(model, spreads.mean())}"
+    if causes or high > 1.5 * low:
+        ends = f"{amount(model, low, is_named=True)} and {amount(model, high)}"
+        size = f"a standard deviation that changes {causes or 'over the rows'}, between {ends}"
+    return f"Noise with {size}" if model.dataset.errors is None else f"Noise: the error bars, and beyond them {size}"
+
+
+def _cause(model: Model, swing: Swing) -> str:
+    column = model.dataset.inputs[swing.dim]
+    if swing.kind == "season":
+        return f"in a cycle of {length(column, swing.length)}"
+    return {"level": "with the level", "time": "over time"}.get(swing.kind, f"with {column.name}")
 
 
 def sentence(part: Component) -> str:

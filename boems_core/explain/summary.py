@@ -22,6 +22,7 @@ def summary(result: SearchResult) -> dict[str, Any]:
         "kernel": model.kernel,
         "fitted_kernel": model.fitted_kernel,
         "transform": model.transform,
+        "likelihood": model.likelihood,
         "score": model.score,
         "log_likelihood": model.log_likelihood,
         "approximate": result.is_approximate,
@@ -43,8 +44,8 @@ def summary(result: SearchResult) -> dict[str, Any]:
 
 
 def history(result: SearchResult) -> list[dict[str, Any]]:
-    """The kernel, transform, score, log likelihood and time of each evaluation, in order."""
-    fields = ("kernel", "transform", "score", "log_likelihood", "seconds")
+    """The kernel, transform, likelihood, score, log likelihood and time of each evaluation, in order."""
+    fields = ("kernel", "transform", "likelihood", "score", "log_likelihood", "seconds")
     return [{name: getattr(evaluation, name) for name in fields} for evaluation in result.evaluations]
 
 

@@ -104,8 +104,11 @@ class Uncertainty(Surface):
         """The likelihood's parameters, at each end of the interval of its scale."""
         place = self.layout.noise_place
         step = np.eye(len(self.mode))[place] * min(Z95 * math.sqrt(self.covariance[place, place]), _WIDEST)
-        low, high = (self.model_at(self.mode + way * step).likelihood.parameters() for way in (-1, 1))
-        own = self.model.likelihood.parameters()
+        low, high = (self.model_at(self.mode + way * step).noise_model.parameters() for way in (-1, 1))
+        model, own = self.model, self.model.noise_model.parameters()
+        if model.fit.noise.values:
+            for name, spread in model.noise_model.log_spreads(model.approximation.cavity, ~model.outliers).items():
+                low[name], high[name] = own[name] * np.exp(Z95 * spread * np.array([-1, 1]))
         return {name: Interval(value, *sorted((low[name], high[name]))) for name, value in own.items()}
 
     @cached_property

@@ -1,26 +1,24 @@
 """What puts a result in doubt. Every place that shows a result shows these too."""
 
-from itertools import combinations
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from boems_core.base.numerals import numeral
 from boems_core.data.calendar import Group, days_of
-from boems_core.data.columns import DAYS_IN_YEAR
+from boems_core.data.holidays import likely_country
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_periods
-from boems_core.forecast.strays import chance_of_new_level
+from boems_core.gp.likelihoods.tails import chance_of_new_level
 from boems_core.gp.model import Model
+from boems_core.prepare.asides import outliers_of
 from boems_core.search.result import SearchResult
-from boems_core.search.screening.notes import place_of
 from boems_core.search.setting_up import Setup
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_FEW_ROWS_AFTER_A_JUMP = 5
-_SAME_TIME_OF_YEAR = 0.04  # years
+_LARGE_ERROR = 3.0  # standard deviations
 
 
 def warnings_of(result: SearchResult, model: Model | None = None) -> list[str]:
@@ -28,38 +26,45 @@ def warnings_of(result: SearchResult, model: Model | None = None) -> list[str]:
     residuals = Residuals(model or result.best)
     return [
         *result.dataset.warnings,
-        *_on_the_end(result.setup.without_holdout),
-        *_on_the_calendar(result.setup),
+        *_on_the_end(residuals.model.conditioned_on(result.setup.whole.training, result.setup.whole.target)),
+        *_on_the_calendar(result),
         *_on_unseen_days(result.setup),
-        *_on_yearly_shocks(result.setup),
         *rival_periods(residuals.model),
         *residuals.notes_on_outliers,
         *residuals.findings,
     ]
 
 
-def _on_the_end(setup: Setup) -> list[str]:
-    seen, found = setup.seen, []
-    for end in (aside for aside in setup.screening.asides if aside.reason == "odd end"):
-        cause = "an error or a period that isn't over yet" if seen.y[end.row] < end.expected else "an error"
-        allowed = " The band allows for a new level." * bool(chance_of_new_level(setup))
-        found.append(
-            f"The last row, {numeral(seen.y[end.row], 6)} at {place_of(seen, end.row)}, is far from the "
-            f"{numeral(end.expected)} expected. It was set aside as {cause}.{allowed} "
-            "If it is real, use --outliers keep."
-        )
-    for shift in setup.screening.shifts:
-        after = np.flatnonzero(seen.x[:, seen.time_input] > shift)
-        if len(after) <= _FEW_ROWS_AFTER_A_JUMP:
-            found.append(
-                f"The level jumps at {place_of(seen, after[0])}, only {len(after)} rows before the end. The forecast "
-                "takes that as a new level. If those rows are errors, leave them out with --exclude."
-            )
-    return found
+def _on_the_end(model: Model) -> list[str]:
+    data, ends = model.dataset, [aside for aside in outliers_of(model) if aside.reason == "odd end"]
+    if not ends:
+        return []
+    last, chance = ends[-1], chance_of_new_level(model.approximation.offsets, model.outliers)
+    earlier = (
+        f", as are the {len(ends) - 1:,} before it" if ends[2:] else ", as is the one before it" if ends[1:] else ""
+    )
+    taken = f"gives a new level a chance of {chance:.0%}" if chance else "takes it for an error"
+    return [
+        f"The last row, {numeral(data.y[last.row], 6)} at {data.place_of(last.row)}, is far from the "
+        f"{numeral(last.expected)} expected{earlier}. The forecast {taken}. If you know which it is, use "
+        "--outliers keep or --exclude."
+    ]
 
 
-def _on_the_calendar(setup: Setup) -> list[str]:
-    if (country := setup.screening.country) is None or setup.settings.holidays:
+def suspected_country(result: SearchResult) -> str | None:
+    """One on whose holidays the best model's largest errors fall, if the search had no calendar."""
+    model, calendar = result.best, result.setup.target.calendar
+    if result.settings.holidays or not (calendar and calendar.step == 1 and calendar.has_days):
+        return None
+    if calendar.region or calendar.events or not result.setup.target.has_outliers:
+        return None
+    days = days_of(calendar.column, model.dataset.x[model.rows, model.dataset.time_input])
+    found = likely_country(days[model.outliers | (np.abs(Residuals(model).left_out) > _LARGE_ERROR)], days)
+    return found and found[0]
+
+
+def _on_the_calendar(result: SearchResult) -> list[str]:
+    if (country := suspected_country(result)) is None:
         return []
     return [
         f"The largest errors fall on the public holidays of {country}, which the forecast knows nothing of. "
@@ -80,28 +85,12 @@ def _on_unseen_days(setup: Setup) -> list[str]:
     ]
 
 
-def _on_yearly_shocks(setup: Setup) -> list[str]:
-    seen, time = setup.seen, setup.seen.time_input or 0
-    if (calendar := setup.target.calendar) is None:
-        return []
-    for earlier, later in combinations((shock[0].row for shock in setup.screening.shocks), 2):
-        days = days_of(seen.inputs[time], seen.x[[earlier, later], time])
-        years, near = np.ptp(days) / DAYS_IN_YEAR, days[1] + np.arange(-14, 15)
-        is_expected = any(dates.hold(near).any() for dates in calendar.yearly)
-        if round(years) and abs(years - round(years)) < _SAME_TIME_OF_YEAR and not is_expected:
-            return [
-                f"The shocks of {place_of(seen, earlier)} and {place_of(seen, later)} fall at the same time of year, "
-                "and the forecast expects no other. If they recur, list the past and the coming ones in --events."
-            ]
-    return []
-
-
 def set_aside_table(result: SearchResult) -> "pd.DataFrame":
-    """A row for each that no model was fitted to: its inputs, its target, what was `expected` and the `reason`."""
+    """The rows of little or no weight in the best model: inputs, target, what was `expected` and the `reason`."""
     import pandas as pd
 
     setup = result.setup
-    seen, closed, asides = setup.seen, setup.target.closed_at(setup.seen.x), setup.screening.asides
+    seen, closed, asides = setup.seen, setup.target.closed_at(setup.seen.x), result.asides()
     parts = [
         (
             seen.take([aside.row for aside in asides]),

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from boems_core.gp.observations.transforms import TRANSFORMS, Angle
 from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.kernels.tree import has_changepoint
 from boems_core.search.informed_starts import START
@@ -46,10 +47,12 @@ def members_of(result: SearchResult) -> list[Member]:
         return {evaluation.index: float(share) for evaluation, share in zip(among, shares, strict=True)}
 
     count = _MOST_MEMBERS_ON_LONG_DATA if len(result.setup.training) > EXACT_ROWS else _MOST_MEMBERS
-    leaders = sorted(result.ranked, key=evidence, reverse=True)[:count]
+    # An angle can't be averaged with a plain number.
+    alike = [e for e in result.ranked if (e.transform == Angle.name) == (result.ranked[0].transform == Angle.name)]
+    leaders = sorted(alike, key=evidence, reverse=True)[:count]
     weights: Counter[int] = Counter()
     share = 0.0
-    if starts := informed_start(result.evaluations):
+    if starts := [start for start in informed_start(result.evaluations) if start in alike]:
         behind = evidence(leaders[0]) - max(map(evidence, starts))
         share = _SHARE_OF_START / (1 + (behind / _LAG_THAT_HALVES_IT) ** 2)
         weights.update(shared_out(share, starts))
@@ -62,4 +65,6 @@ def members_of(result: SearchResult) -> list[Member]:
 def informed_start(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
     """The first model under each transform, if it was an informed one."""
     first = evaluations[0].as_parent.key
-    return [e for e in evaluations[:2] if e.fit and e.origin.operator == START and e.as_parent.key == first]
+    return [
+        e for e in evaluations[: len(TRANSFORMS)] if e.fit and e.origin.operator == START and e.as_parent.key == first
+    ]

@@ -16,8 +16,8 @@ from boems_core.data.export import iso_times
 from boems_core.data.ranges import rows_within
 from boems_core.forecast.holdout import Outcomes, outcomes_on, scores
 from boems_core.search.result import run_search
+from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
-from boems_core.search.split import split
 from boems_core.search.strategies import CUSTOM
 
 DEFAULT_ORIGINS = 4
@@ -82,7 +82,7 @@ def origins_of(dataset: Dataset, settings: SearchSettings, wanted: BacktestSetti
         raise InputError("A backtest needs a series. For a table, hold out a random part.")
     if settings.strategy == CUSTOM:
         raise InputError("This run used a strategy of your own, which a backtest can't repeat. Choose a named one.")
-    dataset, horizon, count = split(dataset, settings).kept, wanted.horizon, wanted.origins
+    dataset, horizon, count = Setup(dataset, settings).split.kept, wanted.horizon, wanted.origins
     step_of_row = np.unique(dataset.x[:, dataset.time_input], return_inverse=True)[1]
     counts = ~rows_within(dataset, settings.exclude) & ~dataset.partial_rows
     last = int(step_of_row[counts][-1]) + 1 - horizon

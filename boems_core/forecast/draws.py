@@ -61,9 +61,9 @@ class SharedDraws:
         return self._picked(self._pools[-1], np.arange(count, dtype=np.uint64), salt=len(_SCALES))
 
     def oddities(self, times: Floats) -> Floats:
-        setup = self.forecaster.setup
-        rows = [aside.row for aside in setup.screening.asides]
-        pool = _pool(self._keys(setup.seen.x[rows, setup.seen.time_input]), np.ones(len(rows)), salt=0)
+        models = self.forecaster.models
+        data, rows = models[0].dataset, np.unique(np.concatenate([one.rows[one.outliers] for one in models]))
+        pool = _pool(self._keys(data.x[rows, data.time_input]), np.ones(len(rows)), salt=0)
         return self._picked(pool, self._keys(times), salt=len(_SCALES) + 1)
 
     def steps(self, times: Floats) -> Floats:

@@ -8,11 +8,11 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
 from boems_core.forecast.calibration import spread_factor
-from boems_core.forecast.noise import without_noise
-from boems_core.forecast.strays import with_strays
+from boems_core.forecast.far_inputs import latent_beyond
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.kernels.tree import Parametrized, walk
+from boems_core.prepare.views import MOST_REFUSED
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
 
@@ -25,7 +25,7 @@ class Forecaster:
         split = result.setup.split
         self.dataset = split.kept if held_out else split.training
         # Held-out rows may hold outliers too. The models are chosen by now, so looking at them changes no score.
-        self.setup = result.setup.without_holdout if held_out else result.setup
+        self.setup = result.setup.whole if held_out else result.setup
 
     @property
     def inputs_used(self) -> list[int]:
@@ -56,18 +56,12 @@ class Forecaster:
 
         Without `noise`, the values to be expected there.
         """
-        time, best = self.dataset.time_input, self._result.best_evaluation
+        time, parts = self.dataset.time_input, []
         is_ahead = np.zeros(len(x), dtype=bool) if time is None else x[:, time] > self.setup.training.x[-1, time]
-        parts = [model.predictive(x, errors) if noise else without_noise(model, x) for model in self.models]
-        if time is not None:
-            parts = [
-                part.widened(np.where(is_ahead, factor, 1.0))
-                for part, factor in zip(parts, self.spread_factors, strict=True)
-            ]
-        mixture = Predictive.mixture(parts, [member.weight for member in self.members])
-        multiplies = self._result.best.observations.transform.multiplies and self._admits(best)
-        usual = mixture.kept_positive() if multiplies else mixture
-        return with_strays(usual, self.setup, is_ahead, multiplies) if noise else usual
+        for place, model in enumerate(self.models):
+            widening = np.where(is_ahead, self.spread_factors[place], 1.0) if is_ahead.any() else 1.0
+            parts.append(model.predictor.at(x, latent_beyond(model, x), errors, noise, widening))
+        return self.models[0].predictor.floored(Predictive.mixture(parts, [member.weight for member in self.members]))
 
     @cached_property
     def models(self) -> list[Model]:
@@ -81,4 +75,4 @@ class Forecaster:
 
     def _admits(self, evaluation: Evaluation) -> bool:
         transform = self._result.setup.observations(evaluation.transform).transform
-        return bool(transform.admits(self.setup.training.y).all())
+        return bool(np.mean(~transform.admits(self.setup.training.y)) <= MOST_REFUSED * self.setup.target.has_outliers)

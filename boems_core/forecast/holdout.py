@@ -30,7 +30,7 @@ class Outcomes(NamedTuple):
 
     @classmethod
     def of(cls, predictive: Predictive, y: Floats) -> "Outcomes":
-        lower, upper = predictive.interval()
+        (lower, upper), y = predictive.interval(), predictive.nearest(y)
         return cls(predictive.mean - y, predictive.log_density(y), (lower <= y) & (y <= upper))
 
     @classmethod
@@ -73,7 +73,7 @@ def rehearsal_outcomes(result: SearchResult) -> dict[str, Outcomes]:
 
 
 def _beside_baselines(ours: Predictive, known: Dataset, unseen: Dataset, result: SearchResult) -> dict[str, Outcomes]:
-    predictives = {OURS: ours} | baselines(known, unseen.x, result.setup.periods)
+    predictives = {OURS: ours} | baselines(known, unseen.x, result.setup.briefing.periods)
     return {name: Outcomes.of(predictive, unseen.y) for name, predictive in predictives.items()}
 
 

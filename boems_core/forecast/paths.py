@@ -4,8 +4,6 @@ A path follows one of the models. Its points are correlated as that model's are,
 distribution that the forecast reports, since it is drawn through that distribution's quantiles: a Gaussian copula.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.linalg import LinAlgError, cholesky, solve_triangular
 from scipy.special import ndtr
@@ -16,9 +14,8 @@ from boems_core.base.limits import MAX_PATH_POINTS, MAX_PATH_VALUES
 from boems_core.forecast.draws import Draws, OwnDraws
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.shared_doubt import shared_doubt
-from boems_core.forecast.strays import chance_of_new_level
 from boems_core.gp.model import Model
-from boems_core.gp.observations.members import Member, Tally
+from boems_core.gp.observations.distributions import Normal
 from boems_core.gp.observations.predictive import Predictive
 
 # More points than these three together are drawn a block at a time, given the function at anchors all along the
@@ -59,34 +56,31 @@ def paths_of(forecaster: Forecaster, x: Floats, predictive: Predictive, draws: D
     # From the lowest model to the highest, so that series which share their draws err the same way.
     ranks = np.argsort([member.moments()[0].sum() for member in predictive.members], kind="stable")
     chosen = ranks[np.searchsorted(np.cumsum(predictive.weights[ranks])[:-1], ndtr(lasting[:, 0]))]
-    odd = _which_stray(forecaster, predictive, draws, times, ndtr(lasting[:, 1]))
+    odd = _which_outlier(predictive, draws, times, ndtr(lasting[:, 1]))
     shared = shared_doubt(forecaster.models[0], x[order], noise)
     for place in np.unique(chosen):
         own, model = chosen == place, forecaster.models[place]
         normal = _correlated(model, x[order], paths[own], lasting[own, 3:], noise)
         normal = np.sqrt(1 - shared) * normal + np.sqrt(shared) * lasting[own, 2:3]
         chances = np.clip(ndtr(normal[:, back]), _RAREST, 1 - _RAREST)
-        values = _quantiles(predictive.members[place], chances)
-        for kind, (_, stray) in enumerate(predictive.strays):
+        values = predictive.members[place].quantile(chances)
+        for kind, (_, outlier, _) in enumerate(predictive.outliers):
             rows, columns = np.nonzero(odd[own][:, back] == kind)
-            there = replace(stray, centre=stray.centre[columns], spread=stray.spread[columns])
+            there = Normal(outlier.centre[columns], outlier.spread[columns])
             values[rows, columns] = there.quantile(chances[rows, columns])
         paths[own] = values
     if predictive.is_whole:
-        return np.clip(np.ceil(paths), np.ceil(predictive.low), np.floor(predictive.high)) + 0.0
+        return np.clip(np.rint(paths), np.ceil(predictive.low), np.floor(predictive.high)) + 0.0
     return np.clip(paths, predictive.low, predictive.high)
 
 
-def _which_stray(forecaster: Forecaster, predictive: Predictive, draws: Draws, times: Floats, luck: Floats) -> Floats:
-    """For each path and time, a place in `strays`, or one past them. Outliers come singly, but a new level stays."""
-    chances = np.array([chance for chance, _ in predictive.strays])
-    if not len(chances):
+def _which_outlier(predictive: Predictive, draws: Draws, times: Floats, luck: Floats) -> Floats:
+    """For each path and time, a place in `outliers`, or one past them. Most come singly, but a new level stays."""
+    if not predictive.outliers:
         return np.zeros((len(luck), 0))
-    new_level = chance_of_new_level(forecaster.setup)
-    single = chances[:-1] if new_level else chances
-    kinds = np.searchsorted(np.cumsum(single) / (1 - new_level), ndtr(draws.oddities(times))).astype(np.int8)
-    kinds[kinds == len(single)] = len(chances)
-    kinds[luck < new_level] = len(single)
+    lasting, single = ([one.chance * (one.lasts == lasts) for one in predictive.outliers] for lasts in (True, False))
+    kinds = np.searchsorted(np.cumsum(single) / (1 - sum(lasting)), ndtr(draws.oddities(times))).astype(np.int16)
+    kinds[luck < sum(lasting)] = np.searchsorted(np.cumsum(lasting), luck[luck < sum(lasting), None])
     return kinds
 
 
@@ -120,11 +114,3 @@ def _correlation_factor(model: Model, anchors: Floats, x: Floats, noise: bool) -
         except (LinAlgError, ValueError):
             continue
     raise InputError(f"The model {model.kernel} gives no paths this far from the data. Forecast fewer steps.")
-
-
-def _quantiles(member: Member, chances: Floats) -> Floats:
-    if not isinstance(member, Tally) or (most := member.quantile(float(chances.max())).max()) > 4 * len(chances):
-        return member.quantile(chances)
-    # Small counts are looked up, which is many times quicker than searching for each.
-    table = member.cdf(np.arange(most + 1)[:, None])
-    return np.column_stack([np.searchsorted(*pair) for pair in zip(table.T, chances.T, strict=True)]).astype(float)

@@ -193,9 +193,9 @@ def _on_values(dataset: Dataset, values: pd.DataFrame) -> list[str]:
     centre, lower, upper = values.to_numpy(float).T[:3]
     found = []
     if ((centre > upper) | (centre < lower)).any():
-        found.append("A mean lies outside its own band, because the forecast is skewed. The median lies inside it.")
-    if dataset.y.min() >= 0 > lower.min():
-        found.append(f"'{dataset.target}' was never negative, but its band is. If it cannot be, set --bounds from 0.")
+        found.append("A mean lies outside its own band, because rare large values raise it. The median lies inside.")
+    if dataset.y.min() >= 0 > centre.min():
+        found.append(f"'{dataset.target}' was never negative, but heads below 0. If it cannot, set --bounds from 0.")
     return found
 
 

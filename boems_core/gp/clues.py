@@ -8,6 +8,7 @@ from boems_core.base.arrays import Floats
 from boems_core.gp.periodogram import binned, lomb_scargle
 
 _PEAKS = 4
+_BY_CHANCE = 0.2  # about one series in twenty then has such an error
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class Clues:
     period_strength: float = 0.0
     """The first period's power, over the most that white noise would typically reach."""
     locations: tuple[float, ...] = ()
+    jumps: tuple[float, ...] = ()
+    """The first location, if the error there is too large for chance."""
 
 
 def _peaks(frequency: Floats, power: Floats) -> list[tuple[float, float]]:
@@ -66,7 +69,8 @@ def error_clues(x: Floats, errors: Floats, irregular: bool = False) -> Clues:
     jump = 1 + int(np.argmax(np.abs(errors[1:])))
     locations = (float(x[jump - 1 : jump + 1].mean()), _best_split(x, np.abs(errors)))
     chances = frequency[-1] * np.ptp(x) if irregular else len(x)
-    return Clues(tuple(period for period, _ in peaks), peaks[0][1] / float(np.log(chances)), locations)
+    jumps = locations[: int(errors[jump] ** 2 > 2 * np.log(len(x) / _BY_CHANCE))]
+    return Clues(tuple(period for period, _ in peaks), peaks[0][1] / float(np.log(chances)), locations, jumps)
 
 
 def _best_split(x: Floats, y: Floats) -> float:

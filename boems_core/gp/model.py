@@ -6,18 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from boems_core.base.arrays import Floats, Indices
+from boems_core.base.arrays import Floats, Indices, Mask
 from boems_core.data.dataset import Dataset
+from boems_core.data.matching import places_among
 from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import Fit
-from boems_core.gp.likelihoods.interface import Likelihood
+from boems_core.gp.likelihoods.heavy_tails import Contamination, Offsets, down_weighted
+from boems_core.gp.likelihoods.interface import GAUSSIAN, Latent, Likelihood, tag_of
+from boems_core.gp.likelihoods.propagation import Approximation, approximation_of
 from boems_core.gp.likelihoods.table import likelihood_of
-from boems_core.gp.observations.counts import dispersion_of
-from boems_core.gp.observations.members import Dispersion
-from boems_core.gp.observations.observations import Observations, Target
+from boems_core.gp.observations.observations import Observations, Observed, Target
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.gp.observations.suspects import mask_of, wild
+from boems_core.gp.prediction import Predictor
 from boems_core.gp.priors import Priors
+from boems_core.gp.rows import Rows
 from boems_core.gp.solvers import subsets
 from boems_core.gp.solvers.choice import AUTO, solver_for
 from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS
@@ -42,6 +46,8 @@ class Model:
     priors: Priors | None = None
     rival_fits: tuple[Fit, ...] = ()
     """For the best model of a search: the others that the rows don't rule out. Its intervals span theirs."""
+    suspects: tuple[int, ...] | None = None
+    """If `dataset` is not what it was fitted to: the rows of it that the fit took for outliers."""
 
     def __repr__(self) -> str:
         return f"Model(kernel={self.kernel!r}, score={self.score:.4f}, transform={self.transform!r})"
@@ -75,11 +81,25 @@ class Model:
 
     @property
     def noise_variance(self) -> float:
-        return self.likelihood.parameters()["noise.variance"]
+        """On the transform's scale. Where it varies, a typical row's."""
+        if (found := self.noise_model.parameters().get("noise.variance")) is None:
+            typical = np.median(self.noise_at(self.dataset.x[self.rows], self.approximation.cavity.mean))
+            return float(typical) * self.scaling.y_scale**2
+        return found
+
+    @property
+    def likelihood(self) -> str:
+        """The name of its kind of noise, such as "gaussian" or "counts, heavy-tailed"."""
+        return self.fit.noise.name
+
+    @property
+    def tag(self) -> str:
+        """What follows its kernel's text in a heading."""
+        return tag_of(self.observations.transform, self.fit.noise)
 
     @cached_property
-    def likelihood(self) -> Likelihood:
-        return likelihood_of(self.observations, self.fit.noise)
+    def noise_model(self) -> Likelihood:
+        return likelihood_of(self._observed, replace(self.fit.noise, outliers=()))
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -91,7 +111,7 @@ class Model:
                 seen.append(label := node_label(node, numbered=len(self.dataset.inputs) > 1))
                 prefix = label if seen.count(label) == 1 else f"{label}#{seen.count(label)}"
                 found |= {f"{prefix}.{parameter.name}": node[parameter.name] for parameter in node.parameters}
-        return found | self.likelihood.parameters()
+        return found | self.noise_model.parameters()
 
     @cached_property
     def rows(self) -> Indices:
@@ -99,51 +119,93 @@ class Model:
         return conditioning_rows(self.dataset, self.solver)
 
     @cached_property
-    def posterior(self) -> Posterior:
-        """In standardized units."""
-        rows = self.observations.rows(self.dataset.take(self.rows))
-        return solver_for(rows, self.solver).posterior(self.fit.tree, self.likelihood.variances(rows))
+    def _observed(self) -> Observed:
+        is_whole = len(self.rows) == len(self.dataset)
+        return Observed(self.observations, self.dataset if is_whole else self.dataset.take(self.rows))
 
-    def predictive(self, x: Floats, errors: Floats | None = None) -> Predictive:
-        """New observations at these (m, d) coordinates, noise included: with these error bars, or the usual one."""
-        if len(self.rows) == len(self.dataset) or self.dataset.is_series:
-            return self.predictive_from_rows(x, errors)
+    @property
+    def _fitted_outliers(self) -> Indices:
+        """As rows of `dataset`."""
+        if self.suspects is not None or self.problem is None:
+            return np.array(self.suspects or (), dtype=int)
+        return self.problem.scoring.rows[list(self.fit.noise.outliers)]
+
+    @cached_property
+    def approximation(self) -> Approximation:
+        """On `rows`. Any that the fit has not seen are judged here."""
+        outliers = np.flatnonzero(np.isin(self.rows, self._fitted_outliers))
+        noise, observed = replace(self.fit.noise, outliers=tuple(outliers.tolist())), self._observed
+        with np.errstate(all="ignore"):
+            found = approximation_of(solver_for(observed.rows, self.solver), observed, self.fit.tree, noise)
+            is_seen = self.suspects is None and (self.problem is None or self.problem.size == len(self.rows))
+            return found.settled() if is_seen or not self.observations.target.has_outliers else found.judged()
+
+    @property
+    def outliers(self) -> Mask:
+        """Among `rows`."""
+        is_judged = self.observations.target.has_outliers
+        return self.approximation.outliers if is_judged else np.zeros(len(self.rows), dtype=bool)
+
+    @cached_property
+    def posterior(self) -> Posterior:
+        """In standardized units, on the sites."""
+        solver, sites = self.approximation.solver, self.approximation.sites
+        return solver.given(sites).posterior(self.fit.tree, sites.variances(self.noise_model.scale))
+
+    def latent(self, x: Floats, from_rows: bool = False) -> Latent:
+        """At these (m, d) coordinates. `from_rows` alone, a large table's is quicker and has no seams."""
+        inputs = self.scaling.inputs(x)
+        if from_rows or self.dataset.is_series or len(self.rows) == len(self.dataset):
+            return Latent(*self.posterior.latent(inputs))
         from boems_core.gp.solvers.nearby import predict_nearby
 
-        rows = self.observations.rows(self.dataset)
-        latent = predict_nearby(self.fit.tree, self.likelihood.variances(rows), rows, self.scaling.inputs(x))
-        return self._observed(x, *latent, errors)
+        sites = self._all_sites
+        return Latent(*predict_nearby(self.fit.tree, sites.variances(self.noise_model.scale), sites, inputs))
 
-    def predictive_from_rows(self, x: Floats, errors: Floats | None = None) -> Predictive:
-        """The same from `rows` alone, which on a large table is quicker and has no seams."""
-        return self._observed(x, *self.posterior.latent(self.scaling.inputs(x)), errors)
+    @cached_property
+    def _all_sites(self) -> Rows:
+        """Of every row of a large table. The posterior on `rows` stands in for the cavities."""
+        likelihood = replace(self.noise_model, observed=Observed(self.observations, self.dataset))
+        if self.fit.noise.name == GAUSSIAN and not wild(likelihood.observed.rows.y).any():
+            return likelihood.first_sites()
+        mean = self.posterior.mean(likelihood.observed.rows.x)
+        cavity = Latent(mean, np.full(len(mean), self.approximation.offsets.usual_doubt))
+        sites, log_density = likelihood.tilted(cavity)
+        outliers = mask_of(self.rows[self.outliers].tolist(), len(mean))
+        if self.observations.target.has_outliers:
+            outliers = Contamination(Offsets(likelihood, cavity), log_density).likeliest(outliers)
+        return down_weighted(sites, outliers)
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.posterior, self.approximation)
 
     def noise_at(self, x: Floats, mean: Floats, errors: Floats | None = None) -> Floats:
         """Its variance where the function has this mean, with these error bars or the usual one. Both standardized."""
-        if errors is None and self.dataset.errors is not None:
-            errors = np.median(self.dataset.errors, keepdims=True)
-        return self.posterior.white_at(self.scaling.inputs(x)) + self.likelihood.variance_at(x, mean, errors)
+        return self.predictor.white_at(x) + self.noise_model.variance_at(x, mean, self.predictor.or_usual(errors))
 
-    def _observed(self, x: Floats, mean: Floats, variance: Floats, errors: Floats | None) -> Predictive:
-        return self.observations.predictive(x, mean, variance + self.noise_at(x, mean, errors), self.dispersion)
+    def predictive(
+        self, x: Floats, errors: Floats | None = None, noise: bool = True, from_rows: bool = False
+    ) -> Predictive:
+        """New observations at these (m, d) coordinates: with these error bars, or the usual one.
+
+        Without `noise`, the values to be expected there, such as a count's rate.
+        """
+        return self.predictor.floored(self.predictor.at(x, self.latent(x, from_rows), errors, noise))
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""
-        return self.observations.predictive(self.dataset.x[self.rows], *self.posterior.leave_one_out, self.dispersion)
-
-    @cached_property
-    def dispersion(self) -> Dispersion | None:
-        """If the target is a count."""
-        if not self.observations.target.is_count:
-            return None
-        return dispersion_of(self.dataset.y[self.rows], self.observations.bell(*self.posterior.leave_one_out))
+        (mean, variance), data, predictor = self.approximation.cavity, self._observed.dataset, self.predictor
+        latent = Latent(mean, np.maximum(variance - predictor.white_at(data.x), 0.0))
+        return predictor.floored(predictor.at(data.x, latent, data.errors))
 
     def conditioned_on(self, dataset: Dataset, target: Target | None = None) -> "Model":
         """The same hyperparameters and scaling, with other rows and what is known of the target from those."""
         if dataset is self.dataset:
             return self
-        observations = replace(self.observations, target=target) if target else self.observations
-        return replace(self, dataset=dataset, observations=observations)
+        target = replace(target or self.observations.target, resolution=self.observations.target.resolution)
+        suspects = places_among(dataset, self.dataset.take(self._fitted_outliers))
+        return replace(self, dataset=dataset, observations=replace(self.observations, target=target), suspects=suspects)
 
     @property
     def gpy_rows(self) -> Indices:
@@ -151,11 +213,15 @@ class Model:
         return self.rows if len(self.rows) <= MOST_DENSE_ROWS else subsets.conditioning_rows(self.dataset)
 
     def to_gpy(self) -> Any:
-        """A `GPy.models.GPRegression` on the standardized data, with the same likelihood.
+        """A `GPy.models.GPRegression` on the standardized data, or on the sites that stand in for them.
 
         The columns of holidays, events and days of the month follow its inputs.
         """
         from boems_core.gp.gpy.bridge import gpy_model
 
-        rows = self.observations.rows(self.dataset.take(self.gpy_rows))
-        return gpy_model(self.fit.tree, self.likelihood.variances(rows), rows)
+        return gpy_model(self.fit.tree, self.gpy_sites.variances(self.noise_model.scale), self.gpy_sites)
+
+    @property
+    def gpy_sites(self) -> Rows:
+        is_whole = len(self.gpy_rows) == len(self.rows)
+        return (self if is_whole else self.conditioned_on(self.dataset.take(self.gpy_rows))).approximation.sites

@@ -12,7 +12,7 @@ from scipy.special import stdtrit
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
-from boems_core.gp.fitting.problem import Problem, solver_of
+from boems_core.gp.fitting.problem import Problem, sites_of
 from boems_core.gp.layout import Layout, NormalPrior
 from boems_core.gp.model import Model
 from boems_core.gp.priors import priors_from
@@ -75,7 +75,7 @@ class Surface:
 
     @cached_property
     def likelihood(self) -> Callable[[Floats], Point]:
-        return solver_of(self.problem).bind(self.layout)
+        return sites_of(self.problem, self.model.fit.tree, self.model.fit.noise).solver.bind(self.layout)
 
     @cached_property
     def peak(self) -> tuple[float, Floats]:

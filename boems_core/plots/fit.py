@@ -11,6 +11,7 @@ from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
 from boems_core.explain.effects import slice_along
 from boems_core.explain.residuals import Residuals
+from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.model import Model
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
 from boems_core.plots.traces import (
@@ -88,11 +89,10 @@ def _data_points(data: Dataset, color: str = DATA, name: str = "data") -> Trace:
     )
 
 
-def _fitted_and_aside(rows: Dataset, setup: Setup | None) -> tuple[Dataset, Dataset]:
+def _fitted_and_aside(rows: Dataset, setup: Setup | None, model: Model) -> tuple[Dataset, Dataset]:
     """Of some of a search's rows. Those that are always zero count as fitted, since the curve follows them."""
-    if setup is None:
-        return rows, rows.take(slice(0))
-    aside = [setup.seen.take(setup.screening.mask(len(setup.seen))), setup.split.excluded]
+    aside = [model.dataset.take(model.rows[model.outliers])]
+    aside += [setup.seen.take([one.row for one in setup.asides]), setup.split.excluded] if setup else []
     known = {(*x, y) for part in aside for x, y in zip(part.x.tolist(), part.y.tolist(), strict=True)}
     is_aside = np.isin(rows.y, [row[-1] for row in known])
     is_aside[is_aside] = [(*rows.x[row], rows.y[row]) in known for row in np.flatnonzero(is_aside)]
@@ -127,10 +127,11 @@ def fit_figure(model: Model, setup: Setup | None = None, horizon: int | None = N
     if not data.is_series:
         return _predicted_against_actual(model)
     kept, held_out = (setup.split.kept, setup.split.held_out) if setup else (data, data.take(slice(0)))
-    seen, aside = _fitted_and_aside(setup.seen, setup)[0] if setup else data, _fitted_and_aside(kept, setup)[1]
+    seen = _fitted_and_aside(setup.seen if setup else data, setup, model)[0]
+    aside = _fitted_and_aside(kept, setup, model)[1]
     horizon = default_horizon(kept) if horizon is None else horizon
     column, x = data.inputs[time], drawing_inputs(model, kept, horizon)
-    predictive, times = model.predictive_from_rows(x), shown(column, x[:, time])
+    predictive, times = model.predictive(x, from_rows=True), shown(column, x[:, time])
     lower, upper = predictive.interval()
     limits = _y_range(np.append(seen.y, held_out.y), lower, upper, aside.y)
     traces = [
@@ -148,7 +149,7 @@ def fit_figure(model: Model, setup: Setup | None = None, horizon: int | None = N
 
 
 def ahead_figure(
-    data: Dataset, coords: Floats, values: list[Floats], centre_name: str, name: str, setup: Setup | None = None
+    data: Dataset, coords: Floats, values: list[Floats], centre_name: str, name: str, by: Forecaster | None = None
 ) -> go.Figure:
     """A forecast at the times `coords`, after the latest rows. For a table, in the order of its rows.
 
@@ -161,7 +162,9 @@ def ahead_figure(
     column = data.inputs[data.time_input]
     order = np.argsort(coords, kind="stable")
     rows = order[reduced_rows(lower[order], upper[order])]
-    recent, aside = _fitted_and_aside(data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(centre)), None)), setup)
+    recent, aside = data.take(slice(-max(_SHORTEST_CONTEXT, 3 * len(centre)), None)), data.take(slice(0))
+    if by:
+        recent, aside = _fitted_and_aside(recent, by.setup, by.models[0])
     times = shown(column, coords[rows])
     limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper, aside.y)
     mean = line(times, centre[rows], MODEL, centre_name, mode="lines" if len(rows) > 12 else "lines+markers")
@@ -185,7 +188,7 @@ def _predicted_against_actual(model: Model) -> go.Figure:
 def table_slice(model: Model, dim: int) -> go.Figure:
     """The fit and its band along the input `dim`, with the other inputs at their medians, over the rows."""
     data, x = model.dataset, slice_along(model, dim)
-    column, predictive, rows = data.inputs[dim], model.predictive_from_rows(x), model.rows
+    column, predictive, rows = data.inputs[dim], model.predictive(x, from_rows=True), model.rows
     values, (lower, upper) = shown(column, x[:, dim]), predictive.interval()
     cloud = points(shown(column, data.x[rows, dim]), data.y[rows], DATA, size=3.5, opacity=0.4)
     curve = curve_with_band(column.kind, values, predictive.mean, lower, upper, "others at their medians", BAND)

@@ -7,24 +7,24 @@ import plotly.graph_objects as go
 from boems_core.base.arrays import Floats
 from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
+from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.periods import past_totals, period_names
 from boems_core.forecast.table import Forecast
 from boems_core.plots.fit import ahead_figure
 from boems_core.plots.theme import ACCENT, DATA, MODEL, series_color, translucent
 from boems_core.plots.traces import Trace, bars, figure, line, points, reduced_rows, rule, shown, with_labels
-from boems_core.search.setting_up import Setup
 
 _FEWEST_PAST_TOTALS = 12
 
 
-def forecast_figure(data: Dataset, forecast: Forecast, setup: Setup | None = None) -> go.Figure:
-    """After the latest rows of `data`, of which those that its search's `setup` set aside are marked."""
+def forecast_figure(data: Dataset, forecast: Forecast, by: Forecaster | None = None) -> go.Figure:
+    """After the latest rows of `data`, of which those set aside `by` its forecaster are marked."""
     band, values = forecast.band, list(forecast.values.values())
     paths = [path for name, path in forecast.values.items() if name.startswith("path_")]
     if band.total:
         drawn = _totals_figure(data, forecast, paths)
     else:
-        drawn = ahead_figure(data, forecast.times, values[:3], band.centre, band.name, setup)
+        drawn = ahead_figure(data, forecast.times, values[:3], band.centre, band.name, by)
         drawn.add_traces([_path(data, forecast.times, path, place) for place, path in enumerate(paths)])
     if band.above is not None:
         drawn.add_shape(rule(y=band.above, label=numeral(band.above, 7)))

@@ -123,7 +123,7 @@ def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
     return {
         "note": " ".join(in_words(forecast.notes)),
         "warnings": in_words(forecast.warnings),
-        "figure": forecast_figure(data, forecast, Forecaster(result).setup),
+        "figure": forecast_figure(data, forecast, Forecaster(result)),
         "totals": totals,
     }
 

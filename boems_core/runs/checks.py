@@ -1,6 +1,7 @@
 """What must hold of a run's parts beyond their declared types. Each check raises ValueError, which names the fault."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import astuple
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.backtest import Backtest
 from boems_core.forecast.holdout import OURS, Outcomes
+from boems_core.gp.likelihoods.interface import Noise
+from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.tree import Kernel, parametrized
 from boems_core.search.records import Evaluation
@@ -54,6 +57,21 @@ def check_evaluation(evaluation: Evaluation, dataset: Dataset) -> None:
         or any(len(n.values) < len(n.parameters) for n in parametrized(tree))
     ):
         raise ValueError("it lacks fitted values")
+    if fit:
+        _check_noise(fit.noise, dataset)
+
+
+def _check_noise(noise: Noise, dataset: Dataset) -> None:
+    if noise.likelihood not in LIKELIHOODS or len(noise.values) not in (
+        0,
+        len(getattr(LIKELIHOODS[noise.likelihood], "medians", ())),
+    ):
+        raise ValueError("its likelihood is unknown")
+    if not all(0 <= row < len(dataset) for row in noise.outliers) or min(noise.values, default=1) <= 0:
+        raise ValueError("its noise does not suit its data")
+    for swing in noise.swings:
+        if swing.dim not in range(len(dataset.inputs)) or swing.length <= 0 or len(swing.weights) != len(swing.orders):
+            raise ValueError("its noise does not suit its data")
 
 
 def check_order(evaluations: Sequence[Evaluation]) -> None:
@@ -67,17 +85,21 @@ def _check_trees(trees: Iterable[Kernel], dataset: Dataset) -> None:
 
 
 def check_measured(measured: Measured, dataset: Dataset) -> None:
-    if not measured.scalings or not set(measured.scalings) <= set(TRANSFORMS):
+    if not measured.views or not set(measured.views) <= set(TRANSFORMS):
         raise ValueError("it has a scaling for an unknown transform")
-    for one in measured.scalings.values():
+    for name, view in measured.views.items():
+        one, constants = view.scaling, len(astuple(TRANSFORMS[name]))
+        if view.likelihood not in LIKELIHOODS or len(view.constants) != constants:
+            raise ValueError("its likelihood or its transform is unknown")
         fits = one.x_mean.shape == one.x_scale.shape == (len(dataset.inputs),)
         if not (fits and np.isfinite([one.x_mean, one.x_scale]).all() and min(*one.x_scale, one.y_scale) > 0):
             raise ValueError("its scaling does not suit its data")
-    if any(aside.row not in range(len(dataset)) for aside in measured.screening.asides):
+    if any(aside.row not in range(len(dataset)) for aside in measured.asides):
         raise ValueError("a row that it set aside is not one of its rows")
     _check_trees((proposal.tree for proposal in measured.inherited), dataset)
     for proposal in measured.inherited:
-        if proposal.transform not in measured.scalings or (proposal.noise.scale or 1) <= 0:
+        _check_noise(proposal.noise, dataset)
+        if proposal.transform not in measured.views or (proposal.noise.scale or 1) <= 0:
             raise ValueError("an inherited model has no scaling or no noise")
 
 

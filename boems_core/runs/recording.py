@@ -13,7 +13,7 @@ from boems_core.runs.execution.workers import Workers
 from boems_core.runs.groups.each_group import further_groups
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.run_file import KINDS
-from boems_core.runs.storage.searches import SearchLog, as_search, measure, result_of, with_backtest
+from boems_core.runs.storage.searches import SearchLog, as_search, result_of, with_backtest
 from boems_core.runs.storage.writer import Recorder
 from boems_core.search.strategies.base import StrategyMaker
 from boems_core.search.study import Study
@@ -41,8 +41,7 @@ def add_kind(log_class: type[RunLog], produce: Callable[[Any, Workers], Iterator
 def recorded(recorder: Recorder, workers: Workers, strategy: StrategyMaker | None = None) -> Iterator[Any]:
     """The run's further records. The `recorder` has each before anyone sees it. A search may bring its `strategy`."""
     if isinstance(search := recorder.log, SearchLog) and search.measured is None:
-        (measured,) = workers.map(measure, [(search.dataset, search.settings)])
-        recorder.amend(lambda log: as_search(log).with_measured(measured))
+        recorder.amend(lambda log: as_search(log).with_measured(search.result.setup.measured))
     produce = partial(_further_evaluations, strategy=strategy) if strategy else PRODUCERS[recorder.log.kind]
     for record in produce(recorder.log, workers):
         recorder.append(record)

@@ -24,8 +24,6 @@ class Brief:
     """Periods that the user or the calendar knows of."""
     transforms: tuple[str, ...]
     without: tuple[str, ...]
-    shifts: tuple[float, ...]
-    """Times at which the level was seen to jump, the clearest first."""
     parse: Callable[[str], Kernel]
     """From kernel text in the user's units."""
     problem_under: Callable[[str], Problem]

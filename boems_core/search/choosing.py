@@ -9,6 +9,7 @@ from boems_core.kernels.tree import Kernel, size
 from boems_core.search.brief import Brief
 from boems_core.search.edits import DETAIL, SECOND_PRODUCT, Edit, edits_of
 from boems_core.search.genetic import novel
+from boems_core.search.jumps import NEW_LEVEL, jumps_of
 from boems_core.search.pruning import prunings_of
 from boems_core.search.records import Evaluation, Proposal
 from boems_core.search.reshaping import reshapings_of
@@ -42,7 +43,7 @@ class Chooser:
     def choose(self, leaders: Sequence[Evaluation], seen: Container[str], count: int) -> list[Proposal]:
         """Untried edits of different kinds, the most promising first. A kind that failed must wait."""
         best, is_new = leaders[0], leaders[0].index not in self._edits
-        self._edits = {one.index: self._edits.get(one.index) or self._edits_of(one) for one in leaders}
+        self._edits = {one.index: self._edits.get(one.index) or self.edits_of(one) for one in leaders}
         weighed = [
             (edit.weight * _RUNNER_UP_DISCOUNT**rank * _FAILURE_DISCOUNT ** self._failures[edit.kind], edit)
             for rank, evaluation in enumerate(leaders)
@@ -87,16 +88,16 @@ class Chooser:
         return self._merits[key]
 
     def _promise(self, proposal: Proposal, best: Evaluation) -> float:
-        if proposal.origin.operator in (DETAIL, SECOND_PRODUCT):
+        if proposal.origin.operator in (DETAIL, SECOND_PRODUCT, NEW_LEVEL):
             return 0.0  # these pay only once the rest of the model has given way, which takes many steps
         if (merit := self._merits.get((proposal, best.transform))) is None or best.fit is None:
             return _UNTESTED / _GAIN_PER_FACTOR
         gain = (merit - best.fit.laplace - best.structure_prior) * self._brief.problem.size
         return min(max(gain, _LEAST_PROMISE), _MOST_PROMISE) / _GAIN_PER_FACTOR
 
-    def _edits_of(self, evaluation: Evaluation) -> list[Edit]:
+    def edits_of(self, evaluation: Evaluation) -> list[Edit]:
         brief = self._brief
         edits = [] if "pruning" in brief.without else prunings_of(evaluation)
-        edits += [] if "guidance" in brief.without else edits_of(evaluation, brief)
+        edits += [] if "guidance" in brief.without else edits_of(evaluation, brief) + jumps_of(evaluation, brief)
         edits += [] if "reshaping" in brief.without else reshapings_of(evaluation, brief)
         return [edit._replace(proposal=one) for edit in edits for one in novel([edit.proposal], brief.grammar)]

@@ -150,8 +150,6 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
 
 def _changes(tree: Kernel, grammar: Grammar, time: int) -> Iterator[Suggestion]:
     offered = grammar.on(time)
-    for noise, line in zip(offered.noises[:1], offered.lines, strict=False):
-        yield "let the noise grow", 0.9, tree + noise * line
     if time not in grammar.changepoint_inputs:
         return
 

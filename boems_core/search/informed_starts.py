@@ -1,6 +1,8 @@
 """The models that an experienced analyst would try first, from the base kernels that are allowed."""
 
-from boems_core.kernels.tree import ChangePoint, Kernel, add, multiply
+from collections.abc import Iterator
+
+from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, multiply
 from boems_core.search.brief import Brief
 from boems_core.search.genetic import novel
 from boems_core.search.grammar import Grammar
@@ -24,22 +26,33 @@ def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:
     others = [kernel for one in further for kernel in (one.categories + one.lines + one.smooth)[:1]]
     plain: list[Kernel] = [*offered.rough[:1], *offered.lines[:1], *others]
     starts: list[list[Kernel]] = []
+    pulses = [pulse for cycle in offered.free_cycles[:1] for pulse in _pulses(brief, cycle)]
     for cycle in offered.cycles[:1]:
-        starts.append([*(multiply([season(cycle, period), *smooth]) for period in brief.seasons), *plain])
+        starts.append([*(multiply([season(cycle, period), *smooth]) for period in brief.seasons), *pulses, *plain])
     if brief.problem.is_irregular:
         starts += [[cycle, *offered.lines[:1], *offered.levels[:1], *others] for cycle in offered.free_cycles]
     if not brief.seasons or brief.problem.is_irregular or _has_other_cycle(brief, time):
         starts += [[multiply([cycle, *smooth]), *plain] for cycle in offered.free_cycles]
     starts += [plain, [*smooth, *others]]
     for level in offered.levels[:1]:
-        if brief.shifts and time in grammar.changepoint_inputs:
-            sharp = {"width": brief.problem.finest_step / 8}
-            shifts = [ChangePoint((level, level), time).with_values(sharp | {"location": at}) for at in brief.shifts]
-            starts.insert(1, [*starts[0], *shifts])
         starts.append([level, *others])
         if time in grammar.changepoint_inputs:
             starts.append([ChangePoint((level, level), time), *others])
     return [[*start, *grammar.calendar] for start in starts if start]
+
+
+def _pulses(brief: Brief, cycle: Base) -> Iterator[Kernel]:
+    """For short peaks or dips that recur apart from the seasons, which a periodogram hardly shows."""
+    observed = brief.problem.observed
+    for period, width, _ in observed.recurrences if observed and observed.observations.target.has_outliers else ():
+        if observed and period not in observed.dataset.seasons:
+            values = {
+                "period": period / float(observed.observations.scaling.x_scale[cycle.dim or 0]),
+                "lengthscale": width / period,
+            }
+            yield cycle.with_values(
+                {one.name: float(values[one.name]) for one in cycle.parameters if one.name in values}
+            )
 
 
 def _has_other_cycle(brief: Brief, time: int) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from boems_core.gp.clues import Clues
 from boems_core.gp.fitting.task import Fit
-from boems_core.gp.likelihoods.interface import Noise
+from boems_core.gp.likelihoods.interface import Noise, tag_of
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.expand import identity
 from boems_core.kernels.tree import Kernel, Span, structure
@@ -48,6 +48,8 @@ class Proposal:
     """None follows the best model so far."""
     is_long_shot: bool = False
     """Whether it is expected to lose, so that a fit from few starts will do."""
+    parent: Kernel | None = None
+    """The tree with which `noise` was fitted."""
 
     @cached_property
     def key(self) -> str:
@@ -61,8 +63,8 @@ class Proposal:
 class Evaluation:
     """One fitted model, as a strategy and a callback get it.
 
-    Public are `index`, `kernel` (text), `tree`, `transform`, `score`, `log_likelihood`, `seconds` and `child`. The
-    score and the likelihood are None if the fit failed.
+    Public are `index`, `kernel` (text), `tree`, `transform`, `likelihood`, `score`, `log_likelihood`, `seconds`
+    and `child`. The likelihood and the scores are None if the fit failed.
 
     >>> from boems_core import search_kernels
     >>> seen = []
@@ -87,6 +89,8 @@ class Evaluation:
     strategy_seconds: float
     note: str = ""
     """What a reader of the run should know from here on."""
+    failure: str = ""
+    """Why there is no fit."""
 
     @property
     def log_likelihood(self) -> float | None:
@@ -94,7 +98,11 @@ class Evaluation:
 
     @property
     def label(self) -> str:
-        return self.kernel + TRANSFORMS[self.transform].tag
+        return self.kernel + tag_of(TRANSFORMS[self.transform], self.fit.noise if self.fit else Noise())
+
+    @property
+    def likelihood(self) -> str | None:
+        return self.fit.noise.name if self.fit else None
 
     @property
     def merit(self) -> float:
@@ -113,7 +121,7 @@ class Evaluation:
     def as_parent(self) -> Proposal:
         if self.fit is None:
             return Proposal(self.tree, self.origin)
-        return Proposal(self.tree, self.origin, self.fit.noise, self.fit.clues)
+        return Proposal(self.tree, self.origin, self.fit.noise, self.fit.clues, parent=self.tree)
 
 
 def without_values(origin: Origin) -> Origin:

@@ -38,6 +38,7 @@ _NEARLY_STRAIGHT = 1.8  # a lengthscale, in standard deviations of its input
 _MOST_CYCLES = 3
 _OFTEN_REPEATED = 0.1  # of the rows
 _FARTHEST_OFFSET = 4.0
+PAUSE = "pause everything"
 
 
 def reshapings_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
@@ -185,7 +186,7 @@ def _paused(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
 
     since, until = stretch
     resumed = change(levels[0].with_values({"variance": 1.0}), tree, until)
-    yield "pause everything", 6.0, resumed if np.isinf(since) else change(tree, resumed, since)
+    yield PAUSE, 6.0, resumed if np.isinf(since) else change(tree, resumed, since)
 
 
 def _across_changes(tree: Kernel, brief: Brief) -> Iterator[Suggestion]:

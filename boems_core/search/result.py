@@ -1,8 +1,10 @@
 """A search's evaluations, finished or not, as models in the user's units."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -10,23 +12,30 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS
 from boems_core.data.dataset import Dataset
-from boems_core.gp.fitting.task import Fit
+from boems_core.data.holidays import NO_HOLIDAYS
+from boems_core.gp.fitting.task import THOROUGH, Fit, FitTask
+from boems_core.gp.likelihoods.counts import Counts
+from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
 from boems_core.gp.solvers.subsets import conditioning_note
 from boems_core.kernels.definitions import HOLIDAYS
 from boems_core.kernels.tree import Kernel, has, size
-from boems_core.search.records import Evaluation
-from boems_core.search.screening.notes import notes_on_rows, notes_on_target
+from boems_core.prepare.asides import Aside, outliers_of
+from boems_core.prepare.assumptions import AUTO
+from boems_core.search.notes import notes_on_rows
+from boems_core.search.records import Evaluation, Origin, Proposal
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM, strategy_class
-from boems_core.search.study import MapFits, Study, is_finished
+from boems_core.search.strategies.base import YOUR_START
+from boems_core.search.study import MapFits, Study, evaluation_of, is_finished, timed_fit
 
 # Each model holds a factorized matrix once it has been asked to predict.
 _MODELS_KEPT = 12
 _RULED_OUT = 20  # the odds against a model past which a 95% interval may ignore it: Occam's window
 _MOST_RIVALS = 6  # each costs the intervals one more such matrix
+_CAUSES_NAMED = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +59,8 @@ class SearchResult:
     def best_evaluation(self) -> Evaluation:
         if not self.ranked:
             raise InputError(
-                "No kernel could be fitted to these data. Try other base kernels, or look for extreme values."
+                f"No kernel could be fitted to these data: {self.evaluations[0].failure or 'a numerical error'}. "
+                "Try other base kernels, or look for extreme values."
                 if self.evaluations
                 else "The search has no evaluation yet. Continue it first."
             )
@@ -88,6 +98,12 @@ class SearchResult:
         """A parent or a candidate from an evaluation's origin, as the user would write it."""
         return self.setup.text(tree)
 
+    def asides(self, model: Model | None = None) -> list[Aside]:
+        """The rows of `setup.seen` that count for little or nothing in the best model, or in `model`. Not closures."""
+        fitted = np.flatnonzero(~self.setup.aside)
+        outliers = outliers_of(model or self.best) if self.ranked else ()
+        return sorted([*self.setup.asides, *(one._replace(row=int(fitted[one.row])) for one in outliers)])
+
     @property
     def is_approximate(self) -> bool:
         return len(self.setup.scoring.rows) < len(self.setup.training)
@@ -105,8 +121,15 @@ class SearchResult:
         if self.settings.exclude:
             excluded = len(self.setup.split.excluded)
             notes.append(f"{excluded:,} of the rows lie in {' or '.join(self.settings.exclude)}, and were left out.")
-        notes += notes_on_rows(self.setup.seen, self.setup.screening, self.setup.target)
-        notes += notes_on_target(self.setup.seen, self.settings, self.setup.target)
+        notes += notes_on_rows(self.setup.seen, self.asides(), self.setup.target)
+        if (
+            self.ranked
+            and self.settings.counts is None
+            and (self.setup.target.is_whole or self.best.noise_model.is_whole)
+        ):
+            notes.append(
+                f"'{self.dataset.target}' is taken as a count, so its band is whole numbers. --no-counts undoes that."
+            )
         calendar, closes = self.setup.target.calendar, any(one.kind == "holidays" for one in self.setup.target.closures)
         if calendar and (closes or (self.ranked and has(self.ranked[0].tree, lambda one: one is HOLIDAYS))):
             notes += calendar.notes(is_guessed=self.settings.holidays is None)
@@ -114,9 +137,15 @@ class SearchResult:
             which = "the last" if self.dataset.is_series else "a random"
             notes.append(f"The search never saw {which} {held_out:,} of the rows.")
         notes += [evaluation.note for evaluation in self.evaluations if evaluation.note]
-        if failures := len(self.evaluations) - len(self.ranked):
-            notes.append(f"{failures:,} of the {len(self.evaluations):,} fits failed numerically.")
-        if self.ranked and (phrase := self.best.observations.transform.phrase):
+        for cause, count in Counter(
+            e.failure or "a numerical error" for e in self.evaluations if not e.fit
+        ).most_common(_CAUSES_NAMED):
+            notes.append(f"{count:,} of the {len(self.evaluations):,} fits failed: {cause}.")
+        if (
+            self.ranked
+            and self.best.fit.noise.likelihood == GAUSSIAN
+            and (phrase := self.best.observations.transform.phrase)
+        ):
             notes.append(f"The best model is one of {phrase}'{self.dataset.target}'.")
         return notes
 
@@ -161,12 +190,24 @@ def fit_model(dataset: Dataset, kernel: str, settings: SearchSettings | None = N
     """Fits just this kernel: once, or with the transform `auto`, once under each transform."""
     given = settings or SearchSettings()
     # The user chose the model, so nothing is guessed that would change it. Only its periods are looked for with care.
-    literal = replace(
-        given, outliers=given.outliers or "keep", counts=bool(given.counts), bounds=given.bounds or (None, None)
-    )
-    settings = replace(literal, strategy="random", start=kernel, max_size=MAX_BASE_KERNELS, seconds=None, everyday=True)
-    setup = Setup(dataset, settings)
+    literal = {
+        "likelihood": Counts.name if given.counts else GAUSSIAN,
+        "transform": "auto" if given.bounds not in (None, (None, None), (0.0, None)) else "none",
+        "priors": "wide",
+        "bounds": (None, None),
+        "holidays": NO_HOLIDAYS,
+        "counts": None if given.likelihood in (AUTO, Counts.name) else False,
+    }
+    open_ones: dict[str, Any] = {name: value for name, value in literal.items() if getattr(given, name) is None}
+    setup = Setup(dataset, replace(given, **open_ones, strategy="auto", start=kernel, max_size=MAX_BASE_KERNELS))
     setup.check()
-    settings = replace(settings, budget=len(setup.transforms))
-    setup = Setup(dataset, settings, setup.measured)
-    return SearchResult(dataset, settings, list(Study(setup).run()), setup)
+    evaluations, settings, start = list[Evaluation](), setup.settings, setup.briefing.parse(kernel)
+    for index, transform in enumerate(setup.transforms):
+        task = FitTask(
+            setup.problem(transform), start, setup.priors, (settings.seed, index, 1), settings.engine, effort=THOROUGH
+        )
+        outcome, proposal = timed_fit(task), Proposal(start, Origin(YOUR_START), transform=transform)
+        evaluations.append(
+            evaluation_of(setup, index, proposal, outcome, outcome[1] + sum(e.fit_seconds for e in evaluations))
+        )
+    return SearchResult(dataset, replace(settings, budget=len(evaluations), seconds=None), evaluations, setup)

@@ -7,7 +7,7 @@ import numpy as np
 
 from boems_core.base.errors import NumericalError
 from boems_core.gp.fitting.newton import TrustRegion
-from boems_core.gp.fitting.problem import Problem, solver_of
+from boems_core.gp.fitting.problem import Problem, sites_of
 from boems_core.gp.fitting.starts import Starts
 from boems_core.gp.layout import Layout
 from boems_core.gp.priors import Priors
@@ -23,7 +23,11 @@ _STARTS_FOR_A_PLACE = 3
 def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> float:
     """The Laplace score per row that one Newton step promises; −∞ if the model can't be computed there."""
     layout = Layout(proposal.tree)
-    prior, likelihood = layout.prior(priors), solver_of(problem).bind(layout)
+    try:
+        sites = sites_of(problem, proposal.parent, proposal.noise)
+    except NumericalError:
+        return -math.inf
+    prior, likelihood = layout.prior(priors), sites.solver.bind(layout)
     starts = Starts(layout, prior, problem, proposal.noise.scale, proposal.clues, np.random.default_rng(0))
     # No gradient leads from one period or place to another.
     more = _STARTS_FOR_A_PLACE if starts.new_names & {"period", "location"} else 1
@@ -40,4 +44,4 @@ def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> floa
         step = np.clip(slope / stiffness, -_FARTHEST, _FARTHEST)
         gain = float(step @ (slope - 0.5 * stiffness * step))
         gain += min(_OPTIMISM * gain, _MOST_OPTIMISM)
-    return float(region.evidence + problem.log_jacobian + gain) / problem.size
+    return float(region.evidence + sites.offset + gain) / problem.size if math.isfinite(sites.offset) else -math.inf

@@ -1,87 +1,169 @@
-"""A search's rows: which are held out, which set aside, and the basis that the rest give."""
+"""A search's rows and settings, prepared for its fits."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-import numpy as np
-
+from boems_core.base.arrays import Mask
+from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
-from boems_core.data.scaling import Scaling
-from boems_core.gp.observations.transforms import Transform
-from boems_core.search.basis import Basis
+from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.likelihoods.circular import Circular
+from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
+from boems_core.gp.observations.observations import Observations, Target
+from boems_core.gp.observations.suspects import mask_of
+from boems_core.gp.observations.transforms import TRANSFORMS
+from boems_core.gp.priors import Priors, priors_from, reaching_down_to
+from boems_core.gp.solvers.choice import DENSE, QUICK_DENSE_ROWS
+from boems_core.gp.solvers.scoring import Scoring, scoring_for
+from boems_core.gp.solvers.subsets import EXACT_ROWS
+from boems_core.kernels.definitions import BASE_KERNELS
+from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.printing import kernel_text
+from boems_core.kernels.scales import holds_a_variance
+from boems_core.kernels.tree import Kernel, base
+from boems_core.kernels.units import to_user_units
+from boems_core.prepare.asides import Aside, part_periods
+from boems_core.prepare.assumptions import AUTO, Assumptions
+from boems_core.prepare.split import Split, split
+from boems_core.prepare.target import target_of
+from boems_core.prepare.views import View, observations_under, views_of
+from boems_core.search.brief import Brief
+from boems_core.search.briefing import Briefing
 from boems_core.search.records import Proposal
-from boems_core.search.screening.findings import Screening
-from boems_core.search.screening.screen import screen
 from boems_core.search.settings import SearchSettings
-from boems_core.search.split import split
 
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """What a search took from its rows. It is stored with the run, whose models then mean the same among more rows."""
+    """What a search took from its rows. It is stored with the run, so that a later release gives the same models."""
 
-    scalings: Mapping[str, Scaling]
+    views: Mapping[str, View]
     """By the transform's name."""
-    screening: Screening = Screening()
-    margin: float = 0.0
-    """By which the bounded transform reaches past the bounds."""
+    asides: tuple[Aside, ...] = ()
+    """The rows that no model is fitted to, besides closures."""
     inherited: tuple[Proposal, ...] = ()
-    """The models that an updated search opens with, standardized by these scalings."""
+    """The models that an updated search opens with, standardized as these views are."""
 
 
-class Setup(Basis):
-    """Everything here comes from the training rows alone, or from what was `measured` of them earlier.
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """Everything here comes from the rows that the search may see, or from what is `known` of them already."""
 
-    Which rows are set aside is decided once, before the search, so that all its models are scored on the same rows.
-    """
+    dataset: Dataset
+    settings: SearchSettings
+    known: Measured | None = None
 
-    def __init__(self, dataset: Dataset, settings: SearchSettings, measured: Measured | None = None) -> None:
-        self.split, self._dataset, self._known = split(dataset, settings), dataset, measured
-        super().__init__(self.split.training, settings)
+    @cached_property
+    def split(self) -> Split:
+        settings = self.settings
+        return split(self.dataset, settings.holdout, settings.seed, settings.left_out, settings.exclude)
+
+    @property
+    def seen(self) -> Dataset:
+        return self.split.training
+
+    @cached_property
+    def _assumed(self) -> Assumptions:
+        assumed, start = self.settings.assumptions, self._start
+        # Error bars, and a variance that is held, are in the target's units, and mean little under a transform.
+        if self.seen.errors is None and not (start and holds_a_variance(start)):
+            return assumed
+        if self.seen.errors is not None and assumed.likelihood not in (
+            AUTO,
+            GAUSSIAN,
+            HEAVY_TAILED,
+            CHANGING,
+            Circular.name,
+        ):
+            raise InputError(f"The likelihood {assumed.likelihood} takes no error bars. Leave out one of the two.")
+        is_bounded = assumed.bounds not in (None, (None, None), (0.0, None))
+        return replace(assumed, transform="none") if assumed.transform == AUTO and not is_bounded else assumed
+
+    @cached_property
+    def _start(self) -> Kernel | None:
+        return None if self.settings.start is None else parse_kernel(self.settings.start, self.seen.inputs)
+
+    @cached_property
+    def target(self) -> Target:
+        return target_of(self.seen, self._assumed)
+
+    @cached_property
+    def asides(self) -> tuple[Aside, ...]:
+        return self.known.asides if self.known else part_periods(self.seen)
+
+    @cached_property
+    def aside(self) -> Mask:
+        """The rows of `seen` that no model is fitted to."""
+        return self.target.closed_at(self.seen.x) | mask_of([one.row for one in self.asides], len(self.seen))
+
+    @cached_property
+    def training(self) -> Dataset:
+        return self.seen.take(~self.aside) if self.aside.any() else self.seen
+
+    @cached_property
+    def measured(self) -> Measured:
+        return self.known or Measured(views_of(self.training, self.target, self._assumed), self.asides)
+
+    @property
+    def transforms(self) -> tuple[str, ...]:
+        """The names of those that the search may use."""
+        return tuple(self.measured.views)
+
+    @cached_property
+    def _observations(self) -> dict[str, Observations]:
+        return observations_under(self.measured.views, self.training, self.target)
+
+    def observations(self, transform: str) -> Observations:
+        """A stored comparison may have models under a transform that no search would choose today."""
+        return self._observations.get(transform) or Observations.of(self.training, TRANSFORMS[transform], self.target)
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        settings = self.settings
+        solver = DENSE if settings.engine == "gpy" else settings.solver
+        bases = [base(name, self.training.time_input or 0) for name in settings.kernels or () if name in BASE_KERNELS]
+        dense_rows = QUICK_DENSE_ROWS if settings.defaults.guesses else EXACT_ROWS
+        return scoring_for(self.training, solver, self._start, dense_rows, bases)
+
+    @cached_property
+    def _problems(self) -> dict[str, Problem]:
+        return {}
+
+    def problem(self, transform: str) -> Problem:
+        if transform not in self._problems:
+            self._problems[transform] = Problem.of(self.training, self.observations(transform), self.scoring)
+        return self._problems[transform]
+
+    @cached_property
+    def priors(self) -> Priors:
+        default = self.settings.defaults.series_priors if self.training.is_series else "wide"
+        choice = default if self.settings.priors is None else self.settings.priors
+        if choice == "forecasting":
+            return reaching_down_to(priors_from(choice), self.problem(self.transforms[0]).finest_step)
+        return priors_from(choice)
+
+    @cached_property
+    def briefing(self) -> Briefing:
+        return Briefing(self.settings, self.seen, self.training, self.observations(self.transforms[0]), self.scoring)
+
+    @cached_property
+    def brief(self) -> Brief:
+        return self.briefing.brief(self.transforms, self.problem, self.priors, self.measured.inherited)
 
     def check(self) -> None:
         """Raises InputError if the settings don't suit the data. It fits nothing."""
-        _ = Basis(self.seen, self.settings).brief
+        _ = self.brief
         if self.target.calendar:
             self.target.calendar.check_years()
 
-    @cached_property
-    def without_holdout(self) -> "Setup":
-        return Setup(self._dataset, replace(self.settings, holdout=0.0)) if self.settings.holdout else self
+    def text(self, tree: Kernel, transform: str | None = None) -> str:
+        """A standardized tree's structure as the user would write it."""
+        scaling = self.observations(transform or self.transforms[0]).scaling
+        return kernel_text(to_user_units(tree, scaling), self.training.inputs)
 
     @cached_property
-    def screening(self) -> Screening:
-        if self._known:
-            return self._known.screening
-        _ = Basis(self.seen, self.settings).brief
-        return screen(self.seen, self.settings) if self.settings.screens_rows else Screening.of_part_periods(self.seen)
-
-    @property
-    def measured(self) -> Measured:
-        scalings = {name: self.observations(name).scaling for name in self.transforms}
-        return Measured(scalings, self.screening, self.margin, self.inherited)
-
-    @property
-    def inherited(self) -> tuple[Proposal, ...]:
-        return self._known.inherited if self._known else ()
-
-    @property
-    def aside(self) -> np.ndarray:
-        return super().aside | self.screening.mask(len(self.seen))
-
-    @property
-    def shifts(self) -> tuple[float, ...]:
-        return self.screening.shifts
-
-    @cached_property
-    def transforms(self) -> tuple[str, ...]:
-        return tuple(self._known.scalings) if self._known else super().transforms
-
-    @property
-    def margin(self) -> float:
-        return self._known.margin if self._known else super().margin
-
-    def _scaling_under(self, transform: Transform) -> Scaling:
-        known = self._known.scalings if self._known else {}
-        return known.get(transform.name) or super()._scaling_under(transform)
+    def whole(self) -> "Setup":
+        """With every row that a forecast may rest on: those held out too, and those that a stored run set aside."""
+        is_whole = not self.settings.holdout and all(one.reason == "part period" for one in self.asides)
+        return self if is_whole else Setup(self.dataset, replace(self.settings, holdout=0.0))

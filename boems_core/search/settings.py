@@ -11,20 +11,25 @@ from boems_core.base.limits import MAX_BASE_KERNELS, MAX_BUDGET
 from boems_core.base.plugins import LOADED
 from boems_core.base.seeds import seed_from
 from boems_core.data.calendar import Event, checked_events
-from boems_core.data.holidays import NO_HOLIDAYS, checked_region
+from boems_core.data.holidays import checked_region
 from boems_core.gp.fitting.task import ENGINES, SCORES
+from boems_core.gp.likelihoods.counts import Counts
+from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
+from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.bounds import checked_bounds
 from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
 from boems_core.gp.solvers.choice import AUTO, SOLVERS
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
 from boems_core.kernels.written import Written, text_of
+from boems_core.prepare.assumptions import Assumptions
 from boems_core.search.strategies import CUSTOM, STRATEGIES, name_of, strategy_class
 from boems_core.search.strategies.auto import INGREDIENTS
+from boems_core.search.strategies.base import Defaults
 
 DEFAULT_BUDGET = 50
-TRANSFORMS = ("auto", "none", "log")
 KERNEL_CHOICES = ChainMap[str, Any]({CHANGEPOINT: None}, BASE_KERNELS).keys()
 """A view, which a plug-in's kernel joins."""
+LIKELIHOOD_CHOICES = ChainMap[str, Any](LIKELIHOODS, dict.fromkeys((AUTO, GAUSSIAN, HEAVY_TAILED, CHANGING))).keys()
 
 
 def _strategy_name(given: object) -> str:
@@ -122,7 +127,18 @@ class SearchSettings:
         convert=_priors,
     )
     transform: str | None = setting(
-        None, str, "Of the target. auto takes logs if the evidence favours them.", label="Transform", choices=TRANSFORMS
+        None,
+        str,
+        "Of the target. auto takes logs if the evidence favours them.",
+        label="Transform",
+        choices=("auto", "none", "log"),
+    )
+    likelihood: str | None = setting(
+        None,
+        str,
+        "The kind of noise. auto lets the evidence choose. Only the strategy auto does so by default.",
+        label="Likelihood",
+        choices=LIKELIHOOD_CHOICES,
     )
     left_out: tuple[int, ...] = setting((), int, "Rows of the dataset to ignore.", repeatable=True, convert=_rows)
     population: int | None = setting(None, int, "How many candidates evolve.", label="Population", limits=(2, 5_000))
@@ -155,7 +171,7 @@ class SearchSettings:
     counts: bool | None = setting(
         None,
         bool,
-        "Whether the target is a count. auto guesses so for small whole numbers.",
+        "Whether the target is a count. auto lets the evidence decide.",
         label="Counts",
         flags="--counts/--no-counts",
     )
@@ -170,7 +186,7 @@ class SearchSettings:
     outliers: str | None = setting(
         None,
         str,
-        "auto sets rows that don't belong aside, and is the strategy auto's default. keep fits every row.",
+        "auto, the strategy auto's default, gives rows that don't belong a low weight. keep fits all rows alike.",
         label="Outliers",
         choices=("auto", "keep"),
     )
@@ -182,34 +198,35 @@ class SearchSettings:
         metavar="FROM..TO",
         repeatable=True,
     )
-    everyday: bool | None = setting(
-        None,
-        bool,
-        "Whether to guess at outliers, counts, a floor of zero, days of the month and irregular times. A run of "
-        "format version 1 does not.",
-    )
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "seed", seed_from(self.seed))
         check_declared(self)
+        if (self.likelihood, self.outliers) == (HEAVY_TAILED, "keep") or (self.likelihood, self.counts) == (
+            Counts.name,
+            False,
+        ):
+            other = "--no-counts" if self.likelihood == Counts.name else "--outliers keep"
+            raise InputError(f"The likelihood {self.likelihood} contradicts {other}. Leave out one of the two.")
 
     @property
-    def is_everyday(self) -> bool:
-        return strategy_class(self.strategy).defaults.everyday if self.everyday is None else self.everyday
+    def defaults(self) -> Defaults:
+        return strategy_class(self.strategy).defaults
 
     @property
-    def names_days(self) -> bool:
-        """Whether holidays or events were given."""
-        return self.holidays not in (None, NO_HOLIDAYS) or bool(self.events)
-
-    @property
-    def guesses_country(self) -> bool:
-        """Not for a kernel that is fitted as the user wrote it."""
-        return self.is_everyday and strategy_class(self.strategy).defaults.everyday and self.engine != "gpy"
-
-    @property
-    def screens_rows(self) -> bool:
-        return self.is_everyday if self.outliers is None else self.outliers == "auto"
+    def assumptions(self) -> Assumptions:
+        guesses = self.defaults.guesses and self.engine != "gpy"
+        likelihood = self.likelihood or (
+            AUTO if guesses else Counts.name if self.counts and self.engine != "gpy" else GAUSSIAN
+        )
+        has_outliers = likelihood in (AUTO, HEAVY_TAILED) if self.outliers is None else self.outliers == "auto"
+        transform = self.transform or self.defaults.transform
+        if self.transform is None and self.bounds not in (None, (None, None), (0.0, None)):
+            transform = AUTO
+        counts = True if likelihood == Counts.name else self.counts
+        return Assumptions(
+            transform, likelihood, has_outliers, counts, self.bounds, self.holidays, self.events or (), guesses
+        )
 
     @property
     def evaluations(self) -> int:

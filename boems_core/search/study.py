@@ -10,6 +10,7 @@ import numpy as np
 from boems_core.base.errors import InputError, NumericalError
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.task import THOROUGH, Effort, Fit, FitTask
+from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.threads import one_thread
 from boems_core.search.records import Evaluation, Proposal, without_values
 from boems_core.search.setting_up import Setup
@@ -21,12 +22,13 @@ MapFits = Callable[[Callable[[FitTask], Any], Sequence[FitTask]], Iterable[Any]]
 """An ordered, lazy `map`. It may run the tasks anywhere, and may raise to stop the search."""
 
 
-def timed_fit(task: FitTask) -> tuple[Fit | None, float]:
+def timed_fit(task: FitTask) -> tuple[Fit | str, float]:
+    """The fit, or why it failed, and the seconds that it took."""
     started = time.perf_counter()
     try:
-        result = fit(task)
-    except NumericalError:
-        result = None
+        result: Fit | str = fit(task)
+    except NumericalError as error:
+        result = str(error)
     return result, time.perf_counter() - started
 
 
@@ -106,10 +108,12 @@ class Study:
     def _task(self, index: int, proposal: Proposal) -> FitTask:
         problem, is_written = self._setup.problem(self._transform_of(proposal)), proposal.origin.operator == YOUR_KERNEL
         best = None if is_written else self._strategy.best
-        leader = best.fit.loglik * problem.size - problem.log_jacobian if best and best.fit else -np.inf
+        leader = best.fit.loglik * problem.size if best and best.fit else -np.inf
         to_beat = None
         if best and self._settings.score == "laplace":
-            to_beat = (best.merit - self._strategy.structure_prior(proposal.tree)) * problem.size - problem.log_jacobian
+            to_beat = (best.merit - self._strategy.structure_prior(proposal.tree)) * problem.size
+        if best and proposal.noise.scale is None and best.as_parent.noise.name != GAUSSIAN:
+            proposal = replace(proposal, noise=best.as_parent.noise, parent=best.tree)
         return FitTask(
             problem,
             proposal.tree,
@@ -121,31 +125,33 @@ class Study:
             self._effort(index, proposal),
             leader,
             to_beat,
+            proposal.parent,
         )
 
     def _effort(self, index: int, proposal: Proposal) -> Effort:
         if proposal.origin.operator in (YOUR_KERNEL, YOUR_START):
             return THOROUGH  # no parent leads it to the highest peak
         effort = self._strategy.effort(proposal)
-        return effort.from_its_values if index < len(self._setup.inherited) and proposal.noise.scale else effort
+        return (
+            effort.from_its_values if index < len(self._setup.measured.inherited) and proposal.noise.scale else effort
+        )
 
     def _record(
-        self, index: int, proposal: Proposal, outcome: tuple[Fit | None, float], seconds: float, thinking: float
+        self, index: int, proposal: Proposal, outcome: tuple[Fit | str, float], seconds: float, thinking: float
     ) -> Evaluation:
-        result, fit_seconds = outcome
         note, self._note = self._note, ""
-        tree, transform = result.tree if result else proposal.tree, self._transform_of(proposal)
-        return Evaluation(
-            index,
-            self._setup.text(tree, transform),
-            tree,
-            transform,
-            result,
-            result.score(self._settings.score) if result else None,
-            self._strategy.structure_prior(tree),
-            without_values(proposal.origin),
-            round(seconds, 4),
-            round(fit_seconds, 5),
-            round(thinking, 5),
-            note,
-        )
+        found = evaluation_of(self._setup, index, proposal, outcome, seconds)
+        prior = self._strategy.structure_prior(found.tree)
+        return replace(found, structure_prior=prior, strategy_seconds=round(thinking, 5), note=note)
+
+
+def evaluation_of(
+    setup: Setup, index: int, proposal: Proposal, outcome: tuple[Fit | str, float], seconds: float
+) -> Evaluation:
+    """The record of a proposal's fit, `seconds` into its search."""
+    result, fit_seconds = outcome
+    found, failure = (None, result) if isinstance(result, str) else (result, "")
+    tree, transform = found.tree if found else proposal.tree, proposal.transform or setup.transforms[0]
+    score, origin = found.score(setup.settings.score) if found else None, without_values(proposal.origin)
+    text, times = setup.text(tree, transform), (round(seconds, 4), round(fit_seconds, 5), 0.0)
+    return Evaluation(index, text, tree, transform, found, score, 0.0, origin, *times, failure=failure)

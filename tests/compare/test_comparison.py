@@ -124,6 +124,6 @@ def test_a_budget_in_seconds_ends_each_search_and_counts_only_what_was_in_time()
 
 def test_no_entrant_sets_rows_aside_that_its_rivals_are_scored_on():
     settings = comparison_settings(["auto", "cks"], SearchSettings(), 1, 1)
-    assert not any(settings.of(Lane(0, 0, entrant)).screens_rows for entrant in range(2))
+    assert not any(settings.of(Lane(0, 0, entrant)).assumptions.has_outliers for entrant in range(2))
     with pytest.raises(InputError, match="not a setting of one strategy"):
         entrant_from("auto:outliers=auto", SearchSettings())

@@ -112,7 +112,7 @@ def test_each_point_of_a_path_has_the_distribution_that_the_forecast_reports(kin
     forecaster = forecaster_of(daily(y), "MAT12", **settings)
     x = future_inputs(forecaster.dataset, 10)[[7, 2, 9, 0, 3, 4]]
     paths, predictive = sample_paths(forecaster, x, 8_000), forecaster.predictive(x)
-    assert bool(predictive.strays) == (kind == "outliers")
+    assert bool(predictive.outliers) == (kind == "outliers")
     assert (paths >= predictive.low).all() and (paths <= predictive.high).all()
     assert (paths % 1 == 0).all() == (kind == "counts")
     for probability in (0.03, 0.5, 0.9, 0.98):

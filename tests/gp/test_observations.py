@@ -4,21 +4,22 @@ import numpy as np
 import pytest
 from scipy import integrate, signal, stats
 
-from boems_core.gp.observations.members import Bell, Dispersion, Tally
+from boems_core.gp.likelihoods.counts import NegativeBinomial
+from boems_core.gp.observations.distributions import Normal
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.gp.observations.transforms import LOGARITHM, ROOT, UNCHANGED, Bounded
+from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED, Bounded, Power, Root
 from boems_core.gp.periodogram import is_regular, lomb_scargle
 
 
-def bell(centre, spread, transform=UNCHANGED):
-    return Bell(np.array([centre]), np.array([spread]), transform)
+def normal(centre, spread, transform=UNCHANGED):
+    return Normal(np.array([centre]), np.array([spread]), transform)
 
 
 @pytest.mark.parametrize(
-    "transform", [UNCHANGED, LOGARITHM, ROOT, Bounded(0, 9), Bounded(low=1), Bounded(high=9)], ids=str
+    "transform", [UNCHANGED, LOGARITHM, Root(), Power(0.4), Bounded(0, 9), Bounded(low=1), Bounded(high=9)], ids=str
 )
 def test_a_transforms_density_moments_and_code_agree(transform):
-    one = bell(1.5, 0.25, transform)
+    one = normal(1.5, 0.25, transform)
     y = np.linspace(one.quantile(1e-12)[0], one.quantile(1 - 1e-12)[0], 4001)
     density = np.exp(one.log_density(y))
     mass, mean, square = (integrate.simpson(density * y**power, x=y) for power in range(3))
@@ -29,21 +30,18 @@ def test_a_transforms_density_moments_and_code_agree(transform):
     ) == pytest.approx(y)
 
 
-@pytest.mark.parametrize(
-    ("ratio", "excess", "reference"),
-    [(1, 0, stats.poisson(6)), (1, 0.5, stats.nbinom(2, 0.25)), (0.41, 0, stats.binom(11, 6 / 11))],
-)
-def test_counts_are_poisson_negative_binomial_or_binomial(ratio, excess, reference):
-    tally, counts = Tally(bell(6, 1), Dispersion(ratio, excess, 1)), np.arange(10.0)
-    assert tally.cdf(counts) == pytest.approx(reference.cdf(counts), abs=1e-5)
-    assert tally.log_density(counts) == pytest.approx(reference.logpmf(counts), abs=1e-4)
-    twice = Predictive((tally, tally), np.array([0.5, 0.5]), low=0.0)
-    for level in (0.001, 0.025, 0.5, 0.975):
-        assert tally.quantile(level) == twice.quantile(level) == reference.ppf(level)
+@pytest.mark.parametrize(("dispersion", "reference"), [(0, stats.poisson(6)), (0.5, stats.nbinom(2, 0.25))])
+def test_counts_are_poisson_or_negative_binomial(dispersion, reference):
+    one, counts = NegativeBinomial(np.array([6.0]), np.array([dispersion])), np.arange(10.0)
+    assert one.cdf(counts) == pytest.approx(reference.cdf(counts), abs=1e-5)
+    assert one.log_density(counts) == pytest.approx(reference.logpmf(counts), abs=1e-4)
+    twice, levels = Predictive((one, one), np.array([0.5, 0.5]), low=0.0, is_whole=True), [0.001, 0.025, 0.5, 0.975]
+    assert [one.quantile(level)[0] for level in levels] == [twice.quantile(level)[0] for level in levels]
+    assert one.quantile(np.repeat(levels, 5)[:, None])[::5, 0].tolist() == reference.ppf(levels).tolist()
 
 
 def test_what_would_pass_a_limit_stays_at_it():
-    kept = Predictive((bell(0.5, 1),), np.ones(1), low=0.0, high=2.0)
+    kept = Predictive((normal(0.5, 1),), np.ones(1), low=0.0, high=2.0)
     assert kept.interval() == (0, 2) and kept.median == 0.5
     assert kept.mean == pytest.approx(stats.norm(0.5).expect(lambda y: np.clip(y, 0, 2)))
 

@@ -143,13 +143,13 @@ def test_a_timed_search_ends_as_done_and_its_report_overwrites_no_data(boems, tm
     assert (tmp_path / "data.csv").read_text() == "precious"
 
 
-def test_an_outlier_and_a_band_below_zero_are_pointed_out(boems, tmp_path):
+def test_an_outlier_is_pointed_out_whether_it_is_kept_or_not(boems, tmp_path):
     rows = [f"{1990 + i},{500 if i == 20 else i * 7 % 3}" for i in range(30)]
     (tmp_path / "counts.csv").write_text("\n".join(["year,count", *rows]))
     command = ("forecast", tmp_path / "counts.csv", "--horizon", 1, "--budget", 2)
     assert "set aside as too unlike the rest: year 2010 (500)" in boems(*command).stderr
-    notes = boems(*command, "--outliers", "keep", "--no-counts", "--bounds", ",").stderr
-    assert "the value 500 at year 2010" in notes and "never negative" in notes
+    notes = boems(*command, "--likelihood", "gaussian").stderr
+    assert "the value 500 at year 2010" in notes
 
 
 def test_a_lone_fit_gets_past_its_first_peak(boems):

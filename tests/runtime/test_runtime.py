@@ -7,7 +7,6 @@ from examples import seasonal
 from toy import eventually, new_log, square, squares
 
 from boems_core.base.errors import InputError
-from boems_core.data.scaling import Scaling
 from boems_core.runs.execution import jobs
 from boems_core.runs.execution.jobs import seconds_left
 from boems_core.runs.runtime import Runtime
@@ -177,11 +176,10 @@ def test_a_run_is_read_again_only_when_its_file_has_changed(runtime):
     assert runtime.view_run(run_id).log.records == squares(3)
 
 
-def test_a_search_is_measured_on_a_worker_and_its_header_then_holds_that(runtime, monkeypatch):
+def test_a_search_is_measured_when_it_starts_and_its_header_then_holds_that(runtime):
     log = search_log(seasonal(30), SearchSettings(budget=1, transform="none"))
     assert json.loads(to_bytes(log))["measured"] is None
-    monkeypatch.setattr(Scaling, "of", None)  # in this process only
     view = ended(runtime, runtime.start_run(log))
     header = json.loads(runtime.store.path_of(view.id).read_text().splitlines()[0])
     assert view.status.state == "done"
-    assert header["measured"]["scalings"]["none"]["y_mean"] == log.dataset.y.mean()
+    assert header["measured"]["views"]["none"]["scaling"]["y_mean"] == log.dataset.y.mean()

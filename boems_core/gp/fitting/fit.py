@@ -1,7 +1,6 @@
 """Fits one kernel and scores it."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
 
@@ -9,8 +8,11 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
 from boems_core.gp.clues import Clues, error_clues
 from boems_core.gp.fitting import modes
+from boems_core.gp.fitting.problem import solver_of
 from boems_core.gp.fitting.task import Fit, FitTask
+from boems_core.gp.fitting.turns import fit_with_noise
 from boems_core.gp.layout import Layout, NormalPrior
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.solvers.interface import Point
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.tree import Base, Product, node_at, walk
@@ -21,34 +23,47 @@ _UNKNOWN_INFORMATION = 10.0
 def fit(task: FitTask) -> Fit:
     """Raises NumericalError if no start gives a usable covariance matrix."""
     layout = Layout(task.tree)
-    prior = layout.prior(task.priors)
-    if task.engine == "gpy":
-        from boems_core.gp.fitting.gpy_engine import find_mode
-    else:
-        find_mode = modes.find_mode
+    prior, rng = layout.prior(task.priors), np.random.default_rng(task.seed)
     with one_thread(), np.errstate(all="ignore"):
         try:
-            theta, point = find_mode(task, layout, prior, np.random.default_rng(task.seed))
-            return _scored(task, layout, prior, theta, point)
+            if task.problem.observed is not None:
+                found = fit_with_noise(task, task.problem.observed, layout, prior, rng)
+                return _scored(
+                    task, layout, prior, found.theta, found.point, found.noise, found.correction, found.price
+                )
+            if task.engine == "gpy":
+                from boems_core.gp.fitting.gpy_engine import find_mode
+            else:
+                find_mode = modes.find_mode
+            jacobian = task.problem.log_jacobian
+            theta, point = find_mode(task.less(jacobian), solver_of(task.problem), layout, prior, rng)
+            return _scored(task, layout, prior, theta, point, Noise(scale=layout.noise_scale(theta)), jacobian)
         except (np.linalg.LinAlgError, OverflowError, ZeroDivisionError) as error:
             raise NumericalError(str(error)) from error
 
 
-def _scored(task: FitTask, layout: Layout, prior: NormalPrior, theta: Floats, point: Point) -> Fit:
+def _scored(
+    task: FitTask,
+    layout: Layout,
+    prior: NormalPrior,
+    theta: Floats,
+    point: Point,
+    noise: Noise,
+    correction: float,
+    price: float = 0.0,
+) -> Fit:
     problem = task.problem
-    rows = problem.size
-    log_likelihood = point.value + problem.log_jacobian
-    curvature = point.curvature()
+    rows, log_likelihood, curvature = problem.size, point.value + correction, point.curvature()
     sign, log_determinant = np.linalg.slogdet(curvature + prior.curvature)
-    occam = prior.log_density(theta) + 0.5 * (layout.size * math.log(math.tau) - float(log_determinant))
+    occam = prior.log_density(theta) + 0.5 * (layout.size * math.log(math.tau) - float(log_determinant)) - price
     if sign <= 0 or not math.isfinite(occam):
         raise NumericalError("the curvature at the mode is not positive definite")
     x, errors = point.innovations()
     return Fit(
         layout.tree_at(theta),
-        replace(task.noise, scale=layout.noise_scale(theta)),
+        noise,
         laplace=(log_likelihood + occam) / rows,
-        bic=(log_likelihood - 0.5 * layout.size * math.log(rows)) / rows,
+        bic=(log_likelihood - 0.5 * (layout.size + noise.parameter_count) * math.log(rows)) / rows,
         loglik=log_likelihood / rows,
         clues=Clues()
         if problem.time_input is None

@@ -8,12 +8,11 @@ from scipy.optimize import minimize
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
-from boems_core.gp.fitting.problem import solver_of
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.gpy.bridge import gpy_regression
 from boems_core.gp.gpy.recipe import GPY_JITTER, fold
 from boems_core.gp.layout import NOISE_FLOOR, Layout, NormalPrior
-from boems_core.gp.solvers.interface import Point
+from boems_core.gp.solvers.interface import Point, Solver
 
 _RESTARTS = 3
 _MOST_CALLS = 1_000  # GPy's default
@@ -55,7 +54,9 @@ class GPyLikelihood:
         return float(self.model.log_likelihood()), gradient
 
 
-def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> tuple[Floats, Point]:
+def find_mode(
+    task: FitTask, solver: Solver, layout: Layout, prior: NormalPrior, rng: np.random.Generator
+) -> tuple[Floats, Point]:
     likelihood = GPyLikelihood(layout, task.problem.rows.x, task.problem.rows.y)
 
     def loss(theta: Floats) -> tuple[float, Floats]:
@@ -76,4 +77,4 @@ def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.
     best = min(ends, key=lambda end: end.fun)
     if best.fun == np.finfo(float).max:
         raise NumericalError("every restart failed")
-    return best.x, solver_of(task.problem).bind(layout)(best.x)
+    return best.x, solver.bind(layout)(best.x)

@@ -9,11 +9,10 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
 from boems_core.gp.fitting.newton import TrustRegion
-from boems_core.gp.fitting.problem import solver_of
 from boems_core.gp.fitting.starts import Starts
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.layout import Layout, NormalPrior
-from boems_core.gp.solvers.interface import Point
+from boems_core.gp.solvers.interface import Point, Solver
 
 # The most further starts when a parameter of this name is new.
 _WORTH_STARTING = {"period": 3, "location": 3, "lengthscale": 2}
@@ -25,8 +24,10 @@ _WRONG_SCALE = 0.4  # in logs. A smaller error is left to Newton's steps.
 _SMOOTHINGS = (1.0, 2.0, 4.0)  # in logs
 
 
-def find_mode(task: FitTask, layout: Layout, prior: NormalPrior, rng: np.random.Generator) -> tuple[Floats, Point]:
-    likelihood, effort, rows = solver_of(task.problem).bind(layout), task.effort, task.problem.size
+def find_mode(
+    task: FitTask, solver: Solver, layout: Layout, prior: NormalPrior, rng: np.random.Generator
+) -> tuple[Floats, Point]:
+    likelihood, effort, rows = solver.bind(layout), task.effort, task.problem.size
     starts = Starts(layout, prior, task.problem, task.noise.scale, task.clues, rng)
 
     def started(thetas: Iterable[Floats]) -> Iterator[TrustRegion]:

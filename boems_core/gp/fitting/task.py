@@ -65,9 +65,16 @@ class FitTask:
     clues: Clues = Clues()
     effort: Effort = CAREFUL
     leader: float = -math.inf
-    """The log likelihood to beat, so that a hopeless fit can stop early."""
+    """The log likelihood of all rows to beat, so that a hopeless fit can stop early."""
     evidence_to_beat: float | None = None
     """In a search by evidence: what this tree needs to take the lead, on the scale of `leader`."""
+    parent: Kernel | None = None
+    """The tree with which `noise` was fitted to these rows."""
+
+    def less(self, offset: float) -> "FitTask":
+        """For a likelihood that lacks this `offset`."""
+        to_beat = None if self.evidence_to_beat is None else self.evidence_to_beat - offset
+        return replace(self, leader=self.leader - offset, evidence_to_beat=to_beat)
 
 
 @dataclass(frozen=True)

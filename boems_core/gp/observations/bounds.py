@@ -3,6 +3,7 @@
 import math
 from typing import Any
 
+from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.numerals import numeral
 from boems_core.data.dataset import Dataset
@@ -40,3 +41,7 @@ def check_within(dataset: Dataset, bounds: Bounds) -> None:
             f"{numeral(dataset.y[row], 6)} at {column.name} {column.format_value(dataset.x[row, dim])}. "
             "Widen the bounds, or leave those rows out."
         )
+
+
+def are_counts(y: Floats) -> bool:
+    return bool(y.min() >= 0 and (y % 1 == 0).all())

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.ndimage import find_objects, label
 
 from boems_core.base.arrays import Floats
-from boems_core.gp.observations.counts import are_counts
+from boems_core.gp.observations.bounds import are_counts
 
 _NEIGHBOURS = 14  # rows on each side
 _MOST_ZEROS_NEARBY = 0.15

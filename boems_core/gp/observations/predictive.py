@@ -3,84 +3,111 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy.special import logsumexp
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
-from boems_core.gp.observations.members import Bell, Member, Tally
+from boems_core.gp.observations.distributions import Distribution, Normal
 from boems_core.gp.observations.transforms import UNCHANGED, Transform
 
 _BISECTIONS = 50
+_ROUNDING_MATTERS = 1e-6  # A smaller probability of a whole number is lost in a difference of two cdfs.
+
+
+class Outlier(NamedTuple):
+    """A way in which a row may be out of the ordinary."""
+
+    chance: float
+    distribution: Normal
+    lasts: bool = False
+    """Whether it is a new level, which holds for all rows ahead or for none."""
 
 
 @dataclass(frozen=True, eq=False)
 class Predictive:
     """At m points. Whatever would pass `low` or `high` stays at it; where they are equal, the value is certain."""
 
-    members: tuple[Member, ...]
+    members: tuple[Distribution, ...]
     weights: Floats
+    """They sum to 1, and share what chance the `outliers` leave."""
     low: Floats | float = -np.inf
     high: Floats | float = np.inf
-    strays: tuple[tuple[float, Bell], ...] = ()
-    """Outliers, each with its probability. They widen the band, but `mean` and `std` are an ordinary row's."""
+    outliers: tuple[Outlier, ...] = ()
+    is_whole: bool = False
+    """Whether values are rounded to whole numbers."""
+    turn: float = 0.0
+    """Of an angle, which is told within half a turn of its mean."""
 
     @classmethod
     def single(cls, centre: Floats, spread: Floats, transform: Transform = UNCHANGED) -> "Predictive":
-        return cls((Bell(centre, spread, transform),), np.ones(1))
+        return cls((Normal(centre, spread, transform),), np.ones(1))
 
     @classmethod
     def mixture(cls, parts: Sequence["Predictive"], weights: Sequence[float]) -> "Predictive":
-        """Of parts that have the same limits."""
-        shares = np.concatenate([weight * part.weights for part, weight in zip(parts, weights, strict=True)])
+        """Within the first part's limits."""
+        shares, first = np.divide(weights, sum(weights)), parts[0]
         members = tuple(member for part in parts for member in part.members)
-        return replace(parts[0], members=members, weights=shares / shares.sum())
+        if first.turn:
+            members = tuple(replace(one, centre=first.nearest(one.centre)) for one in cast(Sequence[Normal], members))
+        pairs = list(zip(parts, shares, strict=True))
+        ordinary = np.concatenate([share * part.ordinary_chance * part.weights for part, share in pairs])
+        outliers = tuple(one._replace(chance=share * one.chance) for part, share in pairs for one in part.outliers)
+        is_whole = any(part.is_whole for part in parts)
+        return replace(first, members=members, weights=ordinary / ordinary.sum(), outliers=outliers, is_whole=is_whole)
 
     @property
-    def is_whole(self) -> bool:
-        return isinstance(self.members[0], Tally)
+    def ordinary_chance(self) -> float:
+        return 1 - sum(one.chance for one in self.outliers)
 
-    def kept_positive(self) -> "Predictive":
-        return replace(self, members=tuple(member.kept_positive() for member in self.members))
+    def floored(self, is_shown: bool) -> "Predictive":
+        """For a target that was never negative. Unless the rows have shown that it can't be, it may go on below 0."""
+        if not is_shown:
+            return replace(self, low=np.where(self.mean > 0, np.maximum(self.low, 0.0), self.low))
+        members = tuple(one.lifted() if isinstance(one, Normal) else one for one in self.members)
+        return replace(self, members=members, low=np.maximum(self.low, 0.0))
 
-    def widened(self, factors: Floats) -> "Predictive":
-        return replace(self, members=tuple(member.widened(factors) for member in self.members))
+    def nearest(self, y: Floats) -> Floats:
+        """The same values, each angle by the name that lies nearest to the mean."""
+        return y - self.turn * np.rint((y - self.mean) / self.turn) if self.turn else y
+
+    @cached_property
+    def _everything(self) -> tuple[tuple[Distribution, ...], Floats]:
+        weights = np.append(self.ordinary_chance * self.weights, [one.chance for one in self.outliers])
+        return (*self.members, *(one.distribution for one in self.outliers)), weights
 
     @cached_property
     def _moments(self) -> Floats:
-        """(2, members, m): means and variances."""
-        return np.stack([member.moments(self.low, self.high) for member in self.members], axis=1)
-
-    @cached_property
-    def _everything(self) -> tuple[tuple[Member, ...], Floats]:
-        chances = [chance for chance, _ in self.strays]
-        return (*self.members, *(bell for _, bell in self.strays)), np.append(
-            (1 - sum(chances)) * self.weights, chances
-        )
+        """(2, parts, m): means and variances."""
+        return np.stack([part.moments(self.low, self.high) for part in self._everything[0]], axis=1)
 
     @property
     def mean(self) -> Floats:
-        return self.weights @ self._moments[0]
+        return self._everything[1] @ self._moments[0]
 
     @property
     def std(self) -> Floats:
         means, variances = self._moments
-        return np.sqrt(self.weights @ (variances + (means - self.mean) ** 2))
+        return np.sqrt(self._everything[1] @ (variances + (means - self.mean) ** 2))
 
     @property
     def median(self) -> Floats:
         return self.quantile(0.5)
 
     def cdf(self, y: Floats) -> Floats:
-        members, weights = self._everything
-        within = weights @ np.array([member.cdf(y) for member in members])
+        parts, weights = self._everything
+        within = weights @ np.array([part.cdf(np.floor(y) + 0.5 if self.is_whole else y) for part in parts])
         return np.where(y < self.low, 0.0, np.where(y >= self.high, 1.0, within))
 
     def log_density(self, y: Floats) -> Floats:
         """For a count, or a value that is certain, the log of its probability."""
-        members, weights = self._everything
-        density = logsumexp([member.log_density(y) for member in members], axis=0, b=weights[:, None])
+        parts, weights = self._everything
+        density = logsumexp([part.log_density(y) for part in parts], axis=0, b=weights[:, None])
+        if self.is_whole:
+            mass = self.cdf(y) - self.cdf(y - 1)
+            density = np.log(mass, out=density, where=mass > _ROUNDING_MATTERS)
         return np.where((self.low == self.high) & (y == self.low), 0.0, density)
 
     def quantile(self, probability: float) -> Floats:
@@ -88,8 +115,8 @@ class Predictive:
         own = np.clip([member.quantile(probability) for member in self._everything[0]], self.low, self.high)
         low, high = own.min(axis=0), own.max(axis=0)
         if self.is_whole:
-            low, high = np.ceil(low) - 1, np.minimum(np.ceil(high), np.floor(self.high))
-        for _ in range(_BISECTIONS if len(own) > 1 else 0):
+            low, high = np.floor(low) - 1, np.minimum(np.ceil(high), np.floor(self.high))
+        for _ in range(_BISECTIONS if len(own) > 1 or self.is_whole else 0):
             # Halving the ratio copes with ends that are many powers of ten apart.
             middle = np.where(low > 0, np.sqrt(np.abs(low)) * np.sqrt(np.abs(high)), 0.5 * (low + high))
             if self.is_whole:
@@ -99,7 +126,7 @@ class Predictive:
             below = self.cdf(middle) < probability
             low, high = np.where(below, middle, low), np.where(below, high, middle)
         if self.is_whole:
-            return high + 0.0  # not −0
+            return np.maximum(high, np.ceil(self.low)) + 0.0  # not −0
         return np.where(low == self.low, low, np.where(high == self.high, high, 0.5 * (low + high)))
 
     def interval(self, level: float = 95.0) -> tuple[Floats, Floats]:

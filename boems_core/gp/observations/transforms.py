@@ -6,7 +6,8 @@ from typing import ClassVar
 
 import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
-from scipy.special import expit
+from scipy.ndimage import uniform_filter1d
+from scipy.special import expit, ndtri
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
@@ -27,6 +28,8 @@ class Transform:
     """The same after a kernel's text."""
     multiplies: ClassVar[bool] = False
     """Whether a model's components are factors of the target, not summands."""
+    is_positive: ClassVar[bool] = False
+    """Whether its inverse is never negative."""
 
     @property
     def code(self) -> tuple[str, str]:
@@ -69,14 +72,21 @@ class Transform:
             raise InputError(self.refusal(dataset))
         return replace(dataset, y=self.forward(dataset.y))
 
+    def standard(self, y: Floats) -> tuple[float, float]:
+        """The mean and the standard deviation by which the transform of these values is standardized."""
+        return float(self.forward(y).mean()), float(self.forward(y).std())
+
 
 @dataclass(frozen=True)
 class Logarithm(Transform):
     name = "log"
     phrase = "the logarithm of "
     tag = " (of logs)"
-    multiplies = True
-    code = ("np.log(y)", "np.exp(z)")
+    multiplies = is_positive = True
+
+    @property
+    def code(self) -> tuple[str, str]:
+        return "np.log(y)", "np.exp(z)"
 
     def forward(self, y: Floats) -> Floats:
         return np.log(y)
@@ -111,6 +121,44 @@ class Logarithm(Transform):
 
 
 @dataclass(frozen=True)
+class Rate(Logarithm):
+    """The function is the logarithm of a count's mean. `forward` only guesses at that from the count itself."""
+
+    offset: float = 0.5
+    name = "rate"
+    tag = ""
+
+    def forward(self, y: Floats) -> Floats:
+        return np.log(y + self.offset)
+
+    def log_slope(self, y: Floats) -> Floats:
+        return -self.forward(y)
+
+    def admits(self, y: Floats) -> np.ndarray:
+        return y >= 0
+
+    def refusal(self, dataset: Dataset) -> str:
+        return f"'{dataset.target}' is negative in a row, so it has no rate. Choose another likelihood."
+
+
+@dataclass(frozen=True)
+class Angle(Transform):
+    """Values from `start` on that come round after a `turn`."""
+
+    start: float = 0.0
+    turn: float = 360.0
+    name = "angle"
+
+    def forward(self, y: Floats) -> Floats:
+        """In their order, without jumps: about whichever running mean of the others foretells each best."""
+        points = np.exp(2j * np.pi * (y - self.start) / self.turn)
+        means = [uniform_filter1d(points, width, mode="constant") * width for width in (3, 9, 33, 2 * len(y) + 1)]
+        course = max(means, key=lambda mean: np.cos(np.angle(points) - np.angle(mean - points)).sum())
+        angles = np.unwrap(np.angle(course) % (2 * np.pi)) + np.angle(points * course.conj())
+        return self.start + angles * self.turn / (2 * np.pi)
+
+
+@dataclass(frozen=True)
 class _Curved(Transform):
     """One with no closed form for its moments, and no natural unit for a difference."""
 
@@ -125,7 +173,7 @@ class _Curved(Transform):
 
 @dataclass(frozen=True)
 class Root(_Curved):
-    """Anscombe's, for counts with zeros. It evens out a Poisson variance."""
+    """Anscombe's. Runs of format version 2 hold models of counts under it."""
 
     name = "root"
     phrase = "the square root of "
@@ -146,6 +194,44 @@ class Root(_Curved):
 
     def refusal(self, dataset: Dataset) -> str:
         return f"'{dataset.target}' is negative in a row, so it has no square root. Choose the transform 'none'."
+
+
+@dataclass(frozen=True)
+class Power(_Curved):
+    """Of an amount, which is 0 wherever the model falls below that."""
+
+    exponent: float = 0.5
+    name = "power"
+    phrase = "a power of "
+    is_positive = True
+
+    @property
+    def code(self) -> tuple[str, str]:
+        return f"y ** {self.exponent}", f"np.maximum(z, 0) ** {1 / self.exponent}"
+
+    def forward(self, y: Floats) -> Floats:
+        return y**self.exponent
+
+    def inverse(self, z: Floats) -> Floats:
+        return np.maximum(z, 0.0) ** (1 / self.exponent)
+
+    def log_slope(self, y: Floats) -> Floats:
+        return np.log(self.exponent) + (self.exponent - 1) * np.log(np.where(y > 0, y, 1.0))
+
+    def admits(self, y: Floats) -> np.ndarray:
+        return y >= 0
+
+    def standard(self, y: Floats) -> tuple[float, float]:
+        """Of the normal distribution whose upper part they are."""
+        slope, level = np.polyfit(normal_scores(y)[y > 0], self.forward(y[y > 0]), 1)
+        return (float(level), float(slope)) if np.ptp(y[y > 0]) else super().standard(y)
+
+    def refusal(self, dataset: Dataset) -> str:
+        return f"'{dataset.target}' is negative in a row, so it is no amount. Choose another likelihood."
+
+
+def normal_scores(y: Floats) -> Floats:
+    return ndtri((np.argsort(np.argsort(y)) + 0.5) / len(y))
 
 
 @dataclass(frozen=True)
@@ -194,9 +280,9 @@ class Bounded(_Curved):
         return f"'{dataset.target}' lies outside its bounds in a row. Mend the row, or widen the bounds."
 
 
-UNCHANGED, LOGARITHM, ROOT = Transform(), Logarithm(), Root()
-TRANSFORMS = {transform.name: transform for transform in (UNCHANGED, LOGARITHM, ROOT, Bounded())}
-"""By name. A search puts its own limits into the bounded one."""
+UNCHANGED, LOGARITHM = Transform(), Logarithm()
+TRANSFORMS = {one.name: one for one in (UNCHANGED, LOGARITHM, Rate(), Angle(), Root(), Power(), Bounded())}
+"""By name. A search gives each the constants that suit its rows."""
 
 
 def rounded(value: float) -> str:

@@ -14,7 +14,9 @@ from boems_core.lab.teaching.sketch import Sketch
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
 
-RULES = SearchSettings(budget=30, transform="none", priors="wide", everyday=False)
+RULES = SearchSettings(
+    budget=30, transform="none", priors="wide", likelihood="gaussian", counts=False, bounds=(None, None)
+)
 DRAW = 1.0
 """The difference in log evidence below which nobody wins."""
 

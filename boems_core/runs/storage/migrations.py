@@ -47,9 +47,13 @@ def _header_of_version_3(header: Stored) -> Stored:
     if kind == "search" and _was_scored_on_a_part(header["datasets"][0]):
         header["settings"] = header["settings"] | {"solver": "dense"}
     if kind == "search":
-        header["measured"] = header["setup"] and _measured(header["setup"])
+        header["settings"] = _without_everyday(header["settings"])
+        header["measured"] = header["setup"] and _measured(header["setup"], header["settings"]["bounds"])
         header["updates"] = list(map(_update, header["updates"]))
         header["backtest"] = header["backtest"] and _backtest(header["backtest"])
+    if kind == "comparison":
+        entrants = [[label, _without_everyday(own)] for label, own in header["settings"]["entrants"]]
+        header["settings"] = header["settings"] | {"entrants": entrants}
     if kind == "groups":
         header["earlier"] = {one["group"]: _searched(one) for one in header["earlier"]}
     if kind == "tuning" and header["settings"]["absolute_gamma"] and header["settings"]["model"] == "xgboost":
@@ -85,12 +89,26 @@ def _noise(fitted: Stored) -> Stored:
     return {"noise": {"scale": fitted["noise"]}}
 
 
-def _measured(setup: Stored) -> Stored:
+def _without_everyday(settings: Stored) -> Stored:
+    """That setting, which a run of version 1 has off, stood for these."""
+    if settings["everyday"] is not False or settings["strategy"] != "auto":
+        return settings
+    return settings | {"likelihood": "gaussian", "counts": False, "bounds": settings["bounds"] or [None, None]}
+
+
+def _measured(setup: Stored, bounds: Stored) -> Stored:
     inherited = [
         _with_lone_events(one) | {"origin": {"operator": one["operator"]}} | _noise(one) for one in setup["inherited"]
     ]
-    screening = {"asides": setup["set_aside"], "shifts": setup["shifts"], "country": setup["country"]}
-    return setup | {"screening": screening, "inherited": inherited}
+    views = {name: {"scaling": scaling} for name, scaling in setup["scalings"].items()}
+    if "bounded" in views:
+        low, high = bounds
+        margin = setup["margin"]
+        views["bounded"]["constants"] = [
+            "-inf" if low is None else low - margin,
+            "inf" if high is None else high + margin,
+        ]
+    return {"views": views, "asides": setup["set_aside"], "inherited": inherited}
 
 
 def _update(update: Stored) -> Stored:

@@ -18,7 +18,6 @@ from boems_core.runs.updating.inheriting import DEFAULT_FURTHER, measured_again,
 from boems_core.runs.updating.record import Update, update_of
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
-from boems_core.search.screening.notes import place_of
 from boems_core.search.setting_up import Measured, Setup
 from boems_core.search.settings import SearchSettings
 
@@ -48,7 +47,7 @@ class SearchLog(RunLog):
 
     settings: SearchSettings
     measured: Measured | None = field(default=None, repr=False)
-    """None for a search that has yet to begin: measuring takes fits, and is a worker's job."""
+    """None for a search that has yet to begin."""
     beginning: Beginning | None = field(default=None, repr=False)
     updates: tuple[Update, ...] = field(default=(), repr=False)
     """Those that led to this run, the latest last."""
@@ -150,12 +149,8 @@ def checked_further(further: int | None) -> int:
 def updated_name(earlier: RunLog, datasets: Sequence[Dataset]) -> str:
     """So that a list of runs tells one month's from the next."""
     data = max(datasets, key=lambda one: one.x[-1, one.time_input] if one.is_series else 0)
-    reach = place_of(data, -1) if data.is_series else f"{sum(map(len, datasets)):,} rows"
+    reach = data.place_of(-1) if data.is_series else f"{sum(map(len, datasets)):,} rows"
     return f"{earlier.name.partition(_UPDATED)[0][: MAX_NAME_LENGTH - 40]}{_UPDATED}{reach}"
-
-
-def measure(task: tuple[Dataset, SearchSettings]) -> Measured:
-    return Setup(*task).measured
 
 
 def as_search(log: RunLog) -> SearchLog:

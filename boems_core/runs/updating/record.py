@@ -10,7 +10,6 @@ from boems_core.data.matching import NEW, places_in, revised
 from boems_core.data.ranges import rows_within
 from boems_core.forecast.holdout import OURS, Outcomes, outcomes_on
 from boems_core.search.result import SearchResult
-from boems_core.search.screening.notes import place_of
 
 MOST_REVISIONS_KEPT = 1_000
 
@@ -55,12 +54,12 @@ def update_of(earlier: SearchResult, longer: Dataset) -> Update:
     if time is not None:
         is_tested &= longer.x[:, time] > old.x[-1, time]
     unseen = longer.take(is_tested)
-    ends = dict.fromkeys(place_of(unseen, row) for row in (0, -1)) if len(unseen) and longer.is_series else ()
+    ends = dict.fromkeys(unseen.place_of(row) for row in (0, -1)) if len(unseen) and longer.is_series else ()
     return Update(
         added=int(np.sum(places == NEW)),
         revised=len(changed),
         revisions=tuple(
-            Revision(place_of(longer, row), float(old.y[places[row]]), float(longer.y[row]))
+            Revision(longer.place_of(row), float(old.y[places[row]]), float(longer.y[row]))
             for row in largest[:MOST_REVISIONS_KEPT]
         ),
         span=" to ".join(ends),

@@ -13,7 +13,9 @@ from boems_core.search.edits import has_cycle
 from boems_core.search.evolution import Evolution
 from boems_core.search.genetic import novel, offspring
 from boems_core.search.informed_starts import informed_starts
+from boems_core.search.jumps import NEW_LEVEL
 from boems_core.search.records import Evaluation, Origin, Proposal
+from boems_core.search.reshaping import PAUSE
 from boems_core.search.strategies.base import Defaults
 from boems_core.search.strategies.boems import Boems
 
@@ -29,8 +31,6 @@ INGREDIENTS = (
     "surrogate",
     "trend prior",
 )
-NOT_IN_FORMAT_1 = ("reshaping", "score test", "trend prior")
-"""A run of format version 1 goes on without these, as it began."""
 
 # The log evidence that a base kernel costs: about the log of the number of ways to add one to a series' model.
 # A table's model is mostly a list of inputs, each of which is about as likely to matter as not.
@@ -55,7 +55,7 @@ class Auto(Boems):
         transform="auto",
         series_priors="forecasting",
         max_size=10,
-        everyday=True,
+        guesses=True,
         size_per_input=3,
     )
 
@@ -72,10 +72,6 @@ class Auto(Boems):
 
     def opening(self) -> list[Proposal]:
         return self._starts or super().opening()
-
-    def reopening(self) -> list[Proposal]:
-        """The start that has the jumps of the level."""
-        return self._starts[1:2] if self.brief.shifts else []
 
     def structure_prior(self, tree: Kernel) -> float:
         if not self._uses("structure prior"):
@@ -102,6 +98,11 @@ class Auto(Boems):
         self._chooser.tell(evaluation, evaluation is self.best)
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
+        if len(self.history) == len(self.brief.inherited or self.brief.transforms) and self.best:
+            # These the rows plainly ask for, and other models would soon bend to them.
+            edits = [edit for edit in self._chooser.edits_of(self.best) if edit.kind in (NEW_LEVEL, PAUSE)]
+            if urgent := self.untried(edit.proposal for edit in edits):
+                return urgent[:_BATCH]
         batch = super().next_batch(rng)
         flip = self._flip()
         return [*flip, *batch[: max(1, len(batch) - len(flip))]] if flip else batch
@@ -135,12 +136,14 @@ class Auto(Boems):
         return children[:count]
 
     def _flip(self) -> list[Proposal]:
-        """Now and then the best model under the other transform, which may suit it better than the start."""
+        """Now and then the best model under the likeliest other transform, which may suit it better than the start."""
         best = self.best
         if best is None or len(self.history) < self._flipped_at + _FLIP_EVERY:
             return []
         tried = {e.transform for e in self.history if e.as_parent.key == best.as_parent.key}
-        others = [transform for transform in self.brief.transforms if transform not in tried]
+        firsts = sorted(self.history[: len(self.brief.transforms)], key=lambda evaluation: -evaluation.merit)
+        rivals = dict.fromkeys([*(evaluation.transform for evaluation in firsts), *self.brief.transforms])
+        others = [transform for transform in list(rivals)[:2] if transform not in tried][:1]
         if others:
             self._flipped_at = len(self.history)
         return [replace(best.as_parent, origin=Origin("other transform", (best.tree,)), transform=t) for t in others]

@@ -31,7 +31,8 @@ class Defaults:
     transform: str = "none"
     series_priors: str = "wide"
     max_size: int = 10
-    everyday: bool = False
+    guesses: bool = False
+    """Whether the rows settle the likelihood, the calendar and a floor of zero."""
     size_per_input: int = 0
     """What each input after the first adds to `max_size`."""
 
@@ -65,10 +66,6 @@ class Strategy:
         """The first models. As in the paper, that is the squared exponential if the search has it."""
         first = next((base for base in self.grammar.bases if base.definition.is_gaussian), self.grammar.bases[0])
         return [Proposal(first, Origin("start"))]
-
-    def reopening(self) -> list[Proposal]:
-        """Those of the first models that are worth another try when rows were added to an earlier search."""
-        return []
 
     def propose(self, rng: np.random.Generator) -> Iterable[Proposed]:
         """Models to fit next, all at once: children of evaluations, trees, kernel text or kernel objects.
@@ -131,8 +128,7 @@ class Strategy:
         return [replace(firsts[0], transform=transform) for transform in self.brief.transforms]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
-        opening = self.reopening() if self.brief.inherited else self.opening()
-        return self.untried(opening) or self.untried(self.propose(rng))
+        return self.untried([] if self.brief.inherited else self.opening()) or self.untried(self.propose(rng))
 
 
 StrategyMaker = Callable[[Brief], Strategy]

@@ -122,7 +122,7 @@ def _show_winners(view: RunView) -> None:
         top, chosen = top_evaluation(result), result.best_evaluation
         model = result.model(top.index)
         with columns[entrant % 2].container(border=True):
-            st.markdown(f"**{literal(label)}**: score {numeral(top.score)}{model.observations.transform.tag}")
+            st.markdown(f"**{literal(label)}**: score {numeral(top.score)}{model.tag}")
             live_chart(model_tree_figure(model, (450, 190)), key=f"winner_{entrant}", height=190)
             live_chart(
                 fit_figure(model, result.setup), key=f"winner_fit_{entrant}", height=240, view=f"{view.id}/{dataset}"

@@ -29,7 +29,7 @@ def show_pictures(focus: Focus) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         which = "Best model" if is_best else f"Model no. {focus.index + 1}"
         after = f" after {counted(len(result.evaluations), 'evaluation')}" * (result is not focus.whole)
-        label = literal(shortened(model.kernel, 90) + model.observations.transform.tag)
+        label = literal(shortened(model.kernel, 90) + model.tag)
         st.markdown(f"**{which}**{after}: {label}", width="stretch")
         if not focus.view.status.active and (count := len(doubts(focus))):
             st.badge(f"{counted(count, 'warning')} below", icon=":material/warning:", color="orange")

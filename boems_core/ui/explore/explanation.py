@@ -13,7 +13,7 @@ from boems_core.explain.intervals import ON_INTERVALS, estimates_table, spoken_e
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe, how_they_add_up
-from boems_core.explain.warnings import set_aside_table, warnings_of
+from boems_core.explain.warnings import set_aside_table, suspected_country, warnings_of
 from boems_core.plots import explanation
 from boems_core.runs.groups.starting import with_one_anew
 from boems_core.ui.current_run import start, start_search
@@ -71,11 +71,11 @@ def show_checks(focus: Focus) -> None:
         fitted = result.setup.split.training_rows[~result.setup.aside]
         offer_search("Search again without them", focus, left_out=(*result.settings.left_out, *fitted[rows]))
     if len(aside := set_aside_table(focus.whole)):
-        st.markdown(f"**{counted(len(aside), 'row')} set aside**, to which no model was fitted")
+        st.markdown(f"**{counted(len(aside), 'row')} set aside** by the best model")
         show_table(aside, as_given=aside.columns[:-2])
         with st.container(horizontal=True):
             download_table("Rows set aside", lambda: aside, f"{focus.view.log.name}-set-aside")
-            if focus.whole.setup.screening.asides:
+            if focus.whole.best.outliers.any():
                 offer_search("Search again and keep the outliers", focus, outliers="keep")
 
 
@@ -89,7 +89,7 @@ def doubts(focus: Focus) -> list[str]:
 def show_doubts(focus: Focus) -> None:
     """The `doubts`, with a button for any search that would mend one."""
     show_warnings(doubts(focus))
-    if (country := focus.whole.setup.screening.country) and not focus.whole.settings.holidays:
+    if country := session_cached(("country", focus.view.log), lambda: suspected_country(focus.whole)):
         offer_search(f"Search again with the holidays of {country}", focus, holidays=country)
 
 

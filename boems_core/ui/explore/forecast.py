@@ -19,7 +19,6 @@ from boems_core.reading.values.cells import listing
 from boems_core.runs.groups.forecasts import Forecasts, check_request, forecasting
 from boems_core.runs.groups.standings import largest, remarks
 from boems_core.runs.storage.groups import GroupsLog
-from boems_core.search.setting_up import Setup
 from boems_core.ui.explore.focus import Focus, opened_search, steps_ahead
 from boems_core.ui.job_controls import Background
 from boems_core.ui.live_chart import live_chart
@@ -103,7 +102,7 @@ def show_forecast(focus: Focus) -> None:
         _PLAN.draw()
     if forecast := chosen_forecast(focus):
         show_warnings(forecast.warnings)
-        _draw(data, forecast, forecast.notes, focus.view.id, forecaster.setup)
+        _draw(data, forecast, forecast.notes, focus.view.id, forecaster)
         download_forecast("Download the forecast", lambda: forecast.table, forecast.band, focus.name)
 
 
@@ -156,17 +155,17 @@ def _draw_groups(log: GroupsLog, run_id: str, found: Forecasts | None) -> None:
         forecast = found.each[labels[number]]
         download_forecast("Download all forecasts", lambda: found.table, forecast.band, log.name)
     is_searched = (searched := log.searched.get(number - 1)) and searched.packed
-    setup = opened_search(log, number - 1).result.setup if is_searched else None
+    by = Forecaster(opened_search(log, number - 1).result) if is_searched else None
     data = found.summed if found.summed and not number else log.datasets[number - 1]
-    _draw(data, forecast, found.notes, f"{run_id}/{number}", setup)
+    _draw(data, forecast, found.notes, f"{run_id}/{number}", by)
 
 
-def _draw(data: Dataset, forecast: Forecast, notes: Sequence[str], view: str, setup: Setup | None) -> None:
+def _draw(data: Dataset, forecast: Forecast, notes: Sequence[str], view: str, by: Forecaster | None) -> None:
     st.caption(in_page_words(" ".join(notes)))
     total, values = forecast.band.total, forecast.values
     left, right = st.columns([1, 1] if total else [3, 2])
     with left:
-        live_chart(forecast_figure(data, forecast, setup), key="forecast", view=f"{view}/{total}")
+        live_chart(forecast_figure(data, forecast, by), key="forecast", view=f"{view}/{total}")
     inputs, others = (
         [name + " (input)" * (name in values) for name in one] for one in (forecast.inputs, forecast.others)
     )

@@ -15,7 +15,7 @@ from boems_core.data.holidays import NO_HOLIDAYS
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.reading.events import read_events
 from boems_core.reading.options import ReadOptions
-from boems_core.search.basis import default_kernels
+from boems_core.search.briefing import default_kernels
 from boems_core.search.settings import DEFAULT_BUDGET, SearchSettings
 from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.state import Choice, File, Flag, Number, OneOf, Several, declared, labelled, session_cached
@@ -26,7 +26,7 @@ _PLACEHOLDERS = {"start": "LIN*PER + SE", "period": "1y, 7d or 12"}
 _FOR_CATEGORIES = [name for name, one in BASE_KERNELS.items() if one.is_category]  # which a category always gets
 _FIRST = ("start", "period")
 _OF_A_SERIES = ("holidays", "events", "exclude")
-_FOLDED = ("events", "exclude", "bounds", "counts", "outliers")
+_FOLDED = ("events", "exclude", "bounds", "likelihood", "counts", "outliers")
 
 
 def pick_settings(dataset: Dataset | None, options: ReadOptions | None, usual: SearchSettings) -> dict[str, Any]:
@@ -116,14 +116,14 @@ def _pick_knowledge(
     with st.container():
         if is_series:
             picked["holidays"] = _pick_holidays(choices["holidays"])
-    title = "Events, ranges and limits" if is_series else "Limits and outliers"
+    title = "Events, ranges, limits and noise" if is_series else "Limits and noise"
     with st.expander(title, expanded=any(choices[name].is_chosen or getattr(usual, name) for name in _FOLDED)):
         if is_series:
             picked["events"] = _pick_events(choices["events"], options, usual)
             picked["exclude"] = choices["exclude"].draw(placeholder="2020-03..2021-03")
         ends = ("" if end is None else f"{end:.15g}" for end in usual.bounds or ())
         picked["bounds"] = replace(choices["bounds"], default=",".join(ends)).draw(placeholder="0,100").strip() or None
-        for name in ("counts", "outliers"):
+        for name in ("likelihood", "counts", "outliers"):
             picked[name] = choices[name].draw(placeholder="Automatic")
     return picked
 

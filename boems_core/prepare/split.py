@@ -1,5 +1,6 @@
 """Which rows a search sees."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +9,6 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.data.dataset import Dataset
 from boems_core.data.ranges import rows_within
-from boems_core.search.settings import SearchSettings
 
 
 class Split(NamedTuple):
@@ -22,16 +22,17 @@ class Split(NamedTuple):
     """Where each row of `training` is in the dataset."""
 
 
-def split(dataset: Dataset, settings: SearchSettings) -> Split:
-    if settings.left_out and not 0 <= settings.left_out[0] <= settings.left_out[-1] < len(dataset):
+def split(dataset: Dataset, holdout: float, seed: int, left_out: Sequence[int], exclude: Sequence[str]) -> Split:
+    """`left_out` are rows of the dataset, and `exclude` ranges of its time."""
+    if left_out and not 0 <= left_out[0] <= left_out[-1] < len(dataset):
         raise InputError(f"The rows to leave out must be among the data's {len(dataset):,}.")
-    rows = np.delete(np.arange(len(dataset)), list(settings.left_out))
-    kept = dataset.take(rows) if settings.left_out else dataset
-    held, excluded = np.zeros(len(kept), dtype=bool), rows_within(kept, settings.exclude)
-    if settings.holdout and len(kept):
-        count = max(1, round(settings.holdout * len(kept)))
+    rows = np.delete(np.arange(len(dataset)), list(left_out))
+    kept = dataset.take(rows) if left_out else dataset
+    held, excluded = np.zeros(len(kept), dtype=bool), rows_within(kept, exclude)
+    if holdout and len(kept):
+        count = max(1, round(holdout * len(kept)))
         if kept.time_input is None:
-            held[np.random.default_rng(settings.seed).permutation(len(kept))[:count]] = True
+            held[np.random.default_rng(seed).permutation(len(kept))[:count]] = True
         else:
             times = kept.x[:, kept.time_input]
             held = times >= times[-count]

@@ -1,7 +1,8 @@
-"""From rows and settings to what the strategy and the fits need, with every default decided."""
+"""From settings to what a strategy is told: its grammar, its start and the known periods."""
 
 import re
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,37 +10,25 @@ import numpy as np
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS
 from boems_core.data.dataset import Dataset
-from boems_core.data.scaling import Scaling
+from boems_core.data.holidays import NO_HOLIDAYS
 from boems_core.gp.fitting.problem import Problem
-from boems_core.gp.observations.bounds import limits_of
-from boems_core.gp.observations.counts import are_counts
 from boems_core.gp.observations.effects import GROUPS, GUESSED, NEEDS
-from boems_core.gp.observations.observations import Observations, Target
-from boems_core.gp.observations.transforms import LOGARITHM, ROOT, TRANSFORMS, UNCHANGED, Bounded, Transform
+from boems_core.gp.observations.observations import Observations
 from boems_core.gp.periodogram import is_regular
-from boems_core.gp.priors import Priors, priors_from, reaching_down_to
-from boems_core.gp.solvers.choice import DENSE, QUICK_DENSE_ROWS
-from boems_core.gp.solvers.scoring import Scoring, scoring_for
-from boems_core.gp.solvers.subsets import EXACT_ROWS
+from boems_core.gp.priors import Priors
+from boems_core.gp.solvers.scoring import Scoring
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT, first_that
 from boems_core.kernels.parse import parse_kernel
-from boems_core.kernels.printing import kernel_text
-from boems_core.kernels.scales import holds_a_variance
 from boems_core.kernels.tree import Base, Kernel, add, base, calendar_terms, size
-from boems_core.kernels.units import to_standard_units, to_user_units
+from boems_core.kernels.units import to_standard_units
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
 from boems_core.search.palette import season
 from boems_core.search.records import Proposal
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import strategy_class
-from boems_core.search.strategies.auto import NOT_IN_FORMAT_1
-from boems_core.search.target import target_of
 
 _ROOM_TO_GROW = 4
-_MARGIN = 0.02  # of the target's range
-# Where most counts are 0, 1 or 2, a density of their roots says nothing of how likely they are.
-_LEAST_MEAN_FOR_ROOTS = 3.0
 
 
 def default_kernels(dataset: Dataset, strategy: str) -> tuple[str, ...]:
@@ -53,101 +42,20 @@ def _main_input(dataset: Dataset) -> int | None:
     return 0 if alone else dataset.time_input
 
 
-class Basis:
+@dataclass(frozen=True, eq=False)
+class Briefing:
     """`seen` are the rows that a search may look at. Its models are fitted to `training`, a part of them."""
 
-    def __init__(self, seen: Dataset, settings: SearchSettings, aside: np.ndarray | None = None) -> None:
-        self.seen, self.settings, self._aside = seen, settings, aside
-        self._defaults = strategy_class(settings.strategy).defaults
-        self._main_input = _main_input(seen)
-        self._observations: dict[str, Observations] = {}
-        self._problems: dict[str, Problem] = {}
-
-    @cached_property
-    def target(self) -> Target:
-        return target_of(self.seen, self.settings)
+    settings: SearchSettings
+    seen: Dataset
+    training: Dataset
+    observations: Observations
+    """Under the first transform."""
+    scoring: Scoring
 
     @property
-    def aside(self) -> np.ndarray:
-        """A mask of the rows of `seen` that no model is fitted to."""
-        closed = self.target.closed_at(self.seen.x)
-        return closed if self._aside is None else closed | self._aside
-
-    @cached_property
-    def training(self) -> Dataset:
-        return self.seen.take(~aside) if (aside := self.aside).any() else self.seen
-
-    @property
-    def shifts(self) -> tuple[float, ...]:
-        return ()
-
-    @property
-    def inherited(self) -> tuple[Proposal, ...]:
-        return ()
-
-    @cached_property
-    def transforms(self) -> tuple[str, ...]:
-        """The names of those that the search may use."""
-        settings, y = self.settings, self.training.y
-        if settings.transform not in (None, "auto"):
-            return (str(settings.transform),)
-        if settings.bounds not in (None, (None, None), (0.0, None)):
-            return (Bounded.name,)
-        # Error bars, and a variance that is held, are in the target's units, and mean little for its logarithm.
-        start = settings.start and parse_kernel(settings.start, self.seen.inputs)
-        is_bound = self.seen.errors is not None or (start and holds_a_variance(start))
-        if is_bound or (settings.transform or self._defaults.transform) != "auto":
-            return (UNCHANGED.name,)
-        if y.min() > 0:
-            return (UNCHANGED.name, LOGARITHM.name)
-        has_root = settings.is_everyday and are_counts(y) and y.mean() >= _LEAST_MEAN_FOR_ROOTS
-        return (UNCHANGED.name, ROOT.name) if has_root else (UNCHANGED.name,)
-
-    @cached_property
-    def priors(self) -> Priors:
-        default = self._defaults.series_priors if self.training.is_series else "wide"
-        choice = default if self.settings.priors is None else self.settings.priors
-        if choice == "forecasting":
-            return reaching_down_to(priors_from(choice), self.problem(self.transforms[0]).finest_step)
-        return priors_from(choice)
-
-    def observations(self, transform: str) -> Observations:
-        if transform not in self._observations:
-            chosen = TRANSFORMS[transform]
-            if isinstance(chosen, Bounded):
-                low, high = limits_of(self.settings.bounds or (None, None))
-                chosen = Bounded(low - self.margin, high + self.margin)
-            self._observations[transform] = Observations(self._scaling_under(chosen), chosen, self.target)
-        return self._observations[transform]
-
-    @property
-    def margin(self) -> float:
-        """A row on a bound would be infinitely far out, so the bounded transform reaches a little past it."""
-        low, high = limits_of(self.settings.bounds or (None, None))
-        y = self.training.y
-        is_crowded = min(y.min() - low, high - y.max()) < _MARGIN * np.ptp(y)
-        return float(np.ptp(y)) * (_MARGIN if is_crowded else _MARGIN / 10)
-
-    def _scaling_under(self, transform: Transform) -> Scaling:
-        return Scaling.of(transform.applied(self.training))
-
-    @cached_property
-    def scoring(self) -> Scoring:
-        settings = self.settings
-        start = None if settings.start is None else parse_kernel(settings.start, self.seen.inputs)
-        solver = DENSE if settings.engine == "gpy" else settings.solver
-        bases = [base(name, self.training.time_input or 0) for name in settings.kernels or () if name in BASE_KERNELS]
-        dense_rows = QUICK_DENSE_ROWS if settings.is_everyday else EXACT_ROWS
-        return scoring_for(self.training, solver, start, dense_rows, bases)
-
-    def problem(self, transform: str) -> Problem:
-        if transform not in self._problems:
-            self._problems[transform] = Problem.of(self.training, self.observations(transform), self.scoring)
-        return self._problems[transform]
-
-    @property
-    def _scaling(self) -> Scaling:
-        return self.observations(self.transforms[0]).scaling
+    def _main_input(self) -> int | None:
+        return _main_input(self.seen)
 
     def parse(self, text: str) -> Kernel:
         """The user's text as a standardized tree, with the terms for their holidays and events."""
@@ -156,41 +64,46 @@ class Basis:
         if lacking := [name for name in named if base(name) not in self._calendar_terms(guessed=True)]:
             raise InputError(f"{lacking[0]} has nothing to act on. It needs {NEEDS[GROUPS[lacking[0]]]}.")
         added = [term for term in self._calendar_terms(guessed=False) if term.name not in named]
-        return to_standard_units(add([tree, *added]), self._scaling)
+        return to_standard_units(add([tree, *added]), self.observations.scaling)
 
     def _calendar_terms(self, guessed: bool) -> tuple[Base, ...]:
-        calendar = self.target.calendar
+        calendar = self.observations.target.calendar
         names = [name for name, group in GROUPS.items() if guessed or group not in GUESSED]
         return tuple(base(name) for name in names if calendar and calendar.marks(GROUPS[name]))
 
-    def text(self, tree: Kernel, transform: str | None = None) -> str:
-        """A standardized tree's structure as the user would write it."""
-        scaling = self.observations(transform or self.transforms[0]).scaling
-        return kernel_text(to_user_units(tree, scaling), self.training.inputs)
-
-    @cached_property
-    def brief(self) -> Brief:
-        settings, time = self.settings, self._main_input or 0
-        if settings.engine == "gpy" and (self.seen.errors is not None or settings.names_days):
+    def brief(
+        self,
+        transforms: tuple[str, ...],
+        problem: Callable[[str], Problem],
+        priors: Priors,
+        inherited: tuple[Proposal, ...],
+    ) -> Brief:
+        settings = self.settings
+        if settings.engine == "gpy" and (
+            self.seen.errors is not None or settings.holidays not in (None, NO_HOLIDAYS) or settings.events
+        ):
             raise InputError(
                 "The engine gpy is the paper's, which has no error bars or calendar. Choose the engine fast."
+            )
+        if settings.engine == "gpy" and problem(transforms[0]).observed:
+            raise InputError(
+                "The engine gpy is the paper's, whose noise is normal in every row. Choose the engine fast."
             )
         start = None if settings.start is None else self.parse(settings.start)
         given = {name: getattr(settings, name) for name in ("population", "crossover", "mutation")}
         return Brief(
             self._grammar(start),
-            self.problem(self.transforms[0]),
-            replace(self._defaults.rates, **{name: rate for name, rate in given.items() if rate is not None}),
+            problem(transforms[0]),
+            replace(settings.defaults.rates, **{name: rate for name, rate in given.items() if rate is not None}),
             settings.inner_budget,
             start,
             self._standardized(self.periods),
-            self.transforms,
-            settings.without + (() if settings.is_everyday else NOT_IN_FORMAT_1),
-            tuple(float((at - self._scaling.x_mean[time]) / self._scaling.x_scale[time]) for at in self.shifts),
+            transforms,
+            settings.without,
             self.parse,
-            self.problem,
-            self.priors,
-            self.inherited,
+            problem,
+            priors,
+            inherited,
         )
 
     @property
@@ -199,7 +112,7 @@ class Basis:
         return self._given_periods or self.seen.seasons
 
     def _standardized(self, periods: tuple[float, ...]) -> tuple[float, ...]:
-        scale = self._scaling.x_scale[self._main_input or 0]
+        scale = self.observations.scaling.x_scale[self._main_input or 0]
         return tuple(float(period / scale) for period in periods)
 
     @cached_property
@@ -233,18 +146,18 @@ class Basis:
 
     def _grammar(self, start: Kernel | None) -> Grammar:
         names = self.settings.kernels or default_kernels(self.training, self.settings.strategy)
-        if self.target.is_count and self.settings.kernels is None:  # a count's noise follows from its mean
-            names = tuple(name for name in names if name == CHANGEPOINT or not BASE_KERNELS[name].is_noise)
         numbers = [dim for dim, column in enumerate(self.training.inputs) if column.kind != "category"]
         changepoint_inputs = numbers if self._main_input is None else [self._main_input]
         max_size = self.settings.max_size
         if max_size is None:
-            usual = self._defaults.max_size + self._defaults.size_per_input * (len(self.training.inputs) - 1)
+            usual = self.settings.defaults.max_size + self.settings.defaults.size_per_input * (
+                len(self.training.inputs) - 1
+            )
             max_size = min(max(usual, size(start) + _ROOM_TO_GROW if start else 0), MAX_BASE_KERNELS)
         if start and (count := size(start) - len(calendar_terms(start))) > max_size:
             raise InputError(f"The starting kernel has {count} base kernels, past the size cap of {max_size}.")
         named = [] if start is None else [GROUPS[term.name] for term in calendar_terms(start)]
-        guesses_days = self.settings.is_everyday and self.settings.kernels is None and self.settings.engine != "gpy"
+        guesses_days = self.settings.assumptions.guesses and self.settings.kernels is None
         return Grammar(
             self._bases(names),
             tuple(changepoint_inputs) if CHANGEPOINT in names else (),
@@ -269,7 +182,7 @@ class Basis:
                 for name in cycles or [first_that(lambda kernel: kernel.is_cycle)]:
                     bases += [season(base(name, dim), period) for period in self._standardized(self._given_periods)]
             else:
-                chosen = taking["number"] if self.settings.kernels else self._defaults.table_kernels
+                chosen = taking["number"] if self.settings.kernels else self.settings.defaults.table_kernels
                 bases += [base(name, dim) for name in chosen if BASE_KERNELS[name].takes == "number"]
         bases += [base(name) for name in taking["nothing"]]
         if not bases:

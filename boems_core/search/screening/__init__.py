@@ -1,1 +1,0 @@
-"""Finds the rows that don't belong, before a search begins."""

@@ -1,0 +1,176 @@
+"""What a search makes of each kind of noise, and of values that are near a limit or far from the rows."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from boems_core import (
+    InputError,
+    fit_kernel,
+    load_run,
+    register_kernel,
+    register_likelihood,
+    search_groups,
+    search_kernels,
+)
+from boems_core.explain.gpy_script import gpy_script
+
+DAYS = pd.date_range("2023-01-02", periods=280)
+WEEK = np.array([-1, -1, 0, 0, 0.5, 1, 0.5])[DAYS.day_of_week]
+NOISES = {
+    "gaussian": lambda rng: 5 * WEEK + rng.normal(0, 2, 280),
+    "heavy-tailed": lambda rng: 5 * WEEK + rng.standard_t(2, 280),
+    "counts": lambda rng: rng.negative_binomial(1, 1 / (1 + 0.3 * np.exp(WEEK))),
+    "amounts": lambda rng: np.round((rng.random(280) < 0.4) * rng.gamma(0.8, 7, 280), 1),
+    "circular": lambda rng: (8 + rng.normal(0, 25, 280)) % 360,
+    "changing": lambda rng: 5 * WEEK + rng.normal(0, 1 + 3 * (DAYS.day_of_week > 4)),
+}
+WORDS = {"gaussian": "Noise with", "heavy-tailed": "heavy tails", "circular": "wraps", "changing": "cycle of 7"}
+
+
+def search(x, y, budget=4, **settings):
+    return search_kernels(x, y, budget=budget, workers=1, **settings)
+
+
+@pytest.mark.parametrize("name", NOISES)
+def test_the_evidence_chooses_the_likelihood_and_the_run_keeps_it(name, tmp_path):
+    y = NOISES[name](np.random.default_rng(0))
+    (run := search(DAYS, y)).save(tmp_path / "run.jsonl")
+    assert run.best.likelihood == name and WORDS.get(name, name) in run.description[-1]
+    pd.testing.assert_frame_equal(load_run(tmp_path / "run.jsonl").forecast(7), ahead := run.forecast(7))
+    assert run.resume(budget=6).history["score"].tolist() == search(DAYS, y, 6).history["score"].tolist()
+    assert run.sample(ahead["x"], 4_000).mean(axis=0) == pytest.approx(ahead["mean"], abs=0.08 * y.std())
+    assert run.forecast(7, noise=False)["mean"].to_numpy() == pytest.approx(ahead["mean"], abs=0.08 * y.std())
+    assert search(DAYS, y, 1, likelihood=name).best.likelihood == name
+    assert search(DAYS, y, 1, strategy="boems").best.likelihood == "gaussian"
+
+
+def test_the_export_of_a_count_model_gives_its_rate():
+    model, script = (
+        fit_kernel(DAYS, NOISES["counts"](np.random.default_rng(0)), "PER(period==7d)", counts=True),
+        {"__name__": "script"},
+    )
+    exec(gpy_script(model), script)
+    assert (
+        model.likelihood == "counts"
+        and model.intervals["noise.dispersion"][0] < 1 < model.intervals["noise.dispersion"][1]
+    )
+    latent = model.to_gpy().predict_noiseless(model.posterior.rows.x[:7])[0][:, 0]
+    assert latent == pytest.approx(model.posterior.mean(model.posterior.rows.x[:7]), abs=1e-5)
+
+
+def test_an_angle_is_forecast_across_north_and_tested_the_short_way_round():
+    run = search(DAYS, NOISES["circular"](np.random.default_rng(1)), holdout=0.2)
+    assert run.forecast(1).iloc[0, 1:].tolist() == pytest.approx([8, 8 - 49, 8 + 49], abs=7)
+    assert run.holdout["rmse"] == pytest.approx(25, abs=5) and run.holdout["coverage"] > 0.88
+
+
+def test_a_total_of_frequent_spikes_lies_within_its_band():
+    rng, days = np.random.default_rng(0), pd.date_range("2022-01-01", periods=730)
+    y = rng.normal(100, 5, 730) + 1_000 * (rng.random(730) < 0.06)
+    total = search(days, y).forecast(365, total="all").iloc[0]
+    assert total["mean"] == pytest.approx(365 * y.mean(), rel=0.02) and total["lower"] < total["mean"] < total["upper"]
+
+
+def test_a_slip_of_the_pen_moves_no_mean():
+    y = 100 + NOISES["gaussian"](np.random.default_rng(0))
+    y[[50, 170]] = 1e6, -9e4
+    assert search(DAYS, y).forecast(7)["mean"].to_numpy() == pytest.approx(100 + 5 * WEEK[:7], abs=1)
+
+
+def test_dips_that_recur_are_a_cycle():
+    times = np.arange(600) / 24
+    y = 1 - 0.01 * ((times - 1) % 3.7 < 0.17) + np.random.default_rng(0).normal(0, 0.0005, 600)
+    assert search(times, y, budget=6).best.parameters["PER.period"] == pytest.approx(3.7, rel=0.003)
+
+
+def test_a_spike_at_one_hour_of_each_day_is_structure_beside_stray_outliers():
+    hours = pd.date_range("2024-03-01", periods=14 * 24, freq="h")
+    y = 10 + 90 * (hours.hour == 8) + np.random.default_rng(0).normal(0, 0.3, len(hours))
+    y[[40, 210]] += 30
+    assert search(hours, y, budget=6).forecast(10)["mean"][7:9].tolist() == pytest.approx([10, 100], abs=3)
+
+
+def test_a_december_peak_in_weekly_rows_is_structure():
+    days = pd.date_range("2020-01-06", periods=7 * 200)
+    y = (100 + 200 * ((days.month == 12) & (days.day >= 10) & (days.day <= 23))).reshape(-1, 7).sum(axis=1)
+    run = search(days[::7], y + np.random.default_rng(0).normal(0, 20, 200), budget=8)
+    assert run.predict(["2023-12-11", "2024-02-05"])[0] == pytest.approx([2_100, 700], rel=0.15)
+
+
+def test_a_named_event_is_no_outlier():
+    y, events = (
+        np.random.default_rng(0).normal(500, 5, 280),
+        [("2023-04-01", "2023-04-03", "fair"), ("2023-10-10", "2023-10-10", "fair")],
+    )
+    y[(DAYS >= "2023-04-01") & (DAYS <= "2023-04-03")] += 200
+    assert search(DAYS, y, events=events).predict(["2023-10-10"])[0] == pytest.approx(700, abs=20)
+
+
+@pytest.mark.parametrize("noise", [0, 20])
+def test_a_line_that_has_not_yet_been_negative_goes_on(noise):
+    y = 2450 - 100 * np.arange(24) + np.random.default_rng(0).normal(0, noise, 24)
+    run = search(pd.date_range("2022-01-01", periods=24, freq="MS"), y, budget=10)
+    with pytest.warns(UserWarning, match="heads below 0"):
+        last = run.forecast(4).iloc[-1]
+    assert last["mean"] == pytest.approx(-250, abs=1 + 2 * noise) and last["lower"] < -250 < last["upper"]
+
+
+def test_amounts_that_keep_clear_of_zero_are_not_forecast_below_it():
+    y = np.random.default_rng(0).gamma(2, np.linspace(30, 8, 80))
+    for settings in ({}, {"transform": "none"}):
+        ahead = search(np.arange(80), y, **settings).forecast(80)
+        assert ahead["lower"].min() >= 0 and ahead["upper"].min() > 1
+
+
+def test_an_idle_input_far_from_its_past_leaves_the_mean_within_its_band():
+    rng = np.random.default_rng(0)
+    x = pd.DataFrame({"date": DAYS[:14], "index": rng.normal(1, 0.003, 14)})
+    run = search(x, 500 * np.exp(rng.normal(0, 0.06, 14)), budget=10)
+    with pytest.warns(UserWarning, match="'index' reaches 3"):
+        ahead = run.forecast(at=pd.DataFrame({"date": DAYS[14:15], "index": [3.0]})).iloc[0]
+    assert ahead["lower"] < ahead["mean"] < ahead["upper"] and ahead["mean"] == pytest.approx(500, abs=200)
+
+
+def test_a_likelihood_of_ones_own_is_fitted_forecast_and_resumed(tmp_path):
+    register_likelihood("gamma", lambda mean, shape=5: stats.gamma(shape, scale=mean / shape), link="log")
+    y = np.random.default_rng(0).gamma(2, 10 * np.exp(WEEK) / 2)
+    search(DAYS, y, 2, likelihood="gamma").save(tmp_path / "run.jsonl")
+    run = load_run(tmp_path / "run.jsonl").resume(budget=3)
+    assert run.best.parameters["noise.shape"] == pytest.approx(2, rel=0.2) and "gamma" in run.description[-1]
+    assert run.forecast(1).iloc[0, 1:].tolist() == pytest.approx(
+        [3.68, *stats.gamma(2, scale=1.84).interval(0.95)], rel=0.3
+    )
+    assert run.forecast(7, total="all")["mean"][0] == pytest.approx(10 * np.exp(WEEK[:7]).sum(), rel=0.15)
+
+
+@pytest.mark.parametrize("fault", ["nan", "raises"])
+def test_a_plug_in_kernel_that_fails_for_some_values_loses_only_those_fits(fault):
+    def brittle(distance, lengthscale):
+        if lengthscale != 1 and fault == "raises":
+            raise ZeroDivisionError("too damped")
+        return np.exp(-distance / lengthscale) * (1 if lengthscale == 1 else np.nan)
+
+    register_kernel("BRITTLE", brittle)
+    y, settings = 5 * WEEK[:60] + np.arange(60) / 9, {"kernels": "BRITTLE,LIN,SE", "budget": 6, "workers": 1}
+    run = search_kernels(np.arange(60), y, "boems", **settings)
+    assert any("fits failed: the formula of BRITTLE" in note for note in run.notes) and run.description
+    rows = pd.DataFrame({"shop": np.repeat(["a", "b"], 60), "t": np.tile(np.arange(60), 2), "y": np.append(y, -y)})
+    assert len(search_groups(rows, by="shop", x="t", y="y", **settings).forecast(2, workers=1)) == 4
+
+
+@pytest.mark.parametrize(
+    ("y", "settings", "words"),
+    [
+        (WEEK, {"likelihood": "counts"}, "no count"),
+        (WEEK, {"likelihood": "amounts"}, "never negative"),
+        (9_000 * WEEK, {"likelihood": "circular"}, "no angles"),
+        (WEEK, {"likelihood": "student"}, "heavy-tailed"),
+        (WEEK, {"likelihood": "heavy-tailed", "outliers": "keep"}, "contradicts"),
+        (WEEK + 1, {"likelihood": "amounts", "error": np.ones(280)}, "no error bars"),
+    ],
+)
+def test_a_likelihood_that_does_not_suit_is_refused(y, settings, words):
+    with pytest.raises(InputError, match=words):
+        search(DAYS, y, **settings)
