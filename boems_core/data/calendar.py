@@ -18,8 +18,8 @@ from boems_core.data.yearly_dates import Dates, recurring_dates
 
 Event = tuple[str, str, str]
 """Its first day, its last day and its name. Days are written like 2024-01-31."""
-Group = Literal["holidays", "events", "month", "year"]
-Role = Literal["day", "weekend", "shared", "before", "after", "end", "part"]
+EffectGroup = Literal["holidays", "events", "month", "year"]
+DayRole = Literal["day", "weekend", "shared", "before", "after", "end", "part"]
 
 ANY_HOLIDAY = "any holiday"
 ANY_EVENT = "any event"
@@ -36,7 +36,7 @@ class Mark(NamedTuple):
     """One column. The role `weekend` is a holiday that falls on the series' weekend, `part` a date of a run."""
 
     name: str
-    role: Role
+    role: DayRole
 
 
 @dataclass(frozen=True)
@@ -155,16 +155,16 @@ class Calendar:
     def has_month_days(self) -> bool:
         return self.has_days and self.last_day - self.first_day >= 30 * _FEWEST_MONTHS
 
-    def marks(self, group: Group) -> list[Mark]:
+    def marks(self, group: EffectGroup) -> list[Mark]:
         return self._marks[group]
 
-    def columns(self, group: Group, times: Floats) -> Floats:
+    def columns(self, group: EffectGroup, times: Floats) -> Floats:
         """(len(times), len(marks(group)))"""
         starts, row = np.unique(self._starts(times), return_inverse=True)
         return self._marked(group, starts.astype(np.int64).tobytes())[row].astype(float)
 
     @lru_cache(maxsize=16)  # noqa: B019
-    def _marked(self, group: Group, days_as_bytes: bytes) -> np.ndarray:
+    def _marked(self, group: EffectGroup, days_as_bytes: bytes) -> np.ndarray:
         """Each model of a forecast asks for the same days, several times."""
         starts = np.frombuffer(days_as_bytes, np.int64)
         marked, stops = self._days(group, starts), self._after(starts)
@@ -175,10 +175,10 @@ class Calendar:
         return columns
 
     @cached_property
-    def _marks(self) -> dict[Group, list[Mark]]:
+    def _marks(self) -> dict[EffectGroup, list[Mark]]:
         # A holiday or an event that is yet to come has a column too, which gives it the doubt of the others' spread.
         near = np.arange(self.first_day, self.last_day + 366)
-        marks = {group: self._days(group, near) for group in get_args(Group)}
+        marks = {group: self._days(group, near) for group in get_args(EffectGroup)}
         if not any(np.isin(days, self._seen).any() for days in marks["holidays"].values()):
             marks["holidays"] = {}
         return {
@@ -204,7 +204,7 @@ class Calendar:
         """The days from one row to the next."""
         return max(round(self.step * (DAYS_IN_YEAR if self.column.grid else 1)), 1)
 
-    def _days(self, group: Group, near: Indices) -> dict[Mark, list[int]]:
+    def _days(self, group: EffectGroup, near: Indices) -> dict[Mark, list[int]]:
         if not len(near):
             return {}
         if group == "month":
@@ -219,12 +219,12 @@ class Calendar:
         found: dict[Mark, list[int]] = {}
         off = {day for day, *_ in holidays}
         for day, name, is_day_off in holidays:
-            role: Role = "weekend" if self.has_days and weekday(day) in self.weekend else "day"
-            marked: list[tuple[str, Role, int]] = [(name, role, day)]
+            role: DayRole = "weekend" if self.has_days and weekday(day) in self.weekend else "day"
+            marked: list[tuple[str, DayRole, int]] = [(name, role, day)]
             if self.has_days and role == "day" and is_day_off:
                 marked.append((ANY_HOLIDAY, "shared", day))
             if self.column.grid is None and is_day_off:
-                sides: list[tuple[str, Role, int]] = [
+                sides: list[tuple[str, DayRole, int]] = [
                     (name, "before", day - self._reach),
                     (name, "after", day + self._reach),
                 ]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from boems_core.base.numerals import numeral
-from boems_core.data.calendar import Group, days_of
+from boems_core.data.calendar import EffectGroup, days_of
 from boems_core.data.holidays import likely_country
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_periods
@@ -76,7 +76,7 @@ def _on_unseen_days(setup: Setup) -> list[str]:
     if (calendar := setup.target.calendar) is None:
         return []
     times = setup.seen.x[:, setup.seen.time_input]
-    given: dict[Group, object] = {"holidays": calendar.holidays, "events": calendar.events}
+    given: dict[EffectGroup, object] = {"holidays": calendar.holidays, "events": calendar.events}
     return [
         f"None of the {group} falls within the rows, so nothing shows what they do. They are forecast as ordinary "
         f"days, and the band does not allow for more. Give rows that include past {group}."

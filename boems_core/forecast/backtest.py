@@ -39,7 +39,7 @@ def usual_backtest(dataset: Dataset) -> BacktestSettings:
     return BacktestSettings(min(max(dataset.season_steps, default=12), max(len(dataset) // 8, 1), MAX_HORIZON))
 
 
-class Origin(NamedTuple):
+class ForecastOrigin(NamedTuple):
     past: Dataset
     future: Dataset
     steps: np.ndarray
@@ -76,7 +76,7 @@ class Backtest:
         )
 
 
-def origins_of(dataset: Dataset, settings: SearchSettings, wanted: BacktestSettings) -> list[Origin]:
+def origins_of(dataset: Dataset, settings: SearchSettings, wanted: BacktestSettings) -> list[ForecastOrigin]:
     """Oldest first. They are a horizon apart if half the series has room for that, and else closer."""
     if dataset.time_input is None:
         raise InputError("A backtest needs a series. For a table, hold out a random part.")
@@ -98,12 +98,12 @@ def origins_of(dataset: Dataset, settings: SearchSettings, wanted: BacktestSetti
     settings = replace(settings, holdout=0.0, left_out=())
     futures = {cut: counts & (cut <= step_of_row) & (step_of_row < cut + horizon) for cut in cuts[:count][::-1]}
     return [
-        Origin(dataset.take(step_of_row < cut), dataset.take(future), step_of_row[future] - cut + 1, settings)
+        ForecastOrigin(dataset.take(step_of_row < cut), dataset.take(future), step_of_row[future] - cut + 1, settings)
         for cut, future in futures.items()
     ]
 
 
-def try_origin(origin: Origin) -> Tested:
+def try_origin(origin: ForecastOrigin) -> Tested:
     past, time = origin.past, origin.past.time_input or 0
     try:
         result = run_search(past, origin.settings)
@@ -121,7 +121,7 @@ def backtesting(
     settings: SearchSettings,
     wanted: BacktestSettings,
     known: Backtest | None = None,
-    map_origins: Callable[[Callable[[Origin], Tested], list[Origin]], Iterable[Tested]] = map,
+    map_origins: Callable[[Callable[[ForecastOrigin], Tested], list[ForecastOrigin]], Iterable[Tested]] = map,
 ) -> Iterator[Backtest]:
     """The backtest after each further origin. It goes on from a `known` one that had the same settings."""
     backtest = Backtest(wanted, settings.evaluations)

@@ -16,7 +16,7 @@ from boems_core.gp.fitting.problem import Problem, sites_of
 from boems_core.gp.layout import Layout, NormalPrior
 from boems_core.gp.model import Model
 from boems_core.gp.priors import priors_from
-from boems_core.gp.solvers.interface import Point
+from boems_core.gp.solvers.interface import SolverPoint
 
 Z95 = 1.96  # standard deviations on each side of a 95% band
 FAILURES = (NumericalError, OverflowError, ZeroDivisionError, np.linalg.LinAlgError)
@@ -74,7 +74,7 @@ class Surface:
         return self.layout.prior(self.model.priors or priors_from("wide"))
 
     @cached_property
-    def likelihood(self) -> Callable[[Floats], Point]:
+    def likelihood(self) -> Callable[[Floats], SolverPoint]:
         return sites_of(self.problem, self.model.fit.tree, self.model.fit.noise).solver.bind(self.layout)
 
     @cached_property

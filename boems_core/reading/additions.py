@@ -16,7 +16,7 @@ from boems_core.reading.files.source import Arrays, Source
 from boems_core.reading.layout.table import Table, loosely
 from boems_core.reading.loading import open_table
 from boems_core.reading.options import KEEP_CODES, NO_ERRORS, AmbiguousError, ReadOptions
-from boems_core.reading.rows.assemble import Rows, assemble
+from boems_core.reading.rows.assemble import TypedRows, assemble
 from boems_core.reading.rows.merging import merged
 from boems_core.reading.rows.periods import aggregate_rows, short_ends
 from boems_core.reading.rows.preparing import decoded, one_for_each_time, own_rows, with_source
@@ -66,7 +66,7 @@ def with_selected(dataset: Dataset, selection: Selection, members: np.ndarray | 
     return with_rows(dataset, _counted_on(dataset, rows, selection), notes, options)
 
 
-def _counted_on(dataset: Dataset, rows: Rows, selection: Selection) -> Rows:
+def _counted_on(dataset: Dataset, rows: TypedRows, selection: Selection) -> TypedRows:
     """Rows that have only their numbers, or a time of day, follow the old ones, unless they begin by repeating them."""
     names, counts, end = selection.roles.x, rows.inputs.iloc[:, 0], dataset.x[-1, 0]
     if names and not (len(names) == 1 and selection.fields[names[0]].kind == "clock" and counts.min() < 24):
@@ -88,7 +88,7 @@ def with_arrays(dataset: Dataset, arrays: Arrays, given: ReadOptions) -> Dataset
     return with_rows(dataset, _counted_on(dataset, selection.rows, selection), selection.notes, options)
 
 
-def _are_periods(rows: Rows, dataset: Dataset, options: ReadOptions) -> bool:
+def _are_periods(rows: TypedRows, dataset: Dataset, options: ReadOptions) -> bool:
     """Whether the `rows` are a run's periods themselves, and not such rows as those were made of."""
 
     def are_starts(times: np.ndarray) -> bool:
@@ -102,7 +102,7 @@ def _are_periods(rows: Rows, dataset: Dataset, options: ReadOptions) -> bool:
     return are_starts(new) and not are_starts(old) and options.aggregate in ("sum", "count") and to_period < to_row
 
 
-def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptions | None = None) -> Dataset:
+def with_rows(dataset: Dataset, rows: TypedRows, notes: list[str], options: ReadOptions | None = None) -> Dataset:
     """The dataset of its own source rows and these, which were read by the `options`, with these `notes`."""
     if (rows.errors is None) != (dataset.errors is None) and not (dataset.source and dataset.source.errors is not None):
         has, cure = ("no ", "Leave them out") if dataset.errors is None else ("", "Give them")
@@ -141,7 +141,7 @@ def with_rows(dataset: Dataset, rows: Rows, notes: list[str], options: ReadOptio
     return longer if own.every and not source else with_source(longer, whole, options)
 
 
-def _without_codes(old: Rows, new: Rows, notes: list[str]) -> Rows:
+def _without_codes(old: TypedRows, new: TypedRows, notes: list[str]) -> TypedRows:
     """A code such as -999 may stand out only beside the run's own values."""
     both = without_codes(pd.concat([old.target, new.target]).rename(old.target.name), notes)
     is_varied = new.target.nunique() > 1  # one far value throughout is asked about as another unit
@@ -150,7 +150,7 @@ def _without_codes(old: Rows, new: Rows, notes: list[str]) -> Rows:
     return replace(new, target=both.iloc[len(old.target) :])
 
 
-def _by_period(dataset: Dataset, rows: Rows, options: ReadOptions, notes: list[str]) -> Rows:
+def _by_period(dataset: Dataset, rows: TypedRows, options: ReadOptions, notes: list[str]) -> TypedRows:
     """The new `rows` combined, for a run that lacks the rows of which its own periods were made."""
     assert options.every
     every, how = options.every, options.aggregate or "mean"
@@ -181,8 +181,13 @@ def _by_period(dataset: Dataset, rows: Rows, options: ReadOptions, notes: list[s
 
 
 def _like(
-    old: Rows, rows: Rows, columns: tuple[Column, ...], dataset: Dataset, options: ReadOptions, notes: list[str]
-) -> Rows:
+    old: TypedRows,
+    rows: TypedRows,
+    columns: tuple[Column, ...],
+    dataset: Dataset,
+    options: ReadOptions,
+    notes: list[str],
+) -> TypedRows:
     """The `rows` with the names and the types of the `old` ones, whose inputs are the `columns`."""
     given = _by_name(dataset, rows.inputs)
     if unused := [name for name in given if name not in map(loosely, old.inputs) and given[name].nunique() > 1]:

@@ -23,13 +23,13 @@ _NAMES = {
 }
 
 
-class Event(NamedTuple):
+class DatedEvent(NamedTuple):
     first: date
     last: date  # included
     name: str
 
 
-def read_events(source: Source, options: ReadOptions | None = None) -> tuple[Event, ...]:
+def read_events(source: Source, options: ReadOptions | None = None) -> tuple[DatedEvent, ...]:
     """In file order. A date that names a month or a week lasts for all of it. Of `options`, the spellings apply."""
     spellings = (options or ReadOptions()).spellings
     table = open_table(source, encoding=spellings.encoding, most_rows=MAX_HORIZON, is_report=False)
@@ -48,7 +48,7 @@ def read_events(source: Source, options: ReadOptions | None = None) -> tuple[Eve
                 raise InputError(f"Line {line} of {table.name} has no {what}. Fill it in or remove the row.")
         if last < first:
             raise InputError(f"On line {line} of {table.name}, {quote(name)} ends before it starts. Swap its dates.")
-        events.append(Event(first.date(), last.date(), name))
+        events.append(DatedEvent(first.date(), last.date(), name))
     return tuple(dict.fromkeys(events))
 
 

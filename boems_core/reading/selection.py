@@ -21,7 +21,7 @@ from boems_core.reading.options import KEEP_CODES, NO_ERRORS, ROW, AmbiguousErro
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import Roles, guess_roles, guess_time
 from boems_core.reading.roles.split_time import find_time_parts, input_fields
-from boems_core.reading.rows.assemble import Rows, describe, with_blanks_filled
+from boems_core.reading.rows.assemble import TypedRows, describe, with_blanks_filled
 from boems_core.reading.rows.preparing import dataset_of, far_rows
 from boems_core.reading.rows.several_series import ask_about_series, series_labels
 from boems_core.reading.spellings import settled_spellings
@@ -73,7 +73,7 @@ class Selection:
     options: ReadOptions
     roles: Roles
     inputs: list[Field]
-    rows: Rows
+    rows: TypedRows
     wide: bool
     notes: list[str]
     reserved: tuple[str, ...]
@@ -145,7 +145,7 @@ def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...]
         notes += field.notes
     frame = pd.concat([with_blanks_filled(field.values, notes) for field in inputs], axis=1)
     offsets = next((offsets_of(field) for field in inputs if field.kind == "time"), None)
-    rows = Rows(frame, target.values, bars[0].values if bars else None, utc_offsets=offsets)
+    rows = TypedRows(frame, target.values, bars[0].values if bars else None, utc_offsets=offsets)
     rows = rows.cleaned(notes, KEEP_CODES in options.missing)
     return Selection(fields, options, roles, inputs, rows, wide, notes, reserved)
 
@@ -226,7 +226,7 @@ def _check_target(field: Field) -> None:
         raise InputError(f"The target {quote(field.values.name)} holds {what}. Choose a column of numbers with --y.")
 
 
-def in_range(selection: Selection, rows: Rows, notes: list[str]) -> Rows:
+def in_range(selection: Selection, rows: TypedRows, notes: list[str]) -> TypedRows:
     """Those of the selection's `rows` from `since` to the end of `until`, and those without a time. Adds `notes`."""
     fields, inputs, options = selection.fields, selection.inputs, selection.options
     if not (options.since or options.until):
@@ -254,7 +254,9 @@ def in_range(selection: Selection, rows: Rows, notes: list[str]) -> Rows:
     return rows.at(~is_out)
 
 
-def _labels_of_series(selection: Selection, rows: Rows, notes: list[str]) -> tuple[list[str], AmbiguousError | None]:
+def _labels_of_series(
+    selection: Selection, rows: TypedRows, notes: list[str]
+) -> tuple[list[str], AmbiguousError | None]:
     inputs, roles, fields = rows.inputs, selection.roles, selection.fields
     times = [name for name in inputs if inputs[name].dtype.kind == "M"][:1]
     first = inputs.iloc[:, 0]

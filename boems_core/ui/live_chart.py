@@ -15,7 +15,7 @@ from streamlit.components.v1 import declare_component
 from boems_core.plots.theme import template
 from boems_core.ui.text import literal
 
-Panel = tuple[str, go.Figure] | tuple[str, go.Figure, str]
+TitledFigure = tuple[str, go.Figure] | tuple[str, go.Figure, str]
 """A title, which may be empty or users' text, a figure, and perhaps a tooltip."""
 _TEMPLATES = json.dumps({"light": template(), "dark": template(dark=True)})
 _SCRIPT = Path(__file__).with_suffix(".js").read_text(encoding="utf-8")
@@ -65,7 +65,7 @@ def live_chart(
     _mount(key=key, data=data, height=height, on_click_change=call_back)
 
 
-def chart_grid(key: str, panels: Iterable[Panel], columns: int, height: int, view: str = "") -> None:
+def chart_grid(key: str, panels: Iterable[TitledFigure], columns: int, height: int, view: str = "") -> None:
     """Charts side by side, in so many `columns`. Their keys are `key` with a number, and `view` is `live_chart`'s."""
     places = st.columns(columns)
     for number, (title, figure, *tip) in enumerate(panels):

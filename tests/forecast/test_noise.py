@@ -85,7 +85,7 @@ def test_dips_that_recur_are_a_cycle():
     assert search(times, y, budget=6).best.parameters["PER.period"] == pytest.approx(3.7, rel=0.003)
 
 
-def test_a_spike_at_one_hour_of_each_day_is_structure_beside_stray_outliers():
+def test_a_spike_at_one_hour_of_each_day_is_structure_beside_scattered_outliers():
     hours = pd.date_range("2024-03-01", periods=14 * 24, freq="h")
     y = 10 + 90 * (hours.hour == 8) + np.random.default_rng(0).normal(0, 0.3, len(hours))
     y[[40, 210]] += 30

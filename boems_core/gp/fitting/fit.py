@@ -13,7 +13,7 @@ from boems_core.gp.fitting.task import Fit, FitTask
 from boems_core.gp.fitting.turns import fit_with_noise
 from boems_core.gp.layout import Layout, NormalPrior
 from boems_core.gp.likelihoods.interface import Noise
-from boems_core.gp.solvers.interface import Point
+from boems_core.gp.solvers.interface import SolverPoint
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.tree import Base, Product, node_at, walk
 
@@ -47,7 +47,7 @@ def _scored(
     layout: Layout,
     prior: NormalPrior,
     theta: Floats,
-    point: Point,
+    point: SolverPoint,
     noise: Noise,
     correction: float,
     price: float = 0.0,

@@ -12,7 +12,7 @@ from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.gpy.bridge import gpy_regression
 from boems_core.gp.gpy.recipe import GPY_JITTER, fold
 from boems_core.gp.layout import NOISE_FLOOR, Layout, NormalPrior
-from boems_core.gp.solvers.interface import Point, Solver
+from boems_core.gp.solvers.interface import Solver, SolverPoint
 
 _RESTARTS = 3
 _MOST_CALLS = 1_000  # GPy's default
@@ -56,7 +56,7 @@ class GPyLikelihood:
 
 def find_mode(
     task: FitTask, solver: Solver, layout: Layout, prior: NormalPrior, rng: np.random.Generator
-) -> tuple[Floats, Point]:
+) -> tuple[Floats, SolverPoint]:
     likelihood = GPyLikelihood(layout, task.problem.rows.x, task.problem.rows.y)
 
     def loss(theta: Floats) -> tuple[float, Floats]:

@@ -12,7 +12,7 @@ from boems_core.gp.fitting.newton import TrustRegion
 from boems_core.gp.fitting.starts import Starts
 from boems_core.gp.fitting.task import FitTask
 from boems_core.gp.layout import Layout, NormalPrior
-from boems_core.gp.solvers.interface import Point, Solver
+from boems_core.gp.solvers.interface import Solver, SolverPoint
 
 # The most further starts when a parameter of this name is new.
 _WORTH_STARTING = {"period": 3, "location": 3, "lengthscale": 2}
@@ -26,7 +26,7 @@ _SMOOTHINGS = (1.0, 2.0, 4.0)  # in logs
 
 def find_mode(
     task: FitTask, solver: Solver, layout: Layout, prior: NormalPrior, rng: np.random.Generator
-) -> tuple[Floats, Point]:
+) -> tuple[Floats, SolverPoint]:
     likelihood, effort, rows = solver.bind(layout), task.effort, task.problem.size
     starts = Starts(layout, prior, task.problem, task.noise.scale, task.clues, rng)
 
@@ -53,7 +53,7 @@ def find_mode(
 
 
 def _started(
-    likelihood: Callable[[Floats], Point], layout: Layout, prior: NormalPrior, theta: Floats, rows: int
+    likelihood: Callable[[Floats], SolverPoint], layout: Layout, prior: NormalPrior, theta: Floats, rows: int
 ) -> TrustRegion | None:
     """With the overall scale that fits best, which has a closed form."""
     try:

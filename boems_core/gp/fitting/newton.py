@@ -10,7 +10,7 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import NormalPrior
-from boems_core.gp.solvers.interface import Point
+from boems_core.gp.solvers.interface import SolverPoint
 
 _FIRST_RADIUS = 2.0
 _LARGEST_RADIUS = 4.0
@@ -31,7 +31,11 @@ class TrustRegion:
     """One start on its way to a posterior mode. `value` is the log posterior, up to its constant."""
 
     def __init__(
-        self, likelihood: Callable[[Floats], Point], prior: NormalPrior, theta: Floats, point: Point | None = None
+        self,
+        likelihood: Callable[[Floats], SolverPoint],
+        prior: NormalPrior,
+        theta: Floats,
+        point: SolverPoint | None = None,
     ) -> None:
         self._likelihood, self._prior = likelihood, prior
         self._radius = _FIRST_RADIUS
@@ -41,7 +45,7 @@ class TrustRegion:
         self.refusals = 0
         """How many of its steps led to where the likelihood is not defined."""
 
-    def _arrive(self, theta: Floats, point: Point) -> None:
+    def _arrive(self, theta: Floats, point: SolverPoint) -> None:
         self.theta, self.point = theta, point
         self.value = point.value + self._prior.log_density(theta)
         self._parabola: Parabola | None = None

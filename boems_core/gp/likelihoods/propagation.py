@@ -16,7 +16,7 @@ from boems_core.gp.likelihoods.table import likelihood_of
 from boems_core.gp.observations.observations import Observed
 from boems_core.gp.observations.suspects import mask_of
 from boems_core.gp.rows import Rows
-from boems_core.gp.solvers.interface import Point, Solver
+from boems_core.gp.solvers.interface import Solver, SolverPoint
 from boems_core.kernels.tree import Kernel
 
 _MOST_SWEEPS = 10
@@ -34,7 +34,7 @@ class Approximation:
     theta: Floats
     likelihood: Likelihood
     sites: Rows
-    known_point: Point | None = None
+    known_point: SolverPoint | None = None
 
     @classmethod
     def first(cls, solver: Solver, layout: Layout, theta: Floats, likelihood: Likelihood) -> "Approximation":
@@ -49,12 +49,12 @@ class Approximation:
         return mask_of(self.noise.outliers, len(self.sites))
 
     @cached_property
-    def function(self) -> Callable[[Floats], Point]:
+    def function(self) -> Callable[[Floats], SolverPoint]:
         """The sites' likelihood, by theta."""
         return self.solver.given(self.sites).bind(self.layout)
 
     @cached_property
-    def point(self) -> Point:
+    def point(self) -> SolverPoint:
         return self.known_point or self.function(self.theta)
 
     @cached_property
@@ -100,7 +100,7 @@ class Approximation:
         """Given the kernel's values."""
         return self.point.value + self.correction - self.price
 
-    def at(self, theta: Floats, point: Point) -> "Approximation":
+    def at(self, theta: Floats, point: SolverPoint) -> "Approximation":
         """With other values of the kernel, whose `point` is known on the same sites."""
         noise = replace(self.noise, scale=self.layout.noise_scale(theta))
         return replace(self, theta=theta, likelihood=replace(self.likelihood, noise=noise), known_point=point)

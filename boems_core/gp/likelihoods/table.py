@@ -15,7 +15,10 @@ LIKELIHOODS: dict[str, type[Likelihood]] = {one.name: one for one in (Gaussian, 
 
 
 def likelihood_of(observed: Observed, noise: Noise) -> Likelihood:
-    """Of a noise that was fitted under another likelihood, only the outliers carry over."""
+    """The likelihood of the `observed` rows, with the values of `noise`.
+
+    Of a noise that was fitted under another likelihood, only the outliers carry over.
+    """
     observations = observed.observations
     kind = LIKELIHOODS[observations.likelihood]
     if noise.likelihood != kind.name:

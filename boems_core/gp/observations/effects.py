@@ -5,24 +5,24 @@ from dataclasses import dataclass
 import numpy as np
 
 from boems_core.base.arrays import Floats
-from boems_core.data.calendar import Calendar, Group, Role
+from boems_core.data.calendar import Calendar, DayRole, EffectGroup
 from boems_core.kernels.definitions import EVENTS, HOLIDAYS, MONTH_DAYS, YEAR_DAYS
 
-GROUPS: dict[str, Group] = {
+GROUPS: dict[str, EffectGroup] = {
     HOLIDAYS.name: "holidays",
     EVENTS.name: "events",
     MONTH_DAYS.name: "month",
     YEAR_DAYS.name: "year",
 }
-NEEDS: dict[Group, str] = {
+NEEDS: dict[EffectGroup, str] = {
     "holidays": "a country whose holidays fall within the data",
     "events": "a file of events",
     "month": "four months of daily or finer rows",
     "year": "daily or finer rows that step up or down on the same dates in two years or more",
 }
-GUESSED: tuple[Group, ...] = ("month", "year")
+GUESSED: tuple[EffectGroup, ...] = ("month", "year")
 """The groups that need nothing from the user."""
-_KINDS: dict[Group, dict[Role, int]] = {
+_KINDS: dict[EffectGroup, dict[DayRole, int]] = {
     "holidays": {"shared": 1, "before": 2, "after": 2},
     "events": {"before": 1, "after": 1, "shared": 2},
     "month": {"end": 1},

@@ -14,7 +14,7 @@ from boems_core.gp.layout import Layout
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS, DenseSolver
 from boems_core.gp.solvers.grid.solver import GridSolver
-from boems_core.gp.solvers.interface import EXACT, Limits, LostAccuracy, Point, Solver, TooCostly
+from boems_core.gp.solvers.interface import EXACT, Limits, LostAccuracy, Solver, SolverPoint, TooCostly
 from boems_core.gp.solvers.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.state_space.solver import StateSpaceSolver
@@ -86,9 +86,9 @@ class Cheapest:
     def cost(self, tree: Kernel) -> float:
         return min(solver.cost(tree) for solver in self._solvers)
 
-    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
+    def bind(self, layout: Layout) -> Callable[[Floats], SolverPoint]:
         able = self._able(layout.tree)
-        bound: Callable[[Any], Callable[[Floats], Point]] = cache(lambda solver: solver.bind(layout))
+        bound: Callable[[Any], Callable[[Floats], SolverPoint]] = cache(lambda solver: solver.bind(layout))
         return lambda theta: _first(able, lambda solver: bound(solver)(theta))
 
     def posterior(self, tree: Kernel, variances: Floats) -> Posterior:

@@ -29,7 +29,7 @@ class LostAccuracy(NumericalError):
     """The values may be valid, but this solver's rounding errors have grown too large."""
 
 
-class Point(Protocol):
+class SolverPoint(Protocol):
     """The likelihood at one theta. All but the two numbers is computed on demand."""
 
     @property
@@ -62,7 +62,7 @@ class Solver(Protocol):
     @property
     def rows(self) -> Rows: ...
 
-    def bind(self, layout: Layout) -> Callable[[Floats], Point]:
+    def bind(self, layout: Layout) -> Callable[[Floats], SolverPoint]:
         """The likelihood as a function of theta, which raises NumericalError where it is not defined."""
 
     def given(self, rows: Rows) -> "Solver":

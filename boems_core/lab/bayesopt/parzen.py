@@ -35,7 +35,7 @@ class Density:
         return np.where(self.space.is_ordered, 1, [p.count for p in self.space.parameters])
 
     @property
-    def _stray(self) -> float:
+    def _switch_chance(self) -> float:
         """The chance that a bump draws its category afresh."""
         return 1 / (len(self.centres) + 1)
 
@@ -43,7 +43,7 @@ class Density:
         widths, offsets = self._widths, x[:, None] - self.centres
         inside = ndtr((1 - self.centres) / widths) - ndtr(-self.centres / widths)
         normal = -0.5 * (offsets / widths) ** 2 - np.log(widths * inside * math.sqrt(math.tau))
-        categorical = np.log(self._stray + (1 - self._stray) * self._levels * (offsets == 0))
+        categorical = np.log(self._switch_chance + (1 - self._switch_chance) * self._levels * (offsets == 0))
         bumps = np.where(self.space.is_ordered, normal, categorical).sum(axis=2)
         return logsumexp(np.column_stack([bumps, np.zeros(len(x))]), axis=1) - math.log(len(self.centres) + 1)
 
@@ -51,8 +51,8 @@ class Density:
         chosen, widths = rng.integers(len(self.centres) + 1, size=count), self._widths
         centres = self.centres[np.minimum(chosen, len(self.centres) - 1)]
         normal = centres + widths * ndtri(rng.uniform(ndtr(-centres / widths), ndtr((1 - centres) / widths)))
-        strays = ~self.space.is_ordered & (rng.random(centres.shape) < self._stray)
-        is_uniform = strays | (chosen == len(self.centres))[:, None]
+        switches = ~self.space.is_ordered & (rng.random(centres.shape) < self._switch_chance)
+        is_uniform = switches | (chosen == len(self.centres))[:, None]
         bumps = np.where(self.space.is_ordered, np.clip(normal, 0, 1), centres)
         return self.space.snap(np.where(is_uniform, rng.random(centres.shape), bumps))
 

@@ -14,7 +14,7 @@ from boems_core.base.limits import MAX_ROWS
 from boems_core.reading.files.source import Arrays, Upload, check_file_size
 from boems_core.reading.layout.finding import distinct_names
 from boems_core.reading.layout.grid import check_grid_size, tidy
-from boems_core.reading.layout.table import StoredAs, Table, check_input_count
+from boems_core.reading.layout.table import CellType, Table, check_input_count
 from boems_core.reading.options import NO_ERRORS
 
 _NUMBERS = ("floating", "integer", "mixed-integer-float", "decimal")
@@ -111,7 +111,7 @@ def with_plain_type(values: pd.Series) -> pd.Series:
     return values.dt.start_time if isinstance(values.dtype, pd.PeriodDtype) else values
 
 
-def _written(given: pd.Series) -> tuple[pa.Array, StoredAs | None]:
+def _written(given: pd.Series) -> tuple[pa.Array, CellType | None]:
     """The values as Arrow is to write them, and what their text would not show."""
     values, is_category = with_plain_type(given), isinstance(given.dtype, pd.CategoricalDtype)
     if values.dtype.kind == "m":

@@ -19,7 +19,7 @@ from boems_core.reading.files.source import Upload
 from boems_core.reading.layout.finding import find_table
 from boems_core.reading.layout.grid import (
     ROOM_FOR_TITLES,
-    Grid,
+    CellGrid,
     as_lists,
     check_grid_size,
     grid_of_rows,
@@ -85,7 +85,7 @@ def _with_keys_unpacked(table: Table) -> Table:
     return replace(table, cells=keys.join(table.cells.drop(columns=[first, *names], errors="ignore")))
 
 
-def text_grid(text: str, filename: str, most_rows: int) -> Grid:
+def text_grid(text: str, filename: str, most_rows: int) -> CellGrid:
     """The cells of delimited or aligned text. More than `most_rows` are refused before any is split."""
     text = text.lstrip("\ufeff").rstrip("\x1a")
     text = re.sub(r"(?<=[^\0]{2})\0+(?=[,;\t|\r\n\"])", "", text) if "\0" in text else text  # padding of a fixed width

@@ -16,7 +16,7 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.reading.files.source import Upload, check_file_size
 from boems_core.reading.layout.finding import find_table
-from boems_core.reading.layout.grid import Grid, check_grid_size, grid_of_rows, is_value
+from boems_core.reading.layout.grid import CellGrid, check_grid_size, grid_of_rows, is_value
 from boems_core.reading.layout.table import Table, find_name, loosely
 from boems_core.reading.values.cells import UNCALCULATED, listing, quote
 from boems_core.reading.values.durations import format_duration
@@ -69,7 +69,7 @@ def _merit(table: Table, wanted: Collection[str]) -> tuple[bool, bool, bool]:
     return has_wanted, values.sum() >= MIN_ROWS, values.sum() >= 2 * MIN_ROWS and values.any(axis=0).sum() > 1
 
 
-def _grid(sheet: CalamineSheet, uncalculated: dict[int, list[int]], most_rows: int) -> Grid | None:
+def _grid(sheet: CalamineSheet, uncalculated: dict[int, list[int]], most_rows: int) -> CellGrid | None:
     if sheet.start is None:
         return None
     check_grid_size(sheet.height, sheet.width, most_rows)

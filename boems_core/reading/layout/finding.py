@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow.compute as pc
 
 from boems_core.base.errors import InputError
-from boems_core.reading.layout.grid import Grid, is_value
+from boems_core.reading.layout.grid import CellGrid, is_value
 from boems_core.reading.layout.table import Table
 from boems_core.reading.values.cells import is_missing_mark, listing, quote
 from boems_core.reading.values.dates import is_date
@@ -49,7 +49,7 @@ class _Shape:
         return not labels_row and self.values(row) > self.words(row)
 
 
-def find_table(grid: Grid, is_report: bool = True) -> Table:
+def find_table(grid: CellGrid, is_report: bool = True) -> Table:
     """A report may have totals and remarks around its rows. In a plan, every row is asked for."""
     shape = _shape_of_body(grid)
     header, start = _find_header(grid.rows(0, _LONGEST_PREAMBLE), shape) if shape.valued else (0, 1)
@@ -77,7 +77,7 @@ def find_table(grid: Grid, is_report: bool = True) -> Table:
     return Table(cells, unnamed, grid.separator, notes=tuple(notes))
 
 
-def _shape_of_body(grid: Grid) -> _Shape:
+def _shape_of_body(grid: CellGrid) -> _Shape:
     count = min(60, max(15, _CELLS_TO_SAMPLE // grid.cells.num_columns))
     sample = np.array(grid.rows(0, len(grid), max(1, len(grid) // count)), dtype=object)
     values = np.vectorize(is_value, otypes=[bool])(sample)
@@ -167,7 +167,7 @@ def _is_header_of_values(row: list[str], below: list[list[str]], shape: _Shape) 
     return share_of_dates(row) >= 0.7 and in_order and not mostly_dates_below
 
 
-def _end_of_data(grid: Grid, shape: _Shape, start: int, is_report: bool) -> int:
+def _end_of_data(grid: CellGrid, shape: _Shape, start: int, is_report: bool) -> int:
     stop, labels = len(grid), grid.cells.column(shape.filled[0])
     while shape.valued and stop > max(start + 1, len(grid) - _LONGEST_PREAMBLE):
         row = grid.row(stop - 1)
@@ -181,7 +181,7 @@ def _end_of_data(grid: Grid, shape: _Shape, start: int, is_report: bool) -> int:
     return stop
 
 
-def _names(grid: Grid, header: int, start: int, stop: int, shape: _Shape) -> list[str]:
+def _names(grid: CellGrid, header: int, start: int, stop: int, shape: _Shape) -> list[str]:
     names = grid.row(header)[: grid.widths[header]]
     for first, *rest in grid.rows(header + 1, start):
         if first and not any(rest) and _is_name(first) and not _UNIT.fullmatch(first):
@@ -201,7 +201,7 @@ def _names(grid: Grid, header: int, start: int, stop: int, shape: _Shape) -> lis
     )
 
 
-def _names_from_comments(grid: Grid, shape: _Shape, notes: list[str]) -> list[str]:
+def _names_from_comments(grid: CellGrid, shape: _Shape, notes: list[str]) -> list[str]:
     # A line of units repeats itself, and a line of names does not.
     for names in sorted(grid.comments, key=lambda names: len(set(names)) < len(names)):
         if len(names) == max(shape.filled) + 1 and not any(map(is_value, names)):
@@ -211,7 +211,7 @@ def _names_from_comments(grid: Grid, shape: _Shape, notes: list[str]) -> list[st
     return []
 
 
-def _repeats_of(grid: Grid, header: int, shape: _Shape) -> np.ndarray:
+def _repeats_of(grid: CellGrid, header: int, shape: _Shape) -> np.ndarray:
     """The other lines that are like the header."""
     row, first = grid.row(header), shape.filled[0]
     alike = np.flatnonzero(pc.equal(grid.cells.column(first), row[first]).to_numpy())
@@ -237,7 +237,7 @@ def distinct_names(names: list[str], notes: list[str]) -> list[str]:
     return labels
 
 
-def _skipped(grid: Grid, rows: range, where: str) -> str:
+def _skipped(grid: CellGrid, rows: range, where: str) -> str:
     first = quote(" ".join(filter(None, grid.row(rows[0]))))
     if len(rows) == 1:
         return f"1 line {where} was skipped: {first}."

@@ -31,7 +31,7 @@ _TO_ASCII = str.maketrans("．，－／：", ".,-/:") | {
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class CellGrid:
     """`cells` has no blank rows, and pads short ones. Each row has its number in `lines` and its length in `widths`."""
 
     cells: pa.Table
@@ -63,7 +63,7 @@ def is_value(cell: str) -> bool:
     return len(cell) <= LONGEST_VALUE and (is_number(cell) or is_date(cell) or is_clock(cell))
 
 
-def grid_of_rows(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> Grid:
+def grid_of_rows(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int) -> CellGrid:
     """The grid of (line, cells) pairs. They are packed a block at a time, so that few are ever Python objects."""
     filled = ((number, row) for number, row in numbered_rows if any(row))
     blocks, lines, widths = [pa.table({})], list[int](), list[int]()
@@ -76,12 +76,12 @@ def grid_of_rows(numbered_rows: Iterable[tuple[int, list[str]]], most_rows: int)
     return tidy_grid(pa.concat_tables(blocks, promote_options="default"), np.array(lines), np.array(widths))
 
 
-def tidy_grid(cells: pa.Table, lines: Indices, widths: Indices) -> Grid:
+def tidy_grid(cells: pa.Table, lines: Indices, widths: Indices) -> CellGrid:
     """The grid of these rows, with tidy cells and without the rows that are blank."""
     columns = list(map(tidy, cells.columns))
     is_filled = reduce(np.logical_or, (pc.binary_length(one).to_numpy() for one in columns), np.zeros(len(lines), bool))
     cells = pa.table(columns, cells.column_names)
-    return Grid(cells if is_filled.all() else cells.filter(is_filled), lines[is_filled], widths[is_filled])
+    return CellGrid(cells if is_filled.all() else cells.filter(is_filled), lines[is_filled], widths[is_filled])
 
 
 def tidy(cells: pa.ChunkedArray) -> pa.ChunkedArray:

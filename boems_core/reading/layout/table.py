@@ -15,7 +15,7 @@ from boems_core.base.limits import MAX_INPUTS
 from boems_core.reading.values.cells import label_key, listing, quote
 from boems_core.reading.values.dates import is_date
 
-StoredAs = Literal["number", "clock", "text"]
+CellType = Literal["number", "clock", "text"]
 
 _MOST_LABELS = 1_000
 
@@ -33,7 +33,7 @@ class Table:
     notes: tuple[str, ...] = ()
     causes: tuple[str, ...] = ()  # those of the notes that may explain any later refusal
     counts_from_1904: bool = False  # as workbooks of old Macs count their days
-    stored: Mapping[str, StoredAs] = field(default_factory=dict)  # by column, the types that the source itself gave
+    stored: Mapping[str, CellType] = field(default_factory=dict)  # by column, the types that the source itself gave
     roles: Mapping[str, Any] = field(default_factory=dict)  # the reading options that arrays settle by their places
 
     @property

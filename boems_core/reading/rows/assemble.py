@@ -26,7 +26,7 @@ _OFTEN_BLANK = 0.25  # fewer blanks are gaps in the record
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class TypedRows:
     """Columns with one index. `inputs` has float, datetime and text columns with distinct names."""
 
     inputs: pd.DataFrame
@@ -35,15 +35,15 @@ class Rows:
     partial_times: tuple[np.datetime64, ...] = ()
     utc_offsets: pd.Series | None = None  # of the time, in minutes
 
-    def at(self, labels: np.ndarray | pd.Index) -> "Rows":
+    def at(self, labels: np.ndarray | pd.Index) -> "TypedRows":
         """Those with these index labels, or under this mask."""
         errors, offsets = (None if one is None else one.loc[labels] for one in (self.errors, self.utc_offsets))
-        return Rows(self.inputs.loc[labels], self.target.loc[labels], errors, self.partial_times, offsets)
+        return TypedRows(self.inputs.loc[labels], self.target.loc[labels], errors, self.partial_times, offsets)
 
-    def in_order_of(self, time: str) -> "Rows":
+    def in_order_of(self, time: str) -> "TypedRows":
         return self.at(self.inputs[time].sort_values(kind="stable").index)
 
-    def followed_by(self, later: "Rows") -> "Rows":
+    def followed_by(self, later: "TypedRows") -> "TypedRows":
         """Both, with these ones' names, and numbered from 0."""
 
         def joined(ours: pd.Series | None, theirs: pd.Series | None) -> pd.Series | None:
@@ -52,7 +52,7 @@ class Rows:
             parts = [rows.target * np.nan if one is None else one for rows, one in ((self, ours), (later, theirs))]
             return pd.concat(parts, ignore_index=True).rename(parts[0].name)
 
-        return Rows(
+        return TypedRows(
             pd.concat([self.inputs, later.inputs], ignore_index=True),
             pd.concat([self.target, later.target], ignore_index=True).rename(self.target.name),
             joined(self.errors, later.errors),
@@ -60,7 +60,7 @@ class Rows:
             joined(self.utc_offsets, later.utc_offsets),
         )
 
-    def cleaned(self, notes: list[str], keep_codes: bool) -> "Rows":
+    def cleaned(self, notes: list[str], keep_codes: bool) -> "TypedRows":
         """Without infinities and codes for a missing value, and within the magnitudes that can be computed with."""
 
         def clean(values: pd.Series) -> pd.Series:
@@ -86,7 +86,7 @@ def with_blanks_filled(values: pd.Series, notes: list[str]) -> pd.Series:
 
 
 def assemble(
-    rows: Rows, name: str, notes: Sequence[str] = (), fewest: int = MIN_ROWS, earlier: Dataset | None = None
+    rows: TypedRows, name: str, notes: Sequence[str] = (), fewest: int = MIN_ROWS, earlier: Dataset | None = None
 ) -> tuple[Dataset, pd.Index]:
     """The dataset of these cleaned rows, and the index labels of those that it kept, in its order.
 

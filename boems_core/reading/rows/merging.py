@@ -8,7 +8,7 @@ import pandas as pd
 from boems_core.base.errors import InputError
 from boems_core.data.matching import NEW, equal_rows, places_in_table
 from boems_core.reading.options import AmbiguousError, ReadOptions
-from boems_core.reading.rows.assemble import Rows
+from boems_core.reading.rows.assemble import TypedRows
 from boems_core.reading.rows.preparing import far_rows, without_far_rows
 from boems_core.reading.rows.slips import check_unit, far_in_time
 from boems_core.reading.values.cells import count_rows, quote
@@ -16,7 +16,7 @@ from boems_core.reading.values.cells import count_rows, quote
 _FEW = 0.1  # of the rows: so many may share a time, or be corrected, without changing what kind of file it is
 
 
-def merged(old: Rows, new: Rows, time: str | None, options: ReadOptions, notes: list[str]) -> Rows:
+def merged(old: TypedRows, new: TypedRows, time: str | None, options: ReadOptions, notes: list[str]) -> TypedRows:
     """Both have the same columns, of which `time` names the time, if they are a series. It adds to the `notes`."""
     rows = old.followed_by(new)
     is_new = np.arange(len(rows.target)) >= len(old.target)
@@ -65,7 +65,7 @@ def _codes(frame: pd.DataFrame) -> np.ndarray:
     return frame.groupby(list(frame), dropna=False, sort=False).ngroup().to_numpy()
 
 
-def _keys(rows: Rows, time: str, is_old: np.ndarray, options: ReadOptions) -> np.ndarray:
+def _keys(rows: TypedRows, time: str, is_old: np.ndarray, options: ReadOptions) -> np.ndarray:
     """What a row is known by: its time and, where the run's times repeat, its labels."""
     keys = rows.inputs[[time]].set_axis([0], axis=1)
     if rows.utc_offsets is not None and not rows.utc_offsets.hasnans:  # the hour that comes twice in autumn
@@ -81,7 +81,7 @@ def _is_log(keys: np.ndarray) -> bool:
 
 
 def _repeats_in_log(
-    rows: Rows, keys: np.ndarray, was: np.ndarray, comes: np.ndarray, time: str, options: ReadOptions
+    rows: TypedRows, keys: np.ndarray, was: np.ndarray, comes: np.ndarray, time: str, options: ReadOptions
 ) -> np.ndarray:
     """A mask of the rows to drop, where a time has several: a later file may repeat them, or bring further ones."""
     times = rows.inputs[time]
@@ -119,7 +119,9 @@ def _spoken(time: pd.Timestamp | float) -> str:
     return str(time).removesuffix(" 00:00:00").removesuffix(".0")
 
 
-def _check_units(rows: Rows, is_new: np.ndarray, places: np.ndarray, time: str | None, options: ReadOptions) -> None:
+def _check_units(
+    rows: TypedRows, is_new: np.ndarray, places: np.ndarray, time: str | None, options: ReadOptions
+) -> None:
     """`places` holds the old row that each new one stands for, if any."""
     if options.far_rows == "keep":
         return

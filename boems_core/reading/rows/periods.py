@@ -9,7 +9,7 @@ from boems_core.data.calendar_periods import period_numbers, period_starts
 from boems_core.data.export import iso_times
 from boems_core.data.month_grid import Times, distinct_times
 from boems_core.reading.options import Absent, Aggregate, Every
-from boems_core.reading.rows.assemble import Rows
+from boems_core.reading.rows.assemble import TypedRows
 from boems_core.reading.rows.gaps import outages
 from boems_core.reading.values.cells import count_rows, listing, quote
 
@@ -17,7 +17,7 @@ _VERBS = {"mean": "averaged", "sum": "summed", "count": "counted"}
 _WEEK_MS = 7 * 86_400_000
 
 
-def aggregate_rows(rows: Rows, every: Every, how: Aggregate, absent: Absent | None, notes: list[str]) -> Rows:
+def aggregate_rows(rows: TypedRows, every: Every, how: Aggregate, absent: Absent | None, notes: list[str]) -> TypedRows:
     """One row for each period, dated by its start. Further inputs are averaged. To count, sum a target of 1s.
 
     `absent` says what a time without a row means, if the user did. It adds to the `notes`.
@@ -67,7 +67,7 @@ def aggregate_rows(rows: Rows, every: Every, how: Aggregate, absent: Absent | No
             notes.append(f"Each {every} without a row counts as 0 ({empty:,} of {count:,}).")
     x = inputs[dated].drop(columns=time).groupby(periods).mean().reindex(y.index)
     x[time] = period_starts(y.index.to_numpy(), every)
-    return Rows(x[inputs.columns], y, None if errors is None else errors.reindex(y.index), partial)
+    return TypedRows(x[inputs.columns], y, None if errors is None else errors.reindex(y.index), partial)
 
 
 def _part_misleads(times: Times, values: pd.Series, start: np.datetime64, every: Every) -> bool:

@@ -9,7 +9,7 @@ from boems_core.base.limits import MIN_ROWS
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset, SourceRows
 from boems_core.reading.options import AmbiguousError, ReadOptions
-from boems_core.reading.rows.assemble import Rows, assemble, describe, time_among
+from boems_core.reading.rows.assemble import TypedRows, assemble, describe, time_among
 from boems_core.reading.rows.gaps import absent_times, lacks_only_zeros, may_lack_zeros
 from boems_core.reading.rows.periods import aggregate_rows
 from boems_core.reading.rows.slips import ask_about_times, far_in_time
@@ -17,7 +17,7 @@ from boems_core.reading.values.cells import count_rows, quote
 
 
 def dataset_of(
-    rows: Rows,
+    rows: TypedRows,
     name: str,
     options: ReadOptions,
     notes: list[str],
@@ -33,7 +33,7 @@ def dataset_of(
     return with_source(dataset, rows, options), labels
 
 
-def far_rows(rows: Rows, trusted: pd.Series | None = None) -> pd.Series:
+def far_rows(rows: TypedRows, trusted: pd.Series | None = None) -> pd.Series:
     """A mask of the rows that lie far from the `trusted` times, or from the bulk of their own."""
     time = time_among(rows.inputs)
     if time is None:
@@ -41,7 +41,7 @@ def far_rows(rows: Rows, trusted: pd.Series | None = None) -> pd.Series:
     return far_in_time(rows.inputs.iloc[:, time].where(rows.target.notna()), trusted)
 
 
-def without_far_rows(rows: Rows, is_far: pd.Series, options: ReadOptions, notes: list[str]) -> Rows:
+def without_far_rows(rows: TypedRows, is_far: pd.Series, options: ReadOptions, notes: list[str]) -> TypedRows:
     """Asks about the rows under the mask `is_far`, unless the `options` answer. It adds to the `notes`."""
     if options.far_rows == "keep" or is_far.all() or not is_far.any():
         return rows
@@ -51,7 +51,7 @@ def without_far_rows(rows: Rows, is_far: pd.Series, options: ReadOptions, notes:
     return rows.at(~is_far.to_numpy())
 
 
-def one_for_each_time(rows: Rows, options: ReadOptions, notes: list[str]) -> Rows:
+def one_for_each_time(rows: TypedRows, options: ReadOptions, notes: list[str]) -> TypedRows:
     """The rows combined by period, or with a 0 for each time that has none, as the `options` say."""
     if options.every:
         return aggregate_rows(rows, options.every, options.aggregate or "mean", options.absent, notes)
@@ -76,11 +76,11 @@ def one_for_each_time(rows: Rows, options: ReadOptions, notes: list[str]) -> Row
     )
     zeros = pd.Series(0.0, rows.target.index.max() + 1 + np.arange(len(absent)), name=known.name)
     errors = None if rows.errors is None else (zeros * np.nan).rename(rows.errors.name)
-    whole = rows.followed_by(Rows(pd.DataFrame({times.name: absent}, zeros.index), zeros, errors))
+    whole = rows.followed_by(TypedRows(pd.DataFrame({times.name: absent}, zeros.index), zeros, errors))
     return whole.in_order_of(str(times.name))
 
 
-def with_source(dataset: Dataset, rows: Rows, options: ReadOptions) -> Dataset:
+def with_source(dataset: Dataset, rows: TypedRows, options: ReadOptions) -> Dataset:
     """The dataset with the `rows` that it was made of, if it does not hold all that they say."""
     is_whole = rows.inputs.shape[1] == len(dataset.inputs) and rows.utc_offsets is None
     if is_whole and not options.every and len(dataset) <= rows.target.count():
@@ -100,7 +100,7 @@ def with_source(dataset: Dataset, rows: Rows, options: ReadOptions) -> Dataset:
     return replace(dataset, source=source)
 
 
-def own_rows(dataset: Dataset) -> Rows:
+def own_rows(dataset: Dataset) -> TypedRows:
     """The dataset's rows in the user's values, and then those that await their target."""
     waiting = np.full(len(dataset.future_x), np.nan)
     errors = None if dataset.errors is None else np.append(dataset.errors, waiting)
@@ -109,9 +109,9 @@ def own_rows(dataset: Dataset) -> Rows:
     return replace(decoded(own, dataset.target), partial_times=tuple(partial))
 
 
-def decoded(source: SourceRows, target: str) -> Rows:
+def decoded(source: SourceRows, target: str) -> TypedRows:
     """The rows in the user's values, with the name of their `target`."""
     inputs = {column.name: column.decode(coords) for column, coords in zip(source.inputs, source.x.T, strict=True)}
     errors = None if source.errors is None else pd.Series(source.errors, name=f"± {target}")
     offsets = None if source.utc_offsets is None else pd.Series(source.utc_offsets)
-    return Rows(pd.DataFrame(inputs), pd.Series(source.y, name=target), errors, utc_offsets=offsets)
+    return TypedRows(pd.DataFrame(inputs), pd.Series(source.y, name=target), errors, utc_offsets=offsets)

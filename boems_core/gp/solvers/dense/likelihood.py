@@ -15,7 +15,7 @@ from boems_core.gp.solvers.dense.matrices import Matrix
 from boems_core.gp.solvers.dense.pairs import Pairs
 
 
-class Groups:
+class Repeats:
     """Rows with equal inputs. Their weighted mean, with their scatter about it, loses nothing."""
 
     def __init__(self, rows: Rows, of_row: Indices) -> None:
@@ -27,7 +27,7 @@ class Groups:
 
 
 class DensePoint:
-    def __init__(self, groups: Groups, y: Floats, matrix: Matrix, noise: RowNoise, size: int) -> None:
+    def __init__(self, groups: Repeats, y: Floats, matrix: Matrix, noise: RowNoise, size: int) -> None:
         self._groups, self._y, self._matrix, self._noise, self._size = groups, y, matrix, noise, size
         self._weights = 1 / noise.variances
         of_means = 1 / groups.sums(self._weights)

@@ -18,6 +18,7 @@ from boems_core.gp.layout import Layout
 from boems_core.gp.solvers import curves
 from boems_core.gp.solvers.curves import Curve, Derivatives
 from boems_core.gp.solvers.dense.pairs import Pairs
+from boems_core.gp.solvers.terms import Placed
 from boems_core.kernels.formulas import decay
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, Path, Product, Sum, is_a, walk
 
@@ -34,7 +35,6 @@ class Matrix(NamedTuple):
 
 
 Builder = Callable[[list[float]], Matrix]
-Placed = tuple[Path, Kernel]
 
 
 def compile_tree(layout: Layout, pairs: Pairs) -> Builder:

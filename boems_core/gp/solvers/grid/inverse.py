@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from scipy.linalg.blas import dtrmm
 
 from boems_core.base.arrays import Floats
-from boems_core.gp.solvers.grid.matrix import Matrix
+from boems_core.gp.solvers.grid.matrix import GridMatrix
 from boems_core.gp.solvers.grid.toeplitz import Toeplitz
 from boems_core.gp.solvers.interface import LostAccuracy
 
@@ -28,7 +28,7 @@ class Inverse:
     It raises LostAccuracy if its first solution for y is off by more than `tolerance`, in the norm that K gives.
     """
 
-    def __init__(self, matrix: Matrix, noise: float, tolerance: float) -> None:
+    def __init__(self, matrix: GridMatrix, noise: float, tolerance: float) -> None:
         self.matrix, self.noise = matrix, noise + matrix.white
         self._grid = grid = matrix.grid
         self._size, lattice = grid.lattice.size, grid.lattice

@@ -9,11 +9,11 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import Layout, RowNoise
 from boems_core.gp.solvers.grid.inverse import Inverse
-from boems_core.gp.solvers.grid.matrix import Matrix
+from boems_core.gp.solvers.grid.matrix import GridMatrix
 
 
 class GridPoint:
-    def __init__(self, matrix: Matrix, noise: RowNoise, layout: Layout, tolerance: float) -> None:
+    def __init__(self, matrix: GridMatrix, noise: RowNoise, layout: Layout, tolerance: float) -> None:
         self._matrix, self._noise, self._layout = matrix, noise, layout
         self._inverse = inverse = Inverse(matrix, float(noise.variances.min()), tolerance)
         self.misfit = inverse.misfit

@@ -26,13 +26,13 @@ _BATCH_ENTRIES = 24_000
 
 Entries = Callable[[Indices], Curve]
 """From the rows that are paired with each row, as an array that broadcasts against them, to those entries."""
-Builder = Callable[[list[float]], Entries]
+EntriesBuilder = Callable[[list[float]], Entries]
 
 
-def compile_terms(layout: Layout, placed: list[Placed], x: Floats, time: int, lattice: Lattice) -> Builder:
+def compile_terms(layout: Layout, placed: list[Placed], x: Floats, time: int, lattice: Lattice) -> EntriesBuilder:
     lags, ticks = lattice.lags, lattice.slots
 
-    def compiled(path: Path, node: Kernel) -> Builder:
+    def compiled(path: Path, node: Kernel) -> EntriesBuilder:
         if is_stationary(node, time):
             curve = curves.stationary_curve(layout, path, node, lags)
             return _looked_up(curve, lambda rows: np.abs(ticks[rows] - ticks))
@@ -50,7 +50,7 @@ def compile_terms(layout: Layout, placed: list[Placed], x: Floats, time: int, la
     return _joined(curves.sum_of, [compiled(path, node) for path, node in placed])
 
 
-def _joined(join: Callable[[list[Curve]], Curve], builders: list[Builder]) -> Builder:
+def _joined(join: Callable[[list[Curve]], Curve], builders: list[EntriesBuilder]) -> EntriesBuilder:
     def build(values: list[float]) -> Entries:
         parts = [builder(values) for builder in builders]
         return lambda rows: join([part(rows) for part in parts])
@@ -58,7 +58,7 @@ def _joined(join: Callable[[list[Curve]], Curve], builders: list[Builder]) -> Bu
     return builders[0] if len(builders) == 1 else build
 
 
-def _looked_up(curve: Curve, lags_to: Callable[[Indices], Indices]) -> Builder:
+def _looked_up(curve: Curve, lags_to: Callable[[Indices], Indices]) -> EntriesBuilder:
     def build(values: list[float]) -> Entries:
         value, deferred = curve(values)
         deferred = cache(deferred)
@@ -72,7 +72,7 @@ def _looked_up(curve: Curve, lags_to: Callable[[Indices], Indices]) -> Builder:
     return build
 
 
-def _outer(curve: Curve) -> Builder:
+def _outer(curve: Curve) -> EntriesBuilder:
     def build(values: list[float]) -> Entries:
         u, deferred = curve(values)
         deferred = cache(deferred)
@@ -84,7 +84,7 @@ def _outer(curve: Curve) -> Builder:
 
 
 class LowRank:
-    def __init__(self, builder: Builder, values: list[float], rows: int, noise: float, limit: Limits) -> None:
+    def __init__(self, builder: EntriesBuilder, values: list[float], rows: int, noise: float, limit: Limits) -> None:
         entries = builder(values)
         left = np.array(entries(np.arange(rows))(values)[0])
         if not math.isfinite(largest := float(left.max())):

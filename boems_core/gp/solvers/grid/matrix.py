@@ -72,7 +72,7 @@ class Grid:
         return self._calendar[name]
 
 
-class Effect(NamedTuple):
+class CalendarTerm(NamedTuple):
     """A term of the calendar."""
 
     vectors: Sparse
@@ -80,10 +80,10 @@ class Effect(NamedTuple):
     derivatives: Callable[[], Derivatives]
 
 
-class Matrix:
+class GridMatrix:
     """Without the fitted noise."""
 
-    def __init__(self, grid: Grid, stationary: Evaluated, effects: list[Effect], rest: LowRank | None) -> None:
+    def __init__(self, grid: Grid, stationary: Evaluated, effects: list[CalendarTerm], rest: LowRank | None) -> None:
         self.grid, self.effects = grid, effects
         self.rest = rest if rest and len(rest.factor) else None
         self.factor = np.empty((0, len(grid.rows))) if rest is None else rest.factor
@@ -122,7 +122,7 @@ class Matrix:
         return found
 
 
-def compile_tree(layout: Layout, grid: Grid, limit: Limits) -> Callable[[Floats], Matrix]:
+def compile_tree(layout: Layout, grid: Grid, limit: Limits) -> Callable[[Floats], GridMatrix]:
     """The result maps theta to the matrix."""
     stationary, calendar, rest = terms_of(layout.tree, grid.time)
     parts = [curves.stationary_curve(layout, path, node, grid.distances) for path, node in stationary]
@@ -133,9 +133,11 @@ def compile_tree(layout: Layout, grid: Grid, limit: Limits) -> Callable[[Floats]
         effects.append((vectors, curves.stationary_curve(layout, path, node, kinds)))
     builder = compile_terms(layout, rest, grid.rows.x, grid.time, grid.lattice) if rest else None
 
-    def build(theta: Floats) -> Matrix:
+    def build(theta: Floats) -> GridMatrix:
         values = layout.values(theta)
         low_rank = builder and LowRank(builder, values, len(grid.rows), layout.noise_scale(theta), limit)
-        return Matrix(grid, curve(values), [Effect(v, *variances(values)) for v, variances in effects], low_rank)
+        return GridMatrix(
+            grid, curve(values), [CalendarTerm(v, *variances(values)) for v, variances in effects], low_rank
+        )
 
     return build

@@ -10,7 +10,7 @@ from boems_core.base.arrays import Floats
 from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.posterior import DensePosterior
 from boems_core.gp.solvers.grid.inverse import Inverse
-from boems_core.gp.solvers.grid.matrix import Grid, Matrix, compile_tree
+from boems_core.gp.solvers.grid.matrix import Grid, GridMatrix, compile_tree
 from boems_core.gp.solvers.interface import EXACT, Limits
 from boems_core.gp.solvers.posterior import ORDERED_ROWS, Posterior
 from boems_core.gp.solvers.terms import terms_of
@@ -27,7 +27,7 @@ class GridPosterior(Posterior):
         self._inverse = Inverse(self._matrix(tree, rank), self._noise, tolerance)
         self._weights = self._inverse.alpha
 
-    def _matrix(self, tree: Kernel, rank: Limits = EXACT) -> Matrix:
+    def _matrix(self, tree: Kernel, rank: Limits = EXACT) -> GridMatrix:
         layout = Layout(tree)
         return compile_tree(layout, self._grid, rank)(layout.theta(self._noise))
 
@@ -78,7 +78,7 @@ class GridPosterior(Posterior):
         variances = np.interp(times, times[chosen], super().centred(x[chosen], part, with_average)[1])
         return self.mean(x, part) - level, variances
 
-    def _within_columns(self, matrix: Matrix) -> Callable[[Floats], Floats]:
+    def _within_columns(self, matrix: GridMatrix) -> Callable[[Floats], Floats]:
         """`_explained`, for vectors that the matrix's columns span."""
         calendar = [self._grid.coordinates.spread(effect.vectors.dense()) for effect in matrix.effects]
         basis = np.linalg.qr(np.vstack([matrix.factor, *calendar]).T)[0]

@@ -17,7 +17,7 @@ from boems_core.gp.solvers.interface import LostAccuracy
 _MOST_PLAIN_STEPS = 400
 
 
-class Prediction(NamedTuple):
+class LinearPredictor(NamedTuple):
     filter: Floats
     """Turns the series, latest first, into the error of its last value."""
     variances: Floats
@@ -26,11 +26,11 @@ class Prediction(NamedTuple):
     """Those of the series, if one was given."""
 
 
-def by_doubling(curve: Floats, series: Floats | None) -> Prediction:
+def by_doubling(curve: Floats, series: Floats | None) -> LinearPredictor:
     both = np.array([curve] if series is None else [curve, series])
     variances, errors = [curve[0]], both[1:, 0].tolist()
     p, q = _doubled(both[:, 1:], both[:, :-1], variances, errors)
-    return Prediction(np.append(p, 0.0) + np.append(0.0, q), np.array(variances), np.array(errors))
+    return LinearPredictor(np.append(p, 0.0) + np.append(0.0, q), np.array(variances), np.array(errors))
 
 
 def _doubled(ahead: Floats, behind: Floats, variances: list[float], errors: list[float]) -> Floats:

@@ -12,7 +12,7 @@ from scipy.linalg.blas import daxpy, ddot
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.grid.lags import batches
-from boems_core.gp.solvers.grid.schur import Prediction, by_doubling
+from boems_core.gp.solvers.grid.schur import LinearPredictor, by_doubling
 from boems_core.gp.solvers.grid.sparse import Sparse
 from boems_core.gp.solvers.interface import LostAccuracy
 
@@ -21,7 +21,7 @@ _ROWS_FOR_A_SOLVE = 100
 _MOST_FOR_DURBIN = 3_500
 
 
-def _durbin(curve: Floats, vector: Floats | None) -> Prediction:
+def _durbin(curve: Floats, vector: Floats | None) -> LinearPredictor:
     n = len(curve)
     correlations = curve / curve[0]
     forward, backward = np.zeros(n), np.zeros(n)
@@ -39,7 +39,7 @@ def _durbin(curve: Floats, vector: Floats | None) -> Prediction:
         shares.append(left)
         if vector is not None:
             errors.append(left * ddot(backward, vector, count, start))
-    return Prediction(forward, curve[0] * np.array(shares), np.array(errors))
+    return LinearPredictor(forward, curve[0] * np.array(shares), np.array(errors))
 
 
 class Toeplitz:

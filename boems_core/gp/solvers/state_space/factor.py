@@ -67,7 +67,7 @@ class Smoothed(NamedTuple):
     pulls: Floats
 
 
-class Factor:
+class ChainFactor:
     """Of the chain with these `variances` on its diagonal. Its vectors are (n, m)."""
 
     def __init__(self, chain: Chain, variances: Floats) -> None:

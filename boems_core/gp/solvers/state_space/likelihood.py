@@ -13,7 +13,7 @@ from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import RowNoise
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.state_space.chain import Chain
-from boems_core.gp.solvers.state_space.factor import Factor
+from boems_core.gp.solvers.state_space.factor import ChainFactor
 from boems_core.gp.solvers.state_space.slopes import slopes
 
 if TYPE_CHECKING:
@@ -25,9 +25,9 @@ _COMPILED_STATES = 12 if find_spec("celerite2") else 0
 
 
 @lru_cache(maxsize=1)
-def _latest(chain_of: Callable[[], Chain], variances: Callable[[], Floats]) -> Factor:
+def _latest(chain_of: Callable[[], Chain], variances: Callable[[], Floats]) -> ChainFactor:
     _latest.cache_clear()  # before the next is made
-    return Factor(chain_of(), variances())
+    return ChainFactor(chain_of(), variances())
 
 
 class Solution:
@@ -35,23 +35,23 @@ class Solution:
 
     def __init__(self, chain_of: Callable[[], Chain], variances: Floats, y: Floats) -> None:
         chain, self._recipe = chain_of(), (chain_of, lambda: variances)
-        self._held: Factor | CompiledFactor | None = None
+        self._held: ChainFactor | CompiledFactor | None = None
         if 0 < chain.states <= _COMPILED_STATES:
             from boems_core.gp.solvers.state_space import compiled
 
             self._held = compiled.CompiledFactor(chain, variances)
         elif len(y) * (chain.states + chain.size) <= _HELD_ENTRIES:
-            self._held = Factor(chain, variances)
+            self._held = ChainFactor(chain, variances)
         self.log_determinant, self.whitened = self.factor.log_determinant, self.factor.whiten(y[:, None])[:, 0]
 
     @property
-    def factor(self) -> "Factor | CompiledFactor":
+    def factor(self) -> "ChainFactor | CompiledFactor":
         return self._held or self.blocks
 
     @property
-    def blocks(self) -> Factor:
+    def blocks(self) -> ChainFactor:
         """For what only they give."""
-        return self._held if isinstance(self._held, Factor) else _latest(*self._recipe)
+        return self._held if isinstance(self._held, ChainFactor) else _latest(*self._recipe)
 
     @staticmethod
     def make_room() -> None:

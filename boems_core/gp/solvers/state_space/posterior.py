@@ -16,7 +16,7 @@ from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.interface import Limits
 from boems_core.gp.solvers.posterior import ORDERED_ROWS, Posterior
 from boems_core.gp.solvers.state_space.chain import Chain
-from boems_core.gp.solvers.state_space.factor import UNSEEN, Factor
+from boems_core.gp.solvers.state_space.factor import UNSEEN, ChainFactor
 from boems_core.gp.solvers.state_space.inputs import Inputs
 from boems_core.gp.solvers.state_space.likelihood import Solution
 from boems_core.gp.solvers.state_space.terms import Term, multiplied_out, terms_at, tolerance_for
@@ -109,7 +109,7 @@ class StateSpacePosterior(Posterior):
                 return Chain(self._terms(part, inputs), inputs).times(spread)[asked]
         return None
 
-    def _joined(self, x: Floats, part: Kernel) -> tuple[Factor, Indices] | None:
+    def _joined(self, x: Floats, part: Kernel) -> tuple[ChainFactor, Indices] | None:
         """A factor in which the points are unseen rows that have only the part's terms, and their places in it."""
         wanted = Counter(_names(part))
         if len(x) <= _FEW_POINTS or wanted - Counter(_names(self.tree)):
@@ -124,7 +124,7 @@ class StateSpacePosterior(Posterior):
                 if wanted[name] < 0:
                     terms[place] = replace(term, features=only_rows * (1.0 if term.features is None else term.features))
             Solution.make_room()
-            return Factor(Chain(terms, inputs), variances), points
+            return ChainFactor(Chain(terms, inputs), variances), points
         return None
 
 

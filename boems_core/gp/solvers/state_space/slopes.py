@@ -8,11 +8,11 @@ import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.state_space.chain import Stretch, carried, transposed
-from boems_core.gp.solvers.state_space.factor import Factor, Smoothed
+from boems_core.gp.solvers.state_space.factor import ChainFactor, Smoothed
 from boems_core.gp.solvers.state_space.terms import Term
 
 
-def slopes(factor: Factor, alpha: Floats, size: int) -> tuple[Floats, Floats, Floats]:
+def slopes(factor: ChainFactor, alpha: Floats, size: int) -> tuple[Floats, Floats, Floats]:
     """The (size,) traces, the (n, size) products, and the diagonal of K⁻¹."""
     chain, traces, products, diagonal = factor.chain, np.zeros(size), np.zeros((len(alpha), size)), np.empty(len(alpha))
     terms = [

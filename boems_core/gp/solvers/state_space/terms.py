@@ -27,19 +27,19 @@ from boems_core.kernels.tree import Base, ChangePoint, Kernel, Parametrized, Pat
 _ROUNDING, _MOST_ROUNDING, _OUT_OF_REACH = 1e-14, 1e-8, 1e-17  # as shares of a term
 
 
-class Factor(NamedTuple):
+class Multiplicand(NamedTuple):
     path: Path
     node: Parametrized
     side: int = 0
     """Of a changepoint, which here stands for that side's weight alone."""
 
 
-def multiplied_out(tree: Kernel, path: Path = ()) -> list[tuple[Factor, ...]]:
+def multiplied_out(tree: Kernel, path: Path = ()) -> list[tuple[Multiplicand, ...]]:
     if isinstance(tree, Base):
-        return [(Factor(path, tree),)]
+        return [(Multiplicand(path, tree),)]
     parts = [multiplied_out(child, (*path, i)) for i, child in enumerate(tree.children)]
     if isinstance(tree, ChangePoint):
-        return [(Factor(path, tree, side), *term) for side, part in enumerate(parts) for term in part]
+        return [(Multiplicand(path, tree, side), *term) for side, part in enumerate(parts) for term in part]
     if isinstance(tree, Sum):
         return [term for part in parts for term in part]
     return [sum(choice, ()) for choice in product(*parts)]
@@ -81,7 +81,7 @@ def terms_at(layout: Layout, values: list[float], inputs: Inputs, tolerance: flo
 
 
 def _term(
-    layout: Layout, values: list[float], factors: tuple[Factor, ...], inputs: Inputs, tolerance: float, most: int
+    layout: Layout, values: list[float], factors: tuple[Multiplicand, ...], inputs: Inputs, tolerance: float, most: int
 ) -> Term:
     scales: list[Curve] = []
     in_time: list[tuple[Path, Base]] = []
