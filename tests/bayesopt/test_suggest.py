@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from boems_core import InputError, suggest
+from boems_core import InputError, Optimizer, suggest
 from boems_core.cli.main import cli
 from boems_core.data.export import to_csv
 
@@ -88,3 +88,45 @@ def test_the_command_reads_a_european_sheet_and_gives_pythons_rows(tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(io.StringIO(as_csv)), expected, check_dtype=False)
     assert [row["expected"] for row in json.loads(as_json)["suggestions"]] == expected["expected"].tolist()
     assert CliRunner().invoke(cli, command).exit_code == 2
+
+
+@pytest.mark.parametrize("values", [[-900, -4_000, -150, -1e7, -600], [8_200]], ids=["a fifth diverge", "a slip"])
+def test_wild_results_are_named_and_spoil_nothing(values):
+    sheet = past(26)
+    sheet.loc[[2, 7, 11, 16, 23][: len(values)], "yield"] = values
+    found = suggest(sheet, "yield", "maximize")
+    assert ("lines 3, 8, 12, 17, 24." if len(values) > 1 else "line 3.") in found.warnings[0]
+    assert true_yield(found.rows).max() > 75 and found.rows["expected"].between(-10, 110).all()
+    assert found.rows["reason"].str.startswith("Tests a result").sum() == (len(values) == 1)
+
+
+def test_a_narrow_peak_is_not_dismissed_as_an_accident():
+    def height(point):
+        return 100 * np.exp(-((point["x"] - 0.3) ** 2 + (point["y"] - 0.6) ** 2) / 0.003) + point["x"]
+
+    optimizer = Optimizer({"x": (0, 1), "y": (0, 1)}, direction="maximize")
+    points = [{"x": 0.33, "y": 0.63}, *({"x": x, "y": y} for x in (0, 0.15, 0.55, 1) for y in (0, 0.35, 1))]
+    for point in [*points, *[None] * 12]:
+        optimizer.tell(point := point or optimizer.ask(), height(point))
+    assert optimizer.best.value > 90
+
+
+@pytest.mark.parametrize("result", [1e6, None])
+def test_a_region_in_which_trials_go_wrong_is_left_alone(result):
+    optimizer = Optimizer({"rate": (0, 1), "b": (0, 1), "c": (0, 1)})
+    for _ in range(10):
+        batch = optimizer.ask(4)
+        optimizer.tell(batch, [result if p["rate"] > 0.6 else (p["b"] - 0.3) ** 2 - p["rate"] for p in batch])
+    assert optimizer.best.value < -0.35 and (optimizer.history["rate"] > 0.6).sum() <= 8  # at random, 16
+
+
+def test_the_searchs_kernel_is_used_where_it_predicts_better():
+    x = np.random.default_rng(0).random((140, 4))
+    rows = pd.DataFrame(x, columns=list("abcd")).assign(y=np.sin(9 * x[:, :3]).sum(axis=1) + x[:, 3])
+    errors = []
+    for kernel in (None, "search"):
+        (optimizer := Optimizer(dict.fromkeys("abcd", (0, 1)), kernel=kernel)).tell(rows[:40], rows["y"][:40])
+        errors.append(np.std(optimizer.predict(rows[40:])[0] - rows["y"][40:]))
+    assert errors[1] < errors[0] / 2
+    assert "A kernel search found" in suggest(rows[:40], "y", "minimize", 1).notes[-1]
+    assert "kernel" not in " ".join(suggest(past(), "yield", "maximize", 1).notes)

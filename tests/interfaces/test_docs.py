@@ -90,11 +90,13 @@ def test_the_month_of_the_shops_goes_as_it_is_told(boems):
 
 def test_the_python_examples_run():
     assert [page.name for page in PAGES if blocks(page, "python")] == [
+        "experiments.md",
         "extending.md",
         "intervals.md",
         "python.md",
         "totals.md",
     ]
+    assert len(executed(ROOT / "docs" / "experiments.md")["found"].sheet) == 10
     assert executed(ROOT / "docs" / "totals.md")["years"]["steps"].tolist() == [12, 12]
     low, high = executed(ROOT / "docs" / "intervals.md")["model"].intervals["PER.period"]
     assert low < 1.01 and high > 0.99

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import takewhile
 
 import numpy as np
 
@@ -13,7 +14,8 @@ from boems_core.lab.bayesopt.maximize import shortlist
 from boems_core.lab.bayesopt.parzen import good_and_bad
 from boems_core.lab.bayesopt.response_surface import ResponseSurface
 from boems_core.lab.bayesopt.space import Point
-from boems_core.lab.bayesopt.trials import History, TrialPlan
+from boems_core.lab.bayesopt.trials import History, TrialPlan, nearest
+from boems_core.lab.bayesopt.wild import BESIDE
 
 _DRAWS = 400
 _TPE_CANDIDATES = 24
@@ -47,10 +49,7 @@ class Situation:
     @cached_property
     def predictor(self) -> ResponseSurface:
         """Of the values as they were told, without the liberties that steer a search."""
-        history, worked = self.history, np.isfinite(self.history.gains)
-        return ResponseSurface(
-            self.plan, History(history.x[worked], history.gains[worked], history.x[:0]), as_told=True
-        )
+        return ResponseSurface(self.plan, self.history, self.surrogate or ResponseSurface(self.plan, self.history))
 
     @property
     def opening_trials(self) -> int:
@@ -96,6 +95,15 @@ def candidates(now: Situation) -> Floats:
 
 
 def _gp(now: Situation) -> Floats:
+    """A result that is too good for the model to trust is first put to the test, by one trial beside it."""
+    space, history = now.plan.space, now.history
+    wild = [] if now.is_opening or now.surrogate is None else now.surrogate.wild.tolist()
+    for row in takewhile(wild.__contains__, history.ranking):
+        place, others = history.x[[row]], np.vstack([np.delete(history.x, row, axis=0), history.pending])
+        steps = now.rng().uniform(-BESIDE / 3, BESIDE / 3, (_DRAWS, len(space))) * space.is_ordered
+        test = now.first_new(np.clip(place + steps, 0, 1))
+        if nearest(place, test[None])[0] <= BESIDE < nearest(place, others)[0]:
+            return test
     return found[0] if len(found := candidates(now)) else _opening(now)
 
 

@@ -14,7 +14,7 @@ from boems_core.gp.threads import one_thread
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.written import Written, text_of
 from boems_core.lab.bayesopt.methods import METHODS, Situation, next_points
-from boems_core.lab.bayesopt.response_surface import columns_of
+from boems_core.lab.bayesopt.response_surface import SEARCH, columns_of
 from boems_core.lab.bayesopt.space import Point, Space, is_number
 from boems_core.lab.bayesopt.trials import DIRECTIONS, ELBOW_ROOM, History, Trial, TrialPlan, nearest
 
@@ -35,6 +35,7 @@ class Optimizer:
     direction: "minimize" or "maximize".
     acquisition: for "gp": "ei", "pi", "ucb" or "thompson".
     kernel: for "gp": kernel text, such as "SE_1*PER_2". By default Matérn 5/2 on each parameter.
+        With "search", a kernel search adds to that one whenever the evidence clearly favours what it finds.
     noise: the standard deviation of the values' noise. 0 is exact, and None has it estimated.
     exploration: the margin of "ei" and "pi", or the width of "ucb", in standard deviations.
     initial: how many trials spread out before a model is used.
@@ -73,7 +74,7 @@ class Optimizer:
         for name, count in {"initial": initial or 0, "seed": number}.items():
             if not isinstance(count, int | np.integer) or count < 0:
                 raise InputError(f"'{name}' must be a whole number that is not negative, not {count!r}.")
-        if kernel is not None:
+        if kernel is not None and kernel != SEARCH:
             parse_kernel(kernel := text_of(kernel), columns_of(space))
         self._plan = TrialPlan(space, method, direction, acquisition, kernel, noise, exploration, initial, number)
         self._trials: list[Trial] = []

@@ -14,10 +14,13 @@ from boems_core.base.seeds import Seed, seed_from
 from boems_core.base.wording import counted
 from boems_core.gp.surface import Z95
 from boems_core.gp.threads import one_thread
+from boems_core.kernels.printing import kernel_text
 from boems_core.lab.bayesopt.methods import Situation, next_points
+from boems_core.lab.bayesopt.response_surface import SEARCH, columns_of
 from boems_core.lab.bayesopt.sheet import OUTLOOK, Sheet, lines_in_words
 from boems_core.lab.bayesopt.space import Point
-from boems_core.lab.bayesopt.trials import DIRECTIONS, History, Trial, TrialPlan
+from boems_core.lab.bayesopt.trials import DIRECTIONS, History, Trial, TrialPlan, nearest
+from boems_core.lab.bayesopt.wild import BESIDE
 
 _FAR = 0.3  # of some input's range
 
@@ -46,7 +49,7 @@ class Suggestions:
 def suggestions_for(sheet: Sheet, direction: str, count: int, ranges: Mapping[str, Any], seed: Seed) -> Suggestions:
     """`count` rows to add to the `sheet`. The other arguments are those of `suggest`."""
     space, results = sheet.space(ranges), sheet.results.dropna()
-    plan = TrialPlan(space, direction=one_of("direction", direction, DIRECTIONS), seed=seed_from(seed))
+    plan = TrialPlan(space, direction=one_of("direction", direction, DIRECTIONS), kernel=SEARCH, seed=seed_from(seed))
     done, under_way = (rows.to_dict("records") for rows in (sheet.inputs.loc[results.index], sheet.under_way))
     trials = [Trial(point, y if np.isfinite(y) else None) for point, y in zip(done, results, strict=True)]
     points, now = next_points(before := Situation(plan, History.of(plan, trials, under_way)), count)
@@ -62,6 +65,13 @@ def suggestions_for(sheet: Sheet, direction: str, count: int, ranges: Mapping[st
     if now.history.successes >= before.opening_trials and now.surrogate:
         with one_thread():
             outlook = [_outlook(now, point, trials) for point in points]
+        if len(odd := [line for line in results.index[now.surrogate.wild] if np.isfinite(results[line])]):
+            warnings.append(
+                f"Far from what the other rows suggest, and not trusted: {lines_in_words(odd)}. "
+                "Check for a slip, or repeat the experiment."
+            )
+        if found := now.surrogate.found:
+            notes.append(f"A kernel search found {kernel_text(found, columns_of(space))}, which the model uses.")
     rows = pd.DataFrame(points).assign(**{str(results.name): np.nan})
     rows = pd.concat([rows, pd.DataFrame(outlook, columns=OUTLOOK)], axis=1)
     return Suggestions(rows, pd.concat([sheet.frame, rows], ignore_index=True), notes, warnings)
@@ -69,13 +79,16 @@ def suggestions_for(sheet: Sheet, direction: str, count: int, ranges: Mapping[st
 
 def _outlook(now: Situation, point: Point, trials: list[Trial]) -> tuple[float, float, float, str]:
     model, space, history = now.predictor, now.plan.space, now.history
-    place, best = space.encode(point), history.ranking[0]
+    place, best = space.encode(point), next(row for row in history.ranking if row not in model.wild)
     (gain,), (doubt,) = model.predict(place[None])
     spread, expected = np.hypot(doubt, model.noise_std), now.plan.sign * gain
     chance = float(ndtr((gain - history.gains[best]) / spread))
     distances = np.abs(history.x - place)[:, space.is_ordered].max(axis=1, initial=0.0)
     is_new = (history.x != place)[:, ~space.is_ordered].any(axis=1) | (distances > _FAR)
-    if chance >= 0.5:
+    doubted = model.wild[history.gains[model.wild] > history.gains[best]]
+    if nearest(place[None], history.x[doubted])[0] <= BESIDE:
+        kind = "Tests a result that seems too good to be true"
+    elif chance >= 0.5:
         kind = "Expected to be the best yet"
     else:
         kind = "Explores where no row is near" if is_new.all() else "Close to earlier rows, and still uncertain"
