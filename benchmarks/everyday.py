@@ -20,7 +20,7 @@ def forecast(folder, task, budget):
     whole = load_dataset(folder / f"{task.series}.csv")
     past, future = whole.take(slice(-task.horizon)), whole.take(slice(-task.horizon, None))
     started = time.process_time()
-    result = run_search(past, SearchSettings(budget=budget, holidays=task.country or None))
+    result = run_search(past, SearchSettings(budget=budget, holidays=getattr(task, "country", "") or None))
     if budget == START_ALONE:
         result = result.after(len(result.setup.transforms))
     predictive = Forecaster(result).predictive(future.x)

@@ -92,7 +92,7 @@ def gpy_script(model: Model) -> str:
         return f"{'' if is_own else 'GPy.kern.'}{made.class_name}({made.inputs}, {arguments})"
 
     data, scaling, transform = model.dataset.take(model.gpy_rows), model.scaling, model.observations.transform
-    noise, rows = common_noise(model.gpy_sites.variances(model.noise_model.scale), model.gpy_sites)
+    noise, rows = common_noise(model.gpy_sites.variances(model.approximation.likelihood.scale), model.gpy_sites)
     is_plain = model.likelihood == GAUSSIAN
     if not is_plain:
         data = replace(data, y=scaling.y_mean + scaling.y_scale * rows.y)

@@ -45,7 +45,7 @@ def how_they_add_up(model: Model) -> str:
 
 def noise_sentence(model: Model) -> str:
     """It names the likelihood."""
-    noise, data = model.fit.noise, model.dataset
+    noise, data = model.noise, model.dataset
     if noise.likelihood == Counts.name:
         ratio = 1 + model.parameters["noise.dispersion"] * data.y[model.rows[~model.outliers]].mean()
         scatter = (
@@ -69,7 +69,7 @@ def _normal_noise(model: Model) -> str:
     level = model.approximation.cavity.mean if model.noise_model.needs_cavity else model.posterior.rows.y
     spreads = np.sqrt(model.noise_at(model.dataset.x[model.rows], level, errors=np.zeros(1))) * model.scaling.y_scale
     low, high = np.quantile(spreads, [0.02, 0.98])
-    causes = " and ".join(_cause(model, swing) for swing in model.fit.noise.swings)
+    causes = " and ".join(_cause(model, swing) for swing in model.noise.swings)
     size = f"a standard deviation of {amount(model, spreads.mean())}"
     if causes or high > 1.5 * low:
         ends = f"{amount(model, low, is_named=True)} and {amount(model, high)}"

@@ -13,7 +13,7 @@ from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import Fit
 from boems_core.gp.likelihoods.heavy_tails import Contamination, Offsets, down_weighted
-from boems_core.gp.likelihoods.interface import GAUSSIAN, Latent, Likelihood, tag_of
+from boems_core.gp.likelihoods.interface import GAUSSIAN, Latent, Likelihood, Noise, tag_of
 from boems_core.gp.likelihoods.propagation import Approximation, approximation_of
 from boems_core.gp.likelihoods.table import likelihood_of
 from boems_core.gp.observations.observations import Observations, Observed, Target
@@ -90,16 +90,26 @@ class Model:
     @property
     def likelihood(self) -> str:
         """The name of its kind of noise, such as "gaussian" or "counts, heavy-tailed"."""
-        return self.fit.noise.name
+        return self.noise.name
 
     @property
     def tag(self) -> str:
         """What follows its kernel's text in a heading."""
-        return tag_of(self.observations.transform, self.fit.noise)
+        return tag_of(self.observations.transform, self.noise)
+
+    @cached_property
+    def noise(self) -> Noise:
+        """The fit's. If the search kept its size even for speed, with the changes that the errors show."""
+        fitted = self.problem.observed if self.problem else None
+        is_late = self.observations.target.noise_changes and not (fitted and fitted.observations.target.noise_changes)
+        if not (is_late and self.problem and self.fit.noise.likelihood == GAUSSIAN):
+            return self.fit.noise
+        found = self.approximation.likelihood.refitted(self.approximation.cavity, ~self.outliers)
+        return replace(found, outliers=self.fit.noise.outliers)
 
     @cached_property
     def noise_model(self) -> Likelihood:
-        return likelihood_of(self._observed, replace(self.fit.noise, outliers=()))
+        return likelihood_of(self._observed, replace(self.noise, outliers=()))
 
     @property
     def parameters(self) -> dict[str, float]:
@@ -150,7 +160,7 @@ class Model:
     def posterior(self) -> Posterior:
         """In standardized units, on the sites."""
         solver, sites = self.approximation.solver, self.approximation.sites
-        return solver.given(sites).posterior(self.fit.tree, sites.variances(self.noise_model.scale))
+        return solver.given(sites).posterior(self.fit.tree, sites.variances(self.approximation.likelihood.scale))
 
     def latent(self, x: Floats, from_rows: bool = False) -> Latent:
         """At these (m, d) coordinates. `from_rows` alone, a large table's is quicker and has no seams."""
@@ -178,7 +188,7 @@ class Model:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.posterior, self.approximation)
+        return Predictor(self.posterior, self.approximation, self.noise_model)
 
     def noise_at(self, x: Floats, mean: Floats, errors: Floats | None = None) -> Floats:
         """Its variance where the function has this mean, with these error bars or the usual one. Both standardized."""
@@ -219,7 +229,7 @@ class Model:
         """
         from boems_core.gp.gpy.bridge import gpy_model
 
-        return gpy_model(self.fit.tree, self.gpy_sites.variances(self.noise_model.scale), self.gpy_sites)
+        return gpy_model(self.fit.tree, self.gpy_sites.variances(self.approximation.likelihood.scale), self.gpy_sites)
 
     @property
     def gpy_sites(self) -> Rows:

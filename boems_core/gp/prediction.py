@@ -7,7 +7,7 @@ import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
-from boems_core.gp.likelihoods.interface import Latent
+from boems_core.gp.likelihoods.interface import Latent, Likelihood
 from boems_core.gp.likelihoods.propagation import Approximation
 from boems_core.gp.likelihoods.tails import expected_outliers
 from boems_core.gp.observations.distributions import Normal
@@ -26,6 +26,8 @@ _SHOWN = 3.0  # in log evidence, for a floor of zero
 class Predictor:
     posterior: Posterior
     approximation: Approximation
+    likelihood: Likelihood
+    """Of new rows."""
 
     @property
     def _observations(self) -> Observations:
@@ -85,7 +87,7 @@ class Predictor:
 
     def _of_rows(self, x: Floats, latent: Latent, errors: Floats | None, widening: Floats | float) -> Predictive:
         target, transform, fitted = self._observations.target, self._observations.transform, self.approximation
-        ordinary, outliers = fitted.likelihood.distribution(x, latent, errors, widening), tuple[Outlier, ...]()
+        ordinary, outliers = self.likelihood.distribution(x, latent, errors, widening), tuple[Outlier, ...]()
         if fitted.outliers.any():
             spread = np.sqrt(ordinary.moments()[1])
             outliers = expected_outliers(fitted.offsets, fitted.outliers, x, latent.mean, errors, spread)

@@ -15,7 +15,7 @@ from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
 from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.bounds import Bounds, are_counts, limits_of
 from boems_core.gp.observations.observations import Observations, Target
-from boems_core.gp.observations.suspects import wild
+from boems_core.gp.observations.suspects import standing_out, wild
 from boems_core.gp.observations.transforms import LOGARITHM, TRANSFORMS, UNCHANGED, Bounded, Transform
 from boems_core.prepare.assumptions import AUTO, Assumptions
 
@@ -40,6 +40,12 @@ def views_of(training: Dataset, target: Target, assumed: Assumptions) -> dict[st
     for likelihood, transform in _choices(training, target, assumed):
         y = training.y[transform.admits(training.y)]
         y_mean, y_scale = transform.standard(y[~wild(transform.forward(y))] if target.has_outliers else y)
+        if target.has_outliers and likelihood in (GAUSSIAN, Counts.name) and len(y) == len(training):
+            # A drift returns to this mean, so no shock may move it.
+            values = transform.forward(y)
+            y_mean = (
+                float(values[is_usual].mean()) if (is_usual := standing_out(training, values) == 0).any() else y_mean
+            )
         if y_scale > 0:
             views[transform.name] = View(
                 replace(inputs, y_mean=y_mean, y_scale=y_scale), likelihood, astuple(transform)

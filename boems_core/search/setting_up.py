@@ -132,7 +132,11 @@ class Setup:
 
     def problem(self, transform: str) -> Problem:
         if transform not in self._problems:
-            self._problems[transform] = Problem.of(self.training, self.observations(transform), self.scoring)
+            observations = self.observations(transform)
+            # On a long grid, a noise that differs from row to row makes each fit several times as slow.
+            if self.scoring.leaves_out and not self.target.is_irregular and self._assumed.likelihood == AUTO:
+                observations = replace(observations, target=replace(observations.target, noise_changes=False))
+            self._problems[transform] = Problem.of(self.training, observations, self.scoring)
         return self._problems[transform]
 
     @cached_property

@@ -14,6 +14,7 @@ from boems_core.data.dataset import Dataset
 _FIRST_WAVE = 0.8
 _WAVES = {"level": 4, "time": 8, "input": 4, "season": 3}
 _STEPS = 4
+_DEGREES = 6  # Swings are compared by Student's t, so that a few large errors don't pass for one.
 _LEAST_RANGE = 5.0
 _PRICE = 3.0  # in log evidence, besides that of the choice among the swings: most noise does not change
 _LARGEST_STEP = 1.5
@@ -79,7 +80,8 @@ def best_swings(data: Dataset, level: Floats, doubt: float, errors: Floats, know
         cost = price * len(swings) + 0.5 * float(occam)
         parts = np.split(weights[1:], np.cumsum([waves[swing].shape[1] for swing in swings]))
         found = tuple(replace(swing, weights=tuple(part.tolist())) for swing, part in zip(swings, parts, strict=False))
-        evidence = -0.5 * float(np.sum(misfit + np.log(known + noise))) - cost
+        surprise = (_DEGREES + 1) * np.log1p(misfit / (_DEGREES - 1))
+        evidence = -0.5 * float(np.sum(surprise + np.log(known + noise))) - cost
         return Swings(found, scale * math.exp(3 * weights[0]), evidence, cost)
 
     best, chosen = fitted([], Swings((), scale, 0.0, 0.0), 2), list[Swing]()
