@@ -14,7 +14,7 @@ from boems_core.gp.observations.bounds import are_counts
 from boems_core.gp.observations.transforms import LOGARITHM, Rate
 
 # Where three quarters of the counts are larger, a normal noise is as good, and quicker.
-_LARGE = 50
+_LARGE, _LARGE_IN_MANY_ROWS, _MANY_ROWS = 50, 10, 600
 _LEAST_DISPERSION = 1e-7
 _MOST_HALVINGS = 60
 
@@ -73,7 +73,7 @@ class Counts(ByQuadrature):
 
     @classmethod
     def suits(cls, y: Floats) -> bool:
-        return are_counts(y) and bool(np.quantile(y, 0.25) <= _LARGE)
+        return are_counts(y) and bool(np.quantile(y, 0.25) <= (_LARGE if len(y) <= _MANY_ROWS else _LARGE_IN_MANY_ROWS))
 
     def log_density(self, y: Floats, link: Floats, values: Sequence[float]) -> Floats:
         return _log_mass(y, link, values[0])
