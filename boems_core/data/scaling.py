@@ -8,6 +8,7 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import UNRELATED
 from boems_core.data.dataset import Dataset
+from boems_core.data.warps import Warp
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,21 +19,33 @@ class Scaling:
     y_scale: float
     blanks: tuple[int, ...] = ()
     """The inputs that are mostly blank and else a name. The blank is put far off, so that names can be alike."""
+    warps: tuple[Warp, ...] = ()
+    """They come first: `x_mean` and `x_scale` are of the warped inputs."""
+    relevance: tuple[float, ...] = ()
+    """For each input of a surveyed table, the inverse of its lengthscale in a first model."""
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "Scaling":
+    def of(cls, dataset: Dataset, warps: tuple[Warp, ...] = ()) -> "Scaling":
         if np.ptp(dataset.y) == 0:
             raise InputError(f"'{dataset.target}' is the same in every row used, so there is nothing to model.")
-        x_scale = np.where(np.ptp(dataset.x, axis=0) > 0, dataset.x.std(axis=0), 1.0)
+        x = _warped(dataset.x, warps)
+        x_scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
         blanks = [dim for dim, one in enumerate(dataset.inputs) if one.has_blank and np.median(dataset.x[:, dim]) == 0]
         x_scale[blanks] = 1.0
-        return cls(dataset.x.mean(axis=0), x_scale, float(dataset.y.mean()), float(dataset.y.std()), tuple(blanks))
+        return cls(x.mean(axis=0), x_scale, float(dataset.y.mean()), float(dataset.y.std()), tuple(blanks), warps)
 
     def inputs(self, x: Floats) -> Floats:
-        scaled = (x - self.x_mean) / self.x_scale
+        scaled = (_warped(x, self.warps) - self.x_mean) / self.x_scale
         for dim in self.blanks:
             scaled[..., dim] -= 2 * UNRELATED * (x[..., dim] == 0)
         return scaled
 
     def target(self, dataset: Dataset) -> Floats:
         return (dataset.y - self.y_mean) / self.y_scale
+
+
+def _warped(x: Floats, warps: tuple[Warp, ...]) -> Floats:
+    warped = np.array(x, dtype=float) if warps else x
+    for warp in warps:
+        warped[..., warp.dim] = warp(warped[..., warp.dim])
+    return warped

@@ -2,13 +2,14 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import astuple, replace
 from importlib.resources import files
 from pprint import pformat
 from textwrap import dedent
 
 import numpy as np
 
+from boems_core.base.limits import UNRELATED
 from boems_core.gp.gpy.recipe import GPY_JITTER, Call, common_noise, model_calls
 from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
@@ -27,6 +28,7 @@ INPUTS = {inputs}
 TARGET = {target!r}
 X_MEAN, X_SCALE = np.array({x_mean}), np.array({x_scale})
 BLANK_AT = np.array({blank_at})  # a blank among names lies far from them all
+WARPS = {warps}  # for each input with a long tail: its place, centre, width and median
 Y_MEAN, Y_SCALE = {y_mean!r}, {y_scale!r}
 
 # Each row has the inputs and then the target.{part}
@@ -38,7 +40,10 @@ MARKED = {marked}
 
 
 def inputs(x):
-    x = np.reshape(x, (-1, len(INPUTS)))
+    x = np.array(x, dtype=float).reshape(-1, len(INPUTS))
+    for place, centre, width, median in WARPS:
+        bent = np.arcsinh((x[:, place] - centre) / width) - np.arcsinh((median - centre) / width)
+        x[:, place] = median + bent * np.hypot(width, median - centre)
     marks = [np.isin(np.floor(x[:, {time}] * {ticks} + 1e-6), marked) for marked in MARKED]
     return np.column_stack([(x - X_MEAN) / X_SCALE + BLANK_AT * (x == 0), *marks])
 
@@ -105,7 +110,8 @@ def gpy_script(model: Model) -> str:
         target=data.target,
         x_mean=scaling.x_mean.tolist(),
         x_scale=scaling.x_scale.tolist(),
-        blank_at=(scaling.inputs(0 * scaling.x_mean) + scaling.x_mean / scaling.x_scale).round().tolist(),
+        blank_at=[-2 * UNRELATED * (dim in scaling.blanks) for dim in range(len(data.inputs))],
+        warps=list(map(astuple, scaling.warps)),
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
         rows=pformat([[*x, y] for x, y in zip(data.x.tolist(), data.y.tolist(), strict=True)], 4, compact=True),

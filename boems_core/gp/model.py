@@ -12,13 +12,11 @@ from boems_core.data.matching import places_among
 from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.fitting.task import Fit
-from boems_core.gp.likelihoods.heavy_tails import Contamination, Offsets, down_weighted
 from boems_core.gp.likelihoods.interface import GAUSSIAN, Latent, Likelihood, Noise, tag_of
 from boems_core.gp.likelihoods.propagation import Approximation, approximation_of
 from boems_core.gp.likelihoods.table import likelihood_of
 from boems_core.gp.observations.observations import Observations, Observed, Target
 from boems_core.gp.observations.predictive import Predictive
-from boems_core.gp.observations.suspects import mask_of, wild
 from boems_core.gp.prediction import Predictor
 from boems_core.gp.priors import Priors
 from boems_core.gp.rows import Rows
@@ -162,29 +160,9 @@ class Model:
         solver, sites = self.approximation.solver, self.approximation.sites
         return solver.given(sites).posterior(self.fit.tree, sites.variances(self.approximation.likelihood.scale))
 
-    def latent(self, x: Floats, from_rows: bool = False) -> Latent:
-        """At these (m, d) coordinates. `from_rows` alone, a large table's is quicker and has no seams."""
-        inputs = self.scaling.inputs(x)
-        if from_rows or self.dataset.is_series or len(self.rows) == len(self.dataset):
-            return Latent(*self.posterior.latent(inputs))
-        from boems_core.gp.solvers.nearby import predict_nearby
-
-        sites = self._all_sites
-        return Latent(*predict_nearby(self.fit.tree, sites.variances(self.noise_model.scale), sites, inputs))
-
-    @cached_property
-    def _all_sites(self) -> Rows:
-        """Of every row of a large table. The posterior on `rows` stands in for the cavities."""
-        likelihood = replace(self.noise_model, observed=Observed(self.observations, self.dataset))
-        if self.fit.noise.name == GAUSSIAN and not wild(likelihood.observed.rows.y).any():
-            return likelihood.first_sites()
-        mean = self.posterior.mean(likelihood.observed.rows.x)
-        cavity = Latent(mean, np.full(len(mean), self.approximation.offsets.usual_doubt))
-        sites, log_density = likelihood.tilted(cavity)
-        outliers = mask_of(self.rows[self.outliers].tolist(), len(mean))
-        if self.observations.target.has_outliers:
-            outliers = Contamination(Offsets(likelihood, cavity), log_density).likeliest(outliers)
-        return down_weighted(sites, outliers)
+    def latent(self, x: Floats) -> Latent:
+        """At these (m, d) coordinates."""
+        return Latent(*self.posterior.latent(self.scaling.inputs(x)))
 
     @cached_property
     def predictor(self) -> Predictor:
@@ -194,14 +172,12 @@ class Model:
         """Its variance where the function has this mean, with these error bars or the usual one. Both standardized."""
         return self.predictor.white_at(x) + self.noise_model.variance_at(x, mean, self.predictor.or_usual(errors))
 
-    def predictive(
-        self, x: Floats, errors: Floats | None = None, noise: bool = True, from_rows: bool = False
-    ) -> Predictive:
+    def predictive(self, x: Floats, errors: Floats | None = None, noise: bool = True) -> Predictive:
         """New observations at these (m, d) coordinates: with these error bars, or the usual one.
 
         Without `noise`, the values to be expected there, such as a count's rate.
         """
-        return self.predictor.floored(self.predictor.at(x, self.latent(x, from_rows), errors, noise))
+        return self.predictor.floored(self.predictor.at(x, self.latent(x), errors, noise))
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""

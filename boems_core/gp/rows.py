@@ -24,6 +24,8 @@ class Rows:
     """For a tree with calendar terms."""
     noise_shape: Floats | None = None
     """None is 1 in every row."""
+    relevance: tuple[float, ...] = ()
+    """For each input of a table, how much a step along it counts when neighbours are sought. If empty, all alike."""
 
     def __len__(self) -> int:
         return len(self.y)

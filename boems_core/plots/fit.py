@@ -13,6 +13,7 @@ from boems_core.explain.effects import slice_along
 from boems_core.explain.residuals import Residuals
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.gp.model import Model
+from boems_core.gp.solvers.subsets import random_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
 from boems_core.plots.traces import (
     MOST_POINTS,
@@ -131,7 +132,7 @@ def fit_figure(model: Model, setup: Setup | None = None, horizon: int | None = N
     aside = _fitted_and_aside(kept, setup, model)[1]
     horizon = default_horizon(kept) if horizon is None else horizon
     column, x = data.inputs[time], drawing_inputs(model, kept, horizon)
-    predictive, times = model.predictive(x, from_rows=True), shown(column, x[:, time])
+    predictive, times = model.predictive(x), shown(column, x[:, time])
     lower, upper = predictive.interval()
     limits = _y_range(np.append(seen.y, held_out.y), lower, upper, aside.y)
     traces = [
@@ -175,10 +176,11 @@ def ahead_figure(
 
 def _predicted_against_actual(model: Model) -> go.Figure:
     actual, predicted = model.dataset.y[model.rows], model.leave_one_out().mean
+    drawn = random_rows(len(actual), MOST_POINTS)
     ends, unlikely = padded(actual.min(), actual.max()), Residuals(model).unlikely
     traces = [
         line(ends, ends, MUTED, width=1, dash="dot"),
-        points(actual, predicted, MODEL, "each row, predicted from the others", opacity=0.6),
+        points(actual[drawn], predicted[drawn], MODEL, "each row, predicted from the others", opacity=0.6),
         points(actual[unlikely], predicted[unlikely], BAD, "very unlikely", 11, "circle-open"),
     ]
     return figure(traces, f"actual {model.dataset.target}", "predicted")
@@ -188,7 +190,7 @@ def _predicted_against_actual(model: Model) -> go.Figure:
 def table_slice(model: Model, dim: int) -> go.Figure:
     """The fit and its band along the input `dim`, with the other inputs at their medians, over the rows."""
     data, x = model.dataset, slice_along(model, dim)
-    column, predictive, rows = data.inputs[dim], model.predictive(x, from_rows=True), model.rows
+    column, predictive, rows = data.inputs[dim], model.predictive(x), random_rows(len(data), MOST_POINTS)
     values, (lower, upper) = shown(column, x[:, dim]), predictive.interval()
     cloud = points(shown(column, data.x[rows, dim]), data.y[rows], DATA, size=3.5, opacity=0.4)
     curve = curve_with_band(column.kind, values, predictive.mean, lower, upper, "others at their medians", BAND)

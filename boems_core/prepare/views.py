@@ -34,9 +34,9 @@ class View:
     """Of its transform."""
 
 
-def views_of(training: Dataset, target: Target, assumed: Assumptions) -> dict[str, View]:
-    """By the transform's name, the plainest first."""
-    inputs, views = Scaling.of(training), {}
+def views_of(training: Dataset, target: Target, assumed: Assumptions, inputs: Scaling) -> dict[str, View]:
+    """By the transform's name, the plainest first. All scale their `inputs` alike."""
+    views = {}
     for likelihood, transform in _choices(training, target, assumed):
         y = training.y[transform.admits(training.y)]
         y_mean, y_scale = transform.standard(y[~wild(transform.forward(y))] if target.has_outliers else y)

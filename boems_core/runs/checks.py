@@ -92,6 +92,8 @@ def check_measured(measured: Measured, dataset: Dataset) -> None:
         if view.likelihood not in LIKELIHOODS or len(view.constants) != constants:
             raise ValueError("its likelihood or its transform is unknown")
         fits = one.x_mean.shape == one.x_scale.shape == (len(dataset.inputs),)
+        fits &= len(one.relevance) in (0, len(dataset.inputs))
+        fits &= all(warp.dim in range(len(dataset.inputs)) and warp.width > 0 for warp in one.warps)
         if not (fits and np.isfinite([one.x_mean, one.x_scale]).all() and min(*one.x_scale, one.y_scale) > 0):
             raise ValueError("its scaling does not suit its data")
     if any(aside.row not in range(len(dataset)) for aside in measured.asides):

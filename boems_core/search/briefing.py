@@ -183,7 +183,10 @@ class Briefing:
                     bases += [season(base(name, dim), period) for period in self._standardized(self._given_periods)]
             else:
                 chosen = taking["number"] if self.settings.kernels else self.settings.defaults.table_kernels
-                bases += [base(name, dim) for name in chosen if BASE_KERNELS[name].takes == "number"]
+                # A line along a warped input would be none in the user's units.
+                is_warped = any(warp.dim == dim for warp in self.observations.scaling.warps)
+                kinds = [BASE_KERNELS[name] for name in chosen if BASE_KERNELS[name].takes == "number"]
+                bases += [base(kind.name, dim) for kind in kinds if kind.is_drift or not is_warped]
         bases += [base(name) for name in taking["nothing"]]
         if not bases:
             raise InputError(f"{', '.join(names)} can't be used on numbers. Choose a base kernel such as SE.")

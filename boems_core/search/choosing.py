@@ -30,7 +30,8 @@ class Chooser:
     def __init__(self, brief: Brief, structure_prior: Callable[[Kernel], float]) -> None:
         self._brief, self._structure_prior = brief, structure_prior
         # On a long series a test costs a third of a fit, which it does not earn back.
-        self._tests = "score test" not in brief.without and not brief.problem.scoring.leaves_out
+        scoring = brief.problem.scoring
+        self._tests = "score test" not in brief.without and not (scoring.leaves_out or scoring.is_in_blocks)
         self._failures: Counter[str] = Counter()
         self._kinds: dict[str, str] = {}
         self._edits: dict[int, list[Edit]] = {}

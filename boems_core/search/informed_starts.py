@@ -5,17 +5,18 @@ from collections.abc import Iterator
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, multiply
 from boems_core.search.brief import Brief
 from boems_core.search.genetic import novel
-from boems_core.search.grammar import Grammar
 from boems_core.search.palette import season
 from boems_core.search.records import Origin, Proposal
+from boems_core.search.survey import MANY_INPUTS
 
 START = "informed start"
+_IDLE = 0.1  # a relevance: the lengthscale is ten standard deviations
 
 
 def informed_starts(brief: Brief) -> list[Proposal]:
     """The soundest first. Under a tight size cap, only those that fit."""
     time = brief.problem.time_input
-    sums = _for_table(brief.grammar, brief.inputs) if time is None else _for_series(brief, time)
+    sums = _for_table(brief) if time is None else _for_series(brief, time)
     return novel([Proposal(add(terms), Origin(START)) for terms in sums if terms], brief.grammar)
 
 
@@ -63,9 +64,18 @@ def _has_other_cycle(brief: Brief, time: int) -> bool:
     )
 
 
-def _for_table(grammar: Grammar, inputs: int) -> list[list[Kernel]]:
-    offers = [grammar.on(dim) for dim in range(inputs)]
-    smooth: list[Kernel] = [kernel for one in offers for kernel in (one.categories + one.smooth)[:1]]
-    lines: list[Kernel] = [kernel for one in offers for kernel in (one.categories + one.lines)[:1]]
-    joint = [multiply(smooth)] if smooth else []
-    return [joint, [*joint, *smooth], lines, smooth, [*offers[0].levels[:1]]]
+def _for_table(brief: Brief) -> list[list[Kernel]]:
+    """Of many inputs, only those that the survey found to matter. Edits may add the others."""
+    relevance = brief.problem.rows.relevance
+    ranked = sorted(range(len(relevance)), key=lambda dim: -relevance[dim])
+    idle = {dim for dim in ranked[MANY_INPUTS:] if relevance[dim] < _IDLE}
+    offers = [brief.grammar.on(dim) for dim in range(brief.inputs) if dim not in idle]
+    smooth = [kernel for one in offers for kernel in (one.categories + one.smooth)[:1]]
+    lines: list[Kernel] = [kernel for one in offers for kernel in (one.categories + one.lines + one.smooth)[:1]]
+
+    def as_surveyed(kernel: Base) -> Base:
+        rate = max(relevance[kernel.dim or 0], _IDLE)
+        return kernel.with_values({"contrast": rate**2} if kernel.definition.is_category else {"lengthscale": 1 / rate})
+
+    joint = [multiply(map(as_surveyed, smooth) if relevance else smooth)] if smooth else []
+    return [joint, [*joint, *smooth], lines, [*smooth], [*offers[0].levels[:1]]]

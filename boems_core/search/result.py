@@ -13,12 +13,13 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS
 from boems_core.data.dataset import Dataset
 from boems_core.data.holidays import NO_HOLIDAYS
+from boems_core.data.warps import Warp
 from boems_core.gp.fitting.task import THOROUGH, Fit, FitTask
 from boems_core.gp.likelihoods.counts import Counts
 from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
-from boems_core.gp.solvers.subsets import conditioning_note
+from boems_core.gp.solvers.subsets import conditioning_notes
 from boems_core.kernels.definitions import HOLIDAYS
 from boems_core.kernels.tree import Kernel, has, size
 from boems_core.prepare.asides import Aside, outliers_of
@@ -112,8 +113,9 @@ class SearchResult:
     def notes(self) -> list[str]:
         """What a reader of the scores should know."""
         notes = list(self.setup.scoring.notes)
-        if self.ranked and len(self.best.rows) < len(self.setup.training):
-            notes.append(conditioning_note(self.setup.training, self.best.rows))
+        if self.ranked:
+            notes += conditioning_notes(self.setup.training, self.best.rows)
+            notes += [_on_warp(self.dataset, warp) for warp in self.best.scaling.warps]
         if len(self.evaluations) > len(self.setup.transforms) and self.setup.scoring.leaves_out:
             notes.append(LEFT_OUT_NOTE)
         if left_out := len(self.settings.left_out):
@@ -156,6 +158,14 @@ class SearchResult:
         if is_finished(self.settings, self.evaluations) or name == CUSTOM or strategy_class(name).ends_at_will:
             return []
         return ["The search ended early: it has tried every model within its size cap."]
+
+
+def _on_warp(dataset: Dataset, warp: Warp) -> str:
+    column = dataset.inputs[warp.dim]
+    return (
+        f"'{column.name}' has a long tail, and fits better on a logarithmic scale. Its lengthscales are those at "
+        f"its median, {column.format_value(warp.median)}."
+    )
 
 
 @lru_cache(maxsize=_MODELS_KEPT)

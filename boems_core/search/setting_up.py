@@ -7,6 +7,7 @@ from functools import cached_property
 from boems_core.base.arrays import Mask
 from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.likelihoods.circular import Circular
 from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
@@ -32,6 +33,7 @@ from boems_core.search.brief import Brief
 from boems_core.search.briefing import Briefing
 from boems_core.search.records import Proposal
 from boems_core.search.settings import SearchSettings
+from boems_core.search.survey import surveyed
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +105,15 @@ class Setup:
 
     @cached_property
     def measured(self) -> Measured:
-        return self.known or Measured(views_of(self.training, self.target, self._assumed), self.asides)
+        return self.known or Measured(views_of(self.training, self.target, self._assumed, self._inputs), self.asides)
+
+    @property
+    def _inputs(self) -> Scaling:
+        """A kernel that the user names means the inputs as they are."""
+        if self.training.is_series:
+            return Scaling.of(self.training)
+        is_free = self._assumed.transform == self._assumed.likelihood == AUTO
+        return surveyed(self.training, is_free and self.settings.start is None and self.settings.kernels is None)
 
     @property
     def transforms(self) -> tuple[str, ...]:

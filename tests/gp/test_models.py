@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from examples import seasonal, series, table
@@ -81,14 +79,3 @@ def test_the_dense_solver_shows_a_short_and_a_long_cycle_and_says_that_it_is_app
     periods = sorted(value for name, value in result.best.parameters.items() if name.endswith("period"))
     assert periods == pytest.approx([7, 3_100], rel=0.01)
     assert result.is_approximate and "approximate" in result.notes[0]
-
-
-def test_a_large_table_predicts_nearly_as_the_exact_model_does():
-    data, new = table(2_600), table(40, seed=1)
-    model = replace(fit_model(table(150), "SE_1 + LIN_2*CAT_4").best, dataset=data)
-    exact = DenseSolver(model.observations.rows(data)).posterior(
-        model.fit.tree, np.full(len(data), model.fit.noise.scale)
-    )
-    expected = exact.latent(model.scaling.inputs(new.x))[0] * model.scaling.y_scale + model.scaling.y_mean
-    assert np.abs(model.predictive(new.x).mean - expected).max() < 0.06
-    assert model.predictive(new.x[:1]).mean == pytest.approx(model.predictive(new.x).mean[:1])

@@ -19,6 +19,7 @@ from boems_core.gp.solvers.grid.solver import GridSolver
 from boems_core.gp.solvers.interface import Limits
 from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.gp.solvers.state_space.solver import StateSpaceSolver
+from boems_core.gp.solvers.vecchia.solver import VecchiaSolver
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.definitions import BASE_KERNELS
 from boems_core.kernels.tree import has_changepoint, leaves, terms
@@ -66,6 +67,7 @@ CASES = {
     "states, with error bars": (with_noise(in_states(IRREGULAR), np.geomspace(0.01, 9, 70)), FOR_STATES),
     "states, on working days": (in_states(np.array(WORKING_DAYS), effects=Stripes()), with_calendar(FOR_STATES)),
     "dense, with a changing noise": (DenseSolver(replace(SCATTERED, noise_shape=np.linspace(0.2, 3, 14))), trees()),
+    "vecchia, in one block": (VecchiaSolver(replace(SCATTERED, noise_shape=np.linspace(0.2, 3, 14))), trees()),
     "dense": (DenseSolver(SCATTERED), trees()),
     "dense, with error bars": (DenseSolver(replace(SCATTERED, own_noise=np.linspace(0.01, 1, 14))), trees()),
     "dense, with a calendar": (DenseSolver(replace(SCATTERED, effects=Stripes())), with_calendar(trees())),

@@ -52,7 +52,7 @@ def fit_with_noise(
             gain, better = found.better_noise()
             if found.likelihood.needs_cavity:
                 gain += TrustRegion(found.function, prior, found.theta, found.point).outlook
-            if gain < max(_LEAST_GAIN, task.effort.share * behind):
+            if gain < max(_LEAST_GAIN, task.effort.tolerance, task.effort.share * behind):
                 break
             try:
                 moved = found.under(better)

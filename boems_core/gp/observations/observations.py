@@ -63,7 +63,7 @@ class Observations:
         effects = None
         if self.target.calendar and time is not None:
             effects = CalendarEffects(self.target.calendar, time, scaling.x_mean[time], scaling.x_scale[time])
-        return Rows(scaling.inputs(dataset.x), y, time, own_noise, effects)
+        return Rows(scaling.inputs(dataset.x), y, time, own_noise, effects, relevance=scaling.relevance)
 
     def own_noise(self, errors: Floats, y: Floats) -> Floats:
         """The variances of error bars at these values, on the solver's scale, to first order."""

@@ -18,11 +18,13 @@ from boems_core.gp.solvers.interface import EXACT, Limits, LostAccuracy, Solver,
 from boems_core.gp.solvers.lattice import Lattice, find_lattice
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.state_space.solver import StateSpaceSolver
+from boems_core.gp.solvers.subsets import EXACT_ROWS
+from boems_core.gp.solvers.vecchia.solver import VecchiaSolver
 from boems_core.kernels.tree import Kernel
 
 AUTO, DENSE = "auto", "dense"
 SOLVERS = {
-    AUTO: "Every row of a series, and a table as dense",
+    AUTO: "Every row of a series or a table",
     DENSE: "Any kernel, but past 1,100 rows only a part of them",
 }
 
@@ -49,6 +51,8 @@ def lattice_for(times: Floats) -> Lattice | None:
 
 def solver_for(rows: Rows, choice: str = AUTO, hurries: bool = False) -> Solver:
     """The cheapest solver for each tree. One that `hurries` refuses values that need many columns or states."""
+    if rows.time_input is None and len(rows) > EXACT_ROWS:
+        return VecchiaSolver(rows)
     if choice == DENSE or rows.time_input is None or len(rows) < FEWEST_ROWS:
         return DenseSolver(rows)
     n, lattice = len(rows), lattice_for(rows.x[:, rows.time_input])

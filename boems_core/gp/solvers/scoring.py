@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from boems_core.base.arrays import Indices
 from boems_core.data.dataset import Dataset
 from boems_core.gp.rows import Rows
@@ -13,6 +15,7 @@ from boems_core.gp.solvers.terms import has_fixed_rank, has_states, suits_a_grid
 from boems_core.kernels.tree import Kernel
 
 LEFT_OUT_NOTE = "For speed, the search left out the costliest kernels, such as a sharp cycle that changes quickly."
+_MOST_TABLE_ROWS = 30_000
 _UNSERVED = "More rows would be too slow, because a kernel is your own, or is rough along a further input."
 
 
@@ -25,6 +28,8 @@ class Scoring:
     hurries: bool = False
     """Whether values that need many columns or states are refused too."""
     notes: tuple[str, ...] = field(default=(), compare=False)
+    is_in_blocks: bool = False
+    """Whether it is a table under Vecchia's approximation."""
 
     def solver_for(self, rows: Rows) -> Solver:
         """For the scored rows."""
@@ -43,6 +48,9 @@ def scoring_for(
     Up to `dense_rows`, the dense solver takes whatever the others can't.
     """
     time = dataset.time_input
+    if solver != DENSE and time is None and len(dataset) > subsets.EXACT_ROWS:
+        rows = subsets.random_rows(len(dataset), _MOST_TABLE_ROWS)
+        return Scoring(rows, AUTO, notes=subsets.scoring_notes(dataset, rows, "a random sample"), is_in_blocks=True)
     if solver == DENSE or time is None or len(dataset) < FEWEST_ROWS:
         return _dense(dataset)
     rows = subsets.scoring_rows(dataset, subsets.LINEAR)
@@ -58,7 +66,9 @@ def scoring_for(
 
 def conditioning_rows(dataset: Dataset, solver: str) -> Indices:
     """Those on which a model's posterior rests."""
-    return subsets.conditioning_rows(dataset, subsets.LINEAR if solver == AUTO and dataset.is_series else subsets.CUBIC)
+    if not dataset.is_series:
+        return np.arange(len(dataset))
+    return subsets.conditioning_rows(dataset, subsets.LINEAR if solver == AUTO else subsets.CUBIC)
 
 
 def _dense(dataset: Dataset, *notes: str) -> Scoring:

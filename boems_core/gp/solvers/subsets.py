@@ -6,6 +6,7 @@ import numpy as np
 
 from boems_core.base.arrays import Floats, Indices
 from boems_core.data.dataset import Dataset
+from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS
 
 
 class Sizes(NamedTuple):
@@ -70,22 +71,24 @@ def conditioning_rows(dataset: Dataset, sizes: Sizes = CUBIC) -> Indices:
     if n <= sizes.conditioning:
         return np.arange(n)
     if not dataset.is_series:
-        return np.sort(rng.choice(n, sizes.conditioning, replace=False))
+        return random_rows(n, sizes.conditioning)
     earlier, latest = np.split(np.arange(n), [n - sizes.latest_conditioning])
     return np.concatenate([_spread(earlier, sizes.conditioning - len(latest), rng), latest])
 
 
-def scoring_notes(dataset: Dataset, rows: Indices) -> tuple[str, ...]:
+def random_rows(count: int, most: int) -> Indices:
+    return np.sort(np.random.default_rng(0).permutation(count)[:most])
+
+
+def scoring_notes(dataset: Dataset, rows: Indices, which: str = "") -> tuple[str, ...]:
     if len(rows) == len(dataset):
         return ()
-    which = _LATEST if dataset.is_series else "a random overview, and groups of close rows"
+    which = which or (_LATEST if dataset.is_series else "a random overview, and groups of close rows")
     return (f"Scores are approximate. They rest on {len(rows):,} of the {len(dataset):,} rows: {which}.",)
 
 
-def conditioning_note(dataset: Dataset, rows: Indices) -> str:
-    if dataset.is_series:
-        return f"The fit, its components, its checks and its forecasts rest on {len(rows):,} rows: {_LATEST}."
-    return (
-        f"The effects, the checks and the GPy export rest on a random {len(rows):,} rows. "
-        "A prediction uses the rows nearest to it."
-    )
+def conditioning_notes(dataset: Dataset, rows: Indices) -> list[str]:
+    if not dataset.is_series and len(rows) > MOST_DENSE_ROWS:
+        return [f"Predictions rest on every row, and the effects and components on a random {MOST_DENSE_ROWS:,}."]
+    note = f"The fit, its components, its checks and its forecasts rest on {len(rows):,} rows: {_LATEST}."
+    return [note] * (len(rows) < len(dataset))

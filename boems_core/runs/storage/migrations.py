@@ -44,15 +44,16 @@ def _header_of_version_2(header: Stored) -> Stored:
 
 def _header_of_version_3(header: Stored) -> Stored:
     header, kind = dict(header), header["kind"]
-    if kind == "search" and _was_scored_on_a_part(header["datasets"][0]):
-        header["settings"] = header["settings"] | {"solver": "dense"}
+    solver = {"solver": "dense"} if _was_scored_on_a_part(header["datasets"][0], kind) else {}
+    if kind == "search":
+        header["settings"] = header["settings"] | solver
     if kind == "search":
         header["settings"] = _without_everyday(header["settings"])
         header["measured"] = header["setup"] and _measured(header["setup"], header["settings"]["bounds"])
         header["updates"] = list(map(_update, header["updates"]))
         header["backtest"] = header["backtest"] and _backtest(header["backtest"])
     if kind == "comparison":
-        entrants = [[label, _without_everyday(own)] for label, own in header["settings"]["entrants"]]
+        entrants = [[label, _without_everyday(own) | solver] for label, own in header["settings"]["entrants"]]
         header["settings"] = header["settings"] | {"entrants": entrants}
     if kind == "groups":
         header["earlier"] = {one["group"]: _searched(one) for one in header["earlier"]}
@@ -61,10 +62,12 @@ def _header_of_version_3(header: Stored) -> Stored:
     return header
 
 
-def _was_scored_on_a_part(dataset: Stored) -> bool:
-    """Version 2 left a long series to the dense solver if it had error bars, or if its times were on no grid."""
-    if dataset["time_input"] is None or len(x := read_floats(dataset["x"])) <= 1_100:
+def _was_scored_on_a_part(dataset: Stored, kind: str) -> bool:
+    """Version 2 left a long table to the dense solver, and a long series with error bars or with times on no grid."""
+    if kind not in ("search", "comparison") or len(x := read_floats(dataset["x"])) <= 1_100:
         return False
+    if dataset["time_input"] is None:
+        return True
     gaps = np.diff(np.unique(x[:, dataset["time_input"]]))
     steps = gaps / gaps[gaps < 1.4 * gaps.min()].mean()
     return dataset["errors"] is not None or bool(steps.mean() > 8 or np.abs(steps - np.rint(steps)).max() > 0.2)

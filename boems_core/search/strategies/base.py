@@ -18,6 +18,8 @@ YOUR_START = "your start"
 YOUR_KERNEL = "your strategy"
 """The operator of a model that a strategy wrote out. It has no parent, and is fitted as `fit_kernel` would."""
 
+_NEGLIGIBLE = 3e-4  # in log likelihood for each row, which moves an RMSE by as small a share
+
 Proposed: TypeAlias = Proposal | Kernel | Written | str
 
 
@@ -79,7 +81,10 @@ class Strategy:
 
     def effort(self, proposal: Proposal) -> Effort:
         """On a long series each step is dear, and the peaks are sharp."""
-        return SPARING if self.brief.problem.scoring.leaves_out else CAREFUL
+        problem = self.brief.problem
+        if problem.scoring.is_in_blocks:
+            return replace(SPARING, refined=1, tolerance=problem.size * _NEGLIGIBLE)
+        return SPARING if problem.scoring.leaves_out else CAREFUL
 
     def ask(self, rng: np.random.Generator) -> list[Proposal]:
         """The next batch; an empty one ends the search."""

@@ -13,9 +13,10 @@ from boems_core.kernels.tree import Kernel
 
 
 class DensePosterior(Posterior):
-    def __init__(self, tree: Kernel, variances: Floats, rows: Rows) -> None:
+    def __init__(self, tree: Kernel, variances: Floats, rows: Rows, matrix: Floats | None = None) -> None:
+        """`matrix` has the tree's covariance of the rows above its diagonal, if that is known. It is overwritten."""
         super().__init__(tree, variances, rows)
-        matrix = self._covariance(tree, rows.x, rows.x)
+        matrix = self._covariance(tree, rows.x, rows.x) if matrix is None else matrix
         matrix[np.diag_indices(len(rows))] = self._variance(tree, rows.x, white_noise=True) + variances
         try:
             self._factor = cholesky(matrix.T, lower=True, overwrite_a=True)

@@ -1,0 +1,116 @@
+"""The posterior of a large table: the function from the rows around each point, and its parts from an overview."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import cache, cached_property, partial
+
+import numpy as np
+
+from boems_core.base.arrays import Floats, Indices
+from boems_core.gp.layout import Layout
+from boems_core.gp.rows import Rows
+from boems_core.gp.solvers.dense.posterior import DensePosterior
+from boems_core.gp.solvers.posterior import Posterior
+from boems_core.gp.solvers.vecchia.cells import Cell, cells_of, nearest, places_of, shuffled
+from boems_core.gp.solvers.vecchia.entries import Pairs, Ruler, entries_of
+from boems_core.gp.solvers.vecchia.likelihood import VecchiaPoint
+from boems_core.kernels.tree import Kernel
+
+_STRIP = 16  # rows of a matrix, whose entries fit a processor's cache
+_CELL_SHARE, _OVERVIEW_SHARE = 0.4, 0.1
+
+
+class VecchiaPosterior(Posterior):
+    """No matrix has more than `reach` rows, and with no more rows than that it is exact.
+
+    `latent` of the whole tree rests on every row. Whatever compares distant points, or splits the function into parts,
+    needs one consistent function, and rests on a random `reach` rows.
+    """
+
+    def __init__(
+        self,
+        tree: Kernel,
+        variances: Floats,
+        rows: Rows,
+        rulers: list[Ruler],
+        reach: int,
+        point: Callable[[], VecchiaPoint],
+    ) -> None:
+        super().__init__(tree, variances, rows)
+        self._rulers, self._reach, self._point = rulers, reach, cache(point)
+        self._rounded = replace(rows, x=np.column_stack([ruler.values for ruler in rulers]))
+        self._sample, self._is_exact = np.sort(shuffled(len(rows))[:reach]), len(rows) <= reach
+
+    def _given(self, chosen: Indices) -> DensePosterior:
+        layout, matrix = Layout(self.tree), np.zeros((len(chosen), len(chosen)))
+        entries = entries_of(layout, layout.theta(1.0), self._rulers, self._rounded.x)
+
+        def strip(left: Indices, right: Indices) -> Floats:
+            places = cache(lambda dim: 1 * (left != right) if dim is None else self._rulers[dim].between(left, right))
+            return entries(Pairs(partial(np.take, indices=left), partial(np.take, indices=right), places))[0]
+
+        for start in range(0, len(chosen), _STRIP):
+            matrix[start : start + _STRIP, start:] = strip(chosen[start : start + _STRIP, None], chosen[start:])
+        return DensePosterior(self.tree, self.variances[chosen], self._rounded.take(chosen), matrix)
+
+    @cached_property
+    def _overview(self) -> DensePosterior:
+        return self._given(self._sample)
+
+    def _around(self, cell: Cell, places: Floats) -> Indices:
+        every = shuffled(len(self.rows))
+        kept = np.union1d(cell.rows, every[: round(_OVERVIEW_SHARE * self._reach)])
+        return np.append(kept, nearest(places, every[~np.isin(every, kept)], cell, self._reach - len(kept)))
+
+    def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
+        if part or self._is_exact:
+            return self._overview.latent(x, part)
+        places, asked = places_of(self.rows.x, self.rows), places_of(x, self.rows)
+        mean, variance = np.full((2, len(x)), np.nan)
+        for cell in cells_of(places, shuffled(len(places)), round(_CELL_SHARE * self._reach)):
+            if len(inside := cell.holds(asked)):
+                mean[inside], variance[inside] = self._given(self._around(cell, places)).latent(x[inside])
+        return mean, variance
+
+    def solve(self, columns: Floats) -> Floats:
+        """As if the rows outside the overview had an infinite noise."""
+        solved = np.zeros(columns.shape)
+        solved[self._sample] = self._overview.solve(columns[self._sample])
+        return solved
+
+    def mean(self, x: Floats, part: Kernel | None = None) -> Floats:
+        return self._overview.mean(x, part)
+
+    def joint(self, x: Floats) -> tuple[Floats, Floats]:
+        return self._overview.joint(x)
+
+    def averages(self, groups: list[Floats]) -> tuple[Floats, Floats]:
+        return self._overview.averages(groups)
+
+    def over_rows(self, part: Kernel) -> tuple[Floats, Floats]:
+        vectors = np.column_stack([self._overview._weights, np.full(len(self._sample), 1 / len(self._sample))])
+        means, with_average = self._overview._times(part, self._rounded.x, vectors).T
+        return means, with_average
+
+    def centred(self, x: Floats, part: Kernel, with_average: Floats) -> tuple[Floats, Floats]:
+        return self._overview.centred(x, part, with_average[self._sample])
+
+    @cached_property
+    def leave_one_out(self) -> tuple[Floats, Floats]:
+        return self._overview.leave_one_out if self._is_exact else self._point().leave_one_out()
+
+    def _precisions(self) -> Floats:
+        return 1 / self.leave_one_out[1]
+
+    def _log_determinant(self) -> float:
+        return self._point().log_determinant
+
+    @property
+    def likelihood_terms(self) -> tuple[float, float, float]:
+        return -0.5 * self._point().misfit, -0.5 * self._log_determinant(), -0.5 * len(self.rows) * np.log(2 * np.pi)
+
+    def _innovations(self) -> Floats:
+        return self._overview.innovations if self._is_exact else self._point().innovations()[1]
+
+    def rolling_errors(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
+        return self._overview.rolling_errors(horizon)

@@ -1,0 +1,82 @@
+"""A first look at a table, by one plain model of a few hundred rows: which inputs matter, and on what scale."""
+
+import math
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from boems_core.base.errors import NumericalError
+from boems_core.data.dataset import Dataset
+from boems_core.data.scaling import Scaling
+from boems_core.data.warps import Warp, warp_for
+from boems_core.gp.fitting.fit import fit
+from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.fitting.task import LIGHT, Fit, FitTask
+from boems_core.gp.likelihoods.interface import Noise
+from boems_core.gp.observations.suspects import wild
+from boems_core.gp.priors import priors_from
+from boems_core.gp.rows import Rows
+from boems_core.gp.solvers.subsets import EXACT_ROWS
+from boems_core.gp.threads import one_thread
+from boems_core.kernels.definitions import first_that
+from boems_core.kernels.tree import base, leaves, multiply
+
+MANY_INPUTS = 14
+_ROWS, _FEWEST_TO_WARP = 500, 50
+_PRICE_OF_WARP = 3.0  # in log evidence
+_EFFORT = LIGHT.from_its_values
+
+
+class _Look(NamedTuple):
+    warps: tuple[Warp, ...]
+    logs: bool
+    rows: Rows
+    fit: Fit
+    evidence: float
+
+
+@one_thread()
+def surveyed(table: Dataset, may_warp: bool) -> Scaling:
+    """The scaling of its inputs, with the warps that the evidence asks for, if it `may_warp`, and their relevance."""
+    numbers = [dim for dim, column in enumerate(table.inputs) if column.kind == "number"]
+    may_warp = may_warp and len(table) >= _FEWEST_TO_WARP
+    candidates = tuple(warp for dim in numbers if may_warp and (warp := warp_for(dim, table.x[:, dim])))
+    some = table.take(np.random.default_rng(0).permutation(np.flatnonzero(~wild(table.y)))[:_ROWS])
+    if np.ptp(some.y) > 0 and (candidates or len(table) > EXACT_ROWS or len(table.inputs) > MANY_INPUTS):
+        with suppress(NumericalError):
+            best = _best_look(table, some, candidates)
+            relevance = [
+                math.sqrt(leaf["contrast"]) if leaf.definition.is_category else 1 / leaf["lengthscale"]
+                for leaf in sorted(leaves(best.fit.tree), key=lambda leaf: leaf.dim or 0)
+            ]
+            scaling = Scaling.of(table, best.warps)
+            return replace(scaling, relevance=tuple(round(one, 4) for one in relevance))
+    return Scaling.of(table)
+
+
+def _best_look(table: Dataset, some: Dataset, candidates: tuple[Warp, ...]) -> _Look:
+    smooth, category = first_that(lambda kernel: kernel.is_gaussian), first_that(lambda kernel: kernel.is_category)
+    joint = multiply(base(category if column.levels else smooth, dim) for dim, column in enumerate(table.inputs))
+
+    def look(warps: tuple[Warp, ...], logs: bool, start: _Look | None = None) -> _Look:
+        y = np.log(some.y) if logs else some.y
+        rows = Rows(Scaling.of(table, warps).inputs(some.x), (y - y.mean()) / y.std())
+        jacobian = -len(y) * math.log(y.std()) - logs * float(y.sum())
+        problem = Problem((some.fingerprint, rows.x.tobytes(), logs), rows, (), jacobian)
+        tree, noise = (start.fit.tree, start.fit.noise) if start else (joint, Noise())
+        to_beat = start.evidence + _PRICE_OF_WARP * len(warps) if start else None
+        found = fit(
+            FitTask(problem, tree, priors_from("wide"), (0,), noise=noise, effort=_EFFORT, evidence_to_beat=to_beat)
+        )
+        return _Look(warps, logs, rows, found, found.laplace * len(y) - _PRICE_OF_WARP * len(warps))
+
+    best = look((), False)
+    # A power law shows only with both the target and its inputs in logs.
+    others = [(warps, True) for warps in dict.fromkeys([(), candidates]) if some.y.min() > 0]
+    best = max([best, *(look(warps, logs, best) for warps, logs in others)], key=lambda one: one.evidence)
+    for warp in candidates:
+        warps = tuple(one for one in candidates if (one in best.warps) != (one is warp))
+        best = max(best, look(warps, best.logs, best), key=lambda one: one.evidence)
+    return best
