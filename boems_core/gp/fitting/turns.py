@@ -83,6 +83,8 @@ def fit_with_noise(
         found = [heir]
     failure = NumericalError("no fit")
     may_have_outliers = observed.observations.target.has_outliers and LIKELIHOODS[noise.likelihood].takes_outliers
+    if task.problem.scoring.is_in_blocks:  # a second try from the same rows would take the same steps
+        may_have_outliers &= bool(observed.suspects.any())
     for outliers in [noise.outliers, *([tuple(np.flatnonzero(observed.suspects).tolist())] * may_have_outliers)]:
         if outliers is noise.outliers or not (found and set(outliers) <= set(found[-1].noise.outliers)):
             try:

@@ -83,7 +83,7 @@ class Strategy:
         """On a long series each step is dear, and the peaks are sharp."""
         problem = self.brief.problem
         if problem.scoring.is_in_blocks:
-            return replace(SPARING, refined=1, tolerance=problem.size * _NEGLIGIBLE)
+            return replace(SPARING, starts=0, refined=1, tolerance=problem.size * _NEGLIGIBLE)
         return SPARING if problem.scoring.leaves_out else CAREFUL
 
     def ask(self, rng: np.random.Generator) -> list[Proposal]:

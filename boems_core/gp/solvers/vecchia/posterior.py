@@ -17,7 +17,7 @@ from boems_core.gp.solvers.vecchia.likelihood import VecchiaPoint
 from boems_core.kernels.tree import Kernel
 
 _STRIP = 16  # rows of a matrix, whose entries fit a processor's cache
-_CELL_SHARE, _OVERVIEW_SHARE = 0.4, 0.1
+_CELL_SHARE, _OVERVIEW_SHARE = 0.5, 0.1
 
 
 class VecchiaPosterior(Posterior):
