@@ -59,6 +59,11 @@ def test_ranges_confine_the_rows_and_rows_outside_them_still_teach():
     assert rows["expected"][0] == pytest.approx(true_yield(rows)[0], abs=15)
 
 
+def test_listed_numbers_keep_their_order_and_odd_ends_are_rounded_inwards():
+    rows = suggest(past(), "yield", "maximize", 1, {"temp": "45,93,118", "ph": (4.0123456, 5.9876543)}).rows
+    assert rows["temp"][0] == 93 and 5.5 < rows["ph"][0] == round(rows["ph"][0], 2) < 5.9876543
+
+
 def test_a_sheet_without_results_spreads_out_and_a_full_one_warns():
     empty = suggest({"dose": [1.5], "y": [None]}, "y", "minimize", 3, {"dose": (0, 10)}).rows
     assert empty["expected"].isna().all() and np.ptp(empty["dose"]) > 3

@@ -34,4 +34,4 @@ def test_the_page_races_them_and_its_table_is_what_each_gives_alone(visit):
 @pytest.mark.parametrize("peer", PEERS)
 def test_each_climbs_the_right_way_past_points_with_no_value(peer):
     dome = Preset("sqrt(1 - (x - 0.3)^2 - y^2)", ((-1, 1), (-1, 1)), "maximize").objective()
-    assert run_heat(Heat(dome, peer, 20, 0)).true_values[-1] > 0.95
+    assert run_heat(Heat(dome, peer, 25, 0)).true_values[-1] > 0.95

@@ -37,6 +37,8 @@ class Factor(Range):
     """Numbers as a person would set them, rounded to `decimals`. Its ends may be equal, and past rows lie anywhere."""
 
     decimals: int = 0
+    among: tuple[float, ...] = ()
+    """If there are any, the only numbers to choose from."""
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.high - self.low) and self.low <= self.high):
@@ -49,9 +51,13 @@ class Factor(Range):
 
     def numbers_at(self, x: ArrayLike) -> Floats:
         values = super().numbers_at(x)
+        if self.among:
+            return np.array(self.among)[np.abs(np.subtract.outer(values, self.among)).argmin(axis=-1)]
         if self.log:
             values = np.vectorize(lambda value: float(f"{value:.{_LOG_FIGURES}g}"))(values)
-        return np.clip(np.round(values, self.decimals) + 0.0, self.low, self.high)
+        values, step = np.round(values, self.decimals), 10.0**-self.decimals
+        inside = np.round(values + step * (values < self.low) - step * (values > self.high), self.decimals)
+        return np.clip(inside + 0.0, self.low, self.high)
 
     def snap(self, x: Floats) -> Floats:
         return self._places(self.numbers_at(x))
@@ -61,7 +67,8 @@ class Factor(Range):
 
     def __str__(self) -> str:
         kinds = ", whole" * self.integer + ", on a log scale" * self.log
-        return f"{self.low:.12g}" + f" to {self.high:.12g}{kinds}" * (self.low < self.high)
+        ends = f"{self.low:.8g}" + f" to {self.high:.8g}{kinds}" * (self.low < self.high)
+        return ", ".join(f"{one:.8g}" for one in self.among) or ends
 
 
 @dataclass(frozen=True)
@@ -73,7 +80,7 @@ class Levels(Nominal):
         return ((*self.options, *self.retired).index(value) + 0.5) / self.count
 
     def __str__(self) -> str:
-        return ", ".join(option if isinstance(option, str) else f"{option:.12g}" for option in self.options)
+        return ", ".join(map(str, self.options))
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,6 +111,8 @@ class Sheet:
         x = x or [name for name in names if name != y and _is_setting(fields[name], results, len(names) > 2)]
         if y in x or not x or any(fields[name].kind == "time" for name in x):
             raise InputError(f"Choose the inputs with --x: columns of numbers or labels, other than {quote(y)}.")
+        if taken := [name for name in (*x, y) if name in OUTLOOK]:
+            raise InputError(f"Suggestions come with columns of their own called {listing(taken)}. Rename yours.")
         notes = [*table.notes]
         for field in [measured[y], *(fields[name] for name in x)]:
             if field.problem:
@@ -168,7 +177,9 @@ def _dimension(values: pd.Series, spec: Any) -> Dimension:
     if spec is None:
         spec = seen if is_text else tuple(end if end % 1 else int(end) for end in (min(seen), max(seen)))
     if isinstance(spec, list | set):
-        if not is_text and seen and not all(map(is_number, spec)):
+        if spec and not is_text and all(map(is_number, spec)):
+            return replace(_factor(np.array([*seen, *spec], float), min(spec), max(spec)), among=tuple(spec))
+        if seen and not is_text:
             raise InputError("The sheet has numbers for it. Write LOW..HIGH, or the numbers to choose from.")
         usual = {label_key(str(label)): label for label in seen}
         options = [usual.get(label_key(str(one)), one) for one in (sorted(spec) if isinstance(spec, set) else spec)]
@@ -190,8 +201,7 @@ def _parsed(text: str, has_labels: bool) -> Any:
     if ".." in text:
         ends, *flags = text.split(":")
         return (*map(number, ends.split("..", 1)), *flags)
-    words = [word.strip() if has_labels else number(word) for word in text.split(",") if word.strip()]
-    return (*words, *words) if len(words) == 1 and not has_labels else words
+    return [word.strip() if has_labels else number(word) for word in text.split(",") if word.strip()]
 
 
 def _factor(seen: Floats, low: float, high: float, *flags: str) -> Factor:

@@ -89,18 +89,18 @@ def _outlook(now: Situation, point: Point, trials: list[Trial]) -> tuple[float, 
     if nearest(place[None], history.x[doubted])[0] <= BESIDE:
         kind = "Tests a result that seems too good to be true"
     elif chance >= 0.5:
-        kind = "Expected to be the best yet"
+        kind = "Likely an improvement"
     else:
         kind = "Explores where no row is near" if is_new.all() else "Close to earlier rows, and still uncertain"
-        kind = "Refines the best row" if distances[best] <= _FAR else kind
+        kind = "Refines the best row" if not is_new[best] else kind
     changes = [
-        f"{name} {_spoken(value)} for {_spoken(old)}"
+        f"{name} {_spoken(old)} → {_spoken(value)}"
         for name, value in point.items()
         if value != (old := trials[best].point[name])
     ]
     odds = "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
     reason = f"{kind}. Chance to beat {numeral(trials[best].value)}: {odds}. "
-    reason += f"Against that row: {', '.join(changes)}." if changes else "It repeats that row."
+    reason += f"Changes from that row: {', '.join(changes)}." if changes else "It repeats that row."
     decimals = 2 - int(np.floor(np.log10(2 * Z95 * spread)))
     mean, lower, upper = np.round(expected + Z95 * spread * np.array([0, -1, 1]), decimals).tolist()
     return mean, lower, upper, reason

@@ -48,8 +48,8 @@ def show_next_experiments() -> None:
         found = session_cached(key, lambda: suggestions_for(sheet, direction, count, ranges, 0))
     show_listed(found.warnings, st.warning)
     rows = found.rows.drop(columns=sheet.results.name)
-    show_table(rows.iloc[:, :-1], as_given=list(rows))
-    st.caption(literal(f"The expected {sheet.results.name} lies from lower to upper with 95%, noise included."))
+    show_table(rows.iloc[:, :-1].rename(lambda row: row + 1).reset_index(names=" "), as_given=list(rows))
+    st.caption(literal(f"The expected {sheet.results.name}, and its 95% band from lower to upper, noise included."))
     st.markdown("\n".join(f"{number}. {literal(reason)}" for number, reason in enumerate(rows.iloc[:, -1], 1)))
     with st.container(horizontal=True):
         download_table("The sheet with these rows", lambda: found.sheet, table.name)
