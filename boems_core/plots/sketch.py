@@ -11,7 +11,7 @@ from boems_core.gp.surface import Z95
 from boems_core.kernels.tree import Kernel, leaves
 from boems_core.lab.teaching.building import typed
 from boems_core.lab.teaching.canvas import DRAWN_X, DRAWN_Y, Canvas
-from boems_core.lab.teaching.lessons import LENGTHSCALES, Panel
+from boems_core.lab.teaching.lessons import LENGTHSCALES, MOVED_ROW, Panel
 from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots.fit import BAND, curve_with_band, fit_figure
 from boems_core.plots.prior import heatmap_figure, row_figure, samples_figure
@@ -87,6 +87,19 @@ def model_figure(model: Model, canvas: Canvas) -> go.Figure:
     return posterior_figure(Sketch(fitted_on, model.fit.tree, float(model.posterior.variances.min())))
 
 
+def dragging_figure(model: Model, canvas: Canvas) -> go.Figure:
+    """A model of a drawn canvas under its own likelihood. The row `MOVED_ROW` is the handle for a drag."""
+    data, grid = model.dataset, canvas.grid(200)
+    x, predictive, is_moved = data.x[:, 0], model.predictive(grid), np.arange(len(data)) == MOVED_ROW
+    color, name = (BAD, "an outlier: drag it") if model.outliers[MOVED_ROW] else (ACCENT, "drag this point")
+    traces = [
+        *curve_with_band("number", grid[:, 0], predictive.mean, *predictive.interval(), "mean", BAND),
+        points(x[~is_moved], data.y[~is_moved], DATA, size=5),
+        points(x[is_moved].tolist(), data.y[is_moved].tolist(), color, name, 18, meta="handle"),
+    ]
+    return figure(traces, canvas.column.name, data.target, xaxis={"range": DRAWN_X}, yaxis={"range": DRAWN_Y})
+
+
 def occam_figure(sketch: Sketch) -> go.Figure:
     """For a sketch of SE alone: the evidence at every lengthscale."""
     tried = [typed(f"SE(lengthscale={value})", sketch.canvas, sketch).evidence for value in LENGTHSCALES]
@@ -104,6 +117,8 @@ def occam_figure(sketch: Sketch) -> go.Figure:
 
 def panel_figure(panel: Panel) -> go.Figure:
     """The picture that a lesson's `panel` names."""
+    if panel.model:
+        return dragging_figure(panel.model, panel.sketch.canvas)
     if panel.picture == "draws":
         return draws_figure(panel.sketch, first_term=panel.first_term)
     pictures = {"posterior": posterior_figure, "curve": curve_figure, "matrix": matrix_figure}

@@ -2,6 +2,7 @@
 // Streamlit calls the default export again whenever the figure or the theme changes.
 
 const NARROW = 700;
+const GRIP = 24; // how near to a handle a drag must begin, in pixels
 
 function loadPlotly(url) {
   window.boemsPlotly ??= new Promise((resolve, reject) => {
@@ -38,7 +39,7 @@ class Chart {
   draw() {
     const { element, data, Plotly } = this;
     clearTimeout(this.postponed);
-    if (element._dragging) {
+    if (element._dragging || this.held) {
       this.postponed = setTimeout(() => this.draw(), 100); // redrawing would cancel the drag
       return;
     }
@@ -59,6 +60,8 @@ class Chart {
       layout.margin = { ...layout.margin, r: 32 };
     }
     if (data.clicks === "range") Object.assign(layout, { dragmode: "select", selectdirection: "h" });
+    if (data.clicks === "handle") layout.dragmode = false;
+    element.style.touchAction = data.clicks === "handle" ? "none" : "";
     layout.clickanywhere = data.clicks === "anywhere";
     // uirevision alone gives the zoom up as soon as the figure's own range changes.
     for (const [axis, range] of Object.entries(this.zoom)) {
@@ -103,6 +106,35 @@ class Chart {
       setTimeout(() => this.draw());
     });
     element.on("plotly_click", (event) => this.clicked(event));
+    element.addEventListener("pointerdown", (event) => this.grab(event));
+    element.addEventListener("pointermove", (event) => this.pull(event));
+    element.addEventListener("lostpointercapture", () => this.drop());
+  }
+
+  grab(event) {
+    const { data, _fullLayout: axes } = this.element;
+    const trace = data.findIndex(({ meta }) => meta === "handle");
+    const place = this.data.clicks === "handle" && this.placeOf(event);
+    if (!place || trace < 0) return;
+    const [[x], [y]] = [data[trace].x, data[trace].y];
+    const apart = Math.hypot(axes.xaxis.d2p(x) - axes.xaxis.d2p(place.x), axes.yaxis.d2p(y) - axes.yaxis.d2p(place.y));
+    if (apart > GRIP) return;
+    this.held = { trace, y };
+    this.element.setPointerCapture(event.pointerId);
+    event.preventDefault(); // or Plotly would begin a drag of its own
+  }
+
+  pull({ clientY }) {
+    if (!this.held) return;
+    const { yaxis } = this.element._fullLayout;
+    const down = clientY - this.element.getBoundingClientRect().top - yaxis._offset;
+    this.held.y = yaxis.p2d(Math.min(Math.max(down, 0), yaxis._length));
+    this.Plotly.restyle(this.element, { y: [[this.held.y]] }, [this.held.trace]);
+  }
+
+  drop() {
+    if (this.held) this.report({ y: this.held.y });
+    this.held = undefined;
   }
 
   reset() {

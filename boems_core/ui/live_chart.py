@@ -39,13 +39,14 @@ def live_chart(
     key: str,
     height: int = 320,
     view: str = "",
-    clicks: Literal["point", "anywhere", "range"] | None = None,
+    clicks: Literal["point", "anywhere", "range", "handle"] | None = None,
     on_click: Callable[[Click], None] | None = None,
 ) -> None:
     """Draw `figure`, or update in place the chart that has this `key`.
 
     The user's zoom is kept for as long as `view` stays the same. With `clicks`, a click is passed to
-    `on_click` before the rerun that it causes. With "range" it is a drag, whose `x` holds both ends.
+    `on_click` before the rerun that it causes. With "range" it is a drag, whose `x` holds both ends. With
+    "handle" it is the `y` to which the user has dragged the point of the trace whose `meta` is "handle".
     """
 
     def call_back() -> None:
@@ -65,14 +66,16 @@ def live_chart(
     _mount(key=key, data=data, height=height, on_click_change=call_back)
 
 
-def chart_grid(key: str, panels: Iterable[TitledFigure], columns: int, height: int, view: str = "") -> None:
-    """Charts side by side, in so many `columns`. Their keys are `key` with a number, and `view` is `live_chart`'s."""
+def chart_grid(
+    key: str, panels: Iterable[TitledFigure], columns: int, height: int, view: str = "", **rest: Any
+) -> None:
+    """Charts side by side, in so many `columns`. Their keys are `key` with a number. The rest is `live_chart`'s."""
     places = st.columns(columns)
     for number, (title, figure, *tip) in enumerate(panels):
         with places[number % columns]:
             if title:
                 st.markdown(f"**{literal(title)}**", help="".join(tip) or None)
-            live_chart(figure, key=f"{key}_{number}", height=height, view=view)
+            live_chart(figure, key=f"{key}_{number}", height=height, view=view, **rest)
 
 
 def _library_url() -> str:

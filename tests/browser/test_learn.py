@@ -30,3 +30,16 @@ def test_a_slider_and_a_new_point_redraw_the_pictures_and_the_address_keeps_them
     expect(reopened.get_by_text("Log marginal likelihood")).to_have_text(
         page.get_by_text("Log marginal likelihood").inner_text()
     )
+
+
+def test_a_point_is_dragged_away_and_back(visit):
+    page = visit("learn?tab=Lessons&lesson=9")
+    for panel, rise, verdict in ((0, 100, "an outlier"), (1, -100, "an ordinary one")):
+        box = chart(page, f"lesson_9_{panel}").locator(".point").last.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        with wait_for_change(page, f"lesson_9_{1 - panel}"):
+            page.mouse.move(x, y)
+            page.mouse.down()
+            page.mouse.move(x, y - rise, steps=3)
+            page.mouse.up()
+        expect(page.get_by_text(f"the point for {verdict}")).to_be_visible()

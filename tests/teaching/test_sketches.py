@@ -7,7 +7,7 @@ from boems_core.base.errors import InputError
 from boems_core.lab.teaching.building import edited, moved_to, typed, without_node
 from boems_core.lab.teaching.canvas import Canvas, points_from_text, points_text
 from boems_core.lab.teaching.dials import dials
-from boems_core.lab.teaching.lessons import LESSONS, WAVE
+from boems_core.lab.teaching.lessons import LESSONS, MOVED_ROW, WAVE
 from boems_core.plots.sketch import panel_figure
 from boems_core.reading.samples import load_sample
 
@@ -94,3 +94,17 @@ def test_two_kernels_look_alike_only_if_they_are_the_same_model(pair):
     scene = LESSONS[6].scene(pair)
     left, right = (np.array(panel_figure(panel).data[0].z) for panel in scene.panels)
     assert (np.abs(left / left.max() - right / right.max()).max() < 0.05) == ("the same model" in scene.remark)
+
+
+def test_a_far_point_bends_and_widens_the_gaussian_fit_alone():
+    def fits(height):
+        scene = LESSONS[8].scene(height)
+        models = [panel.model for panel in scene.panels]
+        at = models[0].dataset.x[[MOVED_ROW]]
+        return scene.remark, np.array([[m.latent(at).mean[0], m.noise_variance**0.5] for m in models])
+
+    (near_remark, near), (far_remark, far) = fits(-1.2), fits(3.5)
+    assert "ordinary" in near_remark and near[0] == pytest.approx(near[1], abs=0.01)
+    assert "an outlier" in far_remark and "higher" in far_remark
+    assert far[1] == pytest.approx(near[1], abs=0.03)
+    assert far[0, 0] > near[0, 0] + 0.3 and far[0, 1] > 3 * near[0, 1]

@@ -1,21 +1,23 @@
 """Short lessons: each has a few words, a few knobs, and pictures of the sketches that the knobs make."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from boems_core.gp.model import Model
 from boems_core.kernels.expand import expand, identity
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.tree import add, multiply
 from boems_core.lab.teaching.building import typed
 from boems_core.lab.teaching.canvas import Canvas
 from boems_core.lab.teaching.dials import round_values
+from boems_core.lab.teaching.outlier import fitted_with_point_at
 from boems_core.lab.teaching.sketch import Sketch
 
-Picture = Literal["posterior", "draws", "curve", "matrix", "surface", "evidence"]
+Picture = Literal["posterior", "draws", "curve", "matrix", "surface", "evidence", "model"]
 LENGTHSCALES = round_values(0.1, 21)
 
 
@@ -25,6 +27,8 @@ class Panel(NamedTuple):
     sketch: Sketch
     first_term: int = 0
     """For draws: where this kernel's terms stand in the sum that it is a part of."""
+    model: Model | None = None
+    """For the picture "model". Its row `MOVED_ROW` can be dragged, which turns the lesson's first knob."""
 
 
 class Scene(NamedTuple):
@@ -61,7 +65,9 @@ def _observed(function: Callable[[Any], Any], count: int, end: float, noise: flo
 WAVE = _observed(lambda x: 1.5 * np.sin(1.1 * x), 9, 9.0, 0.2)
 _DENSE_WAVE = _observed(lambda x: 1.5 * np.sin(1.1 * x), 20, 10.0, 0.2)
 _RISING_CYCLE = _observed(lambda x: 0.4 * x - 1.3 + 0.7 * np.sin(np.pi * x / 0.75), 45, 6.0, 0.1)
+_CROWDED_WAVE = _observed(lambda x: 1.2 * np.sin(0.9 * x), 48, 10.0, 0.15)
 _BLANK = Canvas.drawn()
+MOVED_ROW = 24
 
 
 def _smoothness(lengthscale: float, noise: float) -> Scene:
@@ -120,6 +126,20 @@ def _extrapolation(first: str, second: str) -> Scene:
     return Scene(
         [Panel(f"{s.text()}: log marginal likelihood {sum(s.evidence):.1f}", "posterior", s) for s in sketches]
     )
+
+
+def _outlier(height: float) -> Scene:
+    gaussian, heavy = (fitted_with_point_at(_CROWDED_WAVE, MOVED_ROW, height, tails) for tails in (False, True))
+    sketch = Sketch(replace(_CROWDED_WAVE, data=gaussian.dataset), gaussian.fit.tree, gaussian.noise_variance)
+    panels = [
+        Panel(f"{name}: noise ± {model.noise_variance**0.5:.2f}", "model", sketch, model=model)
+        for name, model in (("Gaussian", gaussian), ("Heavy-tailed", heavy))
+    ]
+    if not heavy.outliers[MOVED_ROW]:
+        return Scene(panels, "Both take the point for **an ordinary one**.")
+    lead = (heavy.score - gaussian.score) * len(heavy.dataset)
+    verdict = f"Its log evidence is **{abs(lead):.1f}** {'higher' if lead > 0 else 'lower'}."
+    return Scene(panels, f"The heavy-tailed likelihood takes the point for **an outlier**. {verdict}")
 
 
 _LENGTHSCALE_TIP = "How far you must move before the function changes."
@@ -218,5 +238,15 @@ LESSONS = (
             Knob("Right", _FORECASTERS, "LIN + PER", "Fitted to the points."),
         ),
         _extrapolation,
+    ),
+    Lesson(
+        "One point, two likelihoods",
+        "The likelihood says how points scatter about the curve. A Gaussian one has no room for a far point, so it "
+        "bends the curve and raises the noise of every point. A heavy-tailed one may call that point an outlier, "
+        "and pays for that in evidence. Both are fitted anew whenever the point moves.",
+        "Drag the large point up, on either chart. How far must it go before the two disagree? "
+        "Then take it to the top, and compare the bands far away from it.",
+        (Knob("Height of the point", [step / 10 for step in range(-38, 39)], -1.2, "Or drag the point itself."),),
+        _outlier,
     ),
 )

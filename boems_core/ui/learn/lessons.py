@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from typing import Any
+from functools import partial
 
 import streamlit as st
 
@@ -10,7 +10,7 @@ from boems_core.lab.teaching.lessons import LESSONS, Knob
 from boems_core.lab.teaching.sketch import Sketch
 from boems_core.plots.sketch import panel_figure
 from boems_core.ui.learn.state import BUILD, USES_DATASET, keep, scratch
-from boems_core.ui.live_chart import chart_grid
+from boems_core.ui.live_chart import Click, chart_grid
 from boems_core.ui.state import OneOf
 from boems_core.ui.widgets import open_tab
 
@@ -32,8 +32,11 @@ def show_lessons() -> None:
     st.subheader(lesson.title, anchor=False)
     st.markdown(lesson.text)
     columns = st.columns(max(len(lesson.knobs), 2), gap="medium")
-    scene = lesson.scene(*(_turned(knob, number, c) for knob, c in zip(lesson.knobs, columns, strict=False)))
-    chart_grid(f"lesson_{number}", [(one.title, panel_figure(one)) for one in scene.panels], len(scene.panels), 320)
+    knobs = [_choice_of(knob, number) for knob in lesson.knobs]
+    scene = lesson.scene(*(knob.draw(column) for knob, column in zip(knobs, columns, strict=False)))
+    figures = [(one.title, panel_figure(one)) for one in scene.panels]
+    clicks = "handle" if scene.panels[0].model else None
+    chart_grid(f"lesson_{number}", figures, len(figures), 320, clicks=clicks, on_click=partial(_dragged, knobs[0]))
     if scene.remark:
         st.markdown(scene.remark)
     st.info(f"**Try it.** {lesson.task}")
@@ -44,12 +47,16 @@ def show_lessons() -> None:
             st.button("Open in the builder", on_click=_to_builder, args=(sketch,), help="Carry on from here.")
 
 
-def _turned(knob: Knob, lesson: int, column: Any) -> Any:
+def _dragged(knob: OneOf, to: Click) -> None:
+    knob.set(min(knob.options, key=lambda option: abs(option - to.y)))
+
+
+def _choice_of(knob: Knob, lesson: int) -> OneOf:
     name = "-".join(re.findall(r"\w+", knob.label.lower()))
     choice = OneOf(f"try-{name}", knob.default, knob.label, knob.tip, options=knob.options, scope=str(lesson))
     if not isinstance(knob.default, str):
         choice = replace(choice, style="select_slider", titles="{:g}".format)
-    return choice.draw(column)
+    return choice
 
 
 def _to_builder(sketch: Sketch) -> None:
