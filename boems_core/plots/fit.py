@@ -12,7 +12,9 @@ from boems_core.data.dataset import Dataset
 from boems_core.explain.effects import slice_along
 from boems_core.explain.residuals import Residuals
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.gp.likelihoods.circular import Circular
 from boems_core.gp.model import Model
+from boems_core.gp.observations.transforms import Angle
 from boems_core.gp.solvers.subsets import random_rows
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
 from boems_core.plots.traces import (
@@ -31,6 +33,7 @@ from boems_core.plots.traces import (
     rule,
     shown,
 )
+from boems_core.plots.wrapping import angle_of, wrapped_axis, wrapped_band, wrapped_line
 from boems_core.search.setting_up import Setup
 
 BAND = "95% band, noise included"
@@ -118,6 +121,10 @@ def _y_range(observed: Floats, *drawn: Floats) -> list[float]:
     return padded(min(low, values.min()), max(high, values.max()), 0.04)
 
 
+def _y_axis(limits: list[float], angle: Angle | None) -> dict[str, Any]:
+    return wrapped_axis(angle) if angle else {"range": limits}
+
+
 @lru_cache(maxsize=16)
 def fit_figure(model: Model, setup: Setup | None = None, horizon: int | None = None) -> go.Figure:
     """A series with the model's mean and band, `horizon` steps past its end, or a table's rows as it predicts them.
@@ -134,11 +141,15 @@ def fit_figure(model: Model, setup: Setup | None = None, horizon: int | None = N
     column, x = data.inputs[time], drawing_inputs(model, kept, horizon)
     predictive, times = model.predictive(x), shown(column, x[:, time])
     lower, upper = predictive.interval()
-    limits = _y_range(np.append(seen.y, held_out.y), lower, upper, aside.y)
+    limits, angle = _y_range(np.append(seen.y, held_out.y), lower, upper, aside.y), angle_of(model)
+    centre, lower, upper = (clipped(one, limits) for one in (predictive.mean, lower, upper))
+    *filled, mean = curve_with_band(
+        column.kind, times, centre, lower, upper, "mean", BAND, angle, width=1.8 if len(x) < 700 else 1
+    )
     traces = [
-        *band(times, clipped(lower, limits), clipped(upper, limits), MODEL, BAND),
+        *filled,
         _data_points(seen),
-        line(times, clipped(predictive.mean, limits), MODEL, "mean", width=1.8 if len(x) < 700 else 1),
+        mean,
         *([_data_points(held_out, ACCENT, "held out")] if held_out else []),
         *_aside_points(aside, limits),
     ]
@@ -146,7 +157,7 @@ def fit_figure(model: Model, setup: Setup | None = None, horizon: int | None = N
         where = shown(column, data.x[unlikely, time])
         traces.append(points(where, data.y[unlikely], BAD, "very unlikely", 11, "circle-open"))
     end = rule(x=shown(column, data.x[-1:, time])[0])
-    return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits}, shapes=[end])
+    return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis=_y_axis(limits, angle), shapes=[end])
 
 
 def ahead_figure(
@@ -168,14 +179,17 @@ def ahead_figure(
         recent, aside = _fitted_and_aside(recent, by.setup, by.models[0])
     times = shown(column, coords[rows])
     limits = _y_range(np.append(recent.y, np.quantile(centre, [0, 0.9])), lower, upper, aside.y)
-    mean = line(times, centre[rows], MODEL, centre_name, mode="lines" if len(rows) > 12 else "lines+markers")
-    traces = [*band(times, lower[rows], clipped(upper[rows], limits), MODEL, name), _data_points(recent), mean]
-    traces += _aside_points(aside, limits)
-    return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
+    angle, mode = angle_of(by.models[0] if by else None), "lines" if len(rows) > 12 else "lines+markers"
+    *filled, mean = curve_with_band(
+        column.kind, times, centre[rows], lower[rows], clipped(upper[rows], limits), centre_name, name, angle, mode=mode
+    )
+    traces = [*filled, _data_points(recent), mean, *_aside_points(aside, limits)]
+    return figure(traces, column.name, data.target, xaxis=axis_of(column), yaxis=_y_axis(limits, angle))
 
 
 def _predicted_against_actual(model: Model) -> go.Figure:
-    actual, predicted = model.dataset.y[model.rows], model.leave_one_out().mean
+    predictive = model.leave_one_out()
+    actual, predicted = predictive.nearest(model.dataset.y[model.rows]), predictive.mean
     drawn = random_rows(len(actual), MOST_POINTS)
     ends, unlikely = padded(actual.min(), actual.max()), Residuals(model).unlikely
     traces = [
@@ -193,19 +207,30 @@ def table_slice(model: Model, dim: int) -> go.Figure:
     column, predictive, rows = data.inputs[dim], model.predictive(x), random_rows(len(data), MOST_POINTS)
     values, (lower, upper) = shown(column, x[:, dim]), predictive.interval()
     cloud = points(shown(column, data.x[rows, dim]), data.y[rows], DATA, size=3.5, opacity=0.4)
-    curve = curve_with_band(column.kind, values, predictive.mean, lower, upper, "others at their medians", BAND)
-    limits = _y_range(data.y, lower, upper)
-    return figure([cloud, *curve], column.name, data.target, xaxis=axis_of(column), yaxis={"range": limits})
+    limits, angle = _y_range(data.y, lower, upper), angle_of(model)
+    curve = curve_with_band(column.kind, values, predictive.mean, lower, upper, "others at their medians", BAND, angle)
+    return figure([cloud, *curve], column.name, data.target, xaxis=axis_of(column), yaxis=_y_axis(limits, angle))
 
 
 def curve_with_band(
-    kind: str, x: Floats, centre: Floats, lower: Floats, upper: Floats, name: str = "", band_name: str = ""
+    kind: str,
+    x: Floats,
+    centre: Floats,
+    lower: Floats,
+    upper: Floats,
+    name: str = "",
+    band_name: str = "",
+    angle: Angle | None = None,
+    **style: Any,
 ) -> list[Trace]:
-    """Categories have no order, so they get points with error bars."""
+    """The band's traces, then the line's, which has this `style`. Categories have no order, and get error bars."""
     if kind == "category":
         error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL}
         return [points(x, centre, MODEL, band_name, 9, error_y=error)]
-    return [*band(x, lower, upper, MODEL, band_name), line(x, centre, MODEL, name)]
+    if angle:
+        filled = wrapped_band(angle, x, centre, lower, upper, MODEL, band_name)
+        return [filled, wrapped_line(angle, x, centre, MODEL, name, **style)]
+    return [*band(x, lower, upper, MODEL, band_name), line(x, centre, MODEL, name, **style)]
 
 
 def data_preview(dataset: Dataset) -> go.Figure:
@@ -214,7 +239,7 @@ def data_preview(dataset: Dataset) -> go.Figure:
     rows, traces, axes = reduced_rows(dataset.y, limit=MOST_POINTS // len(dims)), [], dict[str, Any]()
     is_line = (
         dataset.is_series and dataset.errors is None and len(np.unique(dataset.x[:, dims[0]])) > 0.95 * len(dataset)
-    )
+    ) and not Circular.suits(dataset.y)
     for panel, dim in enumerate(dims):
         column, number = dataset.inputs[dim], str(panel + 1) * bool(panel)
         x, y = shown(column, dataset.x[rows, dim]), dataset.y[rows]

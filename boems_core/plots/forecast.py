@@ -1,5 +1,7 @@
 """A forecast as it was asked for, a line with its band and paths or a bar for each total, and how past ones did."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
@@ -10,9 +12,11 @@ from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.periods import past_totals, period_names
 from boems_core.forecast.table import Forecast
+from boems_core.gp.observations.transforms import Angle
 from boems_core.plots.fit import ahead_figure
 from boems_core.plots.theme import ACCENT, DATA, MODEL, series_color, translucent
 from boems_core.plots.traces import Trace, bars, figure, line, points, reduced_rows, rule, shown, with_labels
+from boems_core.plots.wrapping import angle_of, wrapped_line
 
 _FEWEST_PAST_TOTALS = 12
 
@@ -25,19 +29,21 @@ def forecast_figure(data: Dataset, forecast: Forecast, by: Forecaster | None = N
         drawn = _totals_figure(data, forecast, paths)
     else:
         drawn = ahead_figure(data, forecast.times, values[:3], band.centre, band.name, by)
-        drawn.add_traces([_path(data, forecast.times, path, place) for place, path in enumerate(paths)])
+        angle = angle_of(by.models[0] if by else None)
+        drawn.add_traces([_path(data, forecast.times, path, place, angle) for place, path in enumerate(paths)])
     if band.above is not None:
         drawn.add_shape(rule(y=band.above, label=numeral(band.above, 7)))
     return drawn
 
 
-def _path(data: Dataset, times: Floats, path: Floats, place: int) -> Trace:
+def _path(data: Dataset, times: Floats, path: Floats, place: int, angle: Angle | None) -> Trace:
     name, color = "possible paths" * (not place), translucent(ACCENT, 0.6)
     if data.time_input is None:
         return points(1 + np.arange(len(path)), path, color, name, 4, legendgroup="paths")
     order = np.argsort(times, kind="stable")
     rows = order[reduced_rows(path[order])]
-    return line(shown(data.inputs[data.time_input], times[rows]), path[rows], color, name, width=1, legendgroup="paths")
+    draw = partial(wrapped_line, angle) if angle else line
+    return draw(shown(data.inputs[data.time_input], times[rows]), path[rows], color, name, width=1, legendgroup="paths")
 
 
 def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go.Figure:
