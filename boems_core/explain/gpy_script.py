@@ -9,7 +9,7 @@ from textwrap import dedent
 
 import numpy as np
 
-from boems_core.base.limits import UNRELATED
+from boems_core.base.limits import MAX_HORIZON, UNRELATED
 from boems_core.gp.gpy.recipe import GPY_JITTER, Call, common_noise, model_calls
 from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
@@ -37,6 +37,8 @@ ROWS = np.array(
 )
 # For each holiday, event or day of the month: the whole days or months that it marks, up to {years} years ahead.
 MARKED = {marked}
+# The times and the values of a pattern that it borrowed from other groups, as far ahead. ROWS are without it.
+BORROWED = {borrowed}
 
 
 def inputs(x):
@@ -68,6 +70,7 @@ model = GPy.models.GPRegression(
 def predict(x):
     """The mean and the standard deviation, with a typical normal noise. It knows no outliers, bounds or closures."""
     mean, variance = model.predict_noiseless(inputs(x))
+    mean += np.interp(np.reshape(x, (-1, len(INPUTS)))[:, [{time}]], *BORROWED)
     variance += {typical!r}
     nodes, weights = np.polynomial.hermite_e.hermegauss(61)
     values = untransformed(Y_MEAN + Y_SCALE * (mean + np.sqrt(variance) * nodes))
@@ -98,7 +101,7 @@ def gpy_script(model: Model) -> str:
 
     data, scaling, transform = model.dataset.take(model.gpy_rows), model.scaling, model.observations.transform
     noise, rows = common_noise(model.gpy_sites.variances(model.approximation.likelihood.scale), model.gpy_sites)
-    is_plain = model.likelihood == GAUSSIAN
+    is_plain = model.likelihood == GAUSSIAN and not model.observations.loan
     if not is_plain:
         data = replace(data, y=scaling.y_mean + scaling.y_scale * rows.y)
     kernel = model_calls(model.fit.tree, rows, call, "({}\n    + {})".format, "{}\n    * {}".format)
@@ -118,6 +121,7 @@ def gpy_script(model: Model) -> str:
         part=f" They are {len(data):,} of the {len(model.dataset):,}: the latest, and some from before."
         * (len(data) < len(model.dataset) and data.is_series),
         years=_YEARS_AHEAD,
+        borrowed=pformat(_borrowed(model), 4, compact=True),
         marked=pformat(marked, 4, compact=True),
         time=data.time_input or 0,
         ticks=ticks,
@@ -138,6 +142,15 @@ def _source(formula: Callable[..., object], name: str) -> str:
     if not source.startswith("def "):
         return f"\n{name} = ...  # Put the formula of your plug-in's kernel here.\n"
     return f"\n# From your plug-in. Add whatever it needs besides np.\n{source}\n\n{name} = {formula.__name__}\n"
+
+
+def _borrowed(model: Model) -> list[list[float]]:
+    data, loan = model.dataset, model.observations.loan
+    if loan is None:
+        return [[0.0], [0.0]]
+    steps = _YEARS_AHEAD * (1 if data.inputs[data.time_input or 0].unit == "years" else 365) / data.step
+    times = np.union1d(data.x[:, data.time_input], data.future_times(min(round(steps), MAX_HORIZON)))
+    return [times.tolist(), (loan.pattern(times) / model.scaling.y_scale).tolist()]
 
 
 def _marked(model: Model) -> tuple[int, list[list[int]]]:

@@ -1,10 +1,14 @@
 """A model and its components in words, in the user's units. A ± is the reach of a 95% interval."""
 
 import math
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
+from boems_core.base.limits import MAX_HORIZON
 from boems_core.base.numerals import numeral
+from boems_core.data.calendar import EffectGroup
 from boems_core.explain import contrasts
 from boems_core.explain.changes import Story, time_of
 from boems_core.explain.components import ALIKE, Component, correlation, decompose
@@ -15,6 +19,7 @@ from boems_core.gp.likelihoods.changing import Swing
 from boems_core.gp.likelihoods.counts import Counts
 from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
+from boems_core.gp.observations.loan import Loan
 from boems_core.gp.observations.transforms import Angle
 from boems_core.kernels.tree import calendar_terms, leaves
 
@@ -28,14 +33,36 @@ def describe(model: Model) -> list[str]:
     """A sentence for each component, the largest first, and one for the noise."""
     parts = decompose(model)
     found = [f"{sentence(part)} ({share_of_variance(part.share)})." for part in parts.components]
+    if loan := model.observations.loan:
+        found.append(f"{_borrowed(model, loan)}.")
     if not found:
         found.append(f"No structure: {model.dataset.target} varies at random around one level.")
     return [*found, f"{noise_sentence(model)} ({share_of_variance(parts.noise_share)})."]
 
 
+def _borrowed(model: Model, loan: Loan) -> str:
+    data, basis = model.dataset, loan.basis
+    column, period = data.inputs[data.time_input or 0], basis.periods[-1]
+    times = data.future_times(min(round(period / data.step), MAX_HORIZON))
+    waves = 2 * sum(basis.orders)
+    cycle = replace(basis, calendar=None).at(times) @ loan.own_weights[:waves]
+    cycles = listed([length(column, one) for one in basis.periods])
+    text = (
+        f"Borrowed from {loan.lenders:,} other groups, as its own rows are too few: "
+        f"{'cycles' if basis.periods[1:] else 'a cycle'} of {cycles}, next highest at "
+        f"{place(column, times[cycle.argmax()])}, {amount(model, np.ptp(cycle))} above the lowest"
+    )
+    if calendar := basis.calendar:
+        kinds = {"holidays": f"the holidays of {calendar.region}", "events": "the events", "year": "dates that recur"}
+        if marked := [words for group, words in kinds.items() if calendar.marks(cast(EffectGroup, group))]:
+            text += f"; and the effects of {listed(marked)}"
+    return f"{text}. Shares of the variance are of what that leaves"
+
+
 def how_they_add_up(model: Model) -> str:
     """A caption for the model's components: how they make up its fit, with the offset or the level."""
     offset, bands = decompose(model).offset, "Each ± and each band holds 95%, without noise."
+    bands = "The borrowed pattern comes on top. " * bool(model.observations.loan) + bands
     if model.observations.transform.multiplies:
         level = numeral(math.exp(offset), 5)
         return f"The components are factors: with {level} they multiply to the fit's median. {bands}"

@@ -73,7 +73,7 @@ def _on_the_calendar(result: SearchResult) -> list[str]:
 
 
 def _on_unseen_days(setup: Setup) -> list[str]:
-    if (calendar := setup.target.calendar) is None:
+    if (calendar := setup.target.calendar) is None or setup.measured.loan:
         return []
     times = setup.seen.x[:, setup.seen.time_input]
     given: dict[EffectGroup, object] = {"holidays": calendar.holidays, "events": calendar.events}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,7 @@ from boems_core.data.export import iso_times
 from boems_core.data.ranges import rows_within
 from boems_core.forecast.holdout import Outcomes, outcomes_on, scores
 from boems_core.search.result import run_search
-from boems_core.search.setting_up import Setup
+from boems_core.search.setting_up import Lender, Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM
 
@@ -103,10 +104,10 @@ def origins_of(dataset: Dataset, settings: SearchSettings, wanted: BacktestSetti
     ]
 
 
-def try_origin(origin: ForecastOrigin) -> Tested:
+def try_origin(origin: ForecastOrigin, lender: Lender | None = None) -> Tested:
     past, time = origin.past, origin.past.time_input or 0
     try:
-        result = run_search(past, origin.settings)
+        result = run_search(past, origin.settings, lender=lender)
         outcomes = outcomes_on(result, origin.future)
     except InputError as error:
         place = past.inputs[time].format_value(past.x[-1, time])
@@ -122,12 +123,14 @@ def backtesting(
     wanted: BacktestSettings,
     known: Backtest | None = None,
     map_origins: Callable[[Callable[[ForecastOrigin], Tested], list[ForecastOrigin]], Iterable[Tested]] = map,
+    lender: Lender | None = None,
 ) -> Iterator[Backtest]:
     """The backtest after each further origin. It goes on from a `known` one that had the same settings."""
     backtest = Backtest(wanted, settings.evaluations)
     if known and (known.settings, known.budget) == (backtest.settings, backtest.budget):
         backtest = known
-    for tested in map_origins(try_origin, origins_of(dataset, settings, wanted)[len(backtest.tested) :]):
+    left = origins_of(dataset, settings, wanted)[len(backtest.tested) :]
+    for tested in map_origins(partial(try_origin, lender=lender), left):
         yield (backtest := replace(backtest, tested=(*backtest.tested, tested)))
 
 

@@ -102,7 +102,7 @@ def _correlated(model: Model, x: Floats, white: Floats, at_anchors: Floats, nois
 
 def _correlation_factor(model: Model, anchors: Floats, x: Floats, noise: bool) -> Floats:
     """Cholesky's, over the function at the anchors and then the predictions at `x`."""
-    mean, covariance = model.posterior.joint(model.scaling.inputs(np.vstack([anchors, x])))
+    mean, covariance = model.joint(np.vstack([anchors, x]))
     variances = np.maximum(np.diag(covariance), _RAREST)
     if noise:
         variances[len(anchors) :] += model.noise_at(x, mean[len(anchors) :])

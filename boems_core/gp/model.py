@@ -162,7 +162,22 @@ class Model:
 
     def latent(self, x: Floats) -> Latent:
         """At these (m, d) coordinates."""
-        return Latent(*self.posterior.latent(self.scaling.inputs(x)))
+        mean, variance = self.posterior.latent(self.scaling.inputs(x))
+        return Latent(mean, variance + self._lent_doubt(x, variance))
+
+    def joint(self, x: Floats) -> tuple[Floats, Floats]:
+        """The same as a mean and an (m, m) covariance."""
+        mean, covariance = self.posterior.joint(self.scaling.inputs(x))
+        if loan := self.observations.loan:
+            spreads = np.sqrt(self._lent_doubt(x, np.diag(covariance)))
+            covariance += np.outer(spreads, spreads) * loan.correlations(x[:, self.dataset.time_input])
+        return mean, covariance
+
+    def _lent_doubt(self, x: Floats, variance: Floats) -> Floats | float:
+        """A few rows can't show how far a series strays, so a borrower's doubt is at least what its lenders show."""
+        if (loan := self.observations.loan) is None:
+            return 0.0
+        return np.maximum(loan.doubt(x[:, self.dataset.time_input]) / self.scaling.y_scale**2 - variance, 0.0)
 
     @cached_property
     def predictor(self) -> Predictor:

@@ -78,7 +78,7 @@ class Predictor:
         else:
             transform, normal = (
                 UNCHANGED if found.turn else observations.transform,
-                observations.normal(mean, spread**2),
+                observations.normal(x, mean, spread**2),
             )
             inside = transform.admits(middle := expected(mean))
             centre = transform.forward(np.where(inside, middle, transform.inverse(np.ones(1))))
@@ -107,7 +107,7 @@ class Predictor:
         """Whether the rows are much likelier if the target can't be negative: they stop at 0, or avoid it."""
         if self._observations.transform.is_positive:
             return True
-        y, normal = self._dataset.y, self._observations.normal(*self.posterior.leave_one_out)
+        y, normal = self._dataset.y, self._observations.normal(self._dataset.x, *self.posterior.leave_one_out)
         below = np.clip(normal.cdf(np.zeros(len(y))), 1e-300, 1 - 1e-12)
         at_zero = np.minimum(normal.log_density(y) + np.log(np.diff(np.unique(y)).min(initial=np.inf)), 0.0)
         gains = np.where(y > 0, -np.log1p(-below), np.maximum(np.log(below) - at_zero, 0.0))

@@ -14,9 +14,10 @@ from boems_core.gp.likelihoods.counts import Counts
 from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
 from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.bounds import Bounds, are_counts, limits_of
+from boems_core.gp.observations.loan import Loan
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.suspects import standing_out, wild
-from boems_core.gp.observations.transforms import LOGARITHM, TRANSFORMS, UNCHANGED, Bounded, Transform
+from boems_core.gp.observations.transforms import LOGARITHM, TRANSFORMS, UNCHANGED, Angle, Bounded, Transform
 from boems_core.prepare.assumptions import AUTO, Assumptions
 
 _MARGIN = 0.02  # of the target's range
@@ -53,13 +54,29 @@ def views_of(training: Dataset, target: Target, assumed: Assumptions, inputs: Sc
     return views
 
 
-def observations_under(views: Mapping[str, View], training: Dataset, target: Target) -> dict[str, Observations]:
+def views_with(loan: Loan, views: Mapping[str, View], training: Dataset) -> dict[str, View]:
+    """Those that are on the loan's scale, standardized for what its pattern leaves."""
+    found = {}
+    for name, view in views.items():
+        transform = type(TRANSFORMS[name])(*view.constants)
+        if (transform.multiplies if loan.multiplies else transform == UNCHANGED) and Angle.name not in views:
+            rows = training.take(transform.admits(training.y))
+            rest = transform.forward(rows.y) - loan.pattern(rows.x[:, rows.time_input])
+            y_mean, y_scale = UNCHANGED.standard(rest[~wild(rest)])
+            if y_scale > 0:
+                found[name] = replace(view, scaling=replace(view.scaling, y_mean=y_mean, y_scale=y_scale))
+    return found
+
+
+def observations_under(
+    views: Mapping[str, View], training: Dataset, target: Target, loan: Loan | None
+) -> dict[str, Observations]:
     if any(view.likelihood not in (GAUSSIAN, Circular.name) for view in views.values()) and len(views) > 1:
         target = replace(
             target, resolution=1.0 if are_counts(training.y) else float(np.diff(np.unique(training.y)).min())
         )
     return {
-        name: Observations(view.scaling, type(TRANSFORMS[name])(*view.constants), target, view.likelihood)
+        name: Observations(view.scaling, type(TRANSFORMS[name])(*view.constants), target, view.likelihood, loan)
         for name, view in views.items()
     }
 

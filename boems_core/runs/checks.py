@@ -12,6 +12,7 @@ from boems_core.forecast.backtest import Backtest
 from boems_core.forecast.holdout import OURS, Outcomes
 from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.likelihoods.table import LIKELIHOODS
+from boems_core.gp.observations.loan import Loan
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.tree import Kernel, parametrized
 from boems_core.search.records import Evaluation
@@ -98,11 +99,22 @@ def check_measured(measured: Measured, dataset: Dataset) -> None:
             raise ValueError("its scaling does not suit its data")
     if any(aside.row not in range(len(dataset)) for aside in measured.asides):
         raise ValueError("a row that it set aside is not one of its rows")
+    if measured.loan:
+        _check_loan(measured.loan, dataset)
     _check_trees((proposal.tree for proposal in measured.inherited), dataset)
     for proposal in measured.inherited:
         _check_noise(proposal.noise, dataset)
         if proposal.transform not in measured.views or (proposal.noise.scale or 1) <= 0:
             raise ValueError("an inherited model has no scaling or no noise")
+
+
+def _check_loan(loan: Loan, dataset: Dataset) -> None:
+    basis, sizes = loan.basis, [loan.noise, *loan.basis.periods, *np.ravel(loan.drifts)]
+    fits = dataset.is_series and loan.times.shape == loan.values.shape == (len(loan.times),) and min(sizes) > 0
+    if not (fits and 0 < len(loan.times) <= len(dataset) and 0 < 2 * sum(basis.orders) <= loan.weights.shape[-1]):
+        raise ValueError("what it borrowed does not suit its data")
+    if loan.weights.shape[1:] != basis.at(loan.times[:1]).shape[1:] or not np.isfinite(loan.pattern(loan.times)).all():
+        raise ValueError("what it borrowed does not suit its calendar")
 
 
 def check_backtest(backtest: Backtest, dataset: Dataset) -> None:

@@ -26,7 +26,7 @@ from boems_core.prepare.asides import Aside, outliers_of
 from boems_core.prepare.assumptions import AUTO
 from boems_core.search.notes import notes_on_rows
 from boems_core.search.records import Evaluation, Origin, Proposal
-from boems_core.search.setting_up import Setup
+from boems_core.search.setting_up import Lender, Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM, strategy_class
 from boems_core.search.strategies.base import YOUR_START
@@ -37,6 +37,10 @@ _MODELS_KEPT = 12
 _RULED_OUT = 20  # the odds against a model past which a 95% interval may ignore it: Occam's window
 _MOST_RIVALS = 6  # each costs the intervals one more such matrix
 _CAUSES_NAMED = 3
+BORROWS = (
+    "Its rows are too few to show a season, so it borrows that of the longer groups, with their holidays and events. "
+    "--without borrowing undoes that, as does a backtest of this group apart from the others."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,6 +139,8 @@ class SearchResult:
         calendar, closes = self.setup.target.calendar, any(one.kind == "holidays" for one in self.setup.target.closures)
         if calendar and (closes or (self.ranked and has(self.ranked[0].tree, lambda one: one is HOLIDAYS))):
             notes += calendar.notes(is_guessed=self.settings.holidays is None)
+        if self.setup.measured.loan:
+            notes.append(BORROWS)
         if held_out := len(self.setup.split.held_out):
             which = "the last" if self.dataset.is_series else "a random"
             notes.append(f"The search never saw {which} {held_out:,} of the rows.")
@@ -190,9 +196,11 @@ def best_scores(evaluations: Sequence[Evaluation]) -> Floats:
     return np.array(scores, dtype=float)
 
 
-def run_search(dataset: Dataset, settings: SearchSettings, map_fits: MapFits = map) -> SearchResult:
+def run_search(
+    dataset: Dataset, settings: SearchSettings, map_fits: MapFits = map, lender: Lender | None = None
+) -> SearchResult:
     """A whole study, kept in memory."""
-    setup = Setup(dataset, settings)
+    setup = Setup(dataset, settings, lender=lender)
     return SearchResult(dataset, settings, list(Study(setup).run(map_fits)), setup)
 
 

@@ -1,6 +1,6 @@
 """A search's rows and settings, prepared for its fits."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,10 +11,11 @@ from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.likelihoods.circular import Circular
 from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
+from boems_core.gp.observations.loan import Loan
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.suspects import mask_of
 from boems_core.gp.observations.transforms import TRANSFORMS
-from boems_core.gp.priors import Priors, priors_from, reaching_down_to
+from boems_core.gp.priors import PRIOR_SETS, Priors, PriorTable, priors_from, reaching_down_to
 from boems_core.gp.solvers.choice import DENSE, QUICK_DENSE_ROWS
 from boems_core.gp.solvers.scoring import Scoring, scoring_for
 from boems_core.gp.solvers.subsets import EXACT_ROWS
@@ -28,7 +29,7 @@ from boems_core.prepare.asides import Aside, part_periods
 from boems_core.prepare.assumptions import AUTO, Assumptions
 from boems_core.prepare.split import Split, split
 from boems_core.prepare.target import target_of
-from boems_core.prepare.views import View, observations_under, views_of
+from boems_core.prepare.views import View, observations_under, views_of, views_with
 from boems_core.search.brief import Brief
 from boems_core.search.briefing import Briefing
 from boems_core.search.records import Proposal
@@ -46,6 +47,11 @@ class Measured:
     """The rows that no model is fitted to, besides closures."""
     inherited: tuple[Proposal, ...] = ()
     """The models that an updated search opens with, standardized as these views are."""
+    loan: Loan | None = None
+
+
+Lender = Callable[["Setup"], Loan | None]
+"""What other series offer to a search's rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +61,7 @@ class Setup:
     dataset: Dataset
     settings: SearchSettings
     known: Measured | None = None
+    lender: Lender | None = None
 
     @cached_property
     def split(self) -> Split:
@@ -105,7 +112,14 @@ class Setup:
 
     @cached_property
     def measured(self) -> Measured:
-        return self.known or Measured(views_of(self.training, self.target, self._assumed, self._inputs), self.asides)
+        if self.known:
+            return self.known
+        views = views_of(self.training, self.target, self._assumed, self._inputs)
+        borrows = self._assumed.guesses and "borrowing" not in self.settings.without
+        offer = self.lender(self) if self.lender and borrows else None
+        if (loan := offer and offer.taken_by(self.training)) and (rest := views_with(loan, views, self.training)):
+            return Measured(rest, self.asides, loan=loan)
+        return Measured(views, self.asides)
 
     @property
     def _inputs(self) -> Scaling:
@@ -122,7 +136,7 @@ class Setup:
 
     @cached_property
     def _observations(self) -> dict[str, Observations]:
-        return observations_under(self.measured.views, self.training, self.target)
+        return observations_under(self.measured.views, self.training, self.target, self.measured.loan)
 
     def observations(self, transform: str) -> Observations:
         """A stored comparison may have models under a transform that no search would choose today."""
@@ -154,8 +168,19 @@ class Setup:
         default = self.settings.defaults.series_priors if self.training.is_series else "wide"
         choice = default if self.settings.priors is None else self.settings.priors
         if choice == "forecasting":
-            return reaching_down_to(priors_from(choice), self.problem(self.transforms[0]).finest_step)
+            return reaching_down_to(
+                priors_from(self._lent_priors or choice), self.problem(self.transforms[0]).finest_step
+            )
         return priors_from(choice)
+
+    @property
+    def _lent_priors(self) -> PriorTable | None:
+        """A borrower's trend is about as steep as its lenders'. With further inputs, their lines share that prior."""
+        if not (loan := self.measured.loan) or len(self.training.inputs) > 1:
+            return None
+        scaling, usual = self.observations(self.transforms[0]).scaling, PRIOR_SETS["forecasting"]
+        slope = max(loan.slope * scaling.x_scale[0] / scaling.y_scale, 1e-3)
+        return {**usual, "LIN.variance": (slope**2, usual["LIN.variance"][1])}
 
     @cached_property
     def briefing(self) -> Briefing:

@@ -82,11 +82,11 @@ class Counts(ByQuadrature):
         self, x: Floats, latent: Latent, errors: Floats | None, widening: Floats | float = 1.0
     ) -> NegativeBinomial:
         """The doubt about the rate adds to the dispersion, so that the mean and the variance are exact."""
-        rate = self.observed.observations.normal(*latent)
+        rate = self.observed.observations.normal(x, *latent)
         mean = np.maximum(LOGARITHM.moments(rate.centre, rate.spread)[0], 1e-12)
         doubt = np.exp(np.minimum(rate.spread * widening, 10.0) ** 2)
         return NegativeBinomial(mean, (1 + self.values[0]) * doubt - 1)
 
     def variance_at(self, x: Floats, mean: Floats, errors: Floats | None) -> Floats:
-        rate = self.observed.observations.normal(mean, np.zeros_like(mean)).quantile(0.5)
+        rate = self.observed.observations.normal(x, mean, np.zeros_like(mean)).quantile(0.5)
         return np.log1p(1 / np.maximum(rate, 1e-12) + self.values[0]) / self.observed.observations.scaling.y_scale**2

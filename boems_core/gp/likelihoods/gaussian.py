@@ -36,7 +36,9 @@ class Gaussian(Likelihood):
 
     def tilted(self, cavity: Latent) -> Tilted:
         sites, observations, y = self._sites(cavity.mean), self.observed.observations, self.observed.dataset.y
-        normal = observations.normal(cavity.mean, cavity.variance + sites.variances(self.scale))
+        normal = observations.normal(
+            self.observed.dataset.x, cavity.mean, cavity.variance + sites.variances(self.scale)
+        )
         density = normal.log_density(y)
         if step := observations.target.resolution:
             mass = normal.cdf(y + step / 2) - normal.cdf(y - step / 2)
@@ -45,13 +47,15 @@ class Gaussian(Likelihood):
 
     def distribution(self, x: Floats, latent: Latent, errors: Floats | None, widening: Floats | float = 1.0) -> Normal:
         variance = latent.variance + self.variance_at(x, latent.mean, errors)
-        return self.observed.observations.normal(latent.mean, variance * widening**2)
+        return self.observed.observations.normal(x, latent.mean, variance * widening**2)
 
     def variance_at(self, x: Floats, mean: Floats, errors: Floats | None) -> Floats:
         variances, observations = self.scale * factors(self.noise.swings, x, mean), self.observed.observations
         if errors is None:
             return variances
-        return variances + observations.own_noise(errors, observations.normal(mean, np.ones_like(mean)).quantile(0.5))
+        return variances + observations.own_noise(
+            errors, observations.normal(x, mean, np.ones_like(mean)).quantile(0.5)
+        )
 
     def refitted(self, cavity: Latent, ordinary: Mask) -> Noise:
         if not self.observed.observations.target.noise_changes:

@@ -90,12 +90,12 @@ def own_likelihood(title: str, function: Callable[..., Any], link: str) -> type[
         def distribution(
             self, x: Floats, latent: Latent, errors: Floats | None, widening: Floats | float = 1.0
         ) -> Compound:
-            normal = self.observed.observations.normal(*latent)
+            normal = self.observed.observations.normal(x, *latent)
             return Compound(self._given(normal.centre + _SCORES[:, None] * normal.spread * widening, self.values))
 
         def variance_at(self, x: Floats, mean: Floats, errors: Floats | None) -> Floats:
             observations = self.observed.observations
-            normal = observations.normal(mean, np.zeros_like(mean))
+            normal = observations.normal(x, mean, np.zeros_like(mean))
             spread = np.ptp(self._given(normal.centre, self.values).ppf(ndtr([[-1.0], [1.0]])), axis=0) / 2
             return observations.own_noise(spread, normal.quantile(0.5)) + 1e-6
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.polynomial.hermite_e import hermegauss
 from scipy.special import logsumexp
 
-from boems_core.base.arrays import Floats, Mask
+from boems_core.base.arrays import Floats, Indices, Mask
 from boems_core.gp.likelihoods.interface import Latent, Likelihood, Noise, Tilted, matched
 from boems_core.gp.observations.observations import filled
 from boems_core.gp.observations.suspects import mask_of
@@ -54,12 +54,14 @@ class ByQuadrature(Likelihood):
         found = self.log_density(y, scaling.y_mean + scaling.y_scale * f, values)
         return np.where(found > -1e100, found, -1e100)
 
-    def _nodes(self, y: Floats, guess: Floats, cavity: Latent) -> tuple[Floats, Floats]:
-        """(nodes, rows): values of the function, and the logs of their weights under the cavity.
+    def _nodes(self, rows: Indices | slice, cavity: Latent) -> tuple[Floats, Floats]:
+        """(nodes, rows): values of the function with any loan, and the logs of their weights under the cavity.
 
         Half of them follow the cavity, and half its product with the row's density, which may be far narrower.
         """
-        mode = guess
+        y, borrowed = self.observed.dataset.y[rows], self.observed.borrowed[rows]
+        cavity = Latent(cavity.mean[rows] + borrowed, cavity.variance[rows])
+        mode = guess = self.observed.rows.y[rows] + borrowed
         for _ in range(2):
             below, at, above = self._at(y, mode + _NUDGE * np.arange(-1, 2)[:, None], self.values)
             stiffness = np.clip((2 * at - below - above) / _NUDGE**2, 0.0, 1e12)
@@ -73,13 +75,13 @@ class ByQuadrature(Likelihood):
 
     def tilted(self, cavity: Latent) -> Tilted:
         rows, y = self.observed.rows, self.observed.dataset.y
-        nodes, weights = self._nodes(y, rows.y, cavity)
+        nodes, weights = self._nodes(slice(None), cavity)
         weights += self._at(y, nodes, self.values)
         log_density = logsumexp(weights, axis=0)
         weights = np.exp(weights - log_density)
         mean = np.sum(weights * nodes, axis=0)
         variance = np.maximum(np.sum(weights * (nodes - mean) ** 2, axis=0), 1e-6 * cavity.variance)
-        targets, variances = matched(cavity, mean, variance)
+        targets, variances = matched(cavity, mean - self.observed.borrowed, variance)
         return Tilted(replace(rows, y=targets, own_noise=variances, noise_shape=np.zeros(len(y))), log_density)
 
     def refitted(self, cavity: Latent, ordinary: Mask) -> Noise:
@@ -96,7 +98,7 @@ class ByQuadrature(Likelihood):
         rows = np.flatnonzero(ordinary)
         rows = rows[np.unique(np.linspace(0, len(rows) - 1, _FITTED_ROWS).astype(int))]
         y, prior, logs = self.observed.dataset.y[rows], np.log(list(self.medians.values())), np.log(self.values)
-        nodes, weights = self._nodes(y, self.observed.rows.y[rows], Latent(*(one[rows] for one in cavity)))
+        nodes, weights = self._nodes(rows, cavity)
 
         def log_posterior(at: Floats) -> float:
             each = logsumexp(weights + self._at(y, nodes, np.exp(at).tolist()), axis=0)

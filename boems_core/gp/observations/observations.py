@@ -12,6 +12,7 @@ from boems_core.data.scaling import Scaling
 from boems_core.gp.observations.closures import Closure, closed_at
 from boems_core.gp.observations.distributions import Normal
 from boems_core.gp.observations.effects import CalendarEffects
+from boems_core.gp.observations.loan import Loan
 from boems_core.gp.observations.suspects import Recurrence, recurrence_of, standing_out
 from boems_core.gp.observations.transforms import UNCHANGED, Transform
 from boems_core.gp.rows import Rows
@@ -49,6 +50,8 @@ class Observations:
     transform: Transform = UNCHANGED
     target: Target = Target()
     likelihood: str = "gaussian"
+    loan: Loan | None = None
+    """A solver sees what its pattern leaves."""
 
     @classmethod
     def of(cls, training: Dataset, transform: Transform = UNCHANGED, target: Target = Target()) -> "Observations":
@@ -58,12 +61,16 @@ class Observations:
         scaling, time = self.scaling, dataset.time_input
         usable = self.transform.admits(dataset.y) | (not self.target.has_outliers)
         dataset = replace(dataset, y=filled(dataset.y, ~usable))
-        y = scaling.target(self.transform.applied(dataset))
+        y = scaling.target(self.transform.applied(dataset)) - self.borrowed(dataset.x)
         own_noise = None if dataset.errors is None else self.own_noise(dataset.errors, dataset.y)
         effects = None
         if self.target.calendar and time is not None:
             effects = CalendarEffects(self.target.calendar, time, scaling.x_mean[time], scaling.x_scale[time])
         return Rows(scaling.inputs(dataset.x), y, time, own_noise, effects, relevance=scaling.relevance)
+
+    def borrowed(self, x: Floats) -> Floats:
+        """The loan's pattern at these coordinates, on the solver's scale."""
+        return self.loan.pattern(x[:, self.target.time_input]) / self.scaling.y_scale if self.loan else np.zeros(len(x))
 
     def own_noise(self, errors: Floats, y: Floats) -> Floats:
         """The variances of error bars at these values, on the solver's scale, to first order."""
@@ -78,8 +85,9 @@ class Observations:
         """The size of a rise or a fall of the transformed target, as the user would feel it."""
         return self.transform.amount(difference, self.scaling.y_mean)
 
-    def normal(self, mean: Floats, variance: Floats) -> Normal:
-        """In the user's units, from a solver's."""
+    def normal(self, x: Floats, mean: Floats, variance: Floats) -> Normal:
+        """At the coordinates `x`: in the user's units, from a solver's."""
+        mean = mean + self.borrowed(x) if self.loan else mean
         return Normal(
             self.scaling.y_mean + self.scaling.y_scale * mean, self.scaling.y_scale * np.sqrt(variance), self.transform
         )
@@ -96,6 +104,10 @@ class Observed:
     def rows(self) -> Rows:
         """One that the transform can't take has a stand-in."""
         return self.observations.rows(self.dataset)
+
+    @cached_property
+    def borrowed(self) -> Floats:
+        return self.observations.borrowed(self.dataset.x)
 
     @cached_property
     def refused(self) -> Mask:

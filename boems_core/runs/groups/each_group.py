@@ -13,11 +13,13 @@ from boems_core.forecast.backtest import backtesting, by_step, pooled
 from boems_core.forecast.holdout import OURS, Outcomes, best_baseline, holdout_outcomes, rehearsal_outcomes
 from boems_core.forecast.level import check_searchable
 from boems_core.runs.execution.workers import Workers
+from boems_core.runs.groups.lending import Lenders, lenders_of
 from boems_core.runs.groups.packing import opened, packed
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Score, Searched, Standing
 from boems_core.runs.storage.searches import SearchLog, updated_log
 from boems_core.runs.updating.account import has_changed, on_revisions
+from boems_core.search.setting_up import Setup
 from boems_core.search.study import Study
 
 BACKTEST, NEW_ROWS, HELD_OUT, OWN_ROWS = "backtest", "new rows", "held-out rows", "own rows"
@@ -30,6 +32,7 @@ class _GroupSearch(NamedTuple):
     dataset: Dataset
     settings: GroupsSettings
     earlier: Searched | None
+    lenders: Lenders | None
 
 
 def further_groups(log: RunLog, workers: Workers) -> Iterator[Searched]:
@@ -37,8 +40,8 @@ def further_groups(log: RunLog, workers: Workers) -> Iterator[Searched]:
     assert isinstance(log, GroupsLog)
     done = {searched.group for searched in log.records}
     tasks = (
-        _GroupSearch(at, one, log.settings, log.earlier.get(at))
-        for at, one in enumerate(log.datasets)
+        _GroupSearch(at, one, log.settings, log.earlier.get(at), lenders)
+        for at, (one, lenders) in enumerate(zip(log.datasets, lenders_of(log.datasets), strict=True))
         if at not in done
     )
     going: list[Future[Searched]] = []
@@ -56,11 +59,13 @@ def search_group(task: _GroupSearch) -> Searched:
     try:
         check_searchable(task.dataset)
         log = _begun(task)
+        if log.measured is None:
+            log = log.with_measured(Setup(log.dataset, log.settings, lender=task.lenders).measured)
         log = log.finished(Study(log.result.setup, log.records).run())
         trouble = []
         try:
             if wanted := task.settings.backtest:
-                for backtest in backtesting(log.dataset, log.fresh_settings, wanted, log.backtest):
+                for backtest in backtesting(log.dataset, log.fresh_settings, wanted, log.backtest, lender=task.lenders):
                     log = replace(log, backtest=backtest)
         except InputError as error:
             log, trouble = replace(log, backtest=None), [f"It has no backtest. {error}"]
@@ -75,7 +80,7 @@ def _begun(task: _GroupSearch) -> SearchLog:
         return SearchLog((dataset,), wanted)
     log = opened(task.earlier)
     if log.dataset.fingerprint != dataset.fingerprint or log.settings.events != wanted.events:
-        log = updated_log(log, dataset, task.settings.further, wanted.events)
+        log = updated_log(log, dataset, task.settings.further, wanted.events, task.lenders)
     else:
         log = replace(log, datasets=(dataset,))  # which may have a newer plan at its end
     is_short = task.settings.further is None and wanted.seconds is None and len(log.records) < wanted.evaluations

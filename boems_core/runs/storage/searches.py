@@ -18,7 +18,7 @@ from boems_core.runs.updating.inheriting import DEFAULT_FURTHER, measured_again,
 from boems_core.runs.updating.record import Update, update_of
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
-from boems_core.search.setting_up import Measured, Setup
+from boems_core.search.setting_up import Lender, Measured, Setup
 from boems_core.search.settings import SearchSettings
 
 _UPDATED = ", updated to "
@@ -115,7 +115,11 @@ def search_log(dataset: Dataset, settings: SearchSettings, owner: str = LOCAL_OW
 
 
 def updated_log(
-    earlier: SearchLog, longer: Dataset, further: int | None = None, events: tuple[Event, ...] | None = None
+    earlier: SearchLog,
+    longer: Dataset,
+    further: int | None = None,
+    events: tuple[Event, ...] | None = None,
+    lender: Lender | None = None,
 ) -> SearchLog:
     """A new search, yet to start, that refits the leading models to `longer` and tries `further` others."""
     further, result = checked_further(further), earlier.result
@@ -131,7 +135,7 @@ def updated_log(
     log = replace(log, updates=(*earlier.updates, update))
     if comparable is not longer:  # an input has begun to vary, of which the earlier models know nothing
         return replace(log, settings=log.fresh_settings)
-    measured = measured_again(result, longer, settings)
+    measured = measured_again(result, longer, settings, lender)
     budget = min(len(measured.inherited) + further, MAX_BUDGET)
     return replace(log, settings=replace(settings, budget=budget)).with_measured(measured)
 

@@ -16,7 +16,7 @@ from boems_core.kernels.units import to_standard_units, to_user_units
 from boems_core.search.informed_starts import START, informed_starts
 from boems_core.search.records import Evaluation, Origin, Proposal
 from boems_core.search.result import SearchResult
-from boems_core.search.setting_up import Measured, Setup
+from boems_core.search.setting_up import Lender, Measured, Setup
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import CUSTOM
 
@@ -37,8 +37,9 @@ def settings_for(earlier: SearchResult, longer: Dataset) -> SearchSettings:
     return replace(settings, seconds=None, holdout=settings.holdout if longer.is_series else 0.0)
 
 
-def measured_again(earlier: SearchResult, longer: Dataset, settings: SearchSettings) -> Measured:
-    setup = Setup(longer, settings)
+def measured_again(earlier: SearchResult, longer: Dataset, settings: SearchSettings, lender: Lender | None) -> Measured:
+    """Without a `lender`, a group that was saved on its own keeps what it was lent."""
+    setup = Setup(longer, settings, lender=lender or (lambda _: earlier.setup.measured.loan))
     return replace(setup.measured, inherited=_inherited(earlier, setup))
 
 

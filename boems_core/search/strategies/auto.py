@@ -30,6 +30,7 @@ INGREDIENTS = (
     "score test",
     "surrogate",
     "trend prior",
+    "borrowing",
 )
 
 # The log evidence that a base kernel costs: about the log of the number of ways to add one to a series' model.
