@@ -1,6 +1,6 @@
 """Standardization: models are fitted to inputs and a target of mean 0 and variance 1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import UNRELATED
 from boems_core.data.dataset import Dataset
+from boems_core.data.delays import Delay
 from boems_core.data.warps import Warp
 
 
@@ -23,6 +24,7 @@ class Scaling:
     """They come first: `x_mean` and `x_scale` are of the warped inputs."""
     relevance: tuple[float, ...] = ()
     """For each input of a surveyed table, the inverse of its lengthscale in a first model."""
+    delays: tuple[Delay, ...] = ()
 
     @classmethod
     def of(cls, dataset: Dataset, warps: tuple[Warp, ...] = ()) -> "Scaling":
@@ -35,10 +37,22 @@ class Scaling:
         return cls(x.mean(axis=0), x_scale, float(dataset.y.mean()), float(dataset.y.std()), tuple(blanks), warps)
 
     def inputs(self, x: Floats) -> Floats:
-        scaled = (_warped(x, self.warps) - self.x_mean) / self.x_scale
+        scaled = (_warped(self.acting(x), self.warps) - self.x_mean) / self.x_scale
         for dim in self.blanks:
             scaled[..., dim] -= 2 * UNRELATED * (x[..., dim] == 0)
         return scaled
+
+    @property
+    def prompt(self) -> "Scaling":
+        """For coordinates that hold each input as it acts, with its delay behind it."""
+        return replace(self, delays=())
+
+    def acting(self, x: Floats) -> Floats:
+        """These (m, d) coordinates with each delayed input as it acts."""
+        found = x.astype(float) if self.delays else x
+        for delay in self.delays:
+            found[:, delay.dim] = delay.acting(x)
+        return found
 
     def target(self, dataset: Dataset) -> Floats:
         return (dataset.y - self.y_mean) / self.y_scale

@@ -117,9 +117,16 @@ def gpy_script(model: Model) -> str:
         warps=list(map(astuple, scaling.warps)),
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
-        rows=pformat([[*x, y] for x, y in zip(data.x.tolist(), data.y.tolist(), strict=True)], 4, compact=True),
+        rows=pformat(
+            [[*x, y] for x, y in zip(scaling.acting(data.x).tolist(), data.y.tolist(), strict=True)], 4, compact=True
+        ),
         part=f" They are {len(data):,} of the {len(model.dataset):,}: the latest, and some from before."
-        * (len(data) < len(model.dataset) and data.is_series),
+        * (len(data) < len(model.dataset) and data.is_series)
+        + "".join(
+            f"\n# Input {one.dim + 1} acts late. Here and in `predict` it is a[t] = {one.memory:g} * a[t - 1] + "
+            f"{1 - one.memory:g} * given[t - {one.steps}]."
+            for one in scaling.delays
+        ),
         years=_YEARS_AHEAD,
         borrowed=pformat(_borrowed(model), 4, compact=True),
         marked=pformat(marked, 4, compact=True),

@@ -97,6 +97,8 @@ def check_measured(measured: Measured, dataset: Dataset) -> None:
         fits &= all(warp.dim in range(len(dataset.inputs)) and warp.width > 0 for warp in one.warps)
         if not (fits and np.isfinite([one.x_mean, one.x_scale]).all() and min(*one.x_scale, one.y_scale) > 0):
             raise ValueError("its scaling does not suit its data")
+        if not all(delay.suits(dataset) for delay in one.delays):
+            raise ValueError("an input's delay does not suit its data")
     if any(aside.row not in range(len(dataset)) for aside in measured.asides):
         raise ValueError("a row that it set aside is not one of its rows")
     if measured.loan:

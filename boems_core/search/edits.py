@@ -2,7 +2,10 @@
 
 import math
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple, TypeGuard
+
+import numpy as np
 
 from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.tree import (
@@ -58,7 +61,7 @@ def edits_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
     if time is None:
         return as_edits(evaluation, _table_edits(fit, brief))
     groups = (_cycles(fit, brief, time), _shapes(fit.tree, brief, time), _changes(fit.tree, brief.grammar, time))
-    return [edit for group in groups for edit in as_edits(evaluation, group)]
+    return [edit for group in (*groups, _of_inputs(fit.tree, brief, time)) for edit in as_edits(evaluation, group)]
 
 
 def _swapped(leaf: Base, new: Base) -> Base:
@@ -146,6 +149,23 @@ def _shapes(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
             for position, term in several:
                 if not has_cycle(term) or new.dim != time:
                     yield f"multiply a term by {new.name}", 0.8, replace(tree, (position,), term * new)
+
+
+def _of_inputs(tree: Kernel, brief: Brief, time: int) -> Iterator[Suggestion]:
+    """A further input's effect may bend, and depend on a season or on the others."""
+    grammar, used = brief.grammar, {}
+    for path, node in walk(tree):
+        if isinstance(node, Base) and node.dim is not None and node.dim != time:
+            offered = grammar.on(node.dim)
+            is_switch = len(np.unique(brief.problem.rows.x[:, node.dim])) <= 2
+            used[node.dim] = (offered.categories + offered.smooth * (not is_switch) + [node])[0].without(["variance"])
+            if node.definition.is_line and used[node.dim].name != node.name:
+                yield f"bend the effect of input {node.dim}", 3.0, replace(tree, path, used[node.dim])
+    for cycle, period in product(grammar.on(time).cycles[:1], brief.seasons):
+        for dim, effect in used.items():
+            yield f"let input {dim} depend on a season", 1.5, tree + season(cycle, period) * effect
+    if len(used) > 1:
+        yield SECOND_PRODUCT, 3.0, tree + structure(multiply(used.values()))
 
 
 def _changes(tree: Kernel, grammar: Grammar, time: int) -> Iterator[Suggestion]:

@@ -7,6 +7,7 @@ from boems_core.search.brief import Brief
 from boems_core.search.genetic import novel
 from boems_core.search.palette import season
 from boems_core.search.records import Origin, Proposal
+from boems_core.search.screening import drafted_terms
 from boems_core.search.survey import MANY_INPUTS
 
 START = "informed start"
@@ -23,8 +24,8 @@ def informed_starts(brief: Brief) -> list[Proposal]:
 def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:
     grammar, offered = brief.grammar, brief.grammar.on(time)
     smooth = offered.smooth[:1]
-    further = [grammar.on(dim) for dim in range(brief.inputs) if dim != time]
-    others = [kernel for one in further for kernel in (one.categories + one.lines + one.smooth)[:1]]
+    drafted = drafted_terms(brief, time)
+    others = [term for term in drafted if isinstance(term, Base)]
     plain: list[Kernel] = [*offered.rough[:1], *offered.lines[:1], *others]
     starts: list[list[Kernel]] = []
     pulses = [pulse for cycle in offered.free_cycles[:1] for pulse in _pulses(brief, cycle)]
@@ -39,6 +40,8 @@ def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:
         starts.append([level, *others])
         if time in grammar.changepoint_inputs:
             starts.append([ChangePoint((level, level), time), *others])
+    if starts and (interactions := [term for term in drafted if term not in others]):
+        starts.insert(0, [*starts[0], *interactions])
     return [[*start, *grammar.calendar] for start in starts if start]
 
 

@@ -33,6 +33,7 @@ from boems_core.prepare.views import View, observations_under, views_of, views_w
 from boems_core.search.brief import Brief
 from boems_core.search.briefing import Briefing
 from boems_core.search.records import Proposal
+from boems_core.search.screening import delays_in
 from boems_core.search.settings import SearchSettings
 from boems_core.search.survey import surveyed
 
@@ -125,7 +126,9 @@ class Setup:
     def _inputs(self) -> Scaling:
         """A kernel that the user names means the inputs as they are."""
         if self.training.is_series:
-            return Scaling.of(self.training)
+            settings = self.settings
+            is_free = settings.defaults.guesses and settings.start is None and "delays" not in settings.without
+            return replace(Scaling.of(self.training), delays=delays_in(self.training, self.dataset) if is_free else ())
         is_free = self._assumed.transform == self._assumed.likelihood == AUTO
         return surveyed(self.training, is_free and self.settings.start is None and self.settings.kernels is None)
 

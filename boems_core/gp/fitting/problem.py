@@ -58,6 +58,7 @@ class Problem:
                 target,
                 observations.scaling.y_scale,
                 observations.likelihood,
+                tuple((delay.dim, delay.steps, delay.memory) for delay in observations.scaling.delays),
             ),
             every.take(chosen),
             tuple(

@@ -31,6 +31,7 @@ INGREDIENTS = (
     "surrogate",
     "trend prior",
     "borrowing",
+    "delays",
 )
 
 # The log evidence that a base kernel costs: about the log of the number of ways to add one to a series' model.
