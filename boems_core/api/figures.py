@@ -8,8 +8,10 @@ from plotly.subplots import make_subplots
 
 from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
-from boems_core.explain.components import decompose
+from boems_core.explain.components import Component
+from boems_core.explain.effects import Effect
 from boems_core.explain.residuals import Residuals
+from boems_core.explain.sentences import statements
 from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import Request
@@ -29,6 +31,8 @@ def model_figure(model: Model, kind: str) -> go.Figure:
     data = model.dataset
     if kind == "tree":
         return styled(model_tree_figure(model))
+    if kind == "inputs":
+        return styled(explanation.input_importance_figure(model))
     if kind == "checks":
         return in_panels(explanation.residual_figures(Residuals(model)), columns=2)
     if kind == "components":
@@ -72,16 +76,16 @@ def _through_few_rows(model: Model) -> go.Figure:
 
 
 def _components(model: Model, horizon: int, kept: Dataset | None) -> go.Figure:
-    panels = {}
-    for place, part in enumerate(decompose(model).components, 1):
-        if drawn := explanation.component_figure(part, horizon, kept):
-            name = "the rest" if part.is_rest else kernel_text(part.in_user_units, model.dataset.inputs)
-            panels[f"{place}. {name}"] = drawn
-    if panels:
-        return in_panels(panels, columns=1)
-    if not decompose(model).components:
+    data, panels = model.dataset, dict[str, go.Figure]()
+    for _, subject in statements(model):
+        if isinstance(subject, Effect) and (drawn := explanation.effect_figure(subject)):
+            panels[f"{len(panels) + 1}. {data.inputs[subject.dim].name}"] = drawn
+        elif isinstance(subject, Component) and (drawn := explanation.component_figure(subject, horizon, kept)):
+            name = "the rest" if subject.is_rest else kernel_text(subject.in_user_units, data.inputs)
+            panels[f"{len(panels) + 1}. {name}"] = drawn
+    if not panels:
         raise InputError("The model has no component to draw: it is one level, and noise.")
-    return styled(explanation.input_importance_figure(model))
+    return in_panels(panels, columns=1)
 
 
 def in_panels(figures: Mapping[str, go.Figure], columns: int, height: int = 230) -> go.Figure:

@@ -12,6 +12,7 @@ from boems_core.base.arrays import Floats
 from boems_core.base.declared import one_of
 from boems_core.base.numerals import numeral
 from boems_core.explain.components import decompose
+from boems_core.explain.input_sentences import inputs_table
 from boems_core.explain.intervals import estimates_table
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
@@ -23,7 +24,7 @@ from boems_core.reading.coordinates import encode_rows
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
-MODEL_PLOTS = ("fit", "components", "checks", "tree")
+MODEL_PLOTS = ("fit", "components", "inputs", "checks", "tree")
 
 
 class Model(core.Model):
@@ -45,6 +46,11 @@ class Model(core.Model):
     def description(self) -> list[str]:
         """In sentences, the largest component first."""
         return describe(self)
+
+    @property
+    def inputs(self) -> pd.DataFrame:
+        """For each input: its `importance` and `unit`, whether its effect is `clear`, its `delay` and `memory`."""
+        return inputs_table(self)
 
     @property
     def notes(self) -> list[str]:
@@ -104,7 +110,7 @@ class Model(core.Model):
         return pd.DataFrame(columns, self._index(self.dataset.x[self.rows]))
 
     def plot(self, kind: str = "fit") -> "go.Figure":
-        """Returns a Plotly figure of this `kind`: "fit", "components", "checks" on its errors, or "tree"."""
+        """Returns a Plotly figure of this `kind`: "fit", "components", "inputs", "checks" on its errors, or "tree"."""
         from boems_core.api.figures import model_figure  # Plotly is slow to import
 
         return model_figure(self, one_of("plot", kind, MODEL_PLOTS))

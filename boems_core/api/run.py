@@ -97,6 +97,11 @@ class Run:
         return describe(self.best)
 
     @property
+    def inputs(self) -> pd.DataFrame:
+        """The best model's `inputs`: how much each matters."""
+        return self.best.inputs
+
+    @property
     def rivals(self) -> list[str]:
         """Models that do without something that the best one claims, and are nearly as likely."""
         return rival_structures(result_of(self._log))
@@ -153,7 +158,7 @@ class Run:
     ) -> "go.Figure":
         """Returns a Plotly figure.
 
-        kind: "fit", "forecast", "components", "checks", "tree", "search" (the scores) or "sizes".
+        kind: "fit", "forecast", "components", "inputs", "checks", "tree", "search" (the scores) or "sizes".
         horizon: How many steps ahead the first three reach.
         level, total, paths: As for `forecast`.
         """

@@ -33,7 +33,11 @@ class NamedEffect(NamedTuple):
 
 def contrast(part: Component, rows: Indices, weights: Floats) -> Interval:
     """A weighted sum of the component at these of the model's rows, in the units of the transformed target."""
-    x = part.model.posterior.rows.x[rows]
+    return contrast_at(part, part.model.posterior.rows.x[rows], weights)
+
+
+def contrast_at(part: Component, x: Floats, weights: Floats) -> Interval:
+    """The same at any standardized points `x`."""
 
     def under(uncertainty: Uncertainty, one: Component) -> dict[str, Interval]:
         return {"sum": uncertainty.averaged(lambda model: _given(replace(one, model=model), x, weights))}

@@ -1,25 +1,49 @@
-"""For a table: how much each input matters, and how the target moves with it."""
+"""How much each input matters, how the target moves with it, and on what that depends.
 
-from functools import lru_cache
+An effect is that of a lasting change, so an input's delay is behind it.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Indices
+from boems_core.explain.components import Component
+from boems_core.explain.contrasts import contrast_at
+from boems_core.explain.phases import phases_of
 from boems_core.gp.model import Model
-from boems_core.kernels.tree import parametrized
+from boems_core.gp.surface import Interval
+from boems_core.kernels.expand import expand
+from boems_core.kernels.tree import multiply, parametrized
 
-_GRID = 20
-_BACKGROUND_ROWS = 30
-_SHUFFLED_ROWS = 200
+_GRID = 25
+_BACKGROUND_ROWS, _ROWS_IN_A_CASE = 30, 12
+_SHUFFLED_ROWS = 400
+_FEW_VALUES = 8
+_CLEAR = 1.28  # times the reach of its interval, since the largest of many differences would pass that by chance
+_WORTH_TELLING = 0.25  # of an effect: the least by which it must differ between two cases
 
 
-class Effect(NamedTuple):
-    """The fit with one input set to each of `grid`, averaged over the others as they occur in the data."""
+def is_clear(difference: Interval) -> bool:
+    return abs(difference.value) > _CLEAR * difference.reach
+
+
+class Curve(NamedTuple):
+    """The fit with one input set to each of `grid`, averaged over the others, in the transformed target's units."""
 
     grid: Floats
     mean: Floats
     std: Floats
+
+
+class Case(NamedTuple):
+    """Some of the rows, such as those "at 17:00", and an input's `span` among them."""
+
+    name: str
+    rows: Indices
+    span: Interval
 
 
 def inputs_used(model: Model) -> list[int]:
@@ -27,20 +51,129 @@ def inputs_used(model: Model) -> list[int]:
     return sorted({node.dim for node in parametrized(model.fit.tree) if node.dim is not None})
 
 
-@lru_cache(maxsize=2)
-def importances(model: Model) -> dict[int, float]:
-    """By input, the most important first: the share of the variance that involves it, alone or with others.
+@dataclass(frozen=True, eq=False)
+class Effect:
+    """Of the input `dim`. Differences are in the units of the transformed target."""
 
-    This is Sobol's total index by Jansen's formula, so shares may sum to more than 1.
-    """
-    posterior, rng = model.posterior, np.random.default_rng(0)
-    rows = posterior.rows
-    x, donors = (rows.x[rng.integers(len(rows), size=_SHUFFLED_ROWS)] for _ in range(2))
-    before, shares = posterior.mean(x), {}
-    for dim in inputs_used(model):
-        after = posterior.mean(np.where(np.arange(x.shape[1]) == dim, donors, x))
-        shares[dim] = float(np.mean((after - before) ** 2) / (2 * rows.y.var()))
-    return dict(sorted(shares.items(), key=lambda pair: -pair[1]))
+    model: Model
+    dim: int
+
+    @cached_property
+    def part(self) -> Component:
+        """All the terms that read it."""
+        reads = ([node.dim for node in parametrized(multiply(term))] for term in expand(self.model.fit.tree))
+        return Component(self.model, tuple(place for place, dims in enumerate(reads) if self.dim in dims))
+
+    @cached_property
+    def _x(self) -> Floats:
+        return self.model.scaling.acting(self.model.dataset.x[self.model.rows])
+
+    @cached_property
+    def _shuffled(self) -> Indices:
+        return np.random.default_rng(0).permutation(len(self._x))[:_SHUFFLED_ROWS]
+
+    def _set_to(self, value: float | Floats, rows: Indices) -> Floats:
+        x = self._x[rows]
+        x[:, self.dim] = value
+        return self.model.scaling.prompt.inputs(x)
+
+    def _fit(self, value: float | Floats, rows: Indices) -> Floats:
+        return self.model.scaling.y_scale * self.model.posterior.mean(self._set_to(value, rows), self.part.tree)
+
+    @cached_property
+    def importance(self) -> float:
+        """The fit's standard deviation as this input alone varies: the root of Sobol's total effect, by Jansen."""
+        rows, values = self._shuffled, self._x[:, self.dim]
+        # Evenly through the input's values, so that the rare ones count too.
+        others = np.quantile(values, (np.arange(len(rows)) + 0.5) / len(rows), method="inverted_cdf")
+        return float(np.sqrt(np.mean((self._fit(others, rows) - self._fit(values[rows], rows)) ** 2) / 2))
+
+    @cached_property
+    def grid(self) -> Floats:
+        """Each value of an input that has few, and else even steps across its range."""
+        values = np.unique(self._x[:, self.dim])
+        is_few = self.model.dataset.inputs[self.dim].levels or len(values) <= _FEW_VALUES
+        return values if is_few else np.linspace(values[0], values[-1], _GRID)
+
+    def _background(self, case: Case | None = None) -> Indices:
+        return self._shuffled[:_BACKGROUND_ROWS] if case is None else case.rows
+
+    def curve(self, case: Case | None = None) -> Curve:
+        """Over all rows, or in one `case`."""
+        rows, scaling = self._background(case), self.model.scaling
+        mean, variance = self.model.posterior.averages([self._set_to(value, rows) for value in self.grid])
+        return Curve(self.grid, scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance))
+
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The values of the input at which the curve is lowest and highest."""
+        rows = self._background()[: None if len(self.part.dims) > 1 else 1]
+        means = self._fit(np.repeat(self.grid, len(rows)), np.tile(rows, len(self.grid))).reshape(-1, len(rows))
+        return float(self.grid[means.mean(axis=1).argmin()]), float(self.grid[means.mean(axis=1).argmax()])
+
+    def rise(self, low: float, high: float, rows: Indices | None = None, less: Indices | None = None) -> Interval:
+        """As the input goes from `low` to `high`: on average, or among these `rows`, `less` that among others."""
+        groups = [(self._background() if rows is None else rows, 1.0), *([] if less is None else [(less, -1.0)])]
+        sides = [(among, value, sign * side) for among, sign in groups for value, side in ((high, 1), (low, -1))]
+        x = np.vstack([self._set_to(value, among) for among, value, _ in sides])
+        return contrast_at(self.part, x, np.concatenate([np.full(len(one), sign / len(one)) for one, _, sign in sides]))
+
+    @cached_property
+    def span(self) -> Interval:
+        """From the curve's lowest point to its highest."""
+        return self.rise(*self.ends)
+
+    @property
+    def is_clear(self) -> bool:
+        return is_clear(self.span) or bool(self.cases)
+
+    @cached_property
+    def cases(self) -> tuple[Case, ...]:
+        """Those in which the `span` is largest and smallest, by what it most depends on. None, unless that is clear."""
+        if len(self.part.dims) == 1:
+            return ()
+        (low, high), rows = self.ends, self._shuffled
+        spans = self._fit(high, rows) - self._fit(low, rows)
+
+        def averages(names: np.ndarray) -> dict[str, float]:
+            return {name: spans[names == name].mean() for name in dict.fromkeys(names.tolist())}
+
+        names = max(self._ways_to_divide(rows), key=lambda one: np.var(list(map(averages(one).__getitem__, one))))
+        means = averages(names)
+        chosen = [pick(means, key=means.__getitem__) for pick in (max, min)]
+        most, least = (rows[names == name][:_ROWS_IN_A_CASE] for name in chosen)
+        apart = self.rise(low, high, most, least)
+        if not is_clear(apart) or apart.value < _WORTH_TELLING * self.span.value:
+            return ()
+        return tuple(
+            Case(name, one, self.rise(low, high, one)) for name, one in zip(chosen, (most, least), strict=True)
+        )
+
+    def _ways_to_divide(self, rows: Indices) -> list[np.ndarray]:
+        """Names for the rows: by each other input of its terms, and by their place in each cycle."""
+        data, found = self.model.dataset, []
+        for dim in (dim for dim in self.part.dims if dim != self.dim):
+            column, values = data.inputs[dim], self._x[rows, dim]
+            if column.levels or len(np.unique(values)) <= _FEW_VALUES:
+                found.append(np.array([f"where {column.name} is {column.format_value(one)}" for one in values]))
+            else:
+                thirds = np.quantile(values, [1 / 3, 2 / 3], method="lower")
+                low, high = (column.format_value(one if column.unit else float(f"{one:.3g}")) for one in thirds)
+                ranges = np.array([f"up to {low}", f"between {low} and {high}", f"past {high}"])
+                found.append(np.char.add(f"where {column.name} is ", ranges[np.searchsorted(thirds, values)]))
+        for node in parametrized(self.part.in_user_units):
+            if node.dim == data.time_input and node.dim is not None and (period := node.get("period")):
+                found += [
+                    one for one in [phases_of(data.inputs[node.dim], self._x[rows, node.dim], period)] if len(one)
+                ]
+        return found
+
+
+@lru_cache(maxsize=2)
+def effects_of(model: Model) -> tuple[Effect, ...]:
+    """Of each input that the model reads, but for a series' time. The most important comes first."""
+    found = (Effect(model, dim) for dim in inputs_used(model) if dim != model.dataset.time_input)
+    return tuple(sorted(found, key=lambda effect: -effect.importance))
 
 
 def grid_along(model: Model, dim: int, points: int) -> Floats:
@@ -49,15 +182,6 @@ def grid_along(model: Model, dim: int, points: int) -> Floats:
     if model.dataset.inputs[dim].levels:
         return np.unique(values)
     return np.linspace(values.min(), values.max(), points)
-
-
-def effect_of(model: Model, dim: int) -> Effect:
-    """How the fit moves along the input `dim`, in the units of the transformed target."""
-    posterior, scaling, grid = model.posterior, model.scaling, grid_along(model, dim, _GRID)
-    background = posterior.rows.x[np.random.default_rng(0).permutation(len(posterior.rows))[:_BACKGROUND_ROWS]]
-    is_varied, values = np.arange(background.shape[1]) == dim, np.outer(grid, np.ones(background.shape[1]))
-    mean, variance = posterior.averages([np.where(is_varied, value, background) for value in scaling.inputs(values)])
-    return Effect(grid, scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance))
 
 
 def slice_along(model: Model, dim: int) -> Floats:

@@ -11,8 +11,10 @@ from boems_core.base.numerals import numeral
 from boems_core.data.calendar import EffectGroup
 from boems_core.explain import contrasts
 from boems_core.explain.changes import Story, time_of
-from boems_core.explain.components import ALIKE, Component, correlation, decompose
-from boems_core.explain.quantities import amount, length, listed, place, rate, share_of_variance
+from boems_core.explain.components import Component, decompose
+from boems_core.explain.effects import Effect, effects_of, is_clear
+from boems_core.explain.input_sentences import ON_IMPORTANCE, importance_text, input_sentence
+from boems_core.explain.quantities import amount, length, listed, place, share_of_variance
 from boems_core.explain.timeline import Timeline
 from boems_core.gp.likelihoods.amounts import Amounts
 from boems_core.gp.likelihoods.changing import Swing
@@ -21,23 +23,35 @@ from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
 from boems_core.gp.observations.loan import Loan
 from boems_core.gp.observations.transforms import Angle
-from boems_core.kernels.tree import calendar_terms, leaves
+from boems_core.kernels.tree import calendar_terms
 
-_CLEAR_EFFECT = 1.28  # times the reach of its interval, since of many effects some would pass that by chance
-_MOST_NAMED = 4
+_MOST_NAMED, _MOST_INPUTS = 4, 12
 _POISSON = 1.15  # up to this ratio of the variance to the mean
 _TIMES = {1: "once", 2: "twice"}
 
 
-def describe(model: Model) -> list[str]:
-    """A sentence for each component, the largest first, and one for the noise."""
-    parts = decompose(model)
-    found = [f"{sentence(part)} ({share_of_variance(part.share)})." for part in parts.components]
+def statements(model: Model) -> list[tuple[str, Component | Effect | None]]:
+    """Each sentence of `describe` with what it tells of."""
+    parts, effects = decompose(model), effects_of(model)
+    told: list[tuple[str, Component | Effect | None]] = [(f"{_of_input(one)}.", one) for one in effects[:_MOST_INPUTS]]
+    if smaller := [f"{_names(model, [one.dim])} {importance_text(one)}" for one in effects[_MOST_INPUTS:]]:
+        told.append((f"Smaller effects, typically: {', '.join(smaller)}.", None))
+    found: list[tuple[str, Component | Effect | None]] = []
+    for part in parts.components:
+        if part.dims == (model.dataset.time_input,):
+            found.append((f"{sentence(part)} ({share_of_variance(part.share)}).", part))
+        else:  # the inputs stand together, in the place of their largest component
+            found, told = found + told, []
     if loan := model.observations.loan:
-        found.append(f"{_borrowed(model, loan)}.")
-    if not found:
-        found.append(f"No structure: {model.dataset.target} varies at random around one level.")
-    return [*found, f"{noise_sentence(model)} ({share_of_variance(parts.noise_share)})."]
+        told.append((f"{_borrowed(model, loan)}.", None))
+    if not (found := found + told):
+        found.append((f"No structure: {model.dataset.target} varies at random around one level.", None))
+    return [*found, (f"{noise_sentence(model)} ({share_of_variance(parts.noise_share)}).", None)]
+
+
+def describe(model: Model) -> list[str]:
+    """A sentence for each component in time and for each further input, the largest first, and one for the noise."""
+    return [text for text, _ in statements(model)]
 
 
 def _borrowed(model: Model, loan: Loan) -> str:
@@ -63,6 +77,7 @@ def how_they_add_up(model: Model) -> str:
     """A caption for the model's components: how they make up its fit, with the offset or the level."""
     offset, bands = decompose(model).offset, "Each ± and each band holds 95%, without noise."
     bands = "The borrowed pattern comes on top. " * bool(model.observations.loan) + bands
+    bands += f" {ON_IMPORTANCE}" * bool(effects_of(model))
     if model.observations.transform.multiplies:
         level = numeral(math.exp(offset), 5)
         return f"The components are factors: with {level} they multiply to the fit's median. {bands}"
@@ -112,17 +127,13 @@ def _cause(model: Model, swing: Swing) -> str:
 
 
 def sentence(part: Component) -> str:
-    """What one component does, in words, without its share or a full stop."""
+    """What one component in time does, in words, without its share or a full stop."""
     time = part.model.dataset.time_input
     if part.is_rest:
         return "The remaining small terms together"
     for term in calendar_terms(part.tree):
         return _named_effects(term.definition.title.partition(":")[0], part)
-    if time is None or time not in part.dims:
-        return _effect(part)
-    text = _along_time(Timeline(part, time))
-    if others := [dim for dim in part.dims if dim != time]:
-        text += f", depending on {_names(part.model, others)}"
+    text = _along_time(Timeline(part, time or 0))
     return text[0].upper() + text[1:]
 
 
@@ -135,7 +146,7 @@ def _along_time(line: Timeline) -> str:
 
 def _named_effects(title: str, part: Component) -> str:
     model, effects = part.model, contrasts.named_effects(part)
-    clear = [effect for effect in effects if abs(effect.interval.value) > _CLEAR_EFFECT * effect.interval.reach]
+    clear = [effect for effect in effects if is_clear(effect.interval)]
     if not clear:
         return f"{title}: no clear effect"
     told = [
@@ -152,25 +163,8 @@ def _names(model: Model, dims: list[int] | tuple[int, ...]) -> str:
     return listed([model.dataset.inputs[dim].name for dim in dims])
 
 
-def _effect(part: Component) -> str:
-    model, names = part.model, _names(part.model, part.dims)
-    if len(part.dims) > 1:
-        return f"A joint effect of {names}"
-    [dim] = part.dims
-    column, x = model.dataset.inputs[dim], model.dataset.x[model.rows, dim]
-    if column.has_blank:
-        return _named_effects(f"An effect of {names}", part)
-    title, extent = f"An effect of {names} alone", contrasts.extent(part)
-    high, low = x[np.argmax(part.values)], x[np.argmin(part.values)]
-    if extent.lower < 0:
-        return f"No clear effect of {names} alone: at most {amount(model, extent.upper)}"
-    if column.levels:
-        return f"{title}: {column.format_value(high)} is {amount(model, extent)} above {column.format_value(low)}"
-    if abs(strength := correlation(x, part.values)) <= ALIKE:
-        return f"{title}: a curve that spans {amount(model, extent)}, highest near {place(column, high)}"
-    text = f"{title}: {model.dataset.target} {'rises' if strength > 0 else 'falls'} with it"
-    if all(leaf.definition.has_rank_one for leaf in leaves(part.tree)):
-        slope = contrasts.slope(part, dim)
-        in_all = amount(model, slope.value * np.ptp(x), is_named=True)
-        return f"{text} in a straight line, by {rate(model, dim, slope, is_named=True)}, or {in_all} in all"
-    return f"{text}, by {amount(model, extent.times(np.sign(strength)), is_named=True)} in all"
+def _of_input(effect: Effect) -> str:
+    column = effect.model.dataset.inputs[effect.dim]
+    if column.has_blank and len(effect.part.dims) == 1:
+        return _named_effects(f"An effect of {column.name}, typically {importance_text(effect)}", effect.part)
+    return input_sentence(effect)

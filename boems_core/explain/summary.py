@@ -3,6 +3,7 @@
 import json
 from typing import TYPE_CHECKING, Any
 
+from boems_core.explain.input_sentences import inputs_table
 from boems_core.explain.intervals import effect_estimates, parameter_estimates
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
@@ -30,6 +31,7 @@ def summary(result: SearchResult) -> dict[str, Any]:
         "intervals": {one.name: [one.interval.lower, one.interval.upper] for one in parameter_estimates(model)},
         "effects": {one.name: one.interval._asdict() | {"unit": one.unit} for one in effect_estimates(model)},
         "description": describe(model),
+        "inputs": inputs_table(model).reset_index().to_dict("records"),
         "rivals": rival_structures(result),
         "notes": [*result.notes, *result.notes_on_ending],
         "warnings": warnings_of(result),

@@ -7,6 +7,7 @@ import numpy as np
 from boems_core.explain import contrasts
 from boems_core.explain.components import ALIKE, Component, correlation
 from boems_core.explain.other_peaks import SAME_PERIOD
+from boems_core.explain.phases import phases_of
 from boems_core.explain.quantities import amount, length, rate
 from boems_core.explain.uncertainty import uncertainty_of
 from boems_core.kernels.expand import expand
@@ -86,6 +87,9 @@ class Timeline:
             text += f" whose size {'grows' if growth > 1 else 'shrinks'} with the level"
         low, high = np.quantile(values[self._ends()[1]], [0.01, 0.99])
         text += f", lately {amount(self.model, high - low)} from trough to peak"
+        if len(names := phases_of(self.column, self.times[self._ends()[1]], first)):
+            means = {name: values[self._ends()[1]][names == name].mean() for name in np.unique(names)}
+            text += f", highest {max(means, key=means.__getitem__)} and lowest {min(means, key=means.__getitem__)}"
         if abs(slope) * self.span > (high - low) / 2 and self.span > 2.5 * first:
             found = contrasts.slope(self.part, self.time)
             way = "rises" if found.value > 0 else "falls"

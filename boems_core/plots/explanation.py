@@ -9,16 +9,29 @@ from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.explain.components import Component
 from boems_core.explain.contrasts import NamedEffect, named_effects
-from boems_core.explain.effects import effect_of, grid_along, importances
+from boems_core.explain.effects import Effect, effects_of
+from boems_core.explain.input_sentences import importance_text
 from boems_core.explain.residuals import Residuals
+from boems_core.explain.sentences import statements
 from boems_core.gp.model import Model
 from boems_core.gp.surface import Z95
 from boems_core.kernels.tree import calendar_terms
 from boems_core.plots.fit import curve_with_band, drawing_inputs
-from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
-from boems_core.plots.traces import Trace, axis_of, bars, figure, line, points, reduced_rows, rule, shown, with_labels
+from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape, series_color
+from boems_core.plots.traces import (
+    Trace,
+    axis_of,
+    band,
+    bars,
+    figure,
+    line,
+    points,
+    reduced_rows,
+    rule,
+    shown,
+    with_labels,
+)
 
-MOST_EFFECTS = 6
 _MOST_NAMED = 15
 _TIGHT: dict[str, Any] = {"showlegend": False, "margin": {"t": 8}}
 
@@ -29,26 +42,16 @@ def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> lis
 
 
 def component_figure(part: Component, horizon: int = 0, kept: Dataset | None = None) -> go.Figure | None:
-    """Along time or along its only input. A joint effect in a table has no one axis, and gets no figure."""
-    model, time = part.model, part.model.dataset.time_input
-    if calendar_terms(part.tree) or (len(part.dims) == 1 and model.dataset.inputs[part.dims[0]].has_blank):
+    """Of one that reads only the time."""
+    model, dim = part.model, part.model.dataset.time_input or 0
+    if calendar_terms(part.tree):
         return _named_effects_figure(named_effects(part), model)
-    if len(part.dims) == 1 and part.dims[0] != time:
-        dim, grid = part.dims[0], grid_along(model, part.dims[0], 80)
-        x = np.where(np.arange(len(model.dataset.inputs)) == dim, grid[:, None], model.dataset.x[0])
-    elif time is not None:
-        dim, x = time, drawing_inputs(model, kept, horizon)
-    else:
-        return None
+    x = drawing_inputs(model, kept, horizon)
     column = model.dataset.inputs[dim]
     traces = _curve(model, column.kind, shown(column, x[:, dim]), *part.at(x))
-    end = (
-        [rule(x=shown(column, model.dataset.x[-1:, dim])[0])]
-        if dim == time and x[-1, dim] > model.dataset.x[-1, dim]
-        else []
-    )
+    end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if x[-1, dim] > model.dataset.x[-1, dim] else []
     title = model.observations.transform.component_title(model.dataset.target)
-    return figure(traces, "" if dim == time else column.name, title, xaxis=axis_of(column), shapes=end, **_TIGHT)
+    return figure(traces, "", title, xaxis=axis_of(column), shapes=end, **_TIGHT)
 
 
 def _named_effects_figure(effects: list[NamedEffect], model: Model) -> go.Figure | None:
@@ -78,23 +81,45 @@ def importance_figure(shares: dict[str, float], title: str) -> go.Figure:
 
 
 def input_importance_figure(model: Model) -> go.Figure:
-    """In the target's units, since a second kind of share would seem to contradict those of the components."""
-    data, unit = model.dataset, model.scaling.y_scale * model.posterior.rows.y.std()
-    spreads = {escape(data.inputs[dim].name): unit * share**0.5 for dim, share in importances(model).items()}
-    amounts = [f"±{model.observations.amount(spread)}" for spread in spreads.values()]
+    """A bar for each input that the `model` reads, with the figure that its sentence gives."""
+    data, effects = model.dataset, effects_of(model)
+    sizes, amounts = [one.importance for one in effects], [escape(importance_text(one)) for one in effects]
     labels = {"text": amounts, "textposition": "outside", "cliponaxis": False, **with_labels(amounts)}
-    trace = bars(list(spreads.values()), list(spreads), MODEL, orientation="h", **labels)
-    xaxis = {"showticklabels": False, "showgrid": False, "range": [0, 1.2 * max(spreads.values(), default=1.0)]}
+    trace = bars(sizes, [escape(data.inputs[one.dim].name) for one in effects], MODEL, orientation="h", **labels)
+    xaxis = {"showticklabels": False, "showgrid": False, "range": [0, 1.2 * max(sizes, default=1.0)]}
     yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
     title = f"how far the fit of {data.target} typically moves with this input"
-    return figure([trace], title, xaxis=xaxis, yaxis=yaxis, **_TIGHT)
+    return figure([trace], title, xaxis=xaxis, yaxis=yaxis, height=70 + 24 * len(effects), **_TIGHT)
 
 
-def effect_figure(model: Model, dim: int) -> go.Figure:
-    """The model's average fit along the input `dim`, with its band."""
-    column, (grid, mean, std) = model.dataset.inputs[dim], effect_of(model, dim)
-    traces = _curve(model, column.kind, shown(column, grid), mean, std)
-    return figure(traces, column.name, model.dataset.target, xaxis=axis_of(column), **_TIGHT)
+def effect_figure(effect: Effect) -> go.Figure | None:
+    """The average fit along its input, with its band. If it depends on something, in the two farthest cases too."""
+    model, column = effect.model, effect.model.dataset.inputs[effect.dim]
+    if column.has_blank and len(effect.part.dims) == 1:
+        return _named_effects_figure(named_effects(effect.part), model)
+    traces, along, inverse = [], shown(column, effect.grid), model.observations.transform.inverse
+    for place, case in enumerate([None, *effect.cases]):
+        (_, mean, std), color = effect.curve(case), series_color(place) if case else MODEL
+        centre, lower, upper = map(inverse, (mean, mean - Z95 * std, mean + Z95 * std))
+        name = escape(case.name) if case else "on average"
+        if column.levels or len(along) == 2:
+            error = {"array": upper - centre, "arrayminus": centre - lower, "color": color}
+            traces.append(points(along, centre, color, name, 9, error_y=error))
+        else:
+            traces += [*band(along, lower, upper, color), line(along, centre, color, name)]
+    layout = {"height": 230} if effect.cases else {"height": 190, **_TIGHT}
+    return figure(traces, column.name, model.dataset.target, xaxis=axis_of(column), **layout)
+
+
+def told_figures(model: Model, horizon: int = 0, kept: Dataset | None = None) -> list[tuple[str, go.Figure | None]]:
+    """Each of the `model`'s sentences with its figure. Those in time cover the rows `kept` and a `horizon`."""
+
+    def drawn(subject: Component | Effect | None) -> go.Figure | None:
+        if isinstance(subject, Effect):
+            return effect_figure(subject) if subject.is_clear else None
+        return subject and component_figure(subject, horizon, kept)
+
+    return [(text, drawn(subject)) for text, subject in statements(model)]
 
 
 def residual_figures(residuals: Residuals) -> dict[str, go.Figure]:

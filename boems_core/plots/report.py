@@ -11,8 +11,7 @@ from plotly.offline import get_plotlyjs
 
 from boems_core.base.numerals import numeral
 from boems_core.base.wording import without_flags
-from boems_core.explain.components import decompose
-from boems_core.explain.effects import importances
+from boems_core.explain.effects import effects_of
 from boems_core.explain.intervals import ON_INTERVALS, spoken_estimates
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_structures
@@ -73,11 +72,9 @@ def report_html(
     """
     index = result.best_evaluation.index if index is None else index
     model, split, whole = result.model(index), result.setup.split, result.dataset
-    data, residuals = model.dataset, Residuals(model)
+    residuals = Residuals(model)
     horizon = fit.default_horizon(split.kept) if horizon is None else horizon
     forecast = forecast or (Request(horizon).answered_by(Forecaster(result)) if horizon else None)
-    parts = [explanation.component_figure(part, horizon, split.kept) for part in decompose(model).components]
-    inputs = [] if data.is_series else list(importances(model))[: explanation.MOST_EFFECTS]
     return _offline_page(
         "report.html",
         name=name or whole.name,
@@ -89,10 +86,9 @@ def report_html(
         notes=in_words([*(note for note in whole.notes if note not in whole.warnings), *result.notes]),
         fit=fit.fit_figure(model, result.setup, horizon),
         tree=model_tree_figure(model),
-        components=list(zip(describe(model), [*parts, None, None], strict=False)),
+        components=explanation.told_figures(model, horizon, split.kept),
         adding_up=how_they_add_up(model),
-        importance=explanation.input_importance_figure(model) if inputs else None,
-        effects=[explanation.effect_figure(model, dim) for dim in inputs],
+        importance=explanation.input_importance_figure(model) if effects_of(model) else None,
         forecast=forecast and _forecast(forecast, result),
         rivals=rival_structures(result) if index == result.best_evaluation.index else [],
         estimates=spoken_estimates(model),

@@ -133,7 +133,8 @@ def drafted_terms(brief: Brief, time: int) -> list[Kernel]:
         offered = grammar.on(dim)
         for kernel in (offered.categories + offered.lines + offered.smooth)[:1]:
             plain[kernel] = (_labels if offered.categories else _line)(x[:, dim])
-            bent |= {kernel: one for one in offered.smooth[:1] if not offered.categories}
+            if offered.smooth and not offered.categories:
+                bent[kernel] = offered.smooth[0]
     known = [*_background(x[:, time], brief.seasons), *plain.values()]
     if not plain or len(y) < max(_FEWEST_ROWS, 2 * sum(one.shape[1] for one in known)):
         return list(plain)

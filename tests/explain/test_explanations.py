@@ -6,7 +6,7 @@ import pytest
 from examples import seasonal, series, table
 
 from boems_core.explain.components import decompose
-from boems_core.explain.effects import effect_of, importances
+from boems_core.explain.effects import effects_of
 from boems_core.explain.gpy_script import gpy_script
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import describe
@@ -72,10 +72,11 @@ def test_noise_is_called_noise():
 
 def test_importances_and_effects_find_the_inputs_that_act():
     model = fitted(table(120), "SE_1 + SE_2*CAT_4 + SE_3")
-    shares, effect = importances(model), effect_of(model, 0)
+    shares = {one.dim: one.importance**2 / model.dataset.y.var() for one in effects_of(model)}
+    effect = effects_of(model)[0].curve()
     assert next(iter(shares)) == 0 and shares[2] < 0.01 < shares[1]
     assert np.ptp(effect.mean - 3 * np.sin(effect.grid)) < 0.3
-    assert describe(model)[1].startswith("A joint effect of dose and site")
+    assert any(text.startswith("An effect of dose") and "where site is" in text for text in describe(model))
 
 
 def test_the_checks_notice_a_missed_cycle_and_an_outlier_and_nothing_else():

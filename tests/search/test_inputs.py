@@ -1,3 +1,6 @@
+import re
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,3 +35,40 @@ def test_the_first_models_forecast_a_planted_effect_also_from_their_file(effect,
     stored = load_run(tmp_path / "run.jsonl")
     assert [(one.dim, one.steps, one.memory) for one in stored.best.scaling.delays] == delays
     assert np.sqrt(np.mean((stored.predict(x[ROWS:])[0] - y[ROWS:]) ** 2)) < 0.35
+
+
+def numbers_in(pattern, run):
+    return [float(one) for one in re.search(pattern.replace("#", r"(-?[\d.]+)"), " ".join(run.description)).groups()]
+
+
+def predicted_at(run, x, heat, hour=None):
+    """Averaged over the data's rows, with the input held at one value."""
+    rows = x[:ROWS] if hour is None else x[:ROWS][x["time"][:ROWS].dt.hour == hour]
+    return run.best.predict(rows.assign(heat=heat))[0].mean()
+
+
+def test_the_sentence_on_a_turn_is_what_the_model_predicts():
+    x, _, run = hourly(lambda heat, hours: -(heat**2))
+    turn, left, first, right, last = numbers_in("highest near #, # ± \\S+ lower at # and # ± \\S+ lower at #\\.", run)
+    at = partial(predicted_at, run, x)
+    assert at(turn) > max(at(turn - 0.25), at(turn + 0.25))
+    assert [at(turn) - at(first), at(turn) - at(last)] == pytest.approx([left, right], abs=0.1)
+    [importance] = numbers_in("heat, typically ±#", run)
+    spread = np.std([run.best.predict(x[:ROWS].assign(time=x["time"][0], idle=0.0))[0]])
+    assert importance == pytest.approx(spread, rel=0.15)
+    assert importance == pytest.approx(run.inputs.loc["heat", "importance"], rel=0.05)
+    assert run.plot("inputs").data[0].text[0] == f"±{importance:g}" and not run.inputs.loc["idle", "clear"]
+
+
+def test_the_sentences_on_the_hour_are_what_the_model_predicts():
+    x, _, run = hourly(lambda heat, hours: -heat * (2 + np.sin(2 * np.pi * hours / 24)))
+    at = partial(predicted_at, run, x)
+    fall, start, end = numbers_in("falls with it, by # ± \\S+ from # to #\\. ", run)
+    assert at(start) - at(end) == pytest.approx(fall, rel=0.1)
+    pattern = "Against #, # makes it # ± \\S+ higher at #:00, and # ± \\S+ higher at #:00"
+    low, high, most, best_hour, least, worst_hour = numbers_in(pattern, run)
+    rises = [at(high, hour) - at(low, hour) for hour in range(24)]
+    assert (np.argmax(rises), np.argmin(rises)) == (best_hour, worst_hour)
+    assert [max(rises), min(rises)] == pytest.approx([most, least], abs=0.1)
+    peak, trough = numbers_in("highest at #:00 and lowest at #:00", run)
+    assert min(peak, 24 - peak) <= 2 and abs(trough - 12) <= 2

@@ -7,12 +7,11 @@ import streamlit as st
 
 from boems_core.base.wording import counted
 from boems_core.data.ranges import range_text
-from boems_core.explain.components import decompose
-from boems_core.explain.effects import importances
+from boems_core.explain.effects import effects_of
 from boems_core.explain.intervals import ON_INTERVALS, estimates_table, spoken_estimates
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_structures
-from boems_core.explain.sentences import describe, how_they_add_up
+from boems_core.explain.sentences import how_they_add_up
 from boems_core.explain.warnings import set_aside_table, suspected_country, warnings_of
 from boems_core.plots import explanation
 from boems_core.runs.groups.starting import with_one_anew
@@ -31,12 +30,19 @@ _AGAIN = "A new search with this one's other settings. This one stays on the Run
 def show_components(focus: Focus) -> None:
     """The tab that tells the model in `focus` part by part, with its intervals."""
     model, view = focus.model, focus.key(str(focus.index))
-    parts, kept = decompose(model).components, focus.whole.setup.split.kept
+    kept = focus.whole.setup.split.kept
     for rival in rival_structures(focus.result) if focus.index == focus.result.best_evaluation.index else []:
         st.info(literal(rival))
-    for place, sentence in enumerate(describe(model)):
+    if effects := effects_of(model):
+        used = {effect.dim for effect in effects} | {model.dataset.time_input}
+        st.subheader("Which inputs matter")
+        if idle := [column.name for dim, column in enumerate(model.dataset.inputs) if dim not in used]:
+            st.markdown(f"The model does not use {literal(', '.join(idle))}.")
+        chart = explanation.input_importance_figure(model)
+        live_chart(chart, key="importance", height=chart.layout.height, view=view)
+    for place, (sentence, figure) in enumerate(explanation.told_figures(model, focus.horizon, kept)):
         st.markdown(literal(sentence))
-        if place < len(parts) and (figure := explanation.component_figure(parts[place], focus.horizon, kept)):
+        if figure:
             live_chart(figure, key=f"component_{place}", height=figure.layout.height or 160, view=view)
     st.caption(how_they_add_up(model))
     st.subheader("How sure")
@@ -45,15 +51,6 @@ def show_components(focus: Focus) -> None:
     st.caption(ON_INTERVALS)
     name = f"{focus.name}-intervals-{focus.index + 1}"
     download_table("Download the intervals", lambda: estimates_table(model).reset_index(names="name"), name)
-    if model.dataset.is_series or not (shares := importances(model)):
-        return
-    st.subheader("Which inputs matter")
-    if idle := [column.name for dim, column in enumerate(model.dataset.inputs) if dim not in shares]:
-        st.markdown(f"The model does not use {literal(', '.join(idle))}.")
-    live_chart(explanation.input_importance_figure(model), key="importance", height=70 + 24 * len(shares), view=view)
-    st.caption("The average fit as one input moves and the others stay as they are, with its 95% band.")
-    effects = [("", explanation.effect_figure(model, dim)) for dim in list(shares)[: explanation.MOST_EFFECTS]]
-    chart_grid("effect", effects, 3, 210, view)
 
 
 def show_checks(focus: Focus) -> None:
