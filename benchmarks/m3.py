@@ -46,8 +46,11 @@ def means(runs):
 if __name__ == "__main__":
     parser = options(__doc__, data=False)
     parser.add_argument("--tuning", action="store_true", help="the 150 series on which settings were chosen")
+    parser.add_argument("--every", type=int, default=1, help="take only each n-th series")
     arguments = parser.parse_args()
-    numbers = (m3_series.TUNING if arguments.tuning else m3_series.REPORTED)[: 5 if arguments.quick else None]
+    numbers = (m3_series.TUNING if arguments.tuning else m3_series.REPORTED)[
+        : 5 if arguments.quick else None : arguments.every
+    ]
     methods = {name: {n: forecast(n, budget) for n in numbers} for name, budget in OURS.items()}
     methods |= {peer: {n: peer_forecast(peer, n) for n in numbers[::stride]} for peer, stride in PEERS.items()}
     rows = []

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from boems_core.gp.solvers.posterior import ORDERED_ROWS, Posterior
+from boems_core.gp.model import Model
+from boems_core.gp.solvers.posterior import ORDERED_ROWS
 
 _SHORTEST_MEMORY = 18  # rows
 _MEMORY_SHARE = 1 / 6
@@ -11,11 +12,11 @@ _HORIZON_SHARE = 2 / 3
 _TRUST_IN_THE_MODEL = 12.0
 
 
-def spread_factor(posterior: Posterior) -> float:
+def spread_factor(model: Model) -> float:
     """The root mean square of standardized forecast errors, from every origin, recent ones counting most."""
-    n = min(len(posterior.rows), ORDERED_ROWS)
+    posterior, n = model.posterior, min(len(model.rows), ORDERED_ROWS)
     memory = max(_SHORTEST_MEMORY, _MEMORY_SHARE * n)
-    weights = np.exp((np.arange(n) - n + 1) / memory)
+    weights = np.exp((np.arange(n) - n + 1) / memory) * ~model.outliers[-n:]
     horizon = min(round(_HORIZON_SHARE * memory), n - 1)
     squares = count = 0.0
     for misses, spreads in posterior.rolling_errors(horizon):

@@ -71,7 +71,7 @@ class Forecaster:
 
     @cached_property
     def spread_factors(self) -> list[float]:
-        return [spread_factor(model.posterior) for model in self.models]
+        return [spread_factor(model) for model in self.models]
 
     def _admits(self, evaluation: Evaluation) -> bool:
         transform = self._result.setup.observations(evaluation.transform).transform

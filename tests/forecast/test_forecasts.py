@@ -84,8 +84,8 @@ def test_bands_widen_when_recent_errors_were_large():
     calm = seasonal(96)
     model = fit_model(calm, "LIN + PER", SearchSettings(transform="none")).best
     shaken = replace(calm, y=calm.y + np.random.default_rng(1).normal(0, 1, 96) * (np.arange(96) > 72))
-    assert 0.8 < spread_factor(model.posterior) < 1.2
-    assert spread_factor(model.conditioned_on(shaken).posterior) > 1.8
+    assert 0.8 < spread_factor(model) < 1.2
+    assert spread_factor(model.conditioned_on(shaken)) > 1.8
 
 
 def test_each_origin_of_a_backtest_sees_only_its_past():
