@@ -9,8 +9,9 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.base.numerals import numeral
 from boems_core.data.columns import DAYS_IN_YEAR, Column
+from boems_core.gp.likelihoods.interface import Latent
 from boems_core.gp.model import Model
-from boems_core.gp.observations.transforms import rounded
+from boems_core.gp.observations.transforms import Power, rounded
 from boems_core.gp.surface import Interval
 from boems_core.kernels.tree import ChangePoint, Kernel, Parametrized, map_nodes
 
@@ -113,7 +114,12 @@ def felt(model: Model, difference: float) -> float:
         return 100 * math.expm1(min(difference, 20.0))
     if not transform.phrase:
         return difference
-    low, high = transform.inverse(model.scaling.y_mean + np.array([-0.5, 0.5]) * difference)
+    ends = np.array([-0.5, 0.5]) * difference
+    if isinstance(transform, Power):  # the usual amount may be 0, so it is the mean that shows a difference
+        latent = Latent(ends / model.scaling.y_scale, np.zeros(2))
+        low, high = model.noise_model.distribution(model.dataset.x[-2:], latent, None).moments()[0]
+    else:
+        low, high = transform.inverse(model.scaling.y_mean + ends)
     return float(high - low)
 
 

@@ -56,8 +56,9 @@ class Residuals:
             return []
         data, row = self.model.dataset, self.model.rows[np.abs(self.left_out).argmax()]
         column = data.inputs[dim := data.time_input or 0]
+        which = ", most of all" if len(self.unlikely) > 1 else ":"
         return [
-            f"The model finds {len(self.unlikely):,} of the rows very unlikely, most of all the value "
+            f"The model finds {len(self.unlikely):,} of the rows very unlikely{which} the value "
             f"{numeral(data.y[row], 7)} at {column.name} {column.format_value(data.x[row, dim])}. Check it."
         ]
 
@@ -81,8 +82,15 @@ class Residuals:
 
     @property
     def normal_quantiles(self) -> tuple[Floats, Floats]:
-        count = len(self.errors)
-        return ndtri((np.arange(count) + 0.5) / count), np.sort(self.errors)
+        """As they should be, and as they are. A count or a zero takes a random place within its own probability."""
+        count, errors = len(self.errors), self.errors
+        if not self._is_normal:
+            predictive, y = self.model.leave_one_out(), self.model.dataset.y[self.model.rows]
+            below, up_to = predictive.cdf(y - 1e-12 * y.std()), predictive.cdf(y)
+            rng = np.random.default_rng([count, 1])  # not a usual seed, from which simulated rows may have come too
+            places = below + rng.random(count) * (up_to - below)
+            errors = ndtri(np.clip(places, 1e-9, 1 - 1e-9))
+        return ndtri((np.arange(count) + 0.5) / count), np.sort(errors)
 
     @cached_property
     def checks(self) -> dict[str, str | None]:

@@ -95,7 +95,7 @@ def noise_sentence(model: Model) -> str:
         )
         text = f"Negative binomial counts, {scatter}"
     elif noise.likelihood == Amounts.name:
-        text = f"Positive amounts with true zeros, which {np.mean(data.y == 0):.0%} of the rows are"
+        text = f"Scatter of positive amounts, with a true zero in {np.mean(data.y == 0):.0%} of the rows"
     elif noise.likelihood == GAUSSIAN or isinstance(model.observations.transform, Angle):
         text = _normal_noise(model)
     else:
@@ -103,7 +103,7 @@ def noise_sentence(model: Model) -> str:
     if isinstance(angle := model.observations.transform, Angle):
         text += f", on a circle that wraps from {angle.start + angle.turn:.4g} to {angle.start:.4g}"
     if count := int(model.outliers.sum()):
-        text += f", and heavy tails: {count:,} of the rows {'are outliers' if count > 1 else 'is an outlier'}"
+        text += f", and heavy tails, not counting {count:,} outlier{'s' * (count > 1)}"
     return text
 
 

@@ -53,6 +53,8 @@ def show_table(table: pd.DataFrame, digits: int = 4, as_given: Collection[str] =
         name: "{:.12g}" if name in as_given else lambda value: numeral(value, digits)
         for name in table.select_dtypes("float")
     }
+    for name, times in table.select_dtypes("datetime").items():
+        formats[name] = "{:%Y-%m-%d}" if times.equals(times.dt.normalize()) else str
     return st.dataframe(table.reset_index(drop=True).style.format(formats, na_rep="–"), hide_index=True, **rest)
 
 

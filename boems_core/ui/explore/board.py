@@ -51,7 +51,8 @@ def show_pictures(focus: Focus) -> None:
         chart_grid("table", [("", fit_figure(model)), ("", table_slice(model, dim))], 2, FIT_HEIGHT, f"{view}/{dim}")
     left, right = st.columns(2)
     with left:
-        st.markdown("**Kernel tree**", help="Hover over a node for its values.")
+        tip = "Hover over a node for its values. The likelihood is the way in which rows scatter about the curve."
+        st.markdown(f"**Kernel tree**, with the likelihood **{literal(model.likelihood)}**", help=tip)
         live_chart(model_tree_figure(model, (480, LOWER_HEIGHT)), key="tree", height=LOWER_HEIGHT)
     with right:
         tip = f"{SCORES[result.settings.score]}. It may be positive. Click a point to see its model."
