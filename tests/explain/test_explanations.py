@@ -103,3 +103,9 @@ def test_a_steady_and_a_changing_cycle_of_one_period_are_told_once():
     model = fitted(series(y, 1, 0, "days"), "PER(period==7d) + PER(period==7d)*SE(lengthscale==20d)")
     [told] = [sentence for sentence in describe(model) if "7.00 days" in sentence]
     assert "changing shape over about 20.0 days" in told and decompose(model).components[0].share > 0.99
+
+
+def test_the_checks_name_the_lag_at_which_errors_are_alike():
+    shocks = np.random.default_rng(0).normal(size=203)
+    finding = Residuals(fitted(series(shocks[3:] + shocks[:-3]), "C")).checks["no autocorrelation"]
+    assert re.search(r"errors 3 rows apart have a correlation of 0\.[45]", finding)

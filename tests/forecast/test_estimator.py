@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from examples import table
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -19,4 +20,5 @@ def test_it_works_in_a_pipeline_and_in_cross_validation():
     assert cross_val_score(model, data.x, data.y, cv=3).min() > 0.9
     unseen = table(seed=1)
     mean, std = model.fit(data.x, data.y).predict(unseen.x, return_std=True)
-    assert np.mean(np.abs(mean - unseen.y) < 2 * std) > 0.85
+    assert np.median(std) == pytest.approx(0.1, rel=0.4)  # the table's noise
+    assert np.sqrt(np.mean(((mean - unseen.y) / std) ** 2)) == pytest.approx(1, abs=0.3)

@@ -6,16 +6,20 @@ from examples import seasonal, series, table
 from scipy import stats
 
 from boems_core.base.errors import InputError
+from boems_core.forecast.averaging import members_of
 from boems_core.forecast.backtest import BacktestSettings, by_step, origins_of, pooled, try_origin
 from boems_core.forecast.band import Band
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.calibration import spread_factor
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.holdout import OURS, holdout_outcomes, verdict
+from boems_core.forecast.holdout import OURS, Outcomes, holdout_outcomes, verdict
 from boems_core.forecast.table import forecast_table, future_inputs
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED
-from boems_core.search.result import fit_model, run_search
+from boems_core.prepare.split import split
+from boems_core.search.informed_starts import START
+from boems_core.search.records import Origin
+from boems_core.search.result import SearchResult, fit_model, run_search
 from boems_core.search.settings import SearchSettings
 
 
@@ -37,14 +41,36 @@ def test_a_mixture_agrees_with_scipy():
         assert weights @ [normal.cdf(end), lognormal.cdf(end)] == pytest.approx(probability)
 
 
-def test_the_forecast_follows_the_truth_and_its_band_widens():
+def test_the_forecast_follows_the_truth_in_a_band_little_wider_than_the_noise():
     forecaster, truth = Forecaster(searched(seasonal())), seasonal(84, noise=0)
     found = forecast_table(forecaster, future_inputs(seasonal(), 24), Band())
     assert found["year"].to_numpy() == pytest.approx(truth.x[60:, 0])
     assert np.sqrt(np.mean((found["mean"] - truth.y[60:]) ** 2)) < 0.6
     assert ((found.lower < truth.y[60:]) & (truth.y[60:] < found.upper)).all()
-    assert (found.upper - found.lower)[12:].mean() > (found.upper - found.lower)[:12].mean()
-    assert sum(member.weight for member in forecaster.members) == pytest.approx(1)
+    assert 1 < (found.upper - found.lower)[:6].mean() / (2 * 1.96 * 0.3) < 1.6
+
+
+def test_the_band_of_a_random_walk_widens_with_the_root_of_the_steps():
+    data = series(np.random.default_rng(0).normal(size=300).cumsum())
+    result = fit_model(data, "MAT12(lengthscale==100)", SearchSettings(transform="none"))
+    found = forecast_table(Forecaster(result), future_inputs(data, 16), Band())
+    assert (found.upper - found.lower)[[3, 8, 15]].tolist() == pytest.approx(2 * 1.96 * np.array([2, 3, 4]), rel=0.15)
+
+
+def test_coverage_and_nlpd_have_their_textbook_values():
+    y = np.array([5.9, 6.1, 10.0, 13.9, 14.1])  # the band is from 6.08 to 13.92
+    found = Outcomes.of(Predictive.single(np.full(5, 10.0), np.full(5, 2.0)), y).summary()
+    nlpd = -stats.norm.logpdf(y, 10, 2).mean()
+    assert found == pytest.approx({"rmse": np.sqrt(np.mean((y - 10) ** 2)), "nlpd": nlpd, "coverage": 0.6})
+
+
+def test_a_hold_outs_coverage_and_nlpd_are_in_the_users_units():
+    y = np.random.default_rng(0).normal(500, 40, 400)
+    y[-10:] += np.tile([200, -200], 5)
+    found = holdout_outcomes(fit_model(series(y), "C", SearchSettings(holdout=0.25)))[OURS].summary()
+    truth = stats.norm(y[:300].mean(), y[:300].std())
+    assert found["nlpd"] == pytest.approx(-truth.logpdf(y[300:]).mean(), abs=0.15)
+    assert found["coverage"] == pytest.approx(np.mean(np.abs(truth.cdf(y[300:]) - 0.5) < 0.475), abs=0.021)
 
 
 def test_a_positive_series_that_decays_stays_positive():
@@ -78,6 +104,8 @@ def test_baselines_are_what_their_names_say():
     assert (naive == data.y[-1]).all()
     assert (by_season == np.tile(data.y[-12:], 2)).all()
     assert linear == pytest.approx(np.polyval(np.polyfit(data.x[:, 0], data.y, 1), x[:, 0]))
+    steps = np.sqrt(np.mean(np.diff(data.y) ** 2)) * np.sqrt(np.arange(1, 25))  # a random walk's
+    assert baselines(data, x, ())["Naive (last value)"].std == pytest.approx(steps)
 
 
 def test_bands_widen_when_recent_errors_were_large():
@@ -93,6 +121,7 @@ def test_each_origin_of_a_backtest_sees_only_its_past():
     origins = origins_of(result.dataset, result.settings, BacktestSettings(horizon=6, origins=3))
     assert [(len(origin.past), len(origin.future)) for origin in origins] == [(42, 6), (48, 6), (54, 6)]
     tested = list(map(try_origin, origins))
+    assert list(by_step(tested)) == [1, 2, 3, 4, 5, 6]
     assert np.mean([one[OURS].rmse ** 2 for one in by_step(tested).values()]) == pytest.approx(
         pooled(tested)[OURS].rmse ** 2
     )
@@ -100,8 +129,34 @@ def test_each_origin_of_a_backtest_sees_only_its_past():
         origins_of(result.dataset, result.settings, BacktestSettings(horizon=55, origins=3))
 
 
-def test_a_tables_start_keeps_a_share_while_it_is_not_far_behind():
-    result = run_search(table(20), SearchSettings(budget=12, transform="none"))
-    weights = {member.evaluation.index: member.weight for member in Forecaster(result).members}
-    behind = 20 * (result.best_evaluation.merit - result.evaluations[0].merit)
-    assert behind > 0 and weights[0] >= 0.6 / (1 + (behind / 25) ** 2) - 1e-9
+def weights_behind(data, kernels, lags):
+    """In a forecast from these kernels, each so far behind in log evidence. The first is the search's start."""
+    fits = [fit_model(data, kernel, SearchSettings(transform="none")) for kernel in kernels]
+    evaluations = [
+        replace(
+            one.evaluations[0],
+            index=index,
+            score=-lag / len(data),
+            structure_prior=0.0,
+            origin=Origin("proposed" if index else START),
+        )
+        for index, (one, lag) in enumerate(zip(fits, lags, strict=True))
+    ]
+    members = members_of(SearchResult(data, fits[0].settings, evaluations))
+    return {member.evaluation.index: member.weight for member in members}
+
+
+@pytest.mark.parametrize(("lag", "share"), [(25, 0.3), (50, 0.12), (500, 0)])
+def test_a_tables_start_keeps_a_share_while_it_is_not_far_behind(lag, share):
+    weights = weights_behind(table(20), ["LIN_1", "SE_1"], [lag, 0])
+    assert weights.get(0, 0) == pytest.approx(share, abs=0.002) and weights[1] == pytest.approx(1 - share, abs=0.002)
+
+
+def test_a_changepoint_must_earn_its_weight_in_a_forecast():
+    weights = weights_behind(seasonal(24), ["C", "SE", "CP(SE, C)"], [500, 0, 0])
+    assert weights[2] / weights[1] == pytest.approx(np.exp(-10 / 4))
+
+
+def test_rows_that_are_left_out_are_not_held_out_either():
+    parts = split(series(np.arange(20), step=1), 0.25, 0, (), ["2017..2018"])
+    assert [part.y.tolist() for part in parts[1:4]] == [list(range(15)), [15, 16, 19], [17, 18]]

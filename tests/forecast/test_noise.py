@@ -1,5 +1,7 @@
 """What a search makes of each kind of noise, and of values that are near a limit or far from the rows."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,8 @@ from boems_core import (
     search_kernels,
 )
 from boems_core.explain.gpy_script import gpy_script
+from boems_core.explain.residuals import Residuals
+from boems_core.prepare.asides import outliers_of
 
 DAYS = pd.date_range("2023-01-02", periods=280)
 WEEK = np.array([-1, -1, 0, 0, 0.5, 1, 0.5])[DAYS.day_of_week]
@@ -174,3 +178,40 @@ def test_a_plug_in_kernel_that_fails_for_some_values_loses_only_those_fits(fault
 def test_a_likelihood_that_does_not_suit_is_refused(y, settings, words):
     with pytest.raises(InputError, match=words):
         search(DAYS, y, **settings)
+
+
+@pytest.mark.parametrize("name", ["counts", "amounts"])
+def test_the_normal_quantiles_of_a_right_model_lie_on_the_diagonal_despite_zeros(name):
+    model = fit_kernel(DAYS, NOISES[name](np.random.default_rng(0)), "PER(period==7d)", likelihood=name)
+    normal, seen = Residuals(model).normal_quantiles
+    assert seen[10:-10] == pytest.approx(normal[10:-10], abs=0.3)
+
+
+def test_a_swing_of_mostly_dry_days_is_told_as_one_of_their_mean():
+    y = np.maximum(np.random.default_rng(0).normal(-0.6 + 0.5 * WEEK, 1), 0) ** 2
+    model = fit_kernel(DAYS, y, "PER(period==7d)", likelihood="amounts")
+    told = float(re.search(r"([\d.]+) in y from trough", model.description[0])[1])
+    assert told == pytest.approx(np.ptp(model.predictive(model.dataset.x[:7]).mean), rel=0.35)
+
+
+def test_bic_charges_for_the_values_of_the_noise_too():
+    model = fit_kernel(DAYS[:60], np.random.default_rng(0).poisson(2, 60), "C", likelihood="counts")
+    # The kernel's variance, the scale that every fit has, and the dispersion.
+    assert 60 * (model.fit.loglik - model.fit.bic) == pytest.approx(3 / 2 * np.log(60))
+
+
+def test_the_sentence_of_counts_gives_their_variance_over_their_mean():
+    y = np.random.default_rng(0).negative_binomial(2, 0.5, 280)
+    told = re.search(r"variance is ([\d.]+) times", fit_kernel(DAYS, y, "C", likelihood="counts").description[-1])
+    assert float(told[1]) == pytest.approx(y.var() / y.mean(), abs=0.2)
+
+
+def test_runs_of_outliers_are_named_by_their_length_and_share_the_chance_that_a_new_level_leaves():
+    y = np.random.default_rng(0).normal(size=120)
+    y[np.r_[20:24, 61:66, 118:120]] += 30
+    model = fit_kernel(range(120), y, "C", likelihood="heavy-tailed")
+    assert [one.reason for one in outliers_of(model)] == ["outlier"] * 4 + ["shock"] * 5 + ["odd end"] * 2
+    level, *passing = model.predictive(np.array([[120.0]])).outliers
+    assert level.lasts and level.chance == pytest.approx((1 / 3) / (1 / 3 + 2 + 1 / 8))
+    # Three runs are too few to be believed, so each counts as one row.
+    assert sum(one.chance for one in passing) == pytest.approx((1 - level.chance) * 3 / 121)

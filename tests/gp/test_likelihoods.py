@@ -10,8 +10,9 @@ from scipy.special import betaln, logsumexp
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling
+from boems_core.gp.likelihoods.amounts import Censored
 from boems_core.gp.likelihoods.changing import Swing, factors
-from boems_core.gp.likelihoods.interface import Noise
+from boems_core.gp.likelihoods.interface import Latent, Noise
 from boems_core.gp.likelihoods.own import own_likelihood
 from boems_core.gp.likelihoods.propagation import approximation_of
 from boems_core.gp.likelihoods.table import LIKELIHOODS
@@ -128,3 +129,16 @@ def test_a_likelihood_of_ones_own_agrees_with_a_markov_chain(monkeypatch):
     y = F + np.random.default_rng(5).logistic(0, 0.3, len(F))
     found = approximated(y, UNCHANGED, Noise("logistic", 0.1, (0.3,)))
     assert_agrees(found, sampled(lambda f: stats.logistic._logpdf((y - f) / 0.3) - np.log(0.3)))
+
+
+def test_a_predicted_count_has_the_variance_of_its_scatter_and_of_the_doubt_about_its_rate():
+    likelihood = approximated(np.arange(12) % 4, Rate(), Noise("counts", 0.1, (0.3,)))[0].likelihood
+    rate = stats.lognorm(0.5, scale=np.e)
+    found = likelihood.distribution(X[:1], Latent(np.ones(1), np.full(1, 0.25)), None).moments()
+    assert np.ravel(found) == pytest.approx([rate.mean(), rate.mean() + 0.3 * rate.moment(2) + rate.var()])
+
+
+def test_the_moments_of_an_amount_count_its_zeros():
+    first, second = (stats.norm(0.3, 1).expect(lambda z, n=n: z**n, lb=0) for n in (2, 4))
+    found = Censored(np.full(1, 0.3), np.ones(1), Power(0.5)).moments()
+    assert np.ravel(found) == pytest.approx([first, second - first**2], rel=1e-4)

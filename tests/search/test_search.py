@@ -13,11 +13,13 @@ from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.tree import leaves
 from boems_core.search.distances import Frobenius, Hellinger, PriorDraws
 from boems_core.search.genetic import crossover
+from boems_core.search.pruning import without
 from boems_core.search.records import Origin, Proposal
 from boems_core.search.result import fit_model, run_search
 from boems_core.search.score_test import expected_score
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies.auto import Auto
+from boems_core.search.surrogate import Surrogate
 
 X = np.linspace(-1.7, 1.7, 12)[:, None]
 
@@ -138,3 +140,19 @@ def test_a_trend_is_priced_by_what_could_stand_in_for_it(rest, price):
     auto = Auto(run_search(seasonal(), SearchSettings(budget=1)).setup.brief)
     without, with_trend = (auto.structure_prior(parse_kernel(text)) for text in (rest, f"{rest} + LIN"))
     assert (without - with_trend) * auto.brief.problem.size == pytest.approx(price)
+
+
+def test_a_product_keeps_its_size_when_a_factor_is_pruned():
+    tree = parse_kernel("SE(variance=3, lengthscale=1)*MAT12(variance=2, lengthscale=1)")
+    assert [without(tree, {(place,)})["variance"] for place in (0, 1)] == [6, 6]
+
+
+def test_the_surrogate_expects_of_known_models_about_what_they_scored():
+    fitted = fit_model(seasonal(24), "C").evaluations[0]
+    models = proposals("SE", "RQ", "MAT32", "PER", "PER*SE", "PER + C")
+    scores = [0.0, 0.0, 0.1, 1.0, 0.8, 1.0]
+    history = [
+        replace(fitted, tree=model.tree, fit=replace(fitted.fit, tree=model.tree), score=score, structure_prior=0.0)
+        for model, score in zip(models, scores, strict=True)
+    ]
+    assert Surrogate(history, Frobenius(X)).prospects(models).mean == pytest.approx(scores, abs=0.3)

@@ -1,0 +1,74 @@
+"""`without` takes each ingredient out of the strategy auto."""
+
+from functools import cache
+
+import pytest
+from examples import seasonal
+
+from boems_core.base.errors import InputError
+from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.printing import kernel_text
+from boems_core.search import choosing
+from boems_core.search.result import run_search
+from boems_core.search.setting_up import Setup
+from boems_core.search.settings import SearchSettings
+from boems_core.search.strategies import auto
+
+
+def settings(*without):
+    return SearchSettings(budget=14, transform="none", likelihood="gaussian", without=without)
+
+
+def strategy(*without):
+    return auto.Auto(Setup(seasonal(24), settings(*without)).brief)
+
+
+STEPS = {
+    "starts": (auto, "informed_starts"),
+    "guidance": (choosing, "edits_of"),
+    "pruning": (choosing, "prunings_of"),
+    "reshaping": (choosing, "reshapings_of"),
+    "score test": (choosing, "expected_score"),
+    "surrogate": (auto, "Evolution"),
+    "evolution": (auto.Auto, "_children"),
+}
+
+
+@cache
+def steps_taken(*without):
+    taken = set()
+
+    def noting(name, step):
+        def noted(*arguments):
+            taken.add(name)
+            return step(*arguments)
+
+        return noted
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name, (home, step) in STEPS.items():
+            patch.setattr(home, step, noting(name, getattr(home, step)))
+        run_search(seasonal(24), settings(*without))
+    return taken
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_step_of_the_search_is_left_out_and_the_others_stay(name):
+    assert steps_taken() == set(STEPS)
+    assert set(STEPS) - steps_taken(name) == ({name, "surrogate"} if name == "evolution" else {name})
+
+
+def test_the_priors_and_simplification_are_left_out():
+    drifting, plain, repeated = map(parse_kernel, ("LIN + MAT12", "PER + MAT12", "SE*SE"))
+    assert strategy().structure_prior(plain) < strategy().structure_prior(drifting) < 0
+    assert strategy("trend prior").structure_prior(drifting) == strategy().structure_prior(plain)
+    assert strategy("structure prior").structure_prior(drifting) == 0
+    assert [kernel_text(one.grammar.admitted(repeated)) for one in (strategy(), strategy("simplification"))] == [
+        "SE",
+        "SE*SE",
+    ]
+
+
+def test_an_unknown_ingredient_is_refused():
+    with pytest.raises(InputError, match="pruning"):
+        settings("prunning")
