@@ -81,12 +81,13 @@ class Kind(NamedTuple):
     rows: int
     horizon: int
     holidays: str | None = None
+    related: bool = True
 
 
 TUNING = {
     "weekly shops, tuning": Kind(partial(shops, step="W-MON"), 10, 13, "US"),
     "Texan house sales": Kind(partial(stretch, name="houses", rows=54), 8, 6),
-    "unrelated, tuning": Kind(partial(shops, step="W-MON", related=False), 10, 13, "US"),
+    "unrelated, tuning": Kind(partial(shops, step="W-MON", related=False), 10, 13, "US", False),
 }
 REPORTED = {
     "weekly shops": Kind(partial(shops, step="W-MON"), 10, 13, "US"),
@@ -94,8 +95,8 @@ REPORTED = {
     "daily shops": Kind(partial(shops, step="D"), 70, 56),
     "daily births by state": Kind(partial(stretch, name="births", rows=1280), 70, 56),
     "weekly riders by station": Kind(partial(stretch, name="riders", rows=182), 10, 13, "US"),
-    "unrelated cycles": Kind(partial(shops, step="MS", related=False), 9, 6),
-    "a shared drift, no cycle": Kind(partial(shops, step="W-MON", seasonal=False), 10, 13),
+    "unrelated cycles": Kind(partial(shops, step="MS", related=False), 9, 6, related=False),
+    "a shared drift, no cycle": Kind(partial(shops, step="W-MON", seasonal=False), 10, 13, related=False),
 }
 
 
@@ -122,18 +123,19 @@ def trial(name, kind, seed, borrows):
 
 
 def summary(name, kind, trials):
-    lent, alone = (
-        [
-            cached("borrowing", [name, seed, borrows], partial(trial, name, kind, seed, borrows))
-            for seed in range(trials)
-        ]
-        for borrows in (True, False)
-    )
-    both, alone = pd.DataFrame([one or other for one, other in zip(lent, alone, strict=True)]), pd.DataFrame(alone)
-    ratios = both.loss / alone.loss
+    """The bands and the time are of the trials that borrowed. Few of an unrelated kind do, so it has more."""
+
+    def run(seed, borrows):
+        return cached("borrowing", [name, seed, borrows], partial(trial, name, kind, seed, borrows))
+
+    trials *= 1 if kind.related else 4
+    if not (seeds := [seed for seed in range(trials) if run(seed, True)]):
+        return [name, f"0 of {trials}", 1.0, 1.0, *[""] * 4]
+    lent, alone = (pd.DataFrame([run(seed, borrows) for seed in seeds]) for borrows in (True, False))
+    ratios = lent.loss / alone.loss
     return [
-        *(name, f"{sum(map(bool, lent))} of {trials}", np.exp(np.log(ratios).mean()), ratios.max()),
-        *(both["95"].mean(), both["80"].mean(), alone["95"].mean(), both.seconds.sum() / alone.seconds.sum()),
+        *(name, f"{len(seeds)} of {trials}", ratios.prod() ** (1 / trials), ratios.max()),
+        *(lent["95"].mean(), lent["80"].mean(), alone["95"].mean(), lent.seconds.sum() / alone.seconds.sum()),
     ]
 
 

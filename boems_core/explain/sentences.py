@@ -70,7 +70,7 @@ def _borrowed(model: Model, loan: Loan) -> str:
         kinds = {"holidays": f"the holidays of {calendar.region}", "events": "the events", "year": "dates that recur"}
         if marked := [words for group, words in kinds.items() if calendar.marks(cast(EffectGroup, group))]:
             text += f"; and the effects of {listed(marked)}"
-    return f"{text}. Shares of the variance are of what that leaves"
+    return f"{text}. The other sentences tell what that leaves"
 
 
 def how_they_add_up(model: Model) -> str:

@@ -11,7 +11,7 @@ from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.likelihoods.circular import Circular
 from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
-from boems_core.gp.observations.loan import Loan
+from boems_core.gp.observations.loan import LENT_SPREAD, Loan
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.suspects import mask_of
 from boems_core.gp.observations.transforms import TRANSFORMS
@@ -178,12 +178,14 @@ class Setup:
 
     @property
     def _lent_priors(self) -> PriorTable | None:
-        """A borrower's trend is about as steep as its lenders'. With further inputs, their lines share that prior."""
-        if not (loan := self.measured.loan) or len(self.training.inputs) > 1:
+        """A borrower's noise is about its lenders', as is its trend, unless other inputs' lines share that prior."""
+        if not (loan := self.measured.loan):
             return None
-        scaling, usual = self.observations(self.transforms[0]).scaling, PRIOR_SETS["forecasting"]
-        slope = max(loan.slope * scaling.x_scale[0] / scaling.y_scale, 1e-3)
-        return {**usual, "LIN.variance": (slope**2, usual["LIN.variance"][1])}
+        scaling = self.observations(self.transforms[0]).scaling
+        lent = {"noise": (loan.noise / scaling.y_scale**2, LENT_SPREAD)}
+        if len(self.training.inputs) == 1:
+            lent["LIN.variance"] = (max(loan.slope * scaling.x_scale[0] / scaling.y_scale, 1e-3) ** 2, LENT_SPREAD)
+        return {**PRIOR_SETS["forecasting"], **lent}
 
     @cached_property
     def briefing(self) -> Briefing:

@@ -110,3 +110,14 @@ def test_a_target_that_can_be_negative_borrows_a_difference():
     young, lender = series(MONTHS[:END], np.log(noisy(YEAR[:END]) / 100), 9)
     found = Forecaster(run_search(young, QUICK, lender=lender)).predictive(young.future_times(3)[:, None])
     assert found.mean == pytest.approx(np.log(YEAR[END : END + 3]), abs=0.06)
+
+
+def test_a_week_of_its_own_does_not_keep_a_group_from_the_year():
+    days = pd.date_range("2021-01-01", periods=760)
+    year, weekend = np.exp(0.4 * np.sin(2 * np.pi * np.arange(760) / 365.25)), days.day_of_week > 4
+    columns = noisy(year, 5) * np.where(weekend, [[0.5], [2], [2], [2], [2]], 1)
+    young, lender = series(days, columns, 42)
+    loan = Setup(young, replace(QUICK, holidays="none"), lender=lender).measured.loan
+    spring = 760 + 7 * 9
+    rise = np.diff(loan.pattern(young.x[-1] + np.array([1, 1 + 7 * 9])))
+    assert rise == pytest.approx(0.4 * np.diff(np.sin(2 * np.pi * np.array([760, spring]) / 365.25)), abs=0.04)

@@ -12,8 +12,9 @@ from boems_core.data.dataset import Dataset
 
 GROUPS: tuple[EffectGroup, ...] = ("holidays", "events", "month", "year")
 _MOST_ROWS = 300
-_NOISE_LOGS = np.linspace(-3.0, 3.0, 7)  # of a series' noise variance over the lenders', in units of _NOISE_SPREAD
-_NOISE_SPREAD = 1.2
+_NOISE_LOGS = np.linspace(-3.0, 3.0, 7)  # of a series' noise variance over the lenders', in units of LENT_SPREAD
+LENT_SPREAD = 1.2
+"""Of the log of a borrower's variance about its lenders'."""
 _WILD = 6.0  # median distances from the median
 _FREE_LEVEL = 1e3  # times the variance of a row
 
@@ -51,6 +52,8 @@ class Loan:
     multiplies: bool
     """Whether all that follows is in logs."""
     basis: Basis
+    known: int
+    """How many of its first columns are waves of seasons that the borrower's own rows show."""
     weights: Floats
     """(1 + k, columns): the lenders' mean pattern, then a standard deviation of each way in which they differ."""
     drifts: tuple[tuple[float, float], ...]
@@ -71,12 +74,21 @@ class Loan:
         rest = values - mean - np.median(values - mean)
         reach = _WILD * max(float(np.median(np.abs(rest))), np.sqrt(self.noise))
         taken = replace(self, times=times, values=mean + np.clip(rest, -reach, reach))
-        unlike = replace(taken, weights=np.vstack([0 * self.weights[0], self.weights]))
-        return taken if taken._fitted[0] + np.log(self.odds) > unlike._fitted[0] else None
+        freer = replace(taken, weights=np.vstack([self.weights, self.weights[0]]))  # with the pattern at any strength
+        if taken._fitted[0] + np.log(self.odds) > freer._fitted[0]:
+            return taken
+        _, factor, solved = freer._fitted
+        strength, doubt = 1 + mean @ solved, np.sqrt(abs(1 - mean @ cho_solve(factor, mean)))
+        return freer if strength > 2 * doubt else None
+
+    def _ways(self, times: Floats) -> Floats:
+        """A season that the borrower knows may have any shape, and so says nothing of the others."""
+        columns, known = self.basis.at(times), self.weights[0, : self.known]
+        free = columns[:, : self.known] * np.sqrt(known @ known / max(self.known, 1))
+        return np.hstack([columns @ self.weights[1:].T, free])
 
     def _covariance(self, first: Floats, second: Floats) -> Floats:
-        left, right = (self.basis.at(times) @ self.weights[1:].T for times in (first, second))
-        apart = np.abs(first[:, None] - second)
+        left, right, apart = self._ways(first), self._ways(second), np.abs(first[:, None] - second)
         return left @ right.T + self._level + sum(size * np.exp(-apart / length) for size, length in self.drifts)
 
     @property
@@ -89,7 +101,7 @@ class Loan:
         rest = self.values - self.basis.at(self.times) @ self.weights[0]
         rest, prior, found = rest - rest.mean(), self._covariance(self.times, self.times), []
         for log in _NOISE_LOGS:
-            factor = cho_factor(prior + self.noise * np.exp(_NOISE_SPREAD * log) * np.eye(len(rest)))
+            factor = cho_factor(prior + self.noise * np.exp(LENT_SPREAD * log) * np.eye(len(rest)))
             solved = cho_solve(factor, rest)
             found.append((-0.5 * (rest @ solved + log**2) - np.log(np.diag(factor[0])).sum(), factor, solved))
         return max(found, key=lambda one: one[0])
@@ -104,7 +116,7 @@ class Loan:
 
     def doubt(self, times: Floats) -> Floats:
         """The variance of the borrower's curve, were it to stray as the lenders do."""
-        cross, ways = self._covariance(self.times, times), self.basis.at(times) @ self.weights[1:].T
+        cross, ways = self._covariance(self.times, times), self._ways(times)
         prior = np.sum(ways**2, axis=1) + self._level + sum(size for size, _ in self.drifts)
         return np.maximum(prior - np.sum(cross * cho_solve(self._fitted[1], cross), axis=0), 1e-300)
 

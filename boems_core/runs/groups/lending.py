@@ -148,7 +148,7 @@ def _rehearsed(series: Sequence[Dataset], basis: Basis, known: float) -> Loan | 
     rests = [past.values - basis.at(past.times) @ one for past, one in zip(pasts, others[:, best] + own, strict=True)]
     drifts, noise = _straying(pasts, rests, basis.periods[-1])
     odds, slope = (np.sum(gain > 0) + 1) / (np.sum(gain <= 0) + 1), np.sqrt(np.mean([one.slope**2 for one in pasts]))
-    return Loan(count, float(odds), multiplies, basis, np.vstack([mean[0], ways]), drifts, noise, float(slope))
+    return Loan(count, float(odds), multiplies, basis, shown, np.vstack([mean[0], ways]), drifts, noise, float(slope))
 
 
 def _ways(weights: Floats, columns: Floats) -> tuple[Floats, Floats]:
@@ -168,7 +168,7 @@ def _straying(
 ) -> tuple[tuple[tuple[float, float], ...], float]:
     """The drifts and the noise whose variogram is that of the rehearsal's errors. The wildest lenders count less."""
     each = np.array([_variogram(rest) for rest in rests])
-    seen = np.minimum(each, np.quantile(each, 0.9, axis=0)).mean(axis=0)
+    seen = np.minimum(each, np.quantile(each, 0.95, axis=0)).mean(axis=0)
     lags = np.median([np.sqrt(2 * _variogram(past.times)) for past in pasts], axis=0)
     lengths = np.geomspace(2 * lags[0], 2 * period, 5)
     shapes = np.column_stack([np.ones(len(lags)), -np.expm1(-lags[:, None] / lengths)])
