@@ -44,6 +44,7 @@ def readers_folder(tmp_path, monkeypatch):
     rows = [(day, shop, i % 4, i + i % 3 - 2 * (i % 4)) for i, day in weeks for shop in ("north", "south")]
     pd.DataFrame(rows, columns=["date", "shop", "price", "sales"]).to_csv("sales.csv", index=False)
     Path("plan.csv").write_text("date,price\n2021-11-01,2\n")
+    Path("revenue.csv").write_text(*blocks(ROOT / "README.md", "csv"))
     wave = np.sin(np.arange(40)) + np.random.default_rng(0).normal(0, 0.2, 40)
     pd.DataFrame({"t": range(40), "y": wave}).to_csv("wave.csv", index=False)
     shutil.copytree(ROOT / "docs" / "plugins", ".", dirs_exist_ok=True)
@@ -59,6 +60,14 @@ def test_commands_run(boems, page):
             command += ["--workers", "1"]  # other processes would start slowly, and not know the short budget
         result = boems(*command, *["--help"] * (command[0] == "app" or "--scheduler" in command))
         assert result.exit_code == 0, (command, result.stderr)
+
+
+@pytest.mark.slow
+def test_the_readme_shows_what_comes_out(boems):
+    search, forecast = commands(ROOT / "README.md")
+    told, table, _ = blocks(ROOT / "README.md", "text")
+    assert set(told.splitlines()) <= set(boems(*search, "--budget", 50, "--workers", 1).stdout.splitlines())
+    assert pd.read_csv(io.StringIO(boems(*forecast).stdout)).round(1).to_csv(index=False) == table
 
 
 @pytest.mark.slow
