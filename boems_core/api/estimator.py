@@ -27,7 +27,7 @@ class KernelSearchRegressor(RegressorMixin, BaseEstimator):
     The arguments are those of `search_kernels`. Three have other names, because scikit-learn reserves
     theirs: `criterion` is the score, `target_transform` the transform and `random_state` the seed.
     `reading` is a dict of the options for reading, such as {"dayfirst": True}. X is read as the `x` of any search is,
-    so it may have dates and text. After `fit`, `kernel_` is the best kernel as text, `model_` its model, and
+    so it may have dates, text and blanks. After `fit`, `kernel_` is the best kernel as text, `model_` its model, and
     `warnings_` and `notes_` say what puts the result in doubt and how the rows were read.
 
     >>> from boems_core import KernelSearchRegressor
@@ -81,8 +81,13 @@ class KernelSearchRegressor(RegressorMixin, BaseEstimator):
         """Returns the mean at each row of `X`. With `return_std`, also the standard deviation, noise included."""
         check_is_fitted(self)
         X = self._named(validate_data(self, X, reset=False, **_checks_for(X)))
-        predictive = self._forecaster.predictive(encode_rows(self._forecaster.dataset, X))
+        predictive = self._forecaster.predictive(encode_rows(self._forecaster.dataset, X, self._forecaster.inputs_used))
         return (predictive.mean, predictive.std) if return_std else predictive.mean
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
     def _named(self, X: Any) -> pd.DataFrame:
         frame = pd.DataFrame(X)
@@ -93,4 +98,4 @@ def _checks_for(X: Any) -> dict[str, Any]:
     """scikit-learn's own checks would make one array of numbers of a frame's dates and text."""
     first = X[:1] if isinstance(X, list | np.ndarray) else []
     is_typed = any(isinstance(one, str | date | np.datetime64 | np.timedelta64) for one in np.ravel(first))
-    return {"skip_check_array": is_typed or isinstance(X, pd.DataFrame)}
+    return {"skip_check_array": is_typed or isinstance(X, pd.DataFrame), "ensure_all_finite": "allow-nan"}

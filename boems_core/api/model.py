@@ -67,7 +67,7 @@ class Model(core.Model):
 
         noise: Whether they are of new observations, or else of their expected values.
         """
-        x = encode_rows(self.dataset, x_new)
+        x = encode_rows(self.dataset, x_new, self.inputs_read)
         predictive = self.predictive(x, noise=noise)
         return predictive.mean, predictive.std
 

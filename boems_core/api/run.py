@@ -174,14 +174,16 @@ class Run:
         x_new: Inputs, as the search's `x` was. One outside the data's range is named in a Python warning.
         noise: Whether it is of new observations, or else of their expected values.
         """
-        x, forecaster = encode_rows(self._log.dataset, x_new), Forecaster(result_of(self._log))
+        forecaster = Forecaster(result_of(self._log))
+        x = encode_rows(self._log.dataset, x_new, forecaster.inputs_used)
         found = forecaster.predictive(x, noise=noise)
         return with_warnings((found.mean, found.std), on_new_values(forecaster.dataset, x, forecaster.inputs_used))
 
     @with_keywords
     def sample(self, x_new: Any, count: int = 1000, seed: Seed = 0, noise: bool = True) -> Floats:
         """Returns `count` joint paths by `seed`: (count, len(x_new)). `x_new` and `noise` are as for `predict`."""
-        x, forecaster = encode_rows(self._log.dataset, x_new), Forecaster(result_of(self._log))
+        forecaster = Forecaster(result_of(self._log))
+        x = encode_rows(self._log.dataset, x_new, forecaster.inputs_used)
         paths = sample_paths(forecaster, x, count, seed_from(seed), noise)
         return with_warnings(paths, on_new_values(forecaster.dataset, x, forecaster.inputs_used))
 

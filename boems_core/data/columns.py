@@ -20,6 +20,7 @@ DAYS_IN_YEAR = 365.25
 MS_IN_DAY = 86_400_000
 MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 BLANK = "(none)"  # the first level of a category that is often left blank, such as the names of holidays
+NOT_GIVEN = "(blank)"  # in a table, the level of the few rows that have no label
 _NEW_NAME = "(new)"  # in such a category, any coordinate past its levels
 
 _DAYS_IN = {
@@ -78,7 +79,8 @@ class Column:
         coords = np.asarray(coords, dtype=float)
         if self.kind == "category":
             labels = np.array([*self.levels, *[_NEW_NAME] * self.has_blank], dtype=object)
-            return labels[np.clip(np.rint(coords), 0, len(labels) - 1).astype(int)]
+            places = np.clip(np.rint(np.nan_to_num(coords)), 0, len(labels) - 1).astype(int)
+            return np.where(np.isnan(coords), "", labels[places])
         if self.kind == "number":
             return coords
         if self.grid:

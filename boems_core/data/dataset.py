@@ -43,7 +43,8 @@ class Dataset:
     `warnings` are those of the `notes` that put a result in doubt. `partial_times` are the times of sums over a
     period that the data covers only in part. `read_with` has the options by which it was read from a file, and
     `spellings` those that the file settled by itself. `source` has the rows that it was made of, where they say more
-    than its own: if they were combined by period, had UTC offsets, or had an input that was constant.
+    than its own: if they were combined by period, had UTC offsets, or had an input that was constant. `blanks`
+    (n, d) is 1 where a table had no number, and `x` has an estimate.
     """
 
     x: Floats
@@ -60,6 +61,7 @@ class Dataset:
     read_with: Mapping[str, Any] = field(default_factory=dict)
     spellings: Mapping[str, Any] = field(default_factory=dict)
     source: SourceRows | None = None
+    blanks: Floats | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "future_x", np.reshape(self.future_x, (-1, len(self.inputs))))
@@ -74,8 +76,13 @@ class Dataset:
     def take(self, rows: ArrayLike | slice) -> "Dataset":
         """These rows (indices, a mask or a slice), in the order given."""
         chosen = np.arange(len(self))[rows]  # type: ignore[index]
-        errors = None if self.errors is None else self.errors[chosen]
-        return replace(self, x=self.x[chosen], y=self.y[chosen], errors=errors, source=None)
+        errors, blanks = (None if one is None else one[chosen] for one in (self.errors, self.blanks))
+        return replace(self, x=self.x[chosen], y=self.y[chosen], errors=errors, source=None, blanks=blanks)
+
+    @property
+    def given_x(self) -> Floats:
+        """`x` with NaN for its blanks."""
+        return self.x if self.blanks is None else np.where(self.blanks, np.nan, self.x)
 
     def with_inputs_of(self, other: "Dataset") -> "Dataset":
         """The same rows without the inputs that the `other` lacks. It is this very dataset if there are none."""
@@ -84,7 +91,8 @@ class Dataset:
         if len(dims) == len(self.inputs):
             return self
         inputs, x, future_x = tuple(self.inputs[dim] for dim in dims), self.x[:, dims], self.future_x[:, dims]
-        return replace(self, inputs=inputs, x=x, future_x=future_x, time_input=other.time_input)
+        blanks = None if self.blanks is None else self.blanks[:, dims]
+        return replace(self, inputs=inputs, x=x, future_x=future_x, time_input=other.time_input, blanks=blanks)
 
     @property
     def partial_rows(self) -> NDArray[np.bool_]:

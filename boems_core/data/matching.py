@@ -21,7 +21,7 @@ def places_in(known: Dataset, x: Floats, y: Floats) -> Indices:
         if not np.diff(known.x[:, known.time_input]).all():
             keys += [dim for dim, column in enumerate(known.inputs) if column.kind == "category"]
         return equal_rows(known.x[:, keys], x[:, keys])
-    return places_in_table(np.column_stack([known.x, known.y]), np.column_stack([x, y]))
+    return places_in_table(np.column_stack([known.given_x, known.y]), np.column_stack([x, y]))
 
 
 def places_in_table(known: Floats, rows: Floats) -> Indices:
@@ -38,7 +38,7 @@ def places_in_table(known: Floats, rows: Floats) -> Indices:
 
 def equal_rows(known: Floats, rows: Floats) -> Indices:
     """For each of `rows`, the place of its equal in `known`, or NEW. Repeats are paired in their order."""
-    codes = np.unique(np.vstack([known, rows]) + 0.0, axis=0, return_inverse=True)[1].ravel()
+    codes = np.unique(np.nan_to_num(np.vstack([known, rows]), nan=np.inf) + 0.0, axis=0, return_inverse=True)[1].ravel()
     theirs, ours = [part * len(codes) + _occurrence(part) for part in np.split(codes, [len(known)])]
     _, there, here = np.intersect1d(theirs, ours, assume_unique=True, return_indices=True)
     places = np.full(len(rows), NEW)
@@ -48,8 +48,8 @@ def equal_rows(known: Floats, rows: Floats) -> Indices:
 
 def revised(known: Dataset, places: Indices, x: Floats, y: Floats) -> np.ndarray:
     """A mask of the rows that `known` has with another target or input. Saving a file again may round its numbers."""
-    before, now = np.column_stack([known.x, known.y])[places], np.column_stack([x, y])
-    return (places != NEW) & ~np.isclose(before, now, rtol=1e-12, atol=0).all(axis=1)
+    before, now = np.column_stack([known.given_x, known.y])[places], np.column_stack([x, y])
+    return (places != NEW) & ~np.isclose(before, now, rtol=1e-12, atol=0, equal_nan=True).all(axis=1)
 
 
 def joined_events(
@@ -87,5 +87,5 @@ def places_among(dataset: Dataset, some: Dataset) -> tuple[int, ...]:
     """The rows of `dataset` that equal one of `some`, in their order."""
     if not len(some):
         return ()
-    places = equal_rows(np.column_stack([dataset.x, dataset.y]), np.column_stack([some.x, some.y]))
+    places = equal_rows(np.column_stack([dataset.given_x, dataset.y]), np.column_stack([some.given_x, some.y]))
     return tuple(sorted(places[places != NEW].tolist()))

@@ -25,6 +25,8 @@ class Scaling:
     relevance: tuple[float, ...] = ()
     """For each input of a surveyed table, the inverse of its lengthscale in a first model."""
     delays: tuple[Delay, ...] = ()
+    blank_variances: tuple[float, ...] = ()
+    """For each input of a table with blanks, the noise that a row gains if that input is only an estimate."""
 
     @classmethod
     def of(cls, dataset: Dataset, warps: tuple[Warp, ...] = ()) -> "Scaling":

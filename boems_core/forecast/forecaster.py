@@ -1,6 +1,6 @@
 """Forecasts that average over a search's models."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -60,7 +60,9 @@ class Forecaster:
         is_ahead = np.zeros(len(x), dtype=bool) if time is None else x[:, time] > self.setup.training.x[-1, time]
         for place, model in enumerate(self.models):
             widening = np.where(is_ahead, self.spread_factors[place], 1.0) if is_ahead.any() else 1.0
-            parts.append(model.predictor.at(x, latent_beyond(model, x), errors, noise, widening))
+            parts.append(
+                model.predictor.at(*model.despite_blanks(x, partial(latent_beyond, model)), errors, noise, widening)
+            )
         return self.models[0].predictor.floored(Predictive.mixture(parts, [member.weight for member in self.members]))
 
     @cached_property

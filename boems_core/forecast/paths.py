@@ -11,6 +11,7 @@ from scipy.special import ndtr
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_PATH_POINTS, MAX_PATH_VALUES
+from boems_core.data.blanks import filled_in
 from boems_core.forecast.draws import Draws, OwnDraws
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.shared_doubt import shared_doubt
@@ -49,7 +50,7 @@ def sample_paths(forecaster: Forecaster, x: Floats, count: int, seed: int = 0, n
 
 def paths_of(forecaster: Forecaster, x: Floats, predictive: Predictive, draws: Draws, noise: bool) -> Floats:
     """`predictive` is the forecaster's at `x`."""
-    time = forecaster.dataset.time_input
+    time, x = forecaster.dataset.time_input, filled_in(forecaster.dataset.given_x, x)
     order = np.arange(len(x)) if time is None else np.argsort(x[:, time], kind="stable")
     times, back = x[order, time or 0], np.argsort(order)
     paths, lasting = draws.steps(times), draws.lasting(3 + _ANCHORS * (len(x) > _ANCHORS + _BEFORE + _BLOCK))

@@ -179,6 +179,10 @@ def on_new_values(dataset: Dataset, x: Floats, used: Collection[int]) -> list[st
     found = []
     for dim, column in enumerate(dataset.inputs):
         asked, low, high = x[:, dim], dataset.x[:, dim].min(), dataset.x[:, dim].max()
+        if dim in used and (count := int(np.isnan(asked).sum())):
+            lack = "has no label that the data has" if column.levels else "is blank"
+            found.append(f"In {count:,} of the rows '{column.name}' {lack}. The band allows for what it might be.")
+        asked = asked[~np.isnan(asked)]
         if dim != dataset.time_input and dim in used and column.kind == "number" and len(asked):
             farthest = asked[np.abs(asked - (low + high) / 2).argmax()]
             if not low <= farthest <= high:

@@ -1,5 +1,6 @@
 """One fitted kernel with its data, in the user's units."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from boems_core.base.arrays import Floats, Indices, Mask
+from boems_core.data.blanks import completions, filled_in
 from boems_core.data.dataset import Dataset
 from boems_core.data.matching import places_among
 from boems_core.data.scaling import Scaling
@@ -26,7 +28,7 @@ from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.scoring import conditioning_rows
 from boems_core.kernels.printing import kernel_text, node_label
-from boems_core.kernels.tree import Kernel, Parametrized, walk
+from boems_core.kernels.tree import Kernel, Parametrized, parametrized, walk
 from boems_core.kernels.units import to_user_units
 
 
@@ -192,7 +194,26 @@ class Model:
 
         Without `noise`, the values to be expected there, such as a count's rate.
         """
-        return self.predictor.floored(self.predictor.at(x, self.latent(x), errors, noise))
+        return self.predictor.floored(self.predictor.at(*self.despite_blanks(x, self.latent), errors, noise))
+
+    def despite_blanks(self, x: Floats, latent: Callable[[Floats], Latent]) -> tuple[Floats, Latent]:
+        """`x` with estimates for its NaNs, and the `latent` function over all that they might have been."""
+        if not np.isnan(x).any():
+            return x, latent(x)
+        known = self.dataset.given_x
+        whole, is_open = filled_in(known, x), np.isnan(x[:, self.inputs_read]).any(axis=1)
+        versions = completions(known, x[is_open])
+        mean, variance = latent(np.vstack([whole, *versions]))
+        means, variances = (one[len(x) :].reshape(versions.shape[:2]) for one in (mean, variance))
+        mean, variance, count = mean[: len(x)], variance[: len(x)], versions.shape[1]
+        mean[is_open] = means.mean(axis=1)
+        variance[is_open] = variances.mean(axis=1) + means.var(axis=1, ddof=1) * (1 + 1 / count)
+        return whole, Latent(mean, variance)
+
+    @property
+    def inputs_read(self) -> list[int]:
+        """By its kernel."""
+        return sorted({node.dim for node in parametrized(self.fit.tree) if node.dim is not None})
 
     def leave_one_out(self) -> Predictive:
         """Each of `rows`, predicted from the others."""

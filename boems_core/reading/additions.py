@@ -8,7 +8,7 @@ import pandas as pd
 
 from boems_core.base.errors import InputError
 from boems_core.data.calendar_periods import period_numbers, period_starts
-from boems_core.data.columns import BLANK, Column
+from boems_core.data.columns import BLANK, NOT_GIVEN, Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.coordinates import encode_values
@@ -198,7 +198,7 @@ def _like(
         values = given.get(loosely(column.name), pd.Series(past.iloc[0], rows.target.index))  # as constant as it was
         inputs[column.name] = _typed_like(column, past, values, grids.get(column.name), notes)
     new = replace(rows, inputs=pd.DataFrame(inputs))
-    needed = new.inputs.select_dtypes(exclude=float) if options.every else new.inputs
+    needed = new.inputs.select_dtypes(exclude=float) if options.every or not dataset.is_series else new.inputs
     is_complete = needed.notna().all(axis=1)
     if not (is_complete & new.target.notna()).any():
         raise InputError(f"No new row has all the inputs and a {quote(dataset.target)}. Give rows that have.")
@@ -230,7 +230,8 @@ def _typed_like(
     """A few rows can't show by themselves what their type is, or that a blank means 'none'."""
     if column.kind == "category":
         labels = values.map(lambda one: f"{one:.15g}" if isinstance(one, float) else str(one), na_action="ignore")
-        labels = labels.astype(object).fillna(BLANK) if column.has_blank else labels
+        if blank := next((one for one in (BLANK, NOT_GIVEN) if one in column.levels), None):
+            labels = labels.astype(object).mask(labels.isna() | labels.isin((BLANK, NOT_GIVEN)), blank)
         levels = {label_key(level): level for level in column.levels}
         if set(levels) == {"false", "true"}:  # which run files of version 2 have as labels
             levels |= {"0": levels["false"], "1": levels["true"]}

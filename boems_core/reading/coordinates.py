@@ -1,5 +1,6 @@
 """New values of known inputs, as arrays, lists or pandas objects, turned into coordinates."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_MAGNITUDE
-from boems_core.data.columns import Column
+from boems_core.data.columns import NOT_GIVEN, Column
 from boems_core.data.dataset import Dataset
 from boems_core.data.month_grid import MonthGrid
 from boems_core.reading.files.frames import as_frame, frame_table, with_input_names, with_plain_type
@@ -17,17 +18,18 @@ from boems_core.reading.options import AmbiguousError, ReadOptions
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts, join_time_parts
 from boems_core.reading.spellings import in_steps_of
-from boems_core.reading.values.cells import is_missing_mark, label_key
+from boems_core.reading.values.cells import is_missing_mark, label_key, missing_marks
 from boems_core.reading.values.dates import parse_periods
 from boems_core.reading.values.local_days import nearest_days
 
 _CLOCKED = ("minute", "second")
 
 
-def encode_rows(dataset: Dataset, x_new: Any) -> Floats:
+def encode_rows(dataset: Dataset, x_new: Any, needed: Collection[int] | None = None) -> Floats:
     """The (m, d) coordinates of arrays, lists or pandas objects, which are read as the dataset's own inputs were.
 
-    Columns are matched by name, or else by position.
+    Columns are matched by name, or else by position. Given the inputs that are `needed`, the others may be absent, and
+    a table's blanks and new labels are NaN.
     """
     names, frame = [column.name for column in dataset.inputs], as_frame(x_new)
     if len(names) > 1 and frame.shape == (len(names), 1):
@@ -36,7 +38,17 @@ def encode_rows(dataset: Dataset, x_new: Any) -> Floats:
         frame = frame.set_axis(names, axis=1)
     table = in_steps_of(dataset, frame_table(with_input_names(frame), "x"))
     fields = Fields(table, ReadOptions(**dataset.spellings).spelled_as(dataset.read_with))
-    return np.column_stack([encode_values(column, _values_for(column, fields, names)) for column in dataset.inputs])
+    x, blanks = unknown_rows(dataset, len(table.cells)), needed is not None and not dataset.is_series
+    for dim, column in enumerate(dataset.inputs):
+        if needed is None or dim in needed or dim == dataset.time_input or column.name in table.columns:
+            x[:, dim] = encode_values(column, _values_for(column, fields, names), blanks)
+    return x
+
+
+def unknown_rows(dataset: Dataset, count: int) -> Floats:
+    """What stands for the inputs that are not given: NaN in a table, and typical values in a series."""
+    typical = np.quantile(dataset.x, 0.5, axis=0, method="lower")
+    return np.tile(typical if dataset.is_series else typical * np.nan, (count, 1))
 
 
 def _values_for(column: Column, fields: Fields, names: list[str]) -> pd.Series:
@@ -54,7 +66,7 @@ def _values_for(column: Column, fields: Fields, names: list[str]) -> pd.Series:
     field = fields[column.name]
     if (
         field.problem
-        or field.values.hasnans
+        or (field.values.isna() & ~missing_marks(cells)).any()
         or field.kind == "text"
         or (field.kind == "time") != (column.kind == "time")
     ):
@@ -62,8 +74,8 @@ def _values_for(column: Column, fields: Fields, names: list[str]) -> pd.Series:
     return nearest_days(field.values) if field.in_utc and column.precision not in _CLOCKED else field.values
 
 
-def encode_values(column: Column, values: Any) -> Floats:
-    """Coordinates for the user's values, given as anything that pandas takes for a Series."""
+def encode_values(column: Column, values: Any, blanks: bool = False) -> Floats:
+    """Coordinates for the user's values, as anything that pandas takes. With `blanks`, NaN for those and new labels."""
     series = with_plain_type(as_frame(values).iloc[:, 0]) if np.size(values) else pd.Series([], dtype=float)
     if column.kind == "category":
         coords = level_codes(column, series.astype(str).fillna("")).to_numpy()
@@ -80,10 +92,13 @@ def encode_values(column: Column, values: Any) -> Floats:
     else:
         numbers = series.astype(str) if series.dtype.kind in "Mm" else series
         coords, expected = pd.to_numeric(numbers, errors="coerce").to_numpy(float), "a finite number"
-    if not np.isfinite(coords).all():
-        raise InputError(f"'{series[~np.isfinite(coords)].iloc[0]}' in '{column.name}' is not {expected}.")
-    if np.abs(coords).max(initial=0) > MAX_MAGNITUDE:
-        raise InputError(f"'{column.name}' reaches {np.abs(coords).max():g}, past the limit of {MAX_MAGNITUDE:g}.")
+    is_wrong = ~np.isfinite(coords)
+    if blanks and is_wrong.any():
+        is_wrong &= column.kind != "category" and ~missing_marks(series.astype(str).fillna("")).to_numpy()
+    if is_wrong.any():
+        raise InputError(f"'{series[is_wrong].iloc[0]}' in '{column.name}' is not {expected}.")
+    if (largest := np.abs(np.nan_to_num(coords)).max(initial=0)) > MAX_MAGNITUDE:
+        raise InputError(f"'{column.name}' reaches {largest:g}, past the limit of {MAX_MAGNITUDE:g}.")
     return coords
 
 
@@ -95,7 +110,9 @@ def level_codes(column: Column, labels: pd.Series) -> pd.Series:
         if column.has_blank:
             new = 0 if is_missing_mark(label) else max(len(column.levels), max(loose.values()) + 1)
             loose.setdefault(label_key(label), new)
-        if label_key(label) in loose:
+        if NOT_GIVEN in found and is_missing_mark(label):
+            found[label] = found[NOT_GIVEN]
+        elif label_key(label) in loose:
             found[label] = loose[label_key(label)]
     return labels.map(found).astype(float)
 

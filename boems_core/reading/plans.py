@@ -13,7 +13,7 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_HORIZON
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
-from boems_core.reading.coordinates import encode_values, level_codes
+from boems_core.reading.coordinates import encode_values, level_codes, unknown_rows
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import LabelIndex, Labels, name_of, rows_by_labels
 from boems_core.reading.layout.table import keep_rows, loosely
@@ -23,7 +23,7 @@ from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import guess_time
 from boems_core.reading.roles.split_time import input_fields
 from boems_core.reading.spellings import in_steps_of, spelled_like
-from boems_core.reading.values.cells import Field, listing, quote, to_floats
+from boems_core.reading.values.cells import Field, listing, missing_marks, quote, to_floats
 from boems_core.reading.values.local_days import nearest_days
 from boems_core.reading.values.missing_codes import without_codes
 
@@ -103,7 +103,8 @@ class PlanFile:
     ) -> NewRows:
         """The rows in file order. Of a plan that has columns of `group`, those with its labels in them.
 
-        Inputs that are not `needed` may be absent or unusable, and then get a typical value.
+        Inputs that are not `needed` may be absent or unusable, and then get a typical value. In a table they are
+        NaN, as are blanks and new labels.
         """
         table = self._fields.table
         by = {found: label for name, label in (group or {}).items() if (found := self._find(name))}
@@ -112,21 +113,23 @@ class PlanFile:
             raise InputError(
                 f"{quote(table.name)} has {len(rows):,} rows to predict at, and the limit is 1 to {MAX_HORIZON:,}."
             )
-        x = np.tile(np.quantile(dataset.x, 0.5, axis=0, method="lower"), (len(rows), 1))
+        x = unknown_rows(dataset, len(rows))
         shown, used, notes, problems = {}, set(by), list(table.notes), {}
         for place, column in enumerate(dataset.inputs):
             try:
                 with table.naming_causes():
                     names = self._columns_for(column, dataset)
-                    x[:, place] = self._coordinates(column, names, rows, dataset.x[:, place], notes)
+                    x[:, place] = self._coordinates(
+                        column, names, rows, dataset.x[:, place], notes, not dataset.is_series
+                    )
             except InputError as error:
                 if needed is None or place in needed:
                     raise
                 problems[place] = str(error)
             else:
                 shown[column.name] = column.decode(x[:, place])
-                if column.has_blank:
-                    is_new = x[:, place] >= len(column.levels)
+                if column.levels:
+                    is_new = ~(x[:, place] < len(column.levels))
                     shown[column.name][is_new] = table.cells[names[0]].to_numpy()[rows[is_new]]
                 used.update(names)
         taken = (*shown, *_FORECAST_COLUMNS)
@@ -168,12 +171,12 @@ class PlanFile:
         return names
 
     def _coordinates(
-        self, column: Column, names: list[str], rows: np.ndarray, past: Floats, notes: list[str]
+        self, column: Column, names: list[str], rows: np.ndarray, past: Floats, notes: list[str], blanks: bool
     ) -> Floats:
         table = self._fields.table
         cells = table.cells[names[0]].iloc[rows]
         if column.kind == "category":
-            return self._levels(column, cells, notes)
+            return self._levels(column, cells, notes, blanks)
         if tuple(names) not in self._typed:
             self._typed[tuple(names)] = input_fields(self._fields, names)[0]
         typed = self._typed[tuple(names)]
@@ -185,21 +188,23 @@ class PlanFile:
         elif typed.kind == "number" and np.isin(past, (0, 1)).all() and (values.dropna() == 1).all() and values.hasnans:
             values = values.mask((cells == "").to_numpy(), 0.0)
             notes.append(f"In {table.name}, a blank {quote(column.name)} counts as 0.")
-        if values.hasnans:
-            line = cells.index[values.isna().argmax()]
+        if (is_wrong := values.isna().to_numpy() & ~(missing_marks(cells).to_numpy() & blanks)).any():
+            line = cells.index[is_wrong.argmax()]
             raise InputError(
                 f"Line {line} of {table.name} has no usable {quote(column.name)}. Fill it in or remove the row."
             )
         notes += typed.notes
         if typed.kind == "time" and typed.in_utc and column.precision not in ("minute", "second"):
             values = nearest_days(values)
-        return encode_values(column, cells if column.kind == "time" and typed.kind == "number" else values)
+        return encode_values(column, cells if column.kind == "time" and typed.kind == "number" else values, blanks)
 
-    def _levels(self, column: Column, cells: pd.Series, notes: list[str]) -> Floats:
+    def _levels(self, column: Column, cells: pd.Series, notes: list[str], blanks: bool) -> Floats:
         codes = level_codes(column, cells)
         if len(new := cells[codes >= len(column.levels)].unique()):
             notes.append(f"New in {quote(column.name)}: {listing(new, 6)}. Each gets what the past names share.")
-        if codes.hasnans:
+        if blanks and len(new := cells[codes.isna() & ~missing_marks(cells)].unique()):
+            notes.append(f"New in {quote(column.name)}: {listing(new, 6)}. Each counts as any of the past labels.")
+        if codes.hasnans and not blanks:
             unknown = cells[codes.isna()]
             found = f"{quote(unknown.iloc[0])}, which the data never had" if unknown.iloc[0] else "nothing"
             raise InputError(

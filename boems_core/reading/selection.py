@@ -21,7 +21,7 @@ from boems_core.reading.options import KEEP_CODES, NO_ERRORS, ROW, AmbiguousErro
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.guessing import Roles, guess_roles, guess_time
 from boems_core.reading.roles.split_time import find_time_parts, input_fields
-from boems_core.reading.rows.assemble import TypedRows, describe, with_blanks_filled
+from boems_core.reading.rows.assemble import TypedRows, describe, with_blanks_filled, with_labels_given
 from boems_core.reading.rows.preparing import dataset_of, far_rows
 from boems_core.reading.rows.several_series import ask_about_series, series_labels
 from boems_core.reading.spellings import settled_spellings
@@ -143,7 +143,7 @@ def select_columns(whole: Table, options: ReadOptions, reserved: tuple[str, ...]
         if field.problem:
             raise field.problem
         notes += field.notes
-    frame = pd.concat([with_blanks_filled(field.values, notes) for field in inputs], axis=1)
+    frame = with_labels_given(pd.concat([with_blanks_filled(field.values, notes) for field in inputs], axis=1))
     offsets = next((offsets_of(field) for field in inputs if field.kind == "time"), None)
     rows = TypedRows(frame, target.values, bars[0].values if bars else None, utc_offsets=offsets)
     rows = rows.cleaned(notes, KEEP_CODES in options.missing)

@@ -29,6 +29,8 @@ def check_dataset(dataset: Dataset) -> None:
         raise ValueError("it has values that are not finite")
     if errors is not None and not (errors.shape == dataset.y.shape and (np.isfinite(errors) & (errors >= 0)).all()):
         raise ValueError("its error bars do not fit its target")
+    if dataset.blanks is not None and (dataset.blanks.shape != dataset.x.shape or dataset.blanks.all(axis=0).any()):
+        raise ValueError("its blanks do not fit its inputs")
     if dataset.time_input not in (None, *range(len(inputs))):
         raise ValueError("its time is not one of its inputs")
     for column, coords in zip(inputs, dataset.x.T, strict=True):
@@ -93,7 +95,7 @@ def check_measured(measured: Measured, dataset: Dataset) -> None:
         if view.likelihood not in LIKELIHOODS or len(view.constants) != constants:
             raise ValueError("its likelihood or its transform is unknown")
         fits = one.x_mean.shape == one.x_scale.shape == (len(dataset.inputs),)
-        fits &= len(one.relevance) in (0, len(dataset.inputs))
+        fits &= {len(one.relevance), len(one.blank_variances)} <= {0, len(dataset.inputs)}
         fits &= all(warp.dim in range(len(dataset.inputs)) and warp.width > 0 for warp in one.warps)
         if not (fits and np.isfinite([one.x_mean, one.x_scale]).all() and min(*one.x_scale, one.y_scale) > 0):
             raise ValueError("its scaling does not suit its data")

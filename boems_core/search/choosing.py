@@ -22,6 +22,7 @@ _TESTS, _TESTS_ON_LONG_DATA, _LONG = (20, 3), (4, 1), 600
 # A test's promise multiplies an edit's weight by e for each such gain in log evidence, within these limits.
 _GAIN_PER_FACTOR = 2.0
 _LEAST_PROMISE, _MOST_PROMISE = -5.0, 40.0
+_SLIGHT = 1e-3  # in log evidence for each row
 _UNTESTED = -3.0
 _LONG_SHOT = -1.0  # in factors of e
 
@@ -34,11 +35,15 @@ class Chooser:
         self._tests = "score test" not in brief.without and not (scoring.leaves_out or scoring.is_in_blocks)
         self._failures: Counter[str] = Counter()
         self._kinds: dict[str, str] = {}
+        self._highest = -math.inf
         self._edits: dict[int, list[Edit]] = {}
         self._merits: dict[tuple[Proposal, str], float] = {}
 
     def tell(self, evaluation: Evaluation, is_best: bool) -> None:
-        if (kind := self._kinds.pop(evaluation.as_parent.key, None)) and not is_best:
+        # Among so many rows, a long run of slight gains would keep the edits that matter waiting.
+        is_slight = self._brief.problem.scoring.is_in_blocks and evaluation.merit < self._highest + _SLIGHT
+        self._highest = max(self._highest, evaluation.merit)
+        if (kind := self._kinds.pop(evaluation.as_parent.key, None)) and (is_slight or not is_best):
             self._failures[kind] += 1
 
     def choose(self, leaders: Sequence[Evaluation], seen: Container[str], count: int) -> list[Proposal]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.base.errors import NumericalError
+from boems_core.data.blanks import filled_in
 from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling
 from boems_core.data.warps import Warp, warp_for
@@ -18,13 +19,14 @@ from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.observations.suspects import wild
 from boems_core.gp.priors import priors_from
 from boems_core.gp.rows import Rows
+from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.definitions import first_that
 from boems_core.kernels.tree import base, leaves, multiply
 
 MANY_INPUTS = 14
-_ROWS, _FEWEST_TO_WARP = 500, 50
+_ROWS, _ROWS_BLANKED, _FEWEST_TO_WARP = 500, 200, 50
 _PRICE_OF_WARP = 3.0  # in log evidence
 _EFFORT = LIGHT.from_its_values
 
@@ -43,8 +45,10 @@ def surveyed(table: Dataset, may_warp: bool) -> Scaling:
     numbers = [dim for dim, column in enumerate(table.inputs) if column.kind == "number"]
     may_warp = may_warp and len(table) >= _FEWEST_TO_WARP
     candidates = tuple(warp for dim in numbers if may_warp and (warp := warp_for(dim, table.x[:, dim])))
-    some = table.take(np.random.default_rng(0).permutation(np.flatnonzero(~wild(table.y)))[:_ROWS])
-    if np.ptp(some.y) > 0 and (candidates or len(table) > EXACT_ROWS or len(table.inputs) > MANY_INPUTS):
+    rows, gaps = np.random.default_rng(0).permutation(np.flatnonzero(~wild(table.y))), np.isnan(table.given_x)
+    is_whole = ~gaps[rows].any(axis=1)
+    some = table.take((rows[is_whole] if is_whole.sum() >= min(_ROWS, len(rows)) / 2 else rows)[:_ROWS])
+    if np.ptp(some.y) > 0 and (candidates or gaps.any() or len(table) > EXACT_ROWS or len(table.inputs) > MANY_INPUTS):
         with suppress(NumericalError):
             best = _best_look(table, some, candidates)
             relevance = [
@@ -52,8 +56,20 @@ def surveyed(table: Dataset, may_warp: bool) -> Scaling:
                 for leaf in sorted(leaves(best.fit.tree), key=lambda leaf: leaf.dim or 0)
             ]
             scaling = Scaling.of(table, best.warps)
-            return replace(scaling, relevance=tuple(round(one, 4) for one in relevance))
+            variances = _blank_variances(table, some, scaling, best) if gaps.any() else ()
+            return replace(scaling, relevance=tuple(round(one, 4) for one in relevance), blank_variances=variances)
     return Scaling.of(table)
+
+
+def _blank_variances(table: Dataset, some: Dataset, scaling: Scaling, look: _Look) -> tuple[float, ...]:
+    """How far the model's mean moves when an input that is known gives way to its estimate."""
+    posterior = DenseSolver(look.rows).posterior(look.fit.tree, look.rows.variances(look.fit.noise.scale or 1.0))
+    known, x = table.given_x, some.x[:_ROWS_BLANKED]
+    before, found = posterior.mean(scaling.inputs(x)), np.zeros(x.shape[1])
+    for dim in np.flatnonzero(np.isnan(known).any(axis=0)):
+        estimated = filled_in(known, np.where(np.arange(x.shape[1]) == dim, np.nan, x))
+        found[dim] = np.mean((posterior.mean(scaling.inputs(estimated)) - before) ** 2)
+    return tuple(found.tolist())
 
 
 def _best_look(table: Dataset, some: Dataset, candidates: tuple[Warp, ...]) -> _Look:

@@ -37,7 +37,7 @@ def test_a_frame_is_matched_by_its_names_and_a_gap_is_noted():
     run = search_kernels(frame.drop(columns="yield"), frame["yield"], budget=2, holdout=0.2, workers=1)
     new = frame.drop(columns="yield").dropna()
     assert (run.predict(new)[0] == run.predict(new.iloc[:, ::-1])[0]).all()
-    assert "1 row had no value for 'heat'" in run.notes[0] and run.holdout["rmse"] < 0.5
+    assert "1 row has no value for 'heat'" in run.notes[0] and run.holdout["rmse"] < 0.5
 
 
 def test_a_strategy_and_priors_of_ones_own():

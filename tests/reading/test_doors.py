@@ -166,10 +166,10 @@ def test_north_america_keeps_its_rows(others):
     assert (len(data), set(data.inputs[0].levels)) == (30, {"NA", *others})
 
 
-@pytest.mark.parametrize(("labels", "count"), [(("male", "female"), 24), (("EU", "AS"), 29)])
-def test_in_a_file_that_marks_gaps_so_na_is_one_unless_among_codes(labels, count):
+@pytest.mark.parametrize(("labels", "level"), [(("male", "female"), "(blank)"), (("EU", "AS"), "NA")])
+def test_in_a_file_that_marks_gaps_so_na_is_one_unless_among_codes(labels, level):
     frame = pd.DataFrame({"kind": ["NA", *labels, *labels] * 6, "size": ["NA", *map(str, range(29))], "y": range(30)})
-    assert len(the_dataset(frame)) == count
+    assert set(the_dataset(frame).inputs[0].levels) == {level, *labels}
 
 
 @pytest.mark.parametrize("dtype", [object, "Float64", "float64[pyarrow]"])

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import numpy as np
 import pandas as pd
 import pytest
 from examples import read, upload
@@ -33,12 +34,11 @@ def test_only_the_inputs_in_use_are_needed():
     assert (rows.x[:, 1].tolist(), [*rows.inputs, *rows.others]) == ([1, 2], ["width", "name"])
 
 
-@pytest.mark.parametrize(
-    ("row", "cause"), [("ash,2", "Line 3 .*'ash'.*'elm', 'oak'"), ("oak,wide", "Line 3 .*'width'")]
-)
-def test_an_unusable_cell_is_found_by_its_line(row, cause):
-    with pytest.raises(InputError, match=cause):
-        open_plan(upload("wood,width", "oak,1", row, "elm,3")).rows_for(TABLE)
+def test_an_unusable_cell_is_found_by_its_line_and_a_new_label_is_named():
+    with pytest.raises(InputError, match=r"Line 3 .*'width'"):
+        open_plan(upload("wood,width", "oak,1", "oak,wide", "elm,3")).rows_for(TABLE)
+    rows = open_plan(upload("wood,width", "oak,1", "ash,2", "elm,")).rows_for(TABLE)
+    assert np.argwhere(np.isnan(rows.x)).tolist() == [[1, 0], [2, 1]] and "'ash'" in " ".join(rows.notes)
 
 
 def test_conditions_and_groups_apply_to_a_plan_that_has_their_column():

@@ -63,6 +63,8 @@ class Observations:
         dataset = replace(dataset, y=filled(dataset.y, ~usable))
         y = scaling.target(self.transform.applied(dataset)) - self.borrowed(dataset.x)
         own_noise = None if dataset.errors is None else self.own_noise(dataset.errors, dataset.y)
+        if dataset.blanks is not None and scaling.blank_variances:
+            own_noise = dataset.blanks @ scaling.blank_variances + (0.0 if own_noise is None else own_noise)
         effects = None
         if self.target.calendar and time is not None:
             effects = CalendarEffects(self.target.calendar, time, scaling.x_mean[time], scaling.x_scale[time])

@@ -15,7 +15,8 @@ from boems_core.base.limits import (
     MIN_ROWS_IN_GROUP,
     MIN_SPREAD,
 )
-from boems_core.data.columns import BLANK, Column
+from boems_core.data.blanks import filled_in
+from boems_core.data.columns import BLANK, NOT_GIVEN, Column
 from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.values.cells import Doubt, count_rows, quote
@@ -85,6 +86,21 @@ def with_blanks_filled(values: pd.Series, notes: list[str]) -> pd.Series:
     return values
 
 
+def with_labels_given(inputs: pd.DataFrame) -> pd.DataFrame:
+    """In a table, a row without a label has a level of its own, unless it lacks most of its inputs."""
+    if time_among(inputs) is not None:
+        return inputs
+    labels = [name for name, values in inputs.items() if values.dtype.kind != "f"]
+    is_kept = has_enough(inputs)
+    return inputs.assign(**{name: inputs[name].mask(inputs[name].isna() & is_kept, NOT_GIVEN) for name in labels})
+
+
+def has_enough(inputs: pd.DataFrame, fewest: int = 1) -> pd.Series:
+    """A mask of the rows that have all the inputs of a series, or half of a table's, if each has `fewest` values."""
+    may_lack = time_among(inputs) is None and inputs.count().min() >= fewest
+    return inputs.notna().mean(axis=1) >= (0.5 if may_lack else 1.0)
+
+
 def assemble(
     rows: TypedRows, name: str, notes: Sequence[str] = (), fewest: int = MIN_ROWS, earlier: Dataset | None = None
 ) -> tuple[Dataset, pd.Index]:
@@ -95,7 +111,10 @@ def assemble(
     known = {column.name: column for column in earlier.inputs} if earlier else {}
     inputs, target, notes = rows.inputs, rows.target, list(notes)
     _check_size(inputs)
-    complete = inputs.notna().all(axis=1)
+    complete = has_enough(
+        inputs.where(target.notna(), axis=0) if time_among(inputs) is None else inputs, max(fewest, 1)
+    )
+    complete &= inputs.select_dtypes(exclude=float).notna().all(axis=1)
     usable = complete & target.notna()
     if usable.sum() < fewest:
         raise InputError(_too_few_rows(inputs, target, int(usable.sum()), fewest))
@@ -110,9 +129,11 @@ def assemble(
 
     time = earlier.time_input if earlier and list(known) == list(inputs) else time_among(inputs)
     future = pd.Series(False, index=inputs.index)
+    if time is not None:
+        usable &= inputs.notna().all(axis=1)  # it may have become a series only now, without its constant inputs
     if time is not None and inputs.shape[1] > 1:
         future = complete & (inputs.iloc[:, time] > inputs.iloc[:, time][usable].max())
-    notes += _notes_on_gaps(inputs, target, future)
+    notes += _notes_on_gaps(inputs, target, future, usable)
 
     kept = inputs if usable.all() else inputs[usable | future]
     if time is not None:
@@ -120,7 +141,8 @@ def assemble(
         if not kept.iloc[:, time].is_monotonic_increasing:
             kept = kept.sort_values(kept.columns[time], kind="stable")
     columns = tuple(describe(kept[label], known.get(label)) for label in kept)
-    coords = np.column_stack([encode_values(column, kept[column.name]) for column in columns])
+    coords = np.column_stack([encode_values(column, kept[column.name], blanks=time is None) for column in columns])
+    blanks, coords = np.isnan(coords), filled_in(coords, coords)
     labels = kept.index[: usable.sum()]
     errors = None if rows.errors is None else _complete_errors(rows.errors.loc[labels], notes)
     partial: Iterable[float] = (
@@ -139,6 +161,7 @@ def assemble(
         errors=errors,
         warnings=tuple(str(note) for note in notes if isinstance(note, Doubt)),
         partial_times=tuple(map(float, partial)),
+        blanks=blanks.astype(float) if blanks.any() else None,
     )
     return dataset, labels
 
@@ -159,7 +182,7 @@ def _complete_errors(errors: pd.Series, notes: list[str]) -> np.ndarray | None:
 
 
 def _is_constant(values: pd.Series) -> bool:
-    return bool((values == values.iloc[0]).all())
+    return bool(values.nunique() <= 1)
 
 
 def _check_size(inputs: pd.DataFrame) -> None:
@@ -212,8 +235,13 @@ def time_among(inputs: pd.DataFrame) -> int | None:
     return 0 if kinds == ["f"] or is_yearly else None
 
 
-def _notes_on_gaps(inputs: pd.DataFrame, target: pd.Series, future: pd.Series) -> list[str]:
-    notes, remaining = [], ~future
+def _notes_on_gaps(inputs: pd.DataFrame, target: pd.Series, future: pd.Series, usable: pd.Series) -> list[str]:
+    notes, remaining = [], ~(future | usable)
+    for name, values in inputs[usable].items():
+        is_number = values.dtype.kind == "f"
+        if count := int((values.isna() if is_number else values.isin([NOT_GIVEN])).sum()):
+            fate = "It is estimated from the other inputs" if is_number else f"That is the level {NOT_GIVEN}"
+            notes.append(f"{count_rows(count, 'has', 'have')} no value for '{name}'. {fate}.")
     for values in [target, *(values for _, values in inputs.items())]:
         if count := int((remaining & values.isna()).sum()):
             verb = "was" if count == 1 else "were"
@@ -241,7 +269,7 @@ def describe(values: pd.Series, known: Column | None = None) -> Column:
         column = Column.for_times(name, values.to_numpy())
         return known if known and known.unit != column.unit else column
     if values.dtype.kind == "f":
-        return known or Column(name, unit="years" if holds_years(values) else None)
+        return known or Column(name, unit="years" if holds_years(values.dropna()) else None)
     if values.nunique() > MAX_CATEGORY_LEVELS:
         raise InputError(
             f"'{name}' is text with {values.nunique():,} different values (such as '{values.iloc[0]}'), past "

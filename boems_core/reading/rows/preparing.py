@@ -85,7 +85,7 @@ def with_source(dataset: Dataset, rows: TypedRows, options: ReadOptions) -> Data
     is_whole = rows.inputs.shape[1] == len(dataset.inputs) and rows.utc_offsets is None
     if is_whole and not options.every and len(dataset) <= rows.target.count():
         return dataset
-    needed = rows.inputs.select_dtypes(exclude=float) if options.every else rows.inputs
+    needed = rows.inputs.select_dtypes(exclude=float) if options.every or dataset.blanks is not None else rows.inputs
     rows = rows.at(needed.notna().all(axis=1).to_numpy())
     columns, x = [], []
     for name, values in rows.inputs.items():
@@ -104,7 +104,9 @@ def own_rows(dataset: Dataset) -> TypedRows:
     """The dataset's rows in the user's values, and then those that await their target."""
     waiting = np.full(len(dataset.future_x), np.nan)
     errors = None if dataset.errors is None else np.append(dataset.errors, waiting)
-    own = SourceRows(dataset.inputs, np.vstack([dataset.x, dataset.future_x]), np.append(dataset.y, waiting), errors)
+    own = SourceRows(
+        dataset.inputs, np.vstack([dataset.given_x, dataset.future_x]), np.append(dataset.y, waiting), errors
+    )
     partial = dataset.inputs[dataset.time_input or 0].decode(dataset.partial_times)
     return replace(decoded(own, dataset.target), partial_times=tuple(partial))
 

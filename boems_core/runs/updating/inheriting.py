@@ -29,7 +29,7 @@ def settings_for(earlier: SearchResult, longer: Dataset) -> SearchSettings:
     """The earlier ones, but for the budget."""
     settings = earlier.settings
     if settings.left_out:
-        is_left_out = np.isin(places_in(earlier.dataset, longer.x, longer.y), settings.left_out)
+        is_left_out = np.isin(places_in(earlier.dataset, longer.given_x, longer.y), settings.left_out)
         settings = replace(settings, left_out=tuple(np.flatnonzero(is_left_out).tolist()))
     if settings.strategy == CUSTOM:
         settings = replace(settings, strategy="boems")  # which has the same defaults

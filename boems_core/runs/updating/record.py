@@ -45,8 +45,8 @@ class Update:
 
 def update_of(earlier: SearchResult, longer: Dataset) -> Update:
     old, time = earlier.dataset, longer.time_input
-    places = places_in(old, longer.x, longer.y)
-    is_changed = revised(old, places, longer.x, longer.y)
+    places = places_in(old, longer.given_x, longer.y)
+    is_changed = revised(old, places, longer.given_x, longer.y)
     places[is_changed & old.partial_rows[places]] = NEW  # the rest of a period is no revision
     changed = np.flatnonzero(is_changed & (places != NEW))
     largest = changed[np.argsort(-np.abs(longer.y[changed] - old.y[places[changed]]), kind="stable")]

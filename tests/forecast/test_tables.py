@@ -1,0 +1,98 @@
+"""Tables as they are: long, skewed, wide, and with blanks."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from examples import table
+
+from boems_core import KernelSearchRegressor, fit_kernel, load_run, search_kernels
+from boems_core.base.errors import InputError
+from boems_core.data.columns import Column
+from boems_core.data.dataset import Dataset
+from boems_core.explain.gpy_script import gpy_script
+from boems_core.reading.files.source import Arrays
+from boems_core.reading.loading import load_dataset
+from boems_core.search.result import run_search
+from boems_core.search.settings import SearchSettings
+
+
+def with_blanks(frame):
+    lacks = np.random.default_rng(0).random(frame.shape) < [0.1, 0.1, 0.1, 0.1, 0]
+    return frame.mask(lacks & (lacks.sum(axis=1) <= 2)[:, None])
+
+
+@pytest.fixture(scope="module")
+def gappy():
+    frame = with_blanks(table(120).to_frame())
+    return frame, search_kernels(frame.drop(columns="yield"), frame["yield"], budget=2, workers=1)
+
+
+def test_a_blank_costs_no_row_and_does_not_pass_for_noise(gappy):
+    (frame, run), new = gappy, table(100, seed=1)
+    assert len(run.best.dataset) == 120 and any(f"{frame['heat'].isna().sum()} rows have no" in n for n in run.notes)
+    mean, std = run.predict(new.to_frame())
+    assert np.std(mean - new.y) < 0.2 and np.median(std) < 0.3  # the noise is 0.1, and heat moves the target by 2
+
+
+def test_a_blank_or_a_new_label_widens_its_own_band(gappy):
+    plan = pd.DataFrame({"heat": [1, None, 1], "dose": 1.8, "idle": 0, "site": ["south", "south", "east"]})
+    with pytest.warns(UserWarning, match="In 1 of the rows"):
+        found = gappy[1].forecast(at=plan)
+    widths = (found["upper"] - found["lower"]).to_numpy()
+    assert found["mean"][0] == pytest.approx(3 * np.sin(1) + 1.8, abs=0.3) and found["site"][2] == "east"
+    assert widths[1] > 5 * widths[0] and widths[2] > 2 * widths[0]
+    with pytest.warns(UserWarning, match="In 1 of the rows"):
+        assert gappy[1].predict(plan)[0] == pytest.approx(found["mean"])
+        assert gappy[1].sample(plan, 400).std(axis=0) == pytest.approx(widths / 3.92, rel=0.2)
+    with pytest.raises(InputError, match="heat"):
+        gappy[1].forecast(at=plan.assign(heat=["1", "l.5", "2"]))
+
+
+def test_a_saved_run_keeps_its_blanks_and_knows_its_rows_again(gappy, tmp_path):
+    frame, run = gappy
+    run.save(tmp_path / "gappy.boems")
+    longer = pd.concat([frame, with_blanks(table(12, seed=2).to_frame())], ignore_index=True)
+    updated = load_run(tmp_path / "gappy.boems").update(
+        longer.drop(columns="yield"), longer["yield"], budget=0, workers=1
+    )
+    assert np.isnan(updated.best.dataset.given_x).sum() == longer.iloc[:, :3].isna().sum().sum()
+    assert len(updated.best.dataset) == 132
+
+
+def test_an_input_that_is_not_used_need_not_be_given():
+    frame = table().to_frame()
+    model = fit_kernel(frame.drop(columns="yield"), frame["yield"], "SE_1 + LIN_2*CAT_4")
+    assert model.predict(frame.drop(columns="idle"))[0] == pytest.approx(model.predict(frame)[0])
+    with pytest.raises(InputError, match="dose"):
+        model.predict(frame.drop(columns=["dose", "yield"]))
+
+
+def test_the_estimator_takes_text_and_blanks(gappy):
+    x, y = gappy[0].drop(columns="yield"), gappy[0]["yield"]
+    assert KernelSearchRegressor(budget=1).fit(x, y).score(x, y) > 0.8
+
+
+def test_a_skewed_input_is_warped_only_if_the_target_follows_its_logarithm():
+    rng = np.random.default_rng(0)
+    x = rng.lognormal(0, 1.2, (120, 2))
+    data = load_dataset(Arrays(x, np.sin(2 * np.log(x[:, 0])) + 0.3 * x[:, 1] - 1 + rng.normal(0, 0.1, 120)))
+    result = run_search(data, SearchSettings(budget=2))
+    assert [warp.dim for warp in result.best.scaling.warps] == [0] and "logarithmic" in " ".join(result.notes)
+    exec(gpy_script(result.best), script := {"__name__": "export"})
+    assert script["predict"](x[:5])[0] == pytest.approx(result.best.predictive(x[:5]).mean, abs=1e-3)
+
+
+def test_of_many_inputs_the_search_starts_from_those_that_matter():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(120, 30))
+    data = Dataset(x, np.sin(x[:, 7]) * x[:, 29] + rng.normal(0, 0.1, 120), tuple(Column(f"c{i}") for i in range(30)))
+    used = run_search(data, SearchSettings(budget=1)).best.inputs_read
+    assert {7, 29} <= set(used) and len(used) <= 16
+
+
+def test_a_long_table_is_scored_and_judged_on_every_row():
+    data, new = table(1_200), table(100, seed=1)
+    data.y[1_150] += 30
+    result = run_search(data, SearchSettings(budget=1))
+    assert not result.is_approximate and np.flatnonzero(result.best.outliers).tolist() == [1_150]
+    assert np.std(result.best.predictive(new.x).mean - new.y) < 0.115
