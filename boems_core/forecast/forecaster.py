@@ -7,7 +7,7 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
-from boems_core.forecast.calibration import spread_factor
+from boems_core.forecast.calibration import spread_factor, table_factor
 from boems_core.forecast.far_inputs import latent_beyond
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
@@ -57,7 +57,7 @@ class Forecaster:
         Without `noise`, the values to be expected there.
         """
         time, parts = self.dataset.time_input, []
-        is_ahead = np.zeros(len(x), dtype=bool) if time is None else x[:, time] > self.setup.training.x[-1, time]
+        is_ahead = np.full(len(x), noise) if time is None else x[:, time] > self.setup.training.x[-1, time]
         for place, model in enumerate(self.models):
             widening = np.where(is_ahead, self.spread_factors[place], 1.0) if is_ahead.any() else 1.0
             parts.append(
@@ -73,7 +73,7 @@ class Forecaster:
 
     @cached_property
     def spread_factors(self) -> list[float]:
-        return [spread_factor(model) for model in self.models]
+        return [(spread_factor if self.dataset.is_series else table_factor)(model) for model in self.models]
 
     def _admits(self, evaluation: Evaluation) -> bool:
         transform = self._result.setup.observations(evaluation.transform).transform

@@ -104,6 +104,8 @@ class Chooser:
     def edits_of(self, evaluation: Evaluation) -> list[Edit]:
         brief = self._brief
         edits = [] if "pruning" in brief.without else prunings_of(evaluation)
+        if brief.problem.scoring.is_in_blocks:  # a block can't show the worth of a part that only many rows reveal
+            edits = [edit for edit in edits if edit.kind.startswith("prune")]
         edits += [] if "guidance" in brief.without else edits_of(evaluation, brief) + jumps_of(evaluation, brief)
         edits += [] if "reshaping" in brief.without else reshapings_of(evaluation, brief)
         return [edit._replace(proposal=one) for edit in edits for one in novel([edit.proposal], brief.grammar)]
