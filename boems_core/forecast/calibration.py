@@ -4,9 +4,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from boems_core.gp.likelihoods.interface import GAUSSIAN
-from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.posterior import ORDERED_ROWS
+from boems_core.gp.solvers.subsets import EXACT_ROWS
 
 _SHORTEST_MEMORY = 18  # rows
 _MEMORY_SHARE = 1 / 6

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from boems_core.base.arrays import Indices
 from boems_core.data.dataset import Dataset
 from boems_core.gp.rows import Rows
@@ -66,9 +64,7 @@ def scoring_for(
 
 def conditioning_rows(dataset: Dataset, solver: str) -> Indices:
     """Those on which a model's posterior rests."""
-    if not dataset.is_series:
-        return np.arange(len(dataset))
-    return subsets.conditioning_rows(dataset, subsets.LINEAR if solver == AUTO else subsets.CUBIC)
+    return subsets.conditioning_rows(dataset, subsets.CUBIC if solver != AUTO and dataset.is_series else subsets.LINEAR)
 
 
 def _dense(dataset: Dataset, *notes: str) -> Scoring:

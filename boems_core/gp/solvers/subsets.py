@@ -19,7 +19,7 @@ class Sizes(NamedTuple):
 
 
 CUBIC, LINEAR = Sizes(1_100, 760, 360, 2_200, 1_600), Sizes(100_000, 12_000, 6_000, 100_000, 70_000)
-"""For the dense solver, and for those of a series."""
+"""For the dense solver, and for those whose cost grows as the rows."""
 EXACT_ROWS = CUBIC.whole
 _RUN_LENGTH = 4
 _NEIGHBOURHOODS = 4
@@ -89,6 +89,7 @@ def scoring_notes(dataset: Dataset, rows: Indices, which: str = "") -> tuple[str
 
 def conditioning_notes(dataset: Dataset, rows: Indices) -> list[str]:
     if not dataset.is_series and len(rows) > MOST_DENSE_ROWS:
-        return [f"Predictions rest on every row, and the effects and components on a random {MOST_DENSE_ROWS:,}."]
+        which = "every row" if len(rows) == len(dataset) else f"a random {len(rows):,} rows"
+        return [f"Predictions rest on {which}, and the effects and components on a random {MOST_DENSE_ROWS:,}."]
     note = f"The fit, its components, its checks and its forecasts rest on {len(rows):,} rows: {_LATEST}."
     return [note] * (len(rows) < len(dataset))
