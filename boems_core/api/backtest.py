@@ -7,8 +7,8 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from boems_core.data.dataset import Dataset
-from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
-from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
+from boems_core.forecast.backtest import Backtest, backtest_summary, in_plain_words, pooled
+from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table, tested_rows
 from boems_core.forecast.holdout import verdict
 from boems_core.plots.forecast import backtest_figure
 from boems_core.plots.theme import template
@@ -22,7 +22,12 @@ class BacktestResult:
     _dataset: Dataset
 
     def __repr__(self) -> str:
-        return f"{self._backtest.method}\n{verdict(pooled(self._backtest.tested))}"
+        tested = self._backtest.tested
+        return f"{self._backtest.method}\n{verdict(pooled(tested))}\n{in_plain_words(tested, self._dataset)}"
+
+    def rows(self) -> pd.DataFrame:
+        """Returns each forecast row: its `origin`, its `time`, the `actual` value and the `forecast`."""
+        return tested_rows(self._backtest.tested, self._dataset)
 
     def table(self) -> pd.DataFrame:
         """Returns a row for each method, with its errors over all origins and steps."""

@@ -22,6 +22,7 @@ from boems_core.plots.forecast import forecast_figure
 from boems_core.plots.theme import ACCENT, escape, template
 from boems_core.plots.traces import figure, padded, points
 from boems_core.plots.tree import model_tree_figure
+from boems_core.reading.plans import PlanFile
 from boems_core.search.result import SearchResult
 
 _FEW_ROWS = 15
@@ -42,11 +43,11 @@ def model_figure(model: Model, kind: str) -> go.Figure:
     return styled(fit.fit_figure(model) if data.is_series or len(data.inputs) > 1 else fit.table_slice(model, 0))
 
 
-def run_figure(result: SearchResult, kind: str, horizon: int | None, band: Band) -> go.Figure:
+def run_figure(result: SearchResult, kind: str, horizon: int | PlanFile | None, band: Band) -> go.Figure:
     split = result.setup.split
     steps = fit.default_horizon(split.kept) if horizon is None else horizon
-    if kind == "forecast":
-        if not split.kept.is_series:
+    if kind == "forecast" or isinstance(steps, PlanFile):
+        if not (split.kept.is_series or isinstance(steps, PlanFile)):
             raise InputError('A table has no next steps to draw. Plot its "fit", or use predict for new rows.')
         forecaster = Forecaster(result)
         return styled(forecast_figure(split.kept, Request(steps, band).answered_by(forecaster), forecaster))

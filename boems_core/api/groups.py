@@ -93,7 +93,7 @@ class Groups:
     def forecast(
         self,
         horizon: int | None = None,
-        level: float = 95,
+        level: float | Sequence[float] = 95,
         median: bool = False,
         *,
         at: Source | None = None,
@@ -112,7 +112,7 @@ class Groups:
         sum_groups, skip_missing: Whether to add their sum, and whether it may lack a group that has no forecast.
         workers, scheduler: As for `search_groups`.
         """
-        log, band = self._log, Band(level, median, noise, total, above, paths)
+        log, band = self._log, Band.at(level, median, noise, total, above, paths)
         ahead = horizon_or_plan(horizon, at, log.dataset, log.settings.by)
         request = Request(ahead, band, sum_groups, skip_missing)
         with open_workers(workers, scheduler, gradual=len(log.datasets) <= FEW_GROUPS) as pool:

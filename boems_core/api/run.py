@@ -38,6 +38,7 @@ from boems_core.forecast.holdout import OURS, holdout_outcomes
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Total
 from boems_core.forecast.table import Request, on_new_values
+from boems_core.forecast.what_if import WhatIf, between_requests
 from boems_core.kernels.written import Written, text_of
 from boems_core.reading.additions import with_arrays
 from boems_core.reading.coordinates import encode_rows
@@ -153,6 +154,7 @@ class Run:
         horizon: int | None = None,
         level: float = 95,
         *,
+        at: Any = None,
         total: Total | None = None,
         paths: int = 0,
     ) -> "go.Figure":
@@ -160,12 +162,15 @@ class Run:
 
         kind: "fit", "forecast", "components", "inputs", "checks", "tree", "search" (the scores) or "sizes".
         horizon: How many steps ahead the first three reach.
-        level, total, paths: As for `forecast`.
+        level, at, total, paths: As for `forecast`.
         """
         from boems_core.api.figures import run_figure  # Plotly is slow to import
 
         kind = one_of("plot", kind, (*MODEL_PLOTS, "forecast", "search", "sizes"))
-        return run_figure(result_of(self._log), kind, horizon, Band(level, total=total, paths=paths))
+        if at is not None and kind != "forecast":
+            raise InputError('Only the plot "forecast" takes a plan. Give that kind, or leave out at.')
+        ahead = horizon if at is None else horizon_or_plan(horizon, at, self._log.dataset)
+        return run_figure(result_of(self._log), kind, ahead, Band(level, total=total, paths=paths))
 
     @with_keywords
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:
@@ -191,7 +196,7 @@ class Run:
     def forecast(
         self,
         horizon: int | None = None,
-        level: float = 95,
+        level: float | Sequence[float] = 95,
         median: bool = False,
         *,
         at: Any = None,
@@ -203,15 +208,38 @@ class Run:
         """Returns a DataFrame of the inputs, `mean`, `lower` and `upper`. Doubts about it are Python warnings.
 
         horizon, at: How many steps ahead, or else a plan: a file or a DataFrame of the rows to forecast.
-        level: The band's probability, in percent.
+        level: The band's probability, in percent. After the first of several, each adds two columns.
         median: Whether to give the median in place of the mean.
-        total: Adds the rows up by "week", "month", "quarter", "year" or "all".
+        total: Adds the rows up by "day", "week", "month", "quarter", "year" or "all".
         noise: Whether the band is of new observations, or else of their expected values.
         above, paths: Add each row's chance of passing this value, and this many possible futures.
         """
-        ahead, band = horizon_or_plan(horizon, at, self._log.dataset), Band(level, median, noise, total, above, paths)
+        ahead = horizon_or_plan(horizon, at, self._log.dataset)
+        band = Band.at(level, median, noise, total, above, paths)
         found = Request(ahead, band).answered_by(Forecaster(result_of(self._log)))
         return with_warnings(found.table, found.warnings)
+
+    @with_keywords
+    def what_if(self, plan: Any, base: Any, level: float = 95, *, total: Total | None = None) -> WhatIf:
+        """Returns what a `plan` changes against a `base`: a `table` of the rows, and the `total`, with their bands.
+
+        plan, base: Files or DataFrames with the same times, as `at` takes them.
+        level, total: As for `forecast`.
+        """
+        both = [Request(open_plan(one, run=self._log.dataset), Band(level, total=total)) for one in (plan, base)]
+        found = between_requests(Forecaster(result_of(self._log)), *both)
+        return with_warnings(found, found.warnings)
+
+    def report(self, path: str | os.PathLike[str], horizon: int | None = None, at: Any = None) -> None:
+        """Writes the page of `boems report` as a new HTML file at `path`. `horizon` and `at` are as for `forecast`."""
+        from boems_core.plots.report import report_html  # Plotly is slow to import
+
+        log, forecast = as_search(self._log), None
+        if at is not None:
+            forecast = Request(horizon_or_plan(horizon, at, log.dataset)).answered_by(Forecaster(log.result))
+        page = report_html(log.result, None, horizon, forecast=forecast, backtest=log.backtest, updates=log.updates)
+        with open(path, "x", encoding="utf-8", errors="replace") as file:
+            file.write(page)
 
     @with_keywords
     def resume(

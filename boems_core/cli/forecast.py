@@ -34,6 +34,7 @@ from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.periods import TOTALS
 from boems_core.forecast.table import Request
+from boems_core.forecast.what_if import between_requests
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.layout.table import loosely
 from boems_core.reading.options import ReadOptions
@@ -58,7 +59,8 @@ def forecast(
     horizon: Annotated[int | None, typer.Option(metavar="H", help="Steps past the end.")] = None,
     at: Annotated[str | None, typer.Option(metavar="FILE", help="The inputs to predict at.")] = None,
     other_columns: Annotated[bool, typer.Option(help="Repeat the other columns of --at, such as an id.")] = True,
-    level: Annotated[float, typer.Option(metavar="PERCENT", help="What the band holds.")] = 95,
+    versus: Annotated[str | None, typer.Option(metavar="FILE", help="A base plan: give what --at changes.")] = None,
+    level: Annotated[str, typer.Option(metavar="PERCENT", help="What the band holds. Several: 95,80.")] = "95",
     median: Annotated[bool, typer.Option("--median", help="Give the median in place of the mean.")] = False,
     total: Annotated[str | None, typer.Option(metavar="|".join(TOTALS), help="Add the rows up by period.")] = None,
     noise: Annotated[bool, typer.Option(help="The band of a new observation, or of the value to be expected.")] = True,
@@ -74,7 +76,11 @@ def forecast(
     scheduler: Scheduler = None,
 ) -> None:
     """Print a forecast as CSV: the group, the inputs, mean, lower and upper. It averages over models."""
-    band = Band(level, median, noise, total, above, paths)  # type: ignore[arg-type]
+    band = Band.at(_levels(level), median, noise, total, above, paths)
+    if versus and (not at or by or band != Band(band.level, total=band.total)):
+        raise InputError(
+            "--versus compares the plan of --at for one series or table. It takes --total and one --level."
+        )
     if (at is None) == (horizon is None):
         raise InputError("Say where to forecast with either --horizon H or --at FILE.")
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
@@ -93,6 +99,9 @@ def forecast(
     names = groups.settings.by if groups else by or ()
     ahead = horizon or open_plan(str(at), options, names, log.dataset if log else None)
     request = Request(ahead, band, sum_groups, skip_missing, other_columns)
+    if versus and groups:
+        raise InputError("--versus compares two plans for one series or table. Search one group with --where.")
+    base = Request(open_plan(versus, options, (), log.dataset if log else None), band) if versus else None
     if groups:
         conditions = [one for one in options.where if not at or loosely(one.partition("=")[0]) in map(loosely, names)]
         groups = only(groups, conditions)
@@ -107,21 +116,34 @@ def forecast(
         with open_workers(workers, scheduler) as pool:
             table = _of_groups(_searched(groups, out, pool), request, pool)
     elif log:
-        table = _of_one(result_of(log), request)
+        table = _of_one(result_of(log), request, base)
     else:
         log = search_log(load_noting(source, options), settings)
-        request.rows_for(log.result.setup.split.kept)
+        for asked in filter(None, (request, base)):
+            asked.check(log.result.setup.split.kept)
         with closing(new_writer(log, out) if out else Recorder(log)) as recorder, workers_for(log, workers) as pool:
-            table = _of_one(result_of(carry_out(recorder, pool)), request)
+            table = _of_one(result_of(carry_out(recorder, pool)), request, base)
     if csv is None:
         # Programs count on the usual columns, so the usual band is named on standard error alone.
-        print_notes([f"lower and upper are the ends of a {band.name}."])
+        print_notes([f"lower and upper are the ends of {'the band of the difference' if base else f'a {band.name}'}."])
         sys.stdout.write(to_csv(table if band.name == Band().name else band.stated_in(table)))
     else:
         write_file(csv, to_download(band.stated_in(table)))
 
 
-def _of_one(result: SearchResult, request: Request) -> pd.DataFrame:
+def _levels(text: str) -> list[float]:
+    try:
+        return [float(one) for one in text.split(",")]
+    except ValueError:
+        raise InputError(f"--level takes percentages such as 95, or 95,80, and not '{text}'.") from None
+
+
+def _of_one(result: SearchResult, request: Request, base: Request | None) -> pd.DataFrame:
+    if base:
+        compared = between_requests(Forecaster(result), request, base)
+        print_notes([*result.notes, compared.sentence])
+        warn([*warnings_of(result), *compared.warnings])
+        return compared.table
     found, outcomes = request.answered_by(Forecaster(result)), holdout_outcomes(result)
     print_notes([*result.notes, *found.notes, *([verdict(outcomes)] if outcomes else [])])
     warn([*warnings_of(result), *found.warnings])

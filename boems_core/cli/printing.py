@@ -16,7 +16,7 @@ from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.summary import summary
 from boems_core.explain.warnings import warnings_of
-from boems_core.forecast.backtest import Backtest, backtest_summary, pooled
+from boems_core.forecast.backtest import Backtest, backtest_summary, in_plain_words, pooled
 from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.gp.fitting.task import SCORES
@@ -94,7 +94,7 @@ def print_backtest(backtest: Backtest, result: SearchResult, as_json: bool) -> N
         _print_json(backtest_summary(backtest, result.dataset) | {"warnings": warnings})
         return
     tested = backtest.tested
-    typer.echo(f"{backtest.method}\n{verdict(pooled(tested))}")
+    typer.echo(f"{backtest.method}\n{verdict(pooled(tested))}\n{in_plain_words(tested, result.dataset)}")
     for table in (outcomes_table(pooled(tested)), horizons_table(tested), origins_table(tested, result.dataset)):
         typer.echo(f"\n{_as_text(table)}")
 

@@ -10,7 +10,11 @@ import typer
 from boems_core.base.errors import InputError
 from boems_core.cli.options import RunArgument
 from boems_core.cli.running import read_noting, write_file
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.table import Request
 from boems_core.plots.report import comparison_html, groups_html, report_html
+from boems_core.reading.options import ReadOptions
+from boems_core.reading.plans import open_plan
 from boems_core.runs.comparing.standings import Standings
 from boems_core.runs.groups.standings import only, search_of
 from boems_core.runs.log import RunLog
@@ -24,6 +28,8 @@ def report(
     where: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN=VALUE", help="Of a run of groups, report on this one in full.")
     ] = None,
+    horizon: Annotated[int | None, typer.Option(metavar="H", help="Steps to forecast.")] = None,
+    at: Annotated[str | None, typer.Option(metavar="FILE", help="The inputs to forecast at.")] = None,
 ) -> None:
     """Write a search, a run of groups or a comparison as one HTML page that works offline."""
     if mimetypes.guess_type(out)[0] not in (None, "text/html") and not os.path.isfile(out):
@@ -31,11 +37,16 @@ def report(
         raise InputError(f"The report is HTML, not {out.suffix}. Give a name such as {out.stem}.html. {cure}".strip())
     if os.path.isfile(out) and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
-    write_file(out, _page_of(read_noting(run), where or []).encode(errors="replace"))
+    write_file(out, _page_of(read_noting(run), where or [], horizon, at).encode(errors="replace"))
 
 
-def _page_of(log: RunLog, conditions: list[str]) -> str:
+def _page_of(log: RunLog, conditions: list[str], horizon: int | None, at: str | None) -> str:
     remarks: list[str] = []
+    asks = horizon is not None or at is not None
+    if horizon is not None and at is not None:
+        raise InputError("Say where to forecast with either --horizon H or --at FILE.")
+    if asks and (log.kind == "comparison" or (isinstance(log, GroupsLog) and not conditions)):
+        raise InputError("--horizon and --at are for the report of one search. Pick one group with --where.")
     if isinstance(log, GroupsLog):
         if not conditions:
             return groups_html(log)
@@ -46,7 +57,15 @@ def _page_of(log: RunLog, conditions: list[str]) -> str:
         raise InputError("--where picks one group of a run of groups, and this is none. Leave it out.")
     if log.kind == "comparison":
         return comparison_html(Standings(log))
-    search = as_search(log)
+    search, forecast = as_search(log), None
+    if asks:
+        ahead = open_plan(at, ReadOptions(where=tuple(conditions)), run=search.dataset) if at else horizon or 0
+        forecast = Request(ahead).answered_by(Forecaster(search.result))
     return report_html(
-        search.result, backtest=search.backtest, updates=search.updates, remarks=list(filter(None, remarks))
+        search.result,
+        horizon=horizon,
+        forecast=forecast,
+        backtest=search.backtest,
+        updates=search.updates,
+        remarks=list(filter(None, remarks)),
     )

@@ -7,15 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from boems_core.base.arrays import Indices
+from boems_core.base.arrays import Floats, Indices
 from boems_core.base.declared import check_declared, setting
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON, MIN_ROWS
+from boems_core.base.numerals import numeral
 from boems_core.base.wording import counted
 from boems_core.data.dataset import Dataset
 from boems_core.data.export import iso_times
 from boems_core.data.ranges import rows_within
-from boems_core.forecast.holdout import Outcomes, outcomes_on, scores
+from boems_core.forecast.holdout import OURS, Outcomes, outcomes_on, scores
+from boems_core.reading.values.cells import listing
 from boems_core.search.result import run_search
 from boems_core.search.setting_up import Lender, Setup
 from boems_core.search.settings import SearchSettings
@@ -54,6 +56,8 @@ class Tested(NamedTuple):
     kernel: str
     steps: Indices
     outcomes: dict[str, Outcomes]
+    came: Floats | None = None
+    """(m, 2): the time and the target of each row that was forecast. Earlier releases did not keep them."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +118,8 @@ def try_origin(origin: ForecastOrigin, lender: Lender | None = None) -> Tested:
         raise InputError(
             f"The backtest's origin at {place} failed, so choose fewer origins or steps. {error}"
         ) from error
-    return Tested(float(past.x[-1, time]), result.best_evaluation.label, origin.steps, outcomes)
+    came = np.column_stack([origin.future.x[:, time], origin.future.y])
+    return Tested(float(past.x[-1, time]), result.best_evaluation.label, origin.steps, outcomes, came)
 
 
 def backtesting(
@@ -151,6 +156,36 @@ def by_step(tested: Sequence[Tested]) -> dict[int, dict[str, Outcomes]]:
     }
 
 
+def plain_errors(tested: Sequence[Tested]) -> dict[str, float]:
+    """The mean size of a row's error, its mean, and the mean size of the error of an origin's total.
+
+    Each is also in percent of the mean size of the actual values, if those are known.
+    """
+    errors = [one.outcomes[OURS].errors for one in tested]
+    every, totals = np.concatenate(errors), [abs(one.sum()) for one in errors]
+    found = {"mae": np.abs(every).mean(), "bias": every.mean(), "total_error": np.mean(totals)}
+    came = [one.came[:, 1] for one in tested if one.came is not None]
+    if len(came) == len(tested) and (size := np.abs(np.concatenate(came)).mean()):
+        sizes = {"mae": size, "bias": size, "total_error": size * len(every) / len(tested)}
+        found |= {f"{name}_percent": 100 * found[name] / size for name, size in sizes.items()}
+    return {name: float(value) for name, value in found.items()}
+
+
+def in_plain_words(tested: Sequence[Tested], dataset: Dataset) -> str:
+    """The `plain_errors` as sentences, which also say if the forecasts knew their inputs."""
+    found = plain_errors(tested)
+
+    def told(name: str) -> str:
+        percent = found.get(f"{name}_percent")
+        return numeral(abs(found[name]), 3) + ("" if percent is None else f" ({abs(percent):.1f}%)")
+
+    known = listing([one.name for dim, one in enumerate(dataset.inputs) if dim != dataset.time_input], 6)
+    return (
+        f"On average a row's forecast of {dataset.target} was off by {told('mae')}, and the total of an origin's rows "
+        f"by {told('total_error')}. The forecasts ran {'high' if found['bias'] > 0 else 'low'} by {told('bias')} a row."
+    ) + f" They were given the true future of {known}, so expect larger errors if that is uncertain." * bool(known)
+
+
 def backtest_summary(backtest: Backtest, dataset: Dataset) -> dict[str, Any]:
     """The object that `--json` prints."""
     time = dataset.inputs[dataset.time_input or 0]
@@ -162,8 +197,16 @@ def backtest_summary(backtest: Backtest, dataset: Dataset) -> dict[str, Any]:
         "horizon": backtest.settings.horizon,
         "budget": backtest.budget,
         **scores(pooled(backtest.tested)),
+        **plain_errors(backtest.tested),
+        "true_inputs": len(dataset.inputs) > 1,
         "by_horizon": [{"step": step, **scores(outcomes)} for step, outcomes in by_step(backtest.tested).items()],
         "origins": [
             {"time": spelled(one.time), "kernel": one.kernel, **scores(one.outcomes)} for one in backtest.tested
+        ],
+        "rows": [
+            {"origin": spelled(one.time), "time": spelled(at), "actual": actual, "forecast": actual + error}
+            for one in backtest.tested
+            if one.came is not None
+            for (at, actual), error in zip(one.came.tolist(), one.outcomes[OURS].errors.tolist(), strict=True)
         ],
     }

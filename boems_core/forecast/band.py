@@ -1,8 +1,10 @@
 """What is asked of a forecast, and the columns that answer it."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -28,9 +30,19 @@ class Band:
     above: float | None = None
     """A value, whose chance of being passed is given."""
     paths: int = 0
+    further_levels: tuple[float, ...] = ()
+    """Each adds two columns, such as `lower_80` and `upper_80`."""
+
+    @classmethod
+    def at(cls, levels: Any, *rest: Any, **named: Any) -> "Band":
+        """For one level or several, of which the first is that of `lower` and `upper`."""
+        several = isinstance(levels, Iterable) and not isinstance(levels, str)
+        first, *further = (list(dict.fromkeys(levels)) or [0.0]) if several else [levels]
+        return replace(cls(first, *rest, **named), further_levels=tuple(further))
 
     def __post_init__(self) -> None:
-        check_level(self.level)
+        for level in (self.level, *self.further_levels):
+            check_level(level)
         if self.total is not None and self.total not in TOTALS:
             raise InputError(f"There is no total by '{self.total}'. Choose from {', '.join(TOTALS)}.")
         if self.above is not None and not (isinstance(self.above, Real) and math.isfinite(self.above)):
@@ -62,6 +74,8 @@ class Band:
         found = {self.centre: predictive.median if self.median else predictive.mean, "lower": lower, "upper": upper}
         if self.above is not None:
             found[CHANCE] = np.clip(1 - predictive.cdf(np.full(len(lower), float(self.above))), 0, 1)
+        for level in self.further_levels:
+            found[f"lower_{level:g}"], found[f"upper_{level:g}"] = predictive.interval(level)
         return pd.DataFrame(found)
 
     def of_paths(self, mean: Floats, paths: Floats) -> pd.DataFrame:
@@ -71,6 +85,9 @@ class Band:
         found = {self.centre: median if self.median else mean, "lower": lower, "upper": upper}
         if self.above is not None:
             found[CHANCE] = np.mean(paths > self.above, axis=0)
+        for level in self.further_levels:
+            ends = np.quantile(paths, [0.5 - level / 200, 0.5 + level / 200], axis=0, method="inverted_cdf")
+            found[f"lower_{level:g}"], found[f"upper_{level:g}"] = ends
         return pd.DataFrame(found)
 
     def path_columns(self, paths: Floats) -> pd.DataFrame:

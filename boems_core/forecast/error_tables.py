@@ -46,3 +46,21 @@ def horizons_table(tested: Sequence[Tested]) -> pd.DataFrame:
         | {"% in the 95% band": 100 * outcomes[OURS].covered.mean()}
         for step, outcomes in by_step(tested).items()
     )
+
+
+def tested_rows(tested: Sequence[Tested], dataset: Dataset) -> pd.DataFrame:
+    """Each forecast of a backtest of this `dataset`, against what came."""
+    time = dataset.inputs[dataset.time_input or 0]
+    rows = [
+        (time.format_value(one.time), *row)
+        for one in tested
+        if one.came is not None
+        for row in zip(
+            time.decode(one.came[:, 0]),
+            one.came[:, 1],
+            one.came[:, 1] + one.outcomes[OURS].errors,
+            one.outcomes[OURS].covered,
+            strict=True,
+        )
+    ]
+    return pd.DataFrame(rows, columns=["origin", "time", "actual", "forecast", "in the 95% band"])

@@ -13,9 +13,9 @@ from boems_core.data.calendar_periods import period_numbers, period_starts
 from boems_core.data.columns import DAYS_IN_YEAR, MONTH_NAMES, Column
 from boems_core.data.dataset import Dataset
 
-Total = Literal["all", "week", "month", "quarter", "year"]
+Total = Literal["all", "day", "week", "month", "quarter", "year"]
 TOTALS: tuple[Total, ...] = get_args(Total)
-_IN_A_YEAR = {"week": DAYS_IN_YEAR / 7, "month": 12, "quarter": 4, "year": 1}
+_IN_A_YEAR = {"day": DAYS_IN_YEAR, "week": DAYS_IN_YEAR / 7, "month": 12, "quarter": 4, "year": 1}
 _ROUNDING = 0.1  # of a step, for years written as decimals
 
 
@@ -96,6 +96,7 @@ def period_names(dataset: Dataset, times: Floats, total: Total) -> list[str]:
         return [f"from {column.format_value(time)}" for time in times]
     numbers = _numbers(dataset, times, total) - (column.kind != "time") * 1970 * int(_IN_A_YEAR[total])
     spellings = {"week": "week of {0.day} {1} {0.year}", "month": "{1} {0.year}", "quarter": "{0.year} Q{0.quarter}"}
+    spellings["day"] = "{0.day} {1} {0.year}"
     starts = pd.DatetimeIndex(period_starts(numbers, total))
     return [spellings.get(total, "{0.year}").format(start, MONTH_NAMES[start.month - 1]) for start in starts]
 
@@ -128,9 +129,9 @@ def _obstacle(dataset: Dataset, total: Total) -> str:
     if dataset.time_input is None:
         return f"'{dataset.name}' is a table without a time"
     column = dataset.inputs[dataset.time_input]
-    if column.kind != "time" and (column.unit != "years" or total == "week"):
+    if column.kind != "time" and (column.unit != "years" or total in ("day", "week")):
         return f"'{column.name}' holds no dates"
-    if dataset.step > 1.1 * _length(column, total):
+    if dataset.step > (0.9 if total == "day" else 1.1) * _length(column, total):
         return f"The rows are {column.format_length(dataset.step)} apart"
     return ""
 

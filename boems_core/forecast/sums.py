@@ -98,3 +98,13 @@ class Sums:
             values.insert(4, "partial", rows["partial"].to_numpy())
         so_far = {"so_far": rows["so_far"].to_numpy()} if band.total not in (None, "all") else {}
         return pd.concat([values, band.path_columns(self.paths)], axis=1).assign(**so_far)
+
+
+def peaks(dataset: Dataset, x: Floats, band: Band, prediction: Prediction) -> pd.DataFrame:
+    """The highest row of each period that `x` reaches, those in the data included. It is above the highest mean."""
+    past, paths = rows_so_far(dataset, x, band.total), prediction.paths(enough_paths(len(x)), False)
+    of_row = Periods.of(dataset, np.vstack([x, past.x]), band.total or "all").of_row
+    paths = np.hstack([paths, np.tile(past.y, (len(paths), 1))])
+    highest = np.column_stack([paths[:, of_row == period].max(axis=1) for period in np.unique(of_row[: len(x)])])
+    found = band.of_paths(highest.mean(axis=0), highest).iloc[:, :3]
+    return found.set_axis(["peak", "peak_lower", "peak_upper"], axis=1)

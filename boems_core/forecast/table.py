@@ -1,7 +1,9 @@
 """What is asked of a forecast, and its answer. The pages, the commands, the report and Python all come this way."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -14,8 +16,9 @@ from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band
 from boems_core.forecast.draws import OwnDraws, draws_for_sums
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.future_inputs import possible_futures, with_doubt
 from boems_core.forecast.paths import check_paths, enough_paths, paths_of
-from boems_core.forecast.sums import Prediction, Sums, check_summable
+from boems_core.forecast.sums import Prediction, Sums, check_summable, peaks
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.plans import Columns, NewRows, PlanFile
 from boems_core.reading.values.cells import listing
@@ -43,12 +46,46 @@ class Request:
         _check(dataset, rows.x, self.band, self.sums)
         return rows if self.other_columns else replace(rows, others={})
 
+    def check(self, dataset: Dataset) -> None:
+        """Raises InputError if `answered_by` would for any model of this one `dataset`."""
+        if self._lacks_inputs(dataset):
+            _check(
+                dataset,
+                np.tile(dataset.future_times(cast(int, self.ahead))[:, None], len(dataset.inputs)),
+                self.band,
+                True,
+            )
+        else:
+            self.rows_for(dataset)
+
+    def _lacks_inputs(self, dataset: Dataset) -> bool:
+        return not isinstance(self.ahead, PlanFile) and dataset.is_series and self.ahead > most_steps(dataset)
+
+    def rows_ahead(self, forecaster: Forecaster) -> tuple[NewRows, Floats | None]:
+        """The rows to forecast. If further inputs had to be forecast for them, also draws of all their coordinates."""
+        dataset, used = forecaster.dataset, forecaster.inputs_used
+        if not self._lacks_inputs(dataset):
+            return self.rows_for(dataset, needed=used), None
+        self.check(dataset)
+        x, futures = possible_futures(dataset, cast(int, self.ahead), used)
+        inputs = {dataset.inputs[dim].name: dataset.inputs[dim].decode(x[:, dim]) for dim in used}
+        if not (names := [dataset.inputs[dim].name for dim in used if dim != dataset.time_input]):
+            return NewRows(x, inputs), None
+        note = (
+            f"The data has no values of {listing(names, 6)} for {len(x) - len(dataset.future_x):,} of the {len(x):,} "
+            "steps. They were forecast too, and the band includes that doubt. If you know them, give a plan."
+        )
+        return NewRows(x, inputs, notes=(note,)), futures
+
     def answered_by(self, forecaster: Forecaster) -> "Forecast":
         """The forecast of one series or table."""
-        dataset, band, used = forecaster.dataset, self.band, forecaster.inputs_used
-        rows = self.rows_for(dataset, needed=used)
-        found = Forecast.of(dataset, rows, band, prediction := predicted(forecaster, rows.x, band), used)
-        return replace(found, notes=(*found.notes, forecaster.note, *_on_passing(prediction, band)))
+        (rows, futures), band = self.rows_ahead(forecaster), self.band
+        prediction = predicted(forecaster, rows.x, band)
+        if futures is not None:
+            prediction = with_doubt(forecaster, prediction, rows.x, futures, band)
+        found = Forecast.of(forecaster.dataset, rows, band, prediction, forecaster.inputs_used)
+        notes = (*found.notes, forecaster.note, *_on_passing(prediction, band))
+        return replace(found, notes=notes, in_all=partial(_in_all, forecaster.dataset, rows.x, band, prediction))
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +102,8 @@ class Forecast:
     """A plan's further columns, such as an id."""
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    in_all: Callable[[], str] | None = None
+    """Gives a sentence on the total of one series' rows, for which it has to draw paths."""
 
     @classmethod
     def of(
@@ -76,6 +115,8 @@ class Forecast:
             found = cls.of_sums(dataset, band, Sums.of(dataset, rows.x, band, prediction))
             if len(times) == 1 and not np.any(found.values.get("so_far")):  # then it is known exactly
                 found = replace(found, values=found.values | _columns(values))
+            if band.total == "day":
+                found = replace(found, values=found.values | _columns(peaks(dataset, rows.x, band, prediction)))
         else:
             paths = [band.path_columns(prediction.paths(band.paths, False))] if band.paths else []
             found = cls(band, times, rows.inputs, _columns(pd.concat([values, *paths], axis=1)), rows.others)
@@ -112,7 +153,7 @@ def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFram
 
 
 def most_steps(dataset: Dataset) -> int:
-    """The longest horizon: none for a table, and with further inputs as far as their future is known."""
+    """The longest horizon for which the data has every input. A table has none."""
     return 0 if not dataset.is_series else MAX_HORIZON if len(dataset.inputs) == 1 else len(dataset.future_x)
 
 
@@ -211,3 +252,14 @@ def _on_passing(prediction: Prediction, band: Band) -> list[str]:
     told = "under 1%" if chance < 0.005 else "over 99%" if chance > 0.995 else f"{chance:.0%}"
     what = f"{'a value' if band.noise else 'an expected value'} above {numeral(band.above, 7)}"
     return [f"The chance of {what} in at least one of these {count:,} rows is {told}."]
+
+
+def _in_all(dataset: Dataset, x: Floats, band: Band, prediction: Prediction) -> str:
+    if (time := dataset.time_input) is None or len(x) > MAX_PATH_POINTS:
+        return ""
+    totals = prediction.paths(enough_paths(len(x)), False).sum(axis=1, keepdims=True)
+    centre, lower, upper = (
+        numeral(one, 5) for one in band.of_paths(prediction.mean.sum(keepdims=True), totals).iloc[0, :3]
+    )
+    first, last = map(dataset.inputs[time].format_value, (x[:, time].min(), x[:, time].max()))
+    return f"From {first} to {last}, {dataset.target} adds up to {centre} ({band.level:g}% band: {lower} to {upper})."

@@ -47,7 +47,7 @@ def default_horizon(dataset: Dataset) -> int:
     if not dataset.is_series:
         return 0
     if len(dataset.inputs) > 1:
-        return len(dataset.future_x)
+        return len(dataset.future_x) or min(max(len(dataset) // 20, 1), 48)
     return min(max(len(np.unique(dataset.x)) // 5, 1), 672)
 
 
@@ -69,7 +69,7 @@ def drawing_inputs(model: Model, kept: Dataset | None = None, horizon: int = 0) 
         past = np.union1d(past, grid[nearest > 0.75 * data.step * is_regular])[:, None]
     later = [] if is_past.all() else [whole.x[~is_past]]
     if horizon and len(data.inputs) > 1:
-        later.append(data.future_x[:horizon])
+        later += [data.future_x[:horizon]] * bool(len(data.future_x))
     elif horizon:
         later.append(whole.future_times(horizon)[:, None])
     if later and len(data.inputs) == 1 and not is_regular:

@@ -12,6 +12,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.periods import past_totals, period_names
 from boems_core.forecast.table import Forecast
+from boems_core.forecast.what_if import WhatIf
 from boems_core.gp.observations.transforms import Angle
 from boems_core.plots.fit import ahead_figure
 from boems_core.plots.theme import ACCENT, DATA, MODEL, series_color, translucent
@@ -96,3 +97,24 @@ def backtest_figure(by_horizon: pd.DataFrame, title: str = "RMSE over the origin
         for place, (name, errors) in enumerate(by_horizon.iloc[:, 1:-1].items())
     ]
     return figure(traces, "steps ahead", title, yaxis={"rangemode": "tozero"})
+
+
+def what_if_figure(data: Dataset, found: WhatIf) -> go.Figure:
+    """The difference in each row or period, with its band."""
+    centre, lower, upper = found.table.iloc[:, -3:].to_numpy().T
+    time = data.inputs[data.time_input].name if data.time_input is not None else None
+    along = found.table.iloc[:, list(found.table).index(time)].to_numpy() if time else 1 + np.arange(len(centre))
+    error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1, "width": 0}
+    trace = points(along, centre, MODEL, size=5, error_y=error)
+    return figure([trace], y=f"{data.target}: plan less base", shapes=[rule(y=0)], showlegend=False)
+
+
+def tested_figure(rows: pd.DataFrame, target: str) -> go.Figure:
+    """A backtest's `tested_rows`: each origin's forecast, among what came."""
+    traces = [points(rows["time"].to_numpy(), rows["actual"].to_numpy(), DATA, "actual", 5)]
+    for place, (_, own) in enumerate(rows.groupby("origin", sort=False)):
+        mode = "lines" if len(own) > 1 else "markers"
+        traces.append(
+            line(own["time"].to_numpy(), own["forecast"].to_numpy(), MODEL, "forecast" * (not place), mode=mode)
+        )
+    return figure(traces, y=target)

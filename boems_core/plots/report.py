@@ -17,8 +17,8 @@ from boems_core.explain.residuals import Residuals
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.explain.warnings import set_aside_table, warnings_of
-from boems_core.forecast.backtest import Backtest, pooled
-from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
+from boems_core.forecast.backtest import Backtest, in_plain_words, pooled
+from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table, tested_rows
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
 from boems_core.forecast.periods import period_names
@@ -26,7 +26,7 @@ from boems_core.forecast.table import Forecast, Request
 from boems_core.gp.fitting.task import SCORES
 from boems_core.plots import explanation, fit, race
 from boems_core.plots.evidence import evidence_figure, size_figure
-from boems_core.plots.forecast import backtest_figure, forecast_figure
+from boems_core.plots.forecast import backtest_figure, forecast_figure, tested_figure
 from boems_core.plots.theme import template
 from boems_core.plots.tree import model_tree_figure
 from boems_core.reading.options import ReadOptions
@@ -75,6 +75,7 @@ def report_html(
     residuals = Residuals(model)
     horizon = fit.default_horizon(split.kept) if horizon is None else horizon
     forecast = forecast or (Request(horizon).answered_by(Forecaster(result)) if horizon else None)
+    rows = tested_rows(backtest.tested if backtest else (), whole)
     return _offline_page(
         "report.html",
         name=name or whole.name,
@@ -95,6 +96,8 @@ def report_html(
         on_intervals=ON_INTERVALS,
         holdout=holdout_outcomes(result),
         backtest=backtest,
+        plain_errors=backtest and in_plain_words(backtest.tested, whole),
+        tested=tested_figure(rows, whole.target) if len(rows) else None,
         updates=updates,
         has_findings=bool(residuals.findings),
         aside=set_aside_table(result),
@@ -121,6 +124,7 @@ def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
         "warnings": in_words(forecast.warnings),
         "figure": forecast_figure(data, forecast, Forecaster(result)),
         "totals": totals,
+        "in_all": forecast.in_all and forecast.in_all(),
     }
 
 

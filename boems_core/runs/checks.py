@@ -129,6 +129,8 @@ def check_backtest(backtest: Backtest, dataset: Dataset) -> None:
         steps, horizon = one.steps, backtest.settings.horizon
         if steps.shape != one.outcomes[OURS].errors.shape or not 1 <= steps.min() <= steps.max() <= horizon:
             raise ValueError("the steps of its backtest do not fit the errors")
+        if one.came is not None and one.came.shape != (len(steps), 2):
+            raise ValueError("the rows of its backtest do not fit the errors")
 
 
 def check_outcomes(outcomes: Mapping[str, Outcomes]) -> None:

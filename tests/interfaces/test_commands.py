@@ -92,7 +92,8 @@ def test_a_forecast_at_given_inputs_keeps_their_order(boems, shops, tmp_path):
     (tmp_path / "at.csv").write_text("Price;Month\n4;31.12.2022\n0,5;30.09.2022\n")
     found = frame(boems("forecast", *shops, "--where", "shop=south", "--at", tmp_path / "at.csv", "--median"))
     assert found["median"].tolist() == pytest.approx([87.5, 103.5], abs=1)
-    assert "future values of 'price'" in boems("forecast", *shops, "--where", "shop=south", "--horizon", 3).stderr
+    guessed = boems("forecast", *shops, "--where", "shop=south", "--horizon", 3)
+    assert "no values of 'price' for 1 of the 3 steps" in guessed.stderr and len(frame(guessed)) == 3
 
 
 def test_compare_and_tune_print_their_json(boems):

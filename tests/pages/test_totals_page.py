@@ -1,9 +1,12 @@
 """Totals, paths, chances and intervals on the Explore page."""
 
+from dataclasses import replace
+
 import numpy as np
 from apptests import charts, control, on_tab, read_csv, stored, upload
 from examples import seasonal, table
 
+from boems_core.data.columns import Column
 from boems_core.runs.storage.searches import search_log
 from boems_core.search.settings import SearchSettings
 
@@ -41,3 +44,22 @@ def test_a_tables_predictions_are_added_up_and_its_intervals_shown(open_app, dow
     rows = app.dataframe[0].value
     control(app.selectbox, "Total").set_value("all").run()
     assert charts(app) and np.isclose(app.dataframe[0].value["mean"][0], rows["mean"].sum())
+
+
+def test_a_what_if_adds_to_an_input_and_keeps_that_through_a_change_of_tab(open_app, plain):
+    data, price = seasonal(48), np.random.default_rng(0).normal(size=48)
+    priced = replace(
+        data,
+        x=np.column_stack([data.x, price]),
+        y=data.y - 5 * price,
+        future_x=np.empty((0, 2)),
+        inputs=(*data.inputs, Column("price")),
+    )
+    app = open_app(
+        "explore", run=stored(search_log(priced, SearchSettings(budget=1, transform="none"))), tab="What if", steps="4"
+    )
+    control(app.number_input, "Add to price").set_value(0.5).run()
+    on_tab(on_tab(app, "Forecast"), "What if")
+    assert np.allclose(app.dataframe[-1].value["difference"], -2.5, atol=0.2) and "changes the total" in plain(
+        app.success
+    )

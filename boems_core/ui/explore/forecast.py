@@ -29,6 +29,7 @@ from boems_core.ui.widgets import action_button, download_table, show_table
 _AT_ONCE = 8  # groups
 _AHEAD, _AT, _NO_TOTAL = "Steps ahead", "At my inputs", "none"
 _LEVEL = Number("band", Band().level, "Band (%)", "How much the band holds.", low=1.0, high=99.9)
+_SECOND_LEVEL = Number("band2", None, "Second band (%)", "Adds its two ends to the table.", low=1.0, high=99.9)
 _MEDIAN = Flag("median", False, "Median", "The median in place of the mean. They differ under logs.")
 _NOISE = Flag("noise", True, "Noise", "On: the band of a new observation. Off: that of the value to be expected.")
 _PATHS = Number("paths", 0, "Paths", "Draws this many possible futures.", low=0, high=20)
@@ -59,6 +60,7 @@ def _above(data: Dataset) -> Number:
 def _draw_band(data: Dataset) -> None:
     _total(data).draw(width=165)
     _LEVEL.draw(step=1.0, width=125)
+    _SECOND_LEVEL.draw(step=1.0, width=135)
     _above(data).draw(width=160, placeholder="a value", step=1.0, format="%.10g")
     _PATHS.draw(width=125)
     _MEDIAN.draw()
@@ -68,7 +70,8 @@ def _draw_band(data: Dataset) -> None:
 def _request(data: Dataset, steps: Number | None, by: tuple[str, ...] = ()) -> Request | None:
     """What the controls ask for, whether they are drawn or not. None while a plan is awaited."""
     total, above = _total(data).value, _above(data).value
-    band = Band(_LEVEL.value, _MEDIAN.value, _NOISE.value, None if total == _NO_TOTAL else total, above, _PATHS.value)
+    levels = filter(None, [_LEVEL.value, _SECOND_LEVEL.value])
+    band = Band.at(levels, _MEDIAN.value, _NOISE.value, None if total == _NO_TOTAL else total, above, _PATHS.value)
     if steps and _way(steps).value == _AHEAD:
         return Request(steps.value, band)
     if (upload := _PLAN.value) is None:
@@ -76,9 +79,14 @@ def _request(data: Dataset, steps: Number | None, by: tuple[str, ...] = ()) -> R
     return Request(session_cached(("plan", upload, data, by), lambda: open_plan(upload, by=by, run=data)), band)
 
 
+def chosen_request(focus: Focus) -> Request | None:
+    """What the Forecast tab asks of the search in `focus`. None while a plan is awaited."""
+    return _request(focus.whole.setup.split.kept, focus.steps)
+
+
 def chosen_forecast(focus: Focus) -> Forecast | None:
     """The one that the Forecast tab shows, wherever it is asked for. None while a plan is awaited."""
-    if (request := _request(focus.whole.setup.split.kept, focus.steps)) is None:
+    if (request := chosen_request(focus)) is None:
         return None
     key = ("forecast", focus.log, len(focus.result.evaluations), request)
     return session_cached(key, lambda: request.answered_by(Forecaster(focus.result)))

@@ -30,6 +30,7 @@ from boems_core.ui.explore.group_run import show_groups
 from boems_core.ui.explore.settings import as_compared, checked, pick_settings
 from boems_core.ui.explore.update import say_what_changed, show_update
 from boems_core.ui.explore.validation import show_validation
+from boems_core.ui.explore.what_if import show_what_if
 from boems_core.ui.job_controls import follow_run
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import Several, session_cached
@@ -116,6 +117,7 @@ def _show_tabs(focus: Focus, choice: DataChoice | None) -> None:
     sections = {
         "Explanation": lambda: show_components(focus),
         "Forecast": lambda: show_forecast(focus),
+        "What if": lambda: show_what_if(focus),
         "All models": lambda: board.show_models(focus),
         "Checks": lambda: show_checks(focus),
         "Test": lambda: show_validation(focus),

@@ -8,10 +8,18 @@ import streamlit as st
 
 from boems_core.base.declared import declarations
 from boems_core.data.dataset import Dataset
-from boems_core.forecast.backtest import Backtest, BacktestSettings, backtesting, origins_of, pooled, usual_backtest
-from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table
+from boems_core.forecast.backtest import (
+    Backtest,
+    BacktestSettings,
+    backtesting,
+    in_plain_words,
+    origins_of,
+    pooled,
+    usual_backtest,
+)
+from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table, tested_rows
 from boems_core.forecast.holdout import Outcomes, holdout_outcomes, loses, verdict
-from boems_core.plots.forecast import backtest_figure
+from boems_core.plots.forecast import backtest_figure, tested_figure
 from boems_core.runs.execution.workers import Workers
 from boems_core.runs.storage.searches import with_backtest
 from boems_core.ui.explore.focus import Focus
@@ -83,10 +91,11 @@ def latest_backtest(focus: Focus) -> Backtest | None:
 
 
 def download_backtest(focus: Focus, backtest: Backtest) -> None:
-    """Buttons for the `backtest`'s three tables."""
+    """Buttons for the `backtest`'s tables."""
     tested, data, name = backtest.tested, focus.whole.dataset, focus.view.log.name
     download_table("Backtest errors", lambda: outcomes_table(pooled(tested)), f"{name}-backtest")
     download_table("Backtest by horizon", lambda: horizons_table(tested), f"{name}-backtest-horizons")
+    download_table("Backtest rows", lambda: tested_rows(tested, data), f"{name}-backtest-rows")
     download_table("Backtest by origin", lambda: origins_table(tested, data), f"{name}-backtest-origins")
 
 
@@ -132,6 +141,9 @@ def _draw(focus: Focus, backtest: Backtest) -> None:
     live_chart(backtest_figure(horizons_table(tested)), key="backtest", view=f"{focus.view.id}/{backtest.settings}")
     st.caption(backtest.method)
     _show_outcomes(pooled(tested))
+    st.markdown(literal(in_plain_words(tested, data := focus.whole.dataset)))
+    if len(rows := tested_rows(tested, data)):
+        live_chart(tested_figure(rows, data.target), key="tested", view=f"{focus.view.id}/{backtest.settings}")
     left, right = st.columns(2)
     with left:
         show_table(horizons_table(tested), height=220)

@@ -1,0 +1,86 @@
+"""The What if tab: the Forecast tab's inputs, changed by hand."""
+
+from zlib import crc32
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from boems_core.base.arrays import Floats
+from boems_core.data.dataset import Dataset
+from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.what_if import what_if
+from boems_core.plots.forecast import what_if_figure
+from boems_core.reading.coordinates import encode_values
+from boems_core.ui.explore.focus import Focus
+from boems_core.ui.explore.forecast import chosen_request
+from boems_core.ui.live_chart import live_chart
+from boems_core.ui.state import Number, session_cached
+from boems_core.ui.text import literal, show_warnings
+from boems_core.ui.widgets import download_table, show_table
+
+_MOST_SHIFTS = 6
+
+
+def show_what_if(focus: Focus) -> None:
+    """The tab for the one search in `focus`."""
+    forecaster = Forecaster(focus.result)
+    data, key = forecaster.dataset, (focus.log, len(focus.result.evaluations))
+    if not (dims := [dim for dim in forecaster.inputs_used if dim != data.time_input]):
+        st.markdown("The models use no input that a plan could change. Add one, such as a price, to **Inputs**.")
+        return
+    if (request := chosen_request(focus)) is None:
+        st.markdown("Upload the rows to start from on the **Forecast** tab.")
+        return
+    base = session_cached(("base", key, request.ahead), lambda: request.rows_ahead(forecaster)[0].x)
+    st.caption("The base is the Forecast tab's rows. Add to an input in every row, or edit single cells.")
+    plan, tip = base.copy(), "Added to this input in every row of the plan."
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for dim in [dim for dim in dims if len(np.unique(data.x[:, dim])) > 2 and not data.inputs[dim].levels][
+            :_MOST_SHIFTS
+        ]:
+            label = f"Add to {literal(data.inputs[dim].name)}"
+            shift = Number(f"add{dim}", 0.0, label, tip, scope=data.fingerprint)
+            plan[:, dim] += shift.draw(width=180, step=1.0, format="%.10g")
+    left, right = st.columns([2, 3])
+    with left:
+        plan = _edited(data, plan, dims, focus.key(f"edits_{crc32(base.tobytes())}"))
+    if (plan == base).all():
+        right.info("The plan is still the same as the base.")
+        return
+    found = session_cached(
+        ("what if", key, request, plan.tobytes()), lambda: what_if(forecaster, plan, base, request.band)
+    )
+    with right:
+        st.success(literal(found.sentence))
+        live_chart(what_if_figure(data, found), key="what_if", height=260, view=f"{focus.view.id}/{request.band.total}")
+    show_warnings(found.warnings)
+    names = [name + " (input)" * (name in found.table.columns[-5:]) for name in found.table.columns[:-5]]
+    show_table(found.table.set_axis([*names, *found.table.columns[-5:]], axis=1), digits=5, height=250)
+    download_table("Download the comparison", lambda: found.table, f"{focus.name}-what-if")
+
+
+def _edited(data: Dataset, plan: Floats, dims: list[int], key: str) -> Floats:
+    """The edits are kept apart from the editor, which forgets them whenever its tab is closed."""
+    edits, plan = st.session_state.setdefault(key, {}), plan.copy()
+    for cell, value in edits.items():
+        plan[cell] = value
+    editor = f"{key}_{crc32(plan.tobytes())}"
+    places = {data.inputs[dim].name: dim for dim in dims}
+
+    def keep() -> None:
+        for row, cells in st.session_state[editor]["edited_rows"].items():
+            for name, value in cells.items():
+                if value is not None:
+                    edits[int(row), places[name]] = encode_values(data.inputs[places[name]], pd.Series([value]))[0]
+
+    shown = data.inputs_frame(plan).iloc[:, [data.time_input] * data.is_series + dims]
+    choices = {one.name: st.column_config.SelectboxColumn(options=one.levels) for one in data.inputs if one.levels}
+    fixed = [name for name in shown if name not in places]
+    st.data_editor(
+        shown, key=editor, on_change=keep, hide_index=True, disabled=fixed, column_config=choices, height=300
+    )
+    st.button(
+        "Undo the edited cells", on_click=edits.clear, disabled=not edits, help="What is added to all rows stays."
+    )
+    return plan
