@@ -28,6 +28,7 @@ def suggest(
     direction: "minimize" or "maximize".
     ranges: by input, (low, high), which "int" or "log" may follow, or a list of choices. By default, the sheet's.
     seed: the same one gives the same rows.
+    reading: the options for reading that follow.
 
     >>> from boems_core import suggest
     >>> past = {"dose": [1.0, 2.5, 4.0, 7.5, 9.0], "effect": [1.1, 2.2, 2.9, 2.4, 1.5]}
