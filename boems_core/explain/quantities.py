@@ -11,7 +11,7 @@ from boems_core.base.numerals import numeral
 from boems_core.data.columns import DAYS_IN_YEAR, Column
 from boems_core.gp.likelihoods.interface import Latent
 from boems_core.gp.model import Model
-from boems_core.gp.observations.transforms import Power, rounded
+from boems_core.gp.observations.transforms import Power
 from boems_core.gp.surface import Interval
 from boems_core.kernels.tree import ChangePoint, Kernel, Parametrized, map_nodes
 
@@ -29,7 +29,7 @@ def with_doubt(interval: Interval, unit: str = "") -> str:
     """As "17.3 ± 0.2 days", or "150% (80 to 260%)". `unit` begins with its space."""
     value, lower, upper = interval
     if lower == upper:
-        return rounded(value) + unit
+        return _rounded(value) + unit
     if max(upper - value, value - lower) > _LOPSIDED * min(upper - value, value - lower):
         digits = 3 + max(0, math.floor(math.log10(abs(value) / (upper - lower) + 1e-9)))
         return f"{numeral(value, digits)}{unit} ({numeral(lower, digits)} to {numeral(upper, digits)})"
@@ -107,6 +107,10 @@ def rate_unit(column: Column, span: float) -> tuple[float, str]:
     return _RATES[name] / days, name
 
 
+def _rounded(value: float) -> str:
+    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.{2 if abs(value) < 10 else 3}g}"
+
+
 def felt(model: Model, difference: float) -> float:
     """A difference of the transformed target as the user would feel it: in percent, or at the target's usual level."""
     transform = model.observations.transform
@@ -136,7 +140,7 @@ def amount(model: Model, difference: float | Interval, is_named: bool = False) -
     """The size of a rise or a fall of the transformed target. The sentence says which it is."""
     unit = target_unit(model, is_named)
     if not isinstance(difference, Interval):
-        return rounded(abs(felt(model, difference))) + unit
+        return _rounded(abs(felt(model, difference))) + unit
     sign = math.copysign(1.0, difference.value)
     return with_doubt(difference.mapped(lambda one: sign * felt(model, one)), unit)
 

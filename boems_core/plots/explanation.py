@@ -11,6 +11,7 @@ from boems_core.explain.components import Component
 from boems_core.explain.contrasts import NamedEffect, named_effects
 from boems_core.explain.effects import Effect, effects_of
 from boems_core.explain.input_sentences import importance_text
+from boems_core.explain.quantities import amount
 from boems_core.explain.residuals import Residuals
 from boems_core.explain.sentences import statements
 from boems_core.gp.model import Model
@@ -60,7 +61,7 @@ def _named_effects_figure(effects: list[NamedEffect], model: Model) -> go.Figure
         return None
     sizes, lower, upper = np.array([one.interval for one in largest]).T
     names = [
-        escape(f"{one.name}, seen {one.occasions}×: {'−' if size < 0 else '+'}{model.observations.amount(size)}")
+        escape(f"{one.name}, seen {one.occasions}×: {'−' if size < 0 else '+'}{amount(model, size, is_named=True)}")
         for one, size in zip(largest, sizes, strict=True)
     ]
     error = {"array": upper - sizes, "arrayminus": sizes - lower, "color": MUTED, "thickness": 1.2, "width": 3}

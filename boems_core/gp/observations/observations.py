@@ -83,10 +83,6 @@ class Observations:
         y = filled(training.y, ~self.transform.admits(training.y))
         return self.transform.log_slope(y) + np.log(training.y.std() / self.scaling.y_scale)
 
-    def amount(self, difference: float) -> str:
-        """The size of a rise or a fall of the transformed target, as the user would feel it."""
-        return self.transform.amount(difference, self.scaling.y_mean)
-
     def normal(self, x: Floats, mean: Floats, variance: Floats) -> Normal:
         """At the coordinates `x`: in the user's units, from a solver's."""
         mean = mean + self.borrowed(x) if self.loan else mean

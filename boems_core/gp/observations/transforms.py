@@ -53,10 +53,6 @@ class Transform:
         """The target's mean and variance, where its transform is normal with this centre and spread."""
         return centre, spread**2
 
-    def amount(self, difference: float, centre: float = 0.0) -> str:
-        """The size of a rise or a fall about `centre` on the model's scale, as the user would feel it."""
-        return rounded(abs(difference))
-
     def of_component(self, values: Floats) -> Floats:
         """A component's values as they are drawn."""
         return values
@@ -103,9 +99,6 @@ class Logarithm(Transform):
     def moments(self, centre: Floats, spread: Floats) -> tuple[Floats, Floats]:
         mean = self.inverse(centre + 0.5 * spread**2)
         return mean, mean**2 * np.expm1(np.minimum(spread**2, 100.0))
-
-    def amount(self, difference: float, centre: float = 0.0) -> str:
-        return f"{rounded(abs(100 * math.expm1(min(difference, 20.0))))}%"
 
     def of_component(self, values: Floats) -> Floats:
         return np.exp(np.minimum(values, 50))
@@ -166,9 +159,6 @@ class _Curved(Transform):
         values, weights = self.inverse(centre + _NODES[:, None] * spread), _NODE_WEIGHTS / _NODE_WEIGHTS.sum()
         mean = weights @ values
         return mean, weights @ (values - mean) ** 2
-
-    def amount(self, difference: float, centre: float = 0.0) -> str:
-        return rounded(float(np.ptp(self.inverse(centre + np.array([-0.5, 0.5]) * difference))))
 
 
 @dataclass(frozen=True)
@@ -283,7 +273,3 @@ class Bounded(_Curved):
 UNCHANGED, LOGARITHM = Transform(), Logarithm()
 TRANSFORMS = {one.name: one for one in (UNCHANGED, LOGARITHM, Rate(), Angle(), Root(), Power(), Bounded())}
 """By name. A search gives each the constants that suit its rows."""
-
-
-def rounded(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e9 else f"{value:.{2 if abs(value) < 10 else 3}g}"
