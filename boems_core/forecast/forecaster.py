@@ -11,10 +11,14 @@ from boems_core.forecast.calibration import spread_factor, table_factor
 from boems_core.forecast.far_inputs import latent_beyond
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.kernels.tree import Parametrized, walk
 from boems_core.prepare.views import MOST_REFUSED
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
+
+# In log evidence. Of series that were never negative, far more can't be than can.
+_NEARLY_AS_WELL = 8.0
 
 
 class Forecaster:
@@ -63,7 +67,19 @@ class Forecaster:
             parts.append(
                 model.predictor.at(*model.despite_blanks(x, partial(latent_beyond, model)), errors, noise, widening)
             )
-        return self.models[0].predictor.floored(Predictive.mixture(parts, [member.weight for member in self.members]))
+        mixture = Predictive.mixture(parts, [member.weight for member in self.members])
+        return self.models[0].predictor.limited(mixture, self._may_be_positive)
+
+    @cached_property
+    def _may_be_positive(self) -> bool:
+        """Whether a kernel does nearly as well in a model that can't be negative as it does in any."""
+        rows, best = self._result.setup.problem(self._result.best_evaluation.transform).size, dict[str, float]()
+        for evaluation in self._result.ranked:
+            behind = rows * (best.setdefault(evaluation.as_parent.key, evaluation.merit) - evaluation.merit)
+            is_rivalled = behind > 0 or evaluation is self._result.best_evaluation
+            if TRANSFORMS[evaluation.transform].is_positive and is_rivalled and behind < _NEARLY_AS_WELL:
+                return True
+        return False
 
     @cached_property
     def models(self) -> list[Model]:

@@ -194,7 +194,7 @@ class Model:
 
         Without `noise`, the values to be expected there, such as a count's rate.
         """
-        return self.predictor.floored(self.predictor.at(*self.despite_blanks(x, self.latent), errors, noise))
+        return self.predictor.limited(self.predictor.at(*self.despite_blanks(x, self.latent), errors, noise))
 
     def despite_blanks(self, x: Floats, latent: Callable[[Floats], Latent]) -> tuple[Floats, Latent]:
         """`x` with estimates for its NaNs, and the `latent` function over all that they might have been."""
@@ -219,7 +219,7 @@ class Model:
         """Each of `rows`, predicted from the others."""
         (mean, variance), data, predictor = self.approximation.cavity, self._observed.dataset, self.predictor
         latent = Latent(mean, np.maximum(variance - predictor.white_at(data.x), 0.0))
-        return predictor.floored(predictor.at(data.x, latent, data.errors))
+        return predictor.limited(predictor.at(data.x, latent, data.errors))
 
     def conditioned_on(self, dataset: Dataset, target: Target | None = None) -> "Model":
         """The same hyperparameters and scaling, with other rows and what is known of the target from those."""

@@ -19,7 +19,7 @@ from boems_core.gp.solvers.posterior import Posterior
 # In logs, the doubt about the function stops at so many of the past's standard deviations, and this much more. Far
 # from the rows it would else grow until the mean lay beyond any value that the band holds.
 _MOST_DOUBT, _LEAST_CAP = 1.5, 0.7
-_SHOWN = 3.0  # in log evidence, for a floor of zero
+_SHOWN = 2.0  # in log evidence, for a limit
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,17 +98,43 @@ class Predictor:
             (ordinary,), np.ones(1), low, high, outliers, target.is_whole or fitted.likelihood.is_whole, turn
         )
 
-    def floored(self, predictive: Predictive) -> Predictive:
-        is_guessed = self._observations.target.seems_positive and not predictive.turn
-        return predictive.floored(self._shows_a_floor) if is_guessed else predictive
+    def limited(self, predictive: Predictive, has_floor: bool = False) -> Predictive:
+        """Within the limits that are only guessed. Another model may have shown that the target `has_floor`."""
+        if not self._observations.target.seems_positive or predictive.turn:
+            return predictive
+        if self._shows_a_ceiling:
+            most = self._dataset.y.max()
+            predictive = replace(
+                predictive, high=np.where(predictive.mean < most, np.minimum(predictive.high, most), predictive.high)
+            )
+        return predictive.floored(has_floor or self._shows_a_floor)
+
+    @cached_property
+    def _left_out(self) -> tuple[Floats, Normal]:
+        """The ordinary rows, and what the others expect of each."""
+        ordinary, (mean, variance) = ~self.approximation.outliers, self.posterior.leave_one_out
+        return self._dataset.y[ordinary], self._observations.normal(
+            self._dataset.x[ordinary], mean[ordinary], variance[ordinary]
+        )
 
     @cached_property
     def _shows_a_floor(self) -> bool:
-        """Whether the rows are much likelier if the target can't be negative: they stop at 0, or avoid it."""
-        if self._observations.transform.is_positive:
+        """Whether the rows are likelier if they can't be negative: they avoid 0, stop at it, or calm down near it."""
+        if self._observations.transform.is_positive or self._dataset.y.max() <= 1:  # or they are shares
             return True
-        y, normal = self._dataset.y, self._observations.normal(self._dataset.x, *self.posterior.leave_one_out)
+        y, normal = self._left_out
         below = np.clip(normal.cdf(np.zeros(len(y))), 1e-300, 1 - 1e-12)
         at_zero = np.minimum(normal.log_density(y) + np.log(np.diff(np.unique(y)).min(initial=np.inf)), 0.0)
         gains = np.where(y > 0, -np.log1p(-below), np.maximum(np.log(below) - at_zero, 0.0))
-        return bool(gains[~self.approximation.outliers].sum() > _SHOWN)
+        # With a variance that is proportional to the level, as a count's is.
+        logs = np.log(np.maximum(normal.centre, normal.spread))
+        calming = 0.5 * (y - normal.centre) ** 2 @ -np.expm1(logs.mean() - logs) / np.mean(normal.spread**2)
+        return bool(gains.sum() + max(calming, 0.0) > _SHOWN)
+
+    @cached_property
+    def _shows_a_ceiling(self) -> bool:
+        """Whether whole numbers have kept to their largest, as marks and answers of yes or no do."""
+        if not self._observations.target.is_whole or self.likelihood.is_whole:
+            return False
+        y, normal = self._left_out
+        return bool(-np.log(normal.cdf(np.full(len(y), self._dataset.y.max() + 0.5)) + 1e-300).sum() > _SHOWN)

@@ -215,3 +215,17 @@ def test_runs_of_outliers_are_named_by_their_length_and_share_the_chance_that_a_
     assert level.lasts and level.chance == pytest.approx((1 / 3) / (1 / 3 + 2 + 1 / 8))
     # Three runs are too few to be believed, so each counts as one row.
     assert sum(one.chance for one in passing) == pytest.approx((1 - level.chance) * 3 / 121)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", ["counts", "share"])
+def test_falling_counts_and_shares_stop_at_zero(kind, seed):
+    rng, course = np.random.default_rng(seed), np.linspace(1, 0.08, 40)
+    y = rng.poisson(30 * course) if kind == "counts" else rng.binomial(200, 0.2 * course) / 200
+    last = search(np.arange(40), y, budget=6).forecast(20).iloc[-1]
+    assert 0 <= last["lower"] < last["mean"] < last["upper"]
+
+
+def test_answers_of_yes_or_no_are_forecast_as_0_or_1():
+    ahead = search(DAYS[:150], (np.random.default_rng(0).random(150) < 0.7) * 1.0).forecast(1)
+    assert ahead.iloc[0, 1:].tolist() == pytest.approx([0.7, 0, 1], abs=0.12)

@@ -81,11 +81,13 @@ class Predictive:
     @cached_property
     def _moments(self) -> Floats:
         """(2, parts, m): means and variances."""
-        return np.stack([part.moments(self.low, self.high) for part in self._everything[0]], axis=1)
+        # Whole numbers at their ceiling are there as often as the model's mean says.
+        high = np.where(self.is_whole & (self.high > self.low), self.high + 1, self.high)
+        return np.stack([part.moments(self.low, high) for part in self._everything[0]], axis=1)
 
     @property
     def mean(self) -> Floats:
-        return self._everything[1] @ self._moments[0]
+        return np.minimum(self._everything[1] @ self._moments[0], self.high)
 
     @property
     def std(self) -> Floats:
