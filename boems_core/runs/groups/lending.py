@@ -174,4 +174,5 @@ def _straying(
     shapes = np.column_stack([np.ones(len(lags)), -np.expm1(-lags[:, None] / lengths)])
     noise, *sizes = nnls(shapes * seen[0] / seen[:, None], np.ones(len(seen)))[0] * seen[0]
     drifts = tuple((float(size), float(length)) for size, length in zip(sizes, lengths, strict=True) if size)
-    return drifts, float(max(noise, 0.1 * seen[0]))
+    least = 1e-6 * max(past.values.var() for past in pasts)  # rows without noise would leave no matrix to factor
+    return drifts, float(max(noise, 0.1 * seen[0], least))
