@@ -101,14 +101,11 @@ def test_the_python_examples_run():
     assert [page.name for page in PAGES if blocks(page, "python")] == [
         "experiments.md",
         "extending.md",
-        "intervals.md",
         "python.md",
         "totals.md",
     ]
-    assert len(executed(ROOT / "docs" / "experiments.md")["found"].sheet) == 10
+    assert len(executed(ROOT / "docs" / "experiments.md")["found"].sheet) == 8
     assert executed(ROOT / "docs" / "totals.md")["years"]["steps"].tolist() == [12, 12]
-    low, high = executed(ROOT / "docs" / "intervals.md")["model"].intervals["PER.period"]
-    assert low < 1.01 and high > 0.99
     assert len(executed(ROOT / "docs" / "python.md")["longer"].history) == 15
 
 
