@@ -44,6 +44,7 @@ def readers_folder(tmp_path, monkeypatch):
     rows = [(day, shop, i % 4, i + i % 3 - 2 * (i % 4)) for i, day in weeks for shop in ("north", "south")]
     pd.DataFrame(rows, columns=["date", "shop", "price", "sales"]).to_csv("sales.csv", index=False)
     Path("plan.csv").write_text("date,price\n2021-11-01,2\n")
+    Path("base.csv").write_text("date,price\n2021-11-01,1\n")
     Path("revenue.csv").write_text(*blocks(ROOT / "README.md", "csv"))
     wave = np.sin(np.arange(40)) + np.random.default_rng(0).normal(0, 0.2, 40)
     pd.DataFrame({"t": range(40), "y": wave}).to_csv("wave.csv", index=False)
@@ -53,7 +54,7 @@ def readers_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", list(filter(commands, PAGES)), ids=lambda page: page.name)
 def test_commands_run(boems, page):
     for command in commands(page):
-        if {"september.jsonl", "october.jsonl"} & set(command):
+        if "september.jsonl" in command:
             continue  # the next test runs these
         # Servers and clusters have tests of their own, so here only their options are checked.
         if "--by" in command or command[0] in ("compare", "backtest", "update", "resume"):
@@ -94,19 +95,13 @@ def test_the_month_of_the_shops_goes_as_it_is_told(boems):
     assert whole["mean"] == pytest.approx(daily["mean"].sum()) and whole["lower"] < came["sales"].sum() < whole["upper"]
     assert "errors in the backtest" in backtest.stdout and "Rolling backtest" in Path("september.html").read_text()
     assert "3 of 3 groups beat" in update.stdout and "market: 1 old row was revised: 30 Sep 2024" in update.stderr
-    assert boems(*commands(ROOT / "docs" / "forecasting.md")[-1]).exit_code == 0
 
 
 def test_the_python_examples_run():
-    assert [page.name for page in PAGES if blocks(page, "python")] == [
-        "experiments.md",
-        "extending.md",
-        "python.md",
-        "totals.md",
-    ]
+    assert [page.name for page in PAGES if blocks(page, "python")] == ["experiments.md", "extending.md", "python.md"]
     assert len(executed(ROOT / "docs" / "experiments.md")["found"].sheet) == 8
-    assert executed(ROOT / "docs" / "totals.md")["years"]["steps"].tolist() == [12, 12]
-    assert len(executed(ROOT / "docs" / "python.md")["longer"].history) == 15
+    names = executed(ROOT / "docs" / "python.md")
+    assert names["years"]["steps"].tolist() == [12, 12] and len(names["longer"].history) == 4
 
 
 def test_the_example_kernel_and_strategy_work():
