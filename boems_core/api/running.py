@@ -12,6 +12,7 @@ import numpy as np
 import boems_core.lab.tune.tuning  # noqa: F401 (any run that a user names may be a tuning run)
 from boems_core.api.display import progress_bar, tracked
 from boems_core.base.errors import InputError
+from boems_core.base.wording import counted
 from boems_core.forecast.backtest import Backtest, BacktestSettings
 from boems_core.runs.execution.workers import Workers, open_workers
 from boems_core.runs.groups.packing import check_room
@@ -59,8 +60,7 @@ def carry_out(
                 if callback and isinstance(stops := callback(record), bool | np.bool_) and stops:
                     break
     except KeyboardInterrupt:
-        done = len(recorder.log.records)
-        raise Interrupted(f"Stopped with {done:,} {log.unit}{'s' * (done != 1)} kept.") from None
+        raise Interrupted(f"Stopped with {counted(len(recorder.log.records), log.unit)} kept.") from None
     return recorder.log
 
 

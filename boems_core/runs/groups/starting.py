@@ -34,11 +34,9 @@ def _unwatched(items: Iterable[Any], count: int) -> Iterable[Any]:
     return items
 
 
-def groups_log(
-    rows: GroupedRows, settings: SearchSettings, owner: str = LOCAL_OWNER, watch: Watch = _unwatched
-) -> GroupsLog:
+def groups_log(rows: GroupedRows, settings: SearchSettings, watch: Watch = _unwatched) -> GroupsLog:
     """A run of these groups that has yet to start. Raises InputError if none can be searched with the `settings`."""
-    return started_anew(read_groups(rows, watch), settings, owner)
+    return started_anew(read_groups(rows, watch), settings, LOCAL_OWNER)
 
 
 def read_groups(rows: GroupedRows, watch: Watch = _unwatched) -> GroupsLog:

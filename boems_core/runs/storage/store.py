@@ -33,9 +33,7 @@ class RunSummary:
     name: str
     owner: str
     created: float
-    modified: float
     datasets: tuple[str, ...] = ()
-    fingerprints: tuple[str, ...] = ()
     done: int = 0
     total: int = 0
     state: str = "failed"
@@ -141,12 +139,12 @@ def summarize(path: Path) -> RunSummary:
         start = file.read(_SUMMARY_BYTES)
         # Even a damaged run is listed for its owner, who may want to delete it.
         owner = found[1].decode(errors="replace") if (found := _OWNER.search(start)) else LOCAL_OWNER
-        unreadable = RunSummary(path.stem, "unknown", path.name, owner, modified, modified)
+        unreadable = RunSummary(path.stem, "unknown", path.name, owner, modified)
         try:
             header = json.loads(start.partition(b',"settings":')[0] + b"}")
             if header["version"] > VERSION:
                 return replace(unreadable, problem="It was written by a newer BOEMS. Upgrade to open it.")
-            names, fingerprints = zip(*header["contents"], strict=True)
+            names, _ = zip(*header["contents"], strict=True)
             done, total = _last_number(file.fileno()), int(header["total"])
             return replace(
                 unreadable,
@@ -155,7 +153,6 @@ def summarize(path: Path) -> RunSummary:
                 owner=str(header["owner"]),
                 created=float(header["created"]),
                 datasets=names,
-                fingerprints=fingerprints,
                 done=done,
                 total=total,
                 state="done" if done >= total else "stopped",
