@@ -92,8 +92,9 @@ class Predictor:
             spread = np.sqrt(ordinary.moments()[1])
             outliers = expected_outliers(fitted.offsets, fitted.outliers, x, latent.mean, errors, spread)
         floor = max(target.low, 0.0) if transform.is_positive and self._dataset.y.min() >= 0 else target.low
-        low, high = (np.where(target.closed_at(x), 0.0, limit) for limit in (floor, target.high))
         turn = transform.turn if isinstance(transform, Angle) else 0.0
+        limits = (-np.inf, np.inf) if turn else (floor, target.high)
+        low, high = (np.where(target.closed_at(x), 0.0, limit) for limit in limits)
         return Predictive(
             (ordinary,), np.ones(1), low, high, outliers, target.is_whole or fitted.likelihood.is_whole, turn
         )

@@ -11,8 +11,10 @@ AUTO = "auto"
 @dataclass(frozen=True)
 class Assumptions:
     transform: str
+    """`auto`, or the name of one."""
     likelihood: str
     has_outliers: bool
+    has_closures: bool
     counts: bool | None
     bounds: Bounds | None
     holidays: str | None

@@ -16,6 +16,7 @@ from boems_core.gp.periodogram import is_regular
 from boems_core.prepare.assumptions import AUTO, Assumptions
 
 _LARGEST_SMALL_MEDIAN = 20  # Above it, nobody minds that a band ends between two whole numbers.
+_MANY_ONES = 0.3  # Counts with so many would have had a 2.
 
 
 def target_of(seen: Dataset, assumed: Assumptions) -> Target:
@@ -35,7 +36,7 @@ def target_of(seen: Dataset, assumed: Assumptions) -> Target:
         high,
         bool(assumed.counts),
         calendar,
-        find_closures(seen, calendar) if assumed.has_outliers else (),
+        find_closures(seen, calendar) if assumed.has_closures else (),
         seen.time_input,
         is_irregular=looks_between and not is_regular(seen.x[:, seen.time_input]),
         seems_positive=assumed.guesses and assumed.bounds is None and bool(seen.y.min() >= 0),
@@ -44,5 +45,6 @@ def target_of(seen: Dataset, assumed: Assumptions) -> Target:
     )
     y = seen.y[~target.closed_at(seen.x)]
     if assumed.counts is None and assumed.guesses and seen.errors is None and are_counts(y):
-        return replace(target, is_whole=bool(np.median(y) <= _LARGEST_SMALL_MEDIAN))
+        is_yes_or_no = y.max() == 1 and y.mean() > _MANY_ONES and assumed.bounds is None
+        return replace(target, is_whole=bool(np.median(y) <= _LARGEST_SMALL_MEDIAN), high=1.0 if is_yes_or_no else high)
     return target

@@ -40,7 +40,8 @@ def views_of(training: Dataset, target: Target, assumed: Assumptions, inputs: Sc
     views = {}
     for likelihood, transform in _choices(training, target, assumed):
         y = training.y[transform.admits(training.y)]
-        y_mean, y_scale = transform.standard(y[~wild(transform.forward(y))] if target.has_outliers else y)
+        tame = y[~wild(transform.forward(y))] if target.has_outliers else y
+        y_mean, y_scale = transform.standard(tame if np.ptp(tame) else y)
         if target.has_outliers and likelihood in (GAUSSIAN, Counts.name) and len(y) == len(training):
             # A drift returns to this mean, so no shock may move it.
             values = transform.forward(y)
@@ -71,7 +72,7 @@ def views_with(loan: Loan, views: Mapping[str, View], training: Dataset) -> dict
 def observations_under(
     views: Mapping[str, View], training: Dataset, target: Target, loan: Loan | None
 ) -> dict[str, Observations]:
-    if any(view.likelihood not in (GAUSSIAN, Circular.name) for view in views.values()) and len(views) > 1:
+    if any(view.likelihood not in (GAUSSIAN, Circular.name) for view in views.values()):
         target = replace(
             target, resolution=1.0 if are_counts(training.y) else float(np.diff(np.unique(training.y)).min())
         )
@@ -85,18 +86,18 @@ def _choices(training: Dataset, target: Target, assumed: Assumptions) -> list[tu
     y = training.y[~(wild(training.y) & (training.y < 0))] if target.has_outliers else training.y
     if assumed.likelihood not in (AUTO, GAUSSIAN, HEAVY_TAILED, CHANGING):
         return [(assumed.likelihood, LIKELIHOODS[assumed.likelihood].transform_for(y))]
-    is_bounded = assumed.bounds not in (None, (None, None), (0.0, None))
-    is_free = assumed.transform == AUTO and not is_bounded
-    kinds = [kind for kind in LIKELIHOODS.values() if is_free and assumed.likelihood == AUTO and kind.suits(y)]
-    if assumed.counts is not None:
-        kinds = [Counts] * (assumed.counts and assumed.likelihood == AUTO) + [
-            kind for kind in kinds if kind is not Counts
-        ]
+    is_free = assumed.transform == AUTO
+    tried = LIKELIHOODS.values() if is_free else [Circular] * (assumed.transform == Bounded.name)
+    kinds = [
+        kind
+        for kind in (tried if assumed.likelihood == AUTO else ())
+        if (assumed.counts if kind is Counts and assumed.counts is not None else kind.suits(y))
+    ]
     others = [(kind.name, kind.transform_for(y)) for kind in kinds]
     if assumed.transform == LOGARITHM.name:
         LOGARITHM.applied(training)
         return [(GAUSSIAN, LOGARITHM), *others]
-    if is_bounded and assumed.transform == AUTO:
+    if assumed.transform == Bounded.name:
         return [(GAUSSIAN, _within(training.y, assumed.bounds or (None, None))), *others]
     takes_logs = is_free and np.mean(training.y <= 0) <= MOST_REFUSED * (target.has_outliers and not others)
     return [(GAUSSIAN, UNCHANGED), *others, *[(GAUSSIAN, LOGARITHM)] * bool(takes_logs)]

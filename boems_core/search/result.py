@@ -18,6 +18,7 @@ from boems_core.gp.fitting.task import THOROUGH, Fit, FitTask
 from boems_core.gp.likelihoods.counts import Counts
 from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
+from boems_core.gp.observations.transforms import Angle, Bounded
 from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
 from boems_core.gp.solvers.subsets import conditioning_notes
 from boems_core.kernels.definitions import HOLIDAYS
@@ -131,6 +132,7 @@ class SearchResult:
         if (
             self.ranked
             and self.settings.counts is None
+            and self.best.transform != Angle.name
             and (self.setup.target.is_whole or self.best.noise_model.is_whole)
         ):
             notes.append(
@@ -208,9 +210,10 @@ def fit_model(dataset: Dataset, kernel: str, settings: SearchSettings | None = N
     """Fits just this kernel: once, or with the transform `auto`, once under each transform."""
     given = settings or SearchSettings()
     # The user chose the model, so nothing is guessed that would change it. Only its periods are looked for with care.
+    given = given.with_plain_noise(dataset.errors is not None)
+    chooses = given.likelihood == AUTO or given.assumptions.transform == Bounded.name
     literal = {
-        "likelihood": Counts.name if given.counts else GAUSSIAN,
-        "transform": "auto" if given.bounds not in (None, (None, None), (0.0, None)) else "none",
+        "transform": AUTO if chooses else "none",
         "priors": "wide",
         "bounds": (None, None),
         "holidays": NO_HOLIDAYS,

@@ -9,8 +9,9 @@ from boems_core.base.errors import InputError
 from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling
 from boems_core.gp.fitting.problem import Problem
-from boems_core.gp.likelihoods.circular import Circular
-from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
+from boems_core.gp.likelihoods.gaussian import Gaussian
+from boems_core.gp.likelihoods.interface import GAUSSIAN
+from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.loan import LENT_SPREAD, Loan
 from boems_core.gp.observations.observations import Observations, Target
 from boems_core.gp.observations.suspects import mask_of
@@ -79,16 +80,11 @@ class Setup:
         # Error bars, and a variance that is held, are in the target's units, and mean little under a transform.
         if self.seen.errors is None and not (start and holds_a_variance(start)):
             return assumed
-        if self.seen.errors is not None and assumed.likelihood not in (
-            AUTO,
-            GAUSSIAN,
-            HEAVY_TAILED,
-            CHANGING,
-            Circular.name,
-        ):
-            raise InputError(f"The likelihood {assumed.likelihood} takes no error bars. Leave out one of the two.")
-        is_bounded = assumed.bounds not in (None, (None, None), (0.0, None))
-        return replace(assumed, transform="none") if assumed.transform == AUTO and not is_bounded else assumed
+        if self.seen.errors is not None and not (kind := LIKELIHOODS.get(assumed.likelihood, Gaussian)).takes_errors:
+            if self.settings.likelihood:
+                raise InputError(f"The likelihood {kind.name} takes no error bars. Leave out one of the two.")
+            assumed = replace(assumed, likelihood=GAUSSIAN)
+        return replace(assumed, transform="none") if assumed.transform == AUTO else assumed
 
     @cached_property
     def _start(self) -> Kernel | None:
@@ -210,4 +206,6 @@ class Setup:
     def whole(self) -> "Setup":
         """With every row that a forecast may rest on: those held out too, and those that a stored run set aside."""
         is_whole = not self.settings.holdout and all(one.reason == "part period" for one in self.asides)
-        return self if is_whole else Setup(self.dataset, replace(self.settings, holdout=0.0))
+        kept = self.target.calendar and self.target.calendar.holidays
+        holidays = self.settings.holidays or (kept.region if kept else None)
+        return self if is_whole else Setup(self.dataset, replace(self.settings, holdout=0.0, holidays=holidays))

@@ -2,7 +2,7 @@
 
 from collections import ChainMap
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from boems_core.base.declared import check_declared, one_of, setting
@@ -17,6 +17,7 @@ from boems_core.gp.likelihoods.counts import Counts
 from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
 from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.bounds import checked_bounds
+from boems_core.gp.observations.transforms import Bounded
 from boems_core.gp.priors import PRIOR_SETS, PriorTable, priors_from
 from boems_core.gp.solvers.choice import AUTO, SOLVERS
 from boems_core.kernels.definitions import BASE_KERNELS, CHANGEPOINT
@@ -216,17 +217,29 @@ class SearchSettings:
     @property
     def assumptions(self) -> Assumptions:
         guesses = self.defaults.guesses and self.engine != "gpy"
-        likelihood = self.likelihood or (
-            AUTO if guesses else Counts.name if self.counts and self.engine != "gpy" else GAUSSIAN
-        )
+        is_count = self.counts and self.engine != "gpy" and self.transform is None
+        likelihood = self.likelihood or (AUTO if guesses else Counts.name if is_count else GAUSSIAN)
         has_outliers = likelihood in (AUTO, HEAVY_TAILED) if self.outliers is None else self.outliers == "auto"
-        transform = self.transform or self.defaults.transform
-        if self.transform is None and self.bounds not in (None, (None, None), (0.0, None)):
-            transform = AUTO
-        counts = True if likelihood == Counts.name else self.counts
+        is_bent = self.bounds not in (None, (None, None), (0.0, None)) and self.transform in (None, AUTO)
         return Assumptions(
-            transform, likelihood, has_outliers, counts, self.bounds, self.holidays, self.events or (), guesses
+            Bounded.name if is_bent else self.transform or self.defaults.transform,
+            likelihood,
+            has_outliers,
+            has_outliers or (guesses and self.outliers is None),
+            True if likelihood == Counts.name else self.counts,
+            self.bounds,
+            self.holidays,
+            self.events or (),
+            guesses,
         )
+
+    def with_plain_noise(self, has_errors: bool = False) -> "SearchSettings":
+        """Unless they say otherwise, every row then counts alike, under one likelihood and whatever the strategy."""
+        likelihood = self.likelihood or (
+            Counts.name if self.counts and self.transform is None and not has_errors else GAUSSIAN
+        )
+        outliers = self.outliers or (None if likelihood in (AUTO, HEAVY_TAILED) else "keep")
+        return replace(self, likelihood=likelihood, outliers=outliers)
 
     @property
     def evaluations(self) -> int:

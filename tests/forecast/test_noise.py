@@ -2,6 +2,7 @@
 
 import re
 
+import holidays
 import numpy as np
 import pandas as pd
 import pytest
@@ -18,6 +19,7 @@ from boems_core import (
 )
 from boems_core.explain.gpy_script import gpy_script
 from boems_core.explain.residuals import Residuals
+from boems_core.gp.fitting.problem import sites_of, solver_of
 from boems_core.prepare.asides import outliers_of
 
 DAYS = pd.date_range("2023-01-02", periods=280)
@@ -229,3 +231,45 @@ def test_falling_counts_and_shares_stop_at_zero(kind, seed):
 def test_answers_of_yes_or_no_are_forecast_as_0_or_1():
     ahead = search(DAYS[:150], (np.random.default_rng(0).random(150) < 0.7) * 1.0).forecast(1)
     assert ahead.iloc[0, 1:].tolist() == pytest.approx([0.7, 0, 1], abs=0.12)
+
+
+@pytest.mark.parametrize("odd", [[3.5, 1.25], [3, 1, 2], [1]])
+def test_zeros_with_hardly_another_value_are_forecast_near_zero(odd):
+    y = np.zeros(8 if odd == [1] else 150)
+    y[2 : 2 + 3 * len(odd) : 3] = odd
+    assert 0 <= search(DAYS[: len(y)], y, 3).forecast(1)["mean"][0] < 0.3
+
+
+def test_a_search_does_not_depend_on_the_searches_before_it():
+    rng = np.random.default_rng(0)
+    x = np.column_stack([rng.lognormal(0, 1.5, 80), rng.normal(size=80)])
+    y, scores = np.log(x[:, 0]) + rng.normal(0, 0.1, 80), []
+    for earlier in ({"kernels": "SE"}, {}):
+        solver_of.cache_clear(), sites_of.cache_clear()
+        search(x, y, 2, **earlier)
+        scores.append(search(x, y, 2, kernels="SE").history["score"].tolist())
+    assert scores[0] == scores[1]
+
+
+def test_options_work_together():
+    rng = np.random.default_rng(0)
+    days, sold = DAYS[:84], rng.poisson(20, 84)
+    closed = search(days, sold * (days.day_of_week < 6), 1, likelihood="gaussian").forecast(7)
+    assert closed["upper"][6] == 0
+    assert fit_kernel(days, sold, "C", counts=True, error=np.ones(84)).likelihood == "gaussian"
+    assert fit_kernel(days, rng.poisson(0.4, 84), "C", likelihood="auto").likelihood == "counts"
+    north = search(days, rng.normal(5, 15, 84) % 360, bounds=(0, 360)).forecast(1)
+    assert north.iloc[0, 1:].tolist() == pytest.approx([5, -25, 35], abs=8)
+    marks = search(days, rng.binomial(5, 0.9, 84), 1, likelihood="counts", bounds=(0, 5))
+    assert marks.sample(DAYS[84:85], 4_000).mean() == pytest.approx(marks.forecast(1)["mean"][0], abs=0.08)
+    rain = NOISES["amounts"](rng)[:84]
+    scores = [fit_kernel(days, unit * rain, "C", likelihood="amounts").score for unit in (1, 1_000.5)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)
+
+
+def test_a_forecast_keeps_the_holidays_that_the_search_found_before_a_noisy_hold_out():
+    rng, days = np.random.default_rng(0), pd.date_range("2022-01-03", periods=590)
+    is_off = np.array([day in holidays.US() for day in days])
+    y = 100 - 20 * is_off + rng.normal(size=590) * np.where(np.arange(590) < 395, 2, 25)
+    usual, thanksgiving = search(days, y, 1, holdout=0.33).predict(["2023-11-16", "2023-11-23"])[0]
+    assert usual - thanksgiving == pytest.approx(20, abs=8)

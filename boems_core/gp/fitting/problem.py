@@ -1,5 +1,6 @@
 """The standardized rows on which kernels are scored."""
 
+import hashlib
 import math
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -58,7 +59,8 @@ class Problem:
                 target,
                 observations.scaling.y_scale,
                 observations.likelihood,
-                tuple((delay.dim, delay.steps, delay.memory) for delay in observations.scaling.delays),
+                hashlib.sha256(every.x.tobytes() + every.y.tobytes()).digest(),
+                observations.scaling.relevance,
             ),
             every.take(chosen),
             tuple(

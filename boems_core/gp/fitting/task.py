@@ -50,7 +50,6 @@ CAREFUL = Effort(starts=3, restarts=4, refined=3, warm_up=2, steps=80, tolerance
 THOROUGH = replace(CAREFUL, explores=True)
 LIGHT = Effort(starts=3, restarts=0, refined=2, warm_up=0, steps=30, tolerance=0.15, share=0.2)
 SPARING = replace(LIGHT, tolerance=0.4, share=0.35)
-ROUGH = replace(LIGHT, tolerance=1.0)
 
 
 @dataclass(frozen=True)

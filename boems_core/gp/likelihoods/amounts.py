@@ -40,6 +40,7 @@ class Censored(Normal):
 class Amounts(Gaussian):
     name = "amounts"
     summary = "Positive amounts with true zeros, such as rain"
+    takes_errors = False
 
     @classmethod
     def transform_for(cls, y: Floats) -> Power:
@@ -61,8 +62,9 @@ class Amounts(Gaussian):
 
     @classmethod
     def suits(cls, y: Floats) -> bool:
-        return (
+        return bool(
             y.min() == 0
+            and np.sum(y > 0) >= 2
             and np.sum(y == 0) >= max(_FEWEST_ZEROS * len(y), 2)
             and len(np.unique(y)) >= min(_FEWEST_VALUES, len(y) / 4)
         )

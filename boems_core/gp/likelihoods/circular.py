@@ -43,7 +43,7 @@ class Circular(Gaussian):
         """If values of one of the usual ranges leap from end to end. A share from 0 to 1 does that too."""
         with suppress(InputError):
             turn = cls.transform_for(y).turn
-            return turn > 1 and bool(np.any(np.abs(np.diff(y)) > (1 - 2 * _NEAR_AN_END) * turn))
+            return turn > 1 and bool(np.any(np.abs(np.diff(y, append=y[0])) > (1 - 2 * _NEAR_AN_END) * turn))
         return False
 
     @property

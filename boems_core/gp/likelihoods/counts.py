@@ -17,6 +17,7 @@ from boems_core.gp.observations.transforms import LOGARITHM, Rate
 _LARGE, _LARGE_IN_MANY_ROWS, _MANY_ROWS = 50, 10, 600
 _LEAST_DISPERSION = 1e-7
 _MOST_HALVINGS = 60
+_MOST_SUMMED = 1_000  # up to such a bound, the mean allows for it exactly
 
 
 def _log_mass(y: Floats, log_mean: Floats, dispersion: Floats | float) -> Floats:
@@ -33,7 +34,11 @@ class NegativeBinomial:
     dispersion: Floats
 
     def moments(self, low: Floats | float = 0.0, high: Floats | float = np.inf) -> tuple[Floats, Floats]:
-        return np.clip(self.mean, low, high), np.where(low == high, 0.0, self.mean + self.dispersion * self.mean**2)
+        mean = self.mean
+        if 0 < np.max(high) <= _MOST_SUMMED:
+            counts = np.arange(np.max(high))[:, None]
+            mean = np.sum((1 - self.cdf(counts)) * (counts + 1 <= high), axis=0)
+        return np.clip(mean, low, high), np.where(low == high, 0.0, self.mean + self.dispersion * self.mean**2)
 
     def cdf(self, y: Floats) -> Floats:
         size = 1 / np.maximum(self.dispersion, _LEAST_DISPERSION)

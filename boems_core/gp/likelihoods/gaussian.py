@@ -18,6 +18,7 @@ _COARSE = 0.05  # From this probability on, a value's is no longer its density t
 class Gaussian(Likelihood):
     name = GAUSSIAN
     summary = "Normal noise of one size"
+    takes_errors = True
 
     @classmethod
     def transform_for(cls, y: Floats) -> Transform:

@@ -69,6 +69,7 @@ class Likelihood(ABC):
     name: ClassVar[str]
     summary: ClassVar[str]
     takes_outliers: ClassVar[bool] = True
+    takes_errors: ClassVar[bool] = False
     is_whole: ClassVar[bool] = False
     price: ClassVar[float] = 0.0
     """In log evidence: the prior odds against it."""

@@ -81,9 +81,12 @@ class Predictive:
     @cached_property
     def _moments(self) -> Floats:
         """(2, parts, m): means and variances."""
-        # Whole numbers at their ceiling are there as often as the model's mean says.
+        # A normal model of whole numbers has the right mean with what it spills over their ceiling.
         high = np.where(self.is_whole & (self.high > self.low), self.high + 1, self.high)
-        return np.stack([part.moments(self.low, high) for part in self._everything[0]], axis=1)
+        return np.stack(
+            [part.moments(self.low, high if isinstance(part, Normal) else self.high) for part in self._everything[0]],
+            axis=1,
+        )
 
     @property
     def mean(self) -> Floats:

@@ -9,8 +9,6 @@ from boems_core.base.declared import check_declared, declarations, one_of, setti
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BUDGET
 from boems_core.data.dataset import Dataset
-from boems_core.gp.likelihoods.counts import Counts
-from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.runs.checks import check_evaluation, check_order
 from boems_core.runs.log import LOCAL_OWNER, RunLog
 from boems_core.search.records import Evaluation
@@ -54,8 +52,7 @@ class ComparisonSettings:
     def of(self, lane: "Lane") -> SearchSettings:
         """No entrant sets rows aside by default, or its scores would be of other rows than its rivals'."""
         own = self.entrants[lane.entrant][1]
-        likelihood = own.likelihood or (Counts.name if own.counts else GAUSSIAN)  # so that only the strategies differ
-        return replace(own, seed=lane.seed, budget=self.budget, seconds=self.seconds, likelihood=likelihood)
+        return replace(own.with_plain_noise(), seed=lane.seed, budget=self.budget, seconds=self.seconds)
 
 
 def comparison_settings(texts: Sequence[str], shared: SearchSettings, seeds: int, datasets: int) -> ComparisonSettings:

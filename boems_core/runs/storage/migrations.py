@@ -96,7 +96,12 @@ def _without_everyday(settings: Stored) -> Stored:
     """That setting, which a run of version 1 has off, stood for these."""
     if settings["everyday"] is not False or settings["strategy"] != "auto":
         return settings
-    return settings | {"likelihood": "gaussian", "counts": False, "bounds": settings["bounds"] or [None, None]}
+    return settings | {
+        "likelihood": "gaussian",
+        "outliers": "keep",
+        "counts": False,
+        "bounds": settings["bounds"] or [None, None],
+    }
 
 
 def _measured(setup: Stored, bounds: Stored) -> Stored:
