@@ -1,6 +1,6 @@
 """Long data: the grid solver against the dense one's subsets, a planted signal in very many rows, and backtests.
 
-python benchmarks/long_data.py FOLDER [--quick] [--only series|planted|table|backtests]
+python benchmarks/long_data.py FOLDER [--quick] [--only series|planted|backtests]
 
 FOLDER holds the files named in SERIES. Times are processor times.
 """
@@ -12,20 +12,15 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from harness import cached, options, table
 from scipy.stats import gmean
 
-from boems_core.data.columns import Column
-from boems_core.data.dataset import Dataset
 from boems_core.explain.sentences import describe
 from boems_core.forecast.backtest import BacktestSettings, origins_of, pooled, try_origin
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.gp.fitting.problem import solver_of
-from boems_core.gp.solvers import subsets
 from boems_core.reading.loading import load_dataset
 from boems_core.reading.options import ReadOptions
 from boems_core.search.result import run_search
@@ -66,18 +61,6 @@ def series_rows(datasets, budget):
     return [*rows, ["geometric mean", "", *gmean([row[2:] for row in rows])]]
 
 
-def table_loss(budget):
-    """On Friedman's first test function, with a sixth input that does nothing: the subset's RMSE over all rows'."""
-    rng = np.random.default_rng(0)
-    x = rng.random((ROWS + WINDOW * WINDOWS, 6))
-    y = 10 * np.sin(np.pi * x[:, 0] * x[:, 1]) + 20 * (x[:, 2] - 0.5) ** 2 + 10 * x[:, 3] + 5 * x[:, 4]
-    dataset = Dataset(x, y + rng.normal(size=len(x)), tuple(Column(f"x{i}") for i in range(6)))
-    ours = held_out(dataset, budget)[0]
-    solver_of.cache_clear()  # the two share a key in it
-    with patch.object(subsets, "scoring_rows", lambda data: np.arange(len(data))):
-        return ours / held_out(dataset, budget)[0]
-
-
 def planted(rows, budget):
     """`boems forecast` of hourly rows with unit noise: its RMSE against the signal, its seconds and its megabytes."""
     times = pd.date_range("1905-01-01", periods=rows + HORIZON, freq="h")
@@ -106,7 +89,7 @@ def backtested(dataset, horizon, origins, budget):
 
 if __name__ == "__main__":
     parser = options(__doc__)
-    parser.add_argument("--only", choices=("series", "planted", "table", "backtests"))
+    parser.add_argument("--only", choices=("series", "planted", "backtests"))
     arguments = parser.parse_args()
     quick, electricity = arguments.quick, load_dataset("sample:electricity")
     series = [load_dataset(arguments.data / name, reading) for name, reading in SERIES.items()]
@@ -118,8 +101,6 @@ if __name__ == "__main__":
         sizes = (3_000,) if quick else (20_000, 100_000, 1_000_000)
         rows = [[f"{n:,}", *cached("long_data", ("planted", n, budget), lambda n=n: planted(n, budget))] for n in sizes]
         print(table(["hourly rows", "RMSE over the noise's deviation", "seconds", "MB"], rows), flush=True)
-    if arguments.only in (None, "table"):
-        print("A table's RMSE over that of all rows:", cached("long_data", ("table", short), lambda: table_loss(short)))
     for task in ((electricity, 336, 3, budget), (series[0], 365, 1, budget)) * (arguments.only in (None, "backtests")):
         sentences, errors = cached("long_data", (task[0].name, budget), lambda task=task: backtested(*task))
         print(*sentences, table(["RMSE", *(f"origin {i + 1}" for i in range(task[2])), "all"], errors), sep="\n")

@@ -38,6 +38,12 @@ class _Look(NamedTuple):
     fit: Fit
     evidence: float
 
+    @property
+    def relevance(self) -> tuple[float, ...]:
+        each = sorted(leaves(self.fit.tree), key=lambda leaf: leaf.dim or 0)
+        rates = (one["contrast"] ** 0.5 if one.definition.is_category else 1 / one["lengthscale"] for one in each)
+        return tuple(round(rate, 4) for rate in rates)
+
 
 @one_thread()
 def surveyed(table: Dataset, may_warp: bool) -> Scaling:
@@ -51,13 +57,9 @@ def surveyed(table: Dataset, may_warp: bool) -> Scaling:
     if np.ptp(some.y) > 0 and (candidates or gaps.any() or len(table) > EXACT_ROWS or len(table.inputs) > MANY_INPUTS):
         with suppress(NumericalError):
             best = _best_look(table, some, candidates)
-            relevance = [
-                math.sqrt(leaf["contrast"]) if leaf.definition.is_category else 1 / leaf["lengthscale"]
-                for leaf in sorted(leaves(best.fit.tree), key=lambda leaf: leaf.dim or 0)
-            ]
             scaling = Scaling.of(table, best.warps)
             variances = _blank_variances(table, some, scaling, best) if gaps.any() else ()
-            return replace(scaling, relevance=tuple(round(one, 4) for one in relevance), blank_variances=variances)
+            return replace(scaling, relevance=best.relevance, blank_variances=variances)
     return Scaling.of(table)
 
 
@@ -89,6 +91,8 @@ def _best_look(table: Dataset, some: Dataset, candidates: tuple[Warp, ...]) -> _
         return _Look(warps, logs, rows, found, found.laplace * len(y) - _PRICE_OF_WARP * len(warps))
 
     best = look((), False)
+    least = sorted(best.relevance)[-MANY_INPUTS:][0]
+    candidates = tuple(warp for warp in candidates if best.relevance[warp.dim] >= least)
     # A power law shows only with both the target and its inputs in logs.
     others = [(warps, True) for warps in dict.fromkeys([(), candidates]) if some.y.min() > 0]
     best = max([best, *(look(warps, logs, best) for warps, logs in others)], key=lambda one: one.evidence)

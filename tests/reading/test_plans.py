@@ -37,7 +37,7 @@ def test_only_the_inputs_in_use_are_needed():
 def test_an_unusable_cell_is_found_by_its_line_and_a_new_label_is_named():
     with pytest.raises(InputError, match=r"Line 3 .*'width'"):
         open_plan(upload("wood,width", "oak,1", "oak,wide", "elm,3")).rows_for(TABLE)
-    rows = open_plan(upload("wood,width", "oak,1", "ash,2", "elm,")).rows_for(TABLE)
+    rows = open_plan(upload("wood,width", "oak,1", "ash,2", "elm,", "oak,3")).rows_for(TABLE)
     assert np.argwhere(np.isnan(rows.x)).tolist() == [[1, 0], [2, 1]] and "'ash'" in " ".join(rows.notes)
 
 

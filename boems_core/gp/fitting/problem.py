@@ -58,6 +58,7 @@ class Problem:
                 observations.transform,
                 target,
                 observations.scaling.y_scale,
+                observations.scaling.warps,
                 observations.likelihood,
                 hashlib.sha256(every.x.tobytes() + every.y.tobytes()).digest(),
                 observations.scaling.relevance,
