@@ -96,7 +96,7 @@ REPORTED = {
     "daily births by state": Kind(partial(stretch, name="births", rows=1280), 70, 56),
     "weekly riders by station": Kind(partial(stretch, name="riders", rows=182), 10, 13, "US"),
     "unrelated cycles": Kind(partial(shops, step="MS", related=False), 9, 6, related=False),
-    "a shared drift, no cycle": Kind(partial(shops, step="W-MON", seasonal=False), 10, 13, related=False),
+    "a shared drift": Kind(partial(shops, step="W-MON", seasonal=False), 10, 13, related=False),
 }
 
 

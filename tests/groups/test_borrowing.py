@@ -121,3 +121,9 @@ def test_a_week_of_its_own_does_not_keep_a_group_from_the_year():
     spring = 760 + 7 * 9
     rise = np.diff(loan.pattern(young.x[-1] + np.array([1, 1 + 7 * 9])))
     assert rise == pytest.approx(0.4 * np.diff(np.sin(2 * np.pi * np.array([760, spring]) / 365.25)), abs=0.04)
+
+
+def test_a_drift_that_all_share_seldom_passes_for_a_season():
+    drifts = np.exp(np.random.default_rng(0).normal(0, 0.1, (20, 40)).cumsum(axis=1))
+    groups = [series(MONTHS[:40], noisy(drift, 7), 9) for drift in drifts]
+    assert sum(bool(lender(Setup(young, QUICK))) for young, lender in groups) <= 1

@@ -26,6 +26,7 @@ _FEWEST_LENDERS = 3
 _MOST_LENDERS, _MOST_SEASONS, _MOST_ROWS, _MOST_WAVES, _MOST_WAYS = 60, 5, 4_000, 26, 6
 _PENALTIES = (0.003, 0.03, 0.3, 3.0)  # on roughness, for the rehearsal to choose from
 _LEAST_GAIN = 0.05  # in the log of a squared error
+_STRETCHES, _BY_CHANCE = 24, 0.01
 _LAGS = np.geomspace(0.01, 0.7, 9)  # of a season
 
 
@@ -127,6 +128,8 @@ def _variogram(values: Floats) -> Floats:
 
 def _rehearsed(series: Sequence[Dataset], basis: Basis, known: float) -> Loan | None:
     """None unless the others' pattern clearly helps a lender, beyond the seasons that the borrower knows."""
+    from scipy.stats import pearsonr
+
     multiplies = all(one.y.min() >= 0 for one in series)
     pasts = [past for one in series if np.ptp((past := _past(one, basis, multiplies)).values)]
     if (count := len(pasts)) < _FEWEST_LENDERS:
@@ -134,14 +137,24 @@ def _rehearsed(series: Sequence[Dataset], basis: Basis, known: float) -> Loan | 
     weights = np.array([past.weights for past in pasts])
     others = (weights[:, :, 1].sum(axis=0) - weights[:, :, 1]) / (count - 1)
     shown = 2 * sum(order for period, order in zip(basis.periods, basis.orders, strict=True) if period <= known)
-    gains = np.empty((count, len(_PENALTIES)))
+    gains, stretches = (
+        np.empty((count, len(_PENALTIES))),
+        min(int(np.median([len(p.times) for p in pasts])), _STRETCHES),
+    )
+    courses = np.zeros((2, stretches, len(_PENALTIES)))
     for place, past in enumerate(pasts):
         columns, lent = basis.at(past.times), others[place].T
         alone, helped = (past.values[:, None] - columns[:, :end] @ lent[:end] for end in (shown, None))
         gains[place] = np.log(_variogram(alone) / _variogram(helped)).mean(axis=0)
+        stretch = np.arange(len(alone)) * stretches // len(alone)
+        means = (stretch == np.arange(stretches)[:, None]) / np.bincount(stretch)[stretch]
+        courses += means @ np.array([alone, alone - helped])
     best = int(gains.mean(axis=0).argmax())
     gain = gains[:, best]
-    if gain.mean() - 2 * gain.std(ddof=1) / np.sqrt(count) < _LEAST_GAIN:
+    if gain.mean() - 2 * gain.std(ddof=1) / np.sqrt(count) < _LEAST_GAIN or stretches < 4:
+        return None
+    # Lenders that drift together are one witness, not many. So their common rises and falls must recur too.
+    if not pearsonr(*np.diff(courses[..., best]), alternative="greater").pvalue < _BY_CHANCE:
         return None
     mean = weights[:, best].mean(axis=0)
     ways, own = _ways(weights[:, best] - mean, basis.at(pasts[0].times))
