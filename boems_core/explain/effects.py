@@ -30,7 +30,7 @@ def is_clear(difference: Interval) -> bool:
     return abs(difference.value) > _CLEAR * difference.reach
 
 
-class Curve(NamedTuple):
+class EffectCurve(NamedTuple):
     """The fit with one input set to each of `grid`, averaged over the others, in the transformed target's units."""
 
     grid: Floats
@@ -98,11 +98,11 @@ class Effect:
     def _background(self, case: Case | None = None) -> Indices:
         return self._shuffled[:_BACKGROUND_ROWS] if case is None else case.rows
 
-    def curve(self, case: Case | None = None) -> Curve:
+    def curve(self, case: Case | None = None) -> EffectCurve:
         """Over all rows, or in one `case`."""
         rows, scaling = self._background(case), self.model.scaling
         mean, variance = self.model.posterior.averages([self._set_to(value, rows) for value in self.grid])
-        return Curve(self.grid, scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance))
+        return EffectCurve(self.grid, scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance))
 
     @cached_property
     def ends(self) -> tuple[float, float]:

@@ -38,7 +38,7 @@ class Ruler:
         return np.abs(one - other) if self._places is None else self._places.take(one * len(self._places) + other)
 
 
-class Pairs(NamedTuple):
+class BlockPairs(NamedTuple):
     left: Callable[[Floats], Floats]
     """From a value for each row, to that of each pair's first row."""
     right: Callable[[Floats], Floats]
@@ -48,24 +48,24 @@ class Pairs(NamedTuple):
 
 Slopes = Iterator[tuple[int, Floats]]
 """Derivatives by places in theta. Those of one place add up."""
-Entries = Callable[[Pairs], tuple[Floats, Callable[[], Slopes]]]
+BlockEntries = Callable[[BlockPairs], tuple[Floats, Callable[[], Slopes]]]
 
 
-def entries_of(layout: Layout, theta: Floats, rulers: list[Ruler], x: Floats) -> Entries:
+def entries_of(layout: Layout, theta: Floats, rulers: list[Ruler], x: Floats) -> BlockEntries:
     """`x` holds the rulers' values."""
     values = layout.values(theta)
 
-    def scaling(curve: curves.Curve) -> Entries:
+    def scaling(curve: curves.Curve) -> BlockEntries:
         u, deferred = curve(values)
         slopes = cache(deferred)
 
-        def entries(pairs: Pairs) -> tuple[Floats, Callable[[], Slopes]]:
+        def entries(pairs: BlockPairs) -> tuple[Floats, Callable[[], Slopes]]:
             left, right = pairs.left(u), pairs.right(u)
             return left * right, lambda: ((i, pairs.left(d) * right + left * pairs.right(d)) for i, d in slopes())
 
         return entries
 
-    def looked_up(leaves: list[tuple[Path, Base]]) -> Entries:
+    def looked_up(leaves: list[tuple[Path, Base]]) -> BlockEntries:
         """A product of stationary kernels, whose derivative is itself times that of one factor's logarithm."""
         tables = []
         for path, leaf in leaves:
@@ -80,7 +80,7 @@ def entries_of(layout: Layout, theta: Floats, rulers: list[Ruler], x: Floats) ->
                 for place, slope in deferred()
             ]
 
-        def entries(pairs: Pairs) -> tuple[Floats, Callable[[], Slopes]]:
+        def entries(pairs: BlockPairs) -> tuple[Floats, Callable[[], Slopes]]:
             whole = reduce(mul, (table.take(pairs.places(dim), mode="clip") for dim, table, _ in tables))
             return whole, lambda: (
                 (
@@ -94,7 +94,7 @@ def entries_of(layout: Layout, theta: Floats, rulers: list[Ruler], x: Floats) ->
 
         return entries
 
-    def compiled(path: Path, node: Kernel) -> Entries:
+    def compiled(path: Path, node: Kernel) -> BlockEntries:
         if isinstance(node, Base):
             is_line = node.definition.is_line
             return scaling(curves.feature_curve(layout, path, node, x)) if is_line else looked_up([(path, node)])
@@ -111,16 +111,16 @@ def entries_of(layout: Layout, theta: Floats, rulers: list[Ruler], x: Floats) ->
     return compiled((), layout.tree)
 
 
-def _sum(parts: list[Entries]) -> Entries:
-    def entries(pairs: Pairs) -> tuple[Floats, Callable[[], Slopes]]:
+def _sum(parts: list[BlockEntries]) -> BlockEntries:
+    def entries(pairs: BlockPairs) -> tuple[Floats, Callable[[], Slopes]]:
         arrays, deferred = zip(*(part(pairs) for part in parts), strict=True)
         return reduce(add, arrays), lambda: (pair for slopes in deferred for pair in slopes())
 
     return entries
 
 
-def _product(parts: list[Entries]) -> Entries:
-    def entries(pairs: Pairs) -> tuple[Floats, Callable[[], Slopes]]:
+def _product(parts: list[BlockEntries]) -> BlockEntries:
+    def entries(pairs: BlockPairs) -> tuple[Floats, Callable[[], Slopes]]:
         arrays, deferred = zip(*(part(pairs) for part in parts), strict=True)
         return reduce(mul, arrays), lambda: (
             (place, slope * rest)

@@ -12,7 +12,7 @@ from boems_core.base.errors import NumericalError
 from boems_core.gp.layout import RowNoise
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.vecchia.cells import cells_of, nearest, places_of, shuffled
-from boems_core.gp.solvers.vecchia.entries import Entries, Pairs, Ruler
+from boems_core.gp.solvers.vecchia.entries import BlockEntries, BlockPairs, Ruler
 
 _GIVEN_SHARE = 1 / 3
 
@@ -28,10 +28,10 @@ class Block:
         left, right = (self.rows[side] for side in _triangle(len(self.rows)))
         return (left != right if dim is None else self._rulers[dim].between(left, right)).astype(np.uint16)
 
-    def pairs(self) -> Pairs:
+    def pairs(self) -> BlockPairs:
         left, right = _triangle(len(self.rows))
         places = cache(lambda dim: self._places(dim).astype(np.intp))
-        return Pairs(lambda u: u[self.rows].take(left), lambda u: u[self.rows].take(right), places)
+        return BlockPairs(lambda u: u[self.rows].take(left), lambda u: u[self.rows].take(right), places)
 
 
 @lru_cache(maxsize=8)
@@ -53,7 +53,13 @@ class VecchiaPoint:
     """`covariances` are the `entries` of each block."""
 
     def __init__(
-        self, rows: Rows, blocks: list[Block], entries: Entries, covariances: list[Floats], noise: RowNoise, size: int
+        self,
+        rows: Rows,
+        blocks: list[Block],
+        entries: BlockEntries,
+        covariances: list[Floats],
+        noise: RowNoise,
+        size: int,
     ) -> None:
         self._rows, self._blocks, self._entries, self._noise, self._size = rows, blocks, entries, noise, size
         self._factors, self._errors, self.log_determinant = [], np.empty(len(rows)), 0.0

@@ -12,7 +12,7 @@ from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.posterior import DensePosterior
 from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.vecchia.cells import Cell, cells_of, nearest, places_of, shuffled
-from boems_core.gp.solvers.vecchia.entries import Pairs, Ruler, entries_of
+from boems_core.gp.solvers.vecchia.entries import BlockPairs, Ruler, entries_of
 from boems_core.gp.solvers.vecchia.likelihood import VecchiaPoint
 from boems_core.kernels.tree import Kernel
 
@@ -47,7 +47,7 @@ class VecchiaPosterior(Posterior):
 
         def strip(left: Indices, right: Indices) -> Floats:
             places = cache(lambda dim: 1 * (left != right) if dim is None else self._rulers[dim].between(left, right))
-            return entries(Pairs(partial(np.take, indices=left), partial(np.take, indices=right), places))[0]
+            return entries(BlockPairs(partial(np.take, indices=left), partial(np.take, indices=right), places))[0]
 
         for start in range(0, len(chosen), _STRIP):
             matrix[start : start + _STRIP, start:] = strip(chosen[start : start + _STRIP, None], chosen[start:])

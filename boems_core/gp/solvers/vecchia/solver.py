@@ -11,7 +11,7 @@ from boems_core.gp.layout import Layout, RowNoise
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS
 from boems_core.gp.solvers.memory import keep_freed_memory
-from boems_core.gp.solvers.vecchia.entries import Entries, Ruler, entries_of
+from boems_core.gp.solvers.vecchia.entries import BlockEntries, Ruler, entries_of
 from boems_core.gp.solvers.vecchia.likelihood import Block, VecchiaPoint, blocks_of
 from boems_core.gp.solvers.vecchia.posterior import VecchiaPosterior
 from boems_core.kernels.tree import Kernel, size
@@ -30,14 +30,14 @@ class _Prepared:
         self._rows, self.rulers = rows, [Ruler(values) for values in rows.x.T]
         self.block = block or int(np.clip(_ENTRIES // len(rows), _SMALLEST_BLOCK, _LARGEST_BLOCK))
         self._x = np.column_stack([ruler.values for ruler in self.rulers])
-        self._latest: dict[Kernel, tuple[Entries, list[Floats]]] = {}
+        self._latest: dict[Kernel, tuple[BlockEntries, list[Floats]]] = {}
 
     @cached_property
     def blocks(self) -> list[Block]:
         remembers = len(self._rows) * self.block <= _MOST_REMEMBERED
         return [Block(given, own, self.rulers, remembers) for given, own in blocks_of(self._rows, self.block)]
 
-    def covariances(self, layout: Layout, theta: Floats) -> tuple[Entries, list[Floats]]:
+    def covariances(self, layout: Layout, theta: Floats) -> tuple[BlockEntries, list[Floats]]:
         """The latest are kept, because a likelihood asks for the same ones with other noise."""
         if (found := self._latest.get(tree := layout.tree_at(theta))) is None:
             self._latest, entries = {}, entries_of(layout, theta, self.rulers, self._x)
