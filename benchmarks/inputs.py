@@ -18,7 +18,7 @@ from boems_core.search.settings import SearchSettings
 
 def features(data):
     dates = pd.DatetimeIndex(data.inputs[data.time_input].decode(data.x[:, data.time_input]))
-    return np.column_stack([data.x, dates.hour, dates.dayofweek, dates.month, dates.dayofyear])
+    return np.column_stack([data.x, dates.hour, dates.day_of_week, dates.month, dates.day_of_year])
 
 
 def from_origin(whole, cut, horizon, budget):
