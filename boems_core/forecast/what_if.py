@@ -46,6 +46,10 @@ def what_if(forecaster: Forecaster, plan: Floats, base: Floats, band: Band) -> W
         time is not None and not np.allclose(plan[:, time], base[:, time], 0, data.step / 100)
     ):
         raise InputError("The two plans must have the same rows in the same order, and differ only in further inputs.")
+    if np.isnan([plan, base]).any():
+        raise InputError(
+            "A what-if needs every input in both plans. Fill in the blanks, with labels that the data has."
+        )
     if len(plan) > MOST_ROWS:
         raise InputError(f"A what-if takes at most {MOST_ROWS:,} rows, not {len(plan):,}. Compare a shorter stretch.")
     before, after = (predicted(forecaster, x, band).mean for x in (base, plan))

@@ -203,7 +203,7 @@ def test_without_noise_the_mean_stays_and_the_band_narrows(kind):
     assert (quiet["upper"] - quiet["lower"] < 0.85 * (noisy["upper"] - noisy["lower"])).all()
 
 
-@pytest.mark.parametrize("asked", [{"total": "day"}, {"above": np.nan}, {"paths": -1}, {"paths": 2.5}])
+@pytest.mark.parametrize("asked", [{"total": "hour"}, {"above": np.nan}, {"paths": -1}, {"paths": 2.5}])
 def test_a_bad_request_is_refused(asked):
     with pytest.raises(InputError):
         Band(**asked)

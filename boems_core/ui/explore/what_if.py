@@ -1,5 +1,6 @@
 """The What if tab: the Forecast tab's inputs, changed by hand."""
 
+from functools import partial
 from zlib import crc32
 
 import numpy as np
@@ -9,6 +10,7 @@ import streamlit as st
 from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.table import Request
 from boems_core.forecast.what_if import what_if
 from boems_core.plots.forecast import what_if_figure
 from boems_core.reading.coordinates import encode_values
@@ -32,8 +34,9 @@ def show_what_if(focus: Focus) -> None:
     if (request := chosen_request(focus)) is None:
         st.markdown("Upload the rows to start from on the **Forecast** tab.")
         return
-    base = session_cached(("base", key, request.ahead), lambda: request.rows_ahead(forecaster)[0].x)
-    st.caption("The base is the Forecast tab's rows. Add to an input in every row, or edit single cells.")
+    base, is_guessed = session_cached(("base", key, request.ahead), partial(_base, request, forecaster))
+    guessed = ", whose inputs were forecast and count as known here" * is_guessed
+    st.caption(f"The base is the Forecast tab's rows{guessed}. Add to an input in every row, or edit single cells.")
     plan, tip = base.copy(), "Added to this input in every row of the plan."
     with st.container(horizontal=True, vertical_alignment="bottom"):
         for dim in [dim for dim in dims if len(np.unique(data.x[:, dim])) > 2 and not data.inputs[dim].levels][
@@ -58,6 +61,11 @@ def show_what_if(focus: Focus) -> None:
     names = [name + " (input)" * (name in found.table.columns[-5:]) for name in found.table.columns[:-5]]
     show_table(found.table.set_axis([*names, *found.table.columns[-5:]], axis=1), digits=5, height=250)
     download_table("Download the comparison", lambda: found.table, f"{focus.name}-what-if")
+
+
+def _base(request: Request, forecaster: Forecaster) -> tuple[Floats, bool]:
+    rows, futures = request.rows_ahead(forecaster)
+    return rows.x, futures is not None
 
 
 def _edited(data: Dataset, plan: Floats, dims: list[int], key: str) -> Floats:
