@@ -44,7 +44,8 @@ def test_a_plan_may_name_a_promotion_that_the_rows_never_had(open_app):
     names = [f"promo {day // 14}" if day % 14 == 3 else None for day in range(140)]
     inputs = pd.DataFrame({"day": pd.date_range("2023-01-02", periods=140), "promo": names})
     sales = 500 + 200 * inputs.promo.notna() + np.random.default_rng(0).normal(0, 5, 140)
-    app = open_app("explore", run=stored(search_log(load_dataset(Arrays(inputs, sales)), SearchSettings(budget=2))))
+    run_id = stored(search_log(load_dataset(Arrays(inputs, sales)), SearchSettings(budget=2)))
+    app = open_app("explore", run=run_id, way="At my inputs")
     upload(on_tab(app, "Forecast"), "plan.csv", "day,promo\n2023-05-22,\n2023-05-23,summer sale", place=0)
     table = next(one.value for one in app.dataframe if "mean" in one.value)
     assert table["mean"].tolist() == pytest.approx([500, 700], abs=10) and table["promo"][1] == "summer sale"
