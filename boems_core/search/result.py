@@ -40,7 +40,7 @@ _MOST_RIVALS = 6  # each costs the intervals one more such matrix
 _CAUSES_NAMED = 3
 BORROWS = (
     "Its rows are too few to show a season, so it borrows that of the longer groups, with their holidays and events. "
-    "--without borrowing undoes that, as does a backtest of this group apart from the others."
+    "A search or a backtest of this group apart from the others goes without."
 )
 
 
