@@ -88,7 +88,7 @@ def test_at_my_inputs_keeps_ids_and_needs_only_what_the_model_uses(open_app, dow
     assert charts(predict_at(b"id,heat,site\nA7,1,north\nB2,0,south\nAverage,0.5,north"))
     given = read_csv(downloads["Download the forecast"][1]())
     assert list(given["id"]) == ["A7", "B2", "Average"] and "idle" not in given
-    assert "Line 3" in plain(predict_at(b"heat,site\n1,north\n0,west").error)
+    assert "'site'" in plain(predict_at(b"heat,site\n1,north\n0,west").warning)
 
 
 def test_the_duel_stays_when_a_point_is_added(open_app, plain):
