@@ -59,7 +59,7 @@ class Request:
             self.rows_for(dataset)
 
     def _lacks_inputs(self, dataset: Dataset) -> bool:
-        return not isinstance(self.ahead, PlanFile) and dataset.is_series and self.ahead > most_steps(dataset)
+        return isinstance(self.ahead, int) and dataset.is_series and self.ahead > most_steps(dataset)
 
     def rows_ahead(self, forecaster: Forecaster) -> tuple[NewRows, Floats | None]:
         """The rows to forecast. If further inputs had to be forecast for them, also draws of all their coordinates."""

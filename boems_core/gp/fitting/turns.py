@@ -16,11 +16,13 @@ from boems_core.gp.likelihoods.interface import Noise
 from boems_core.gp.likelihoods.propagation import Approximation, approximation_of
 from boems_core.gp.likelihoods.table import LIKELIHOODS, likelihood_of
 from boems_core.gp.observations.observations import Observed
+from boems_core.gp.observations.suspects import wild
 from boems_core.gp.rows import Rows
 
 _MOST_TURNS = 6
 _FEW = 2  # new outliers. More may be a change that the old values can't follow.
 _LEAST_GAIN = 0.5  # in log evidence
+_WORTH_A_TURN = 6.0  # times what is worth a step, since a turn takes several
 # A child that is further behind keeps its parent's noise, since no change of that would bring it the lead.
 _WITHIN_REACH = 10.0
 
@@ -43,16 +45,17 @@ def fit_with_noise(
     def evidence(one: Approximation) -> float:
         return TrustRegion(one.function, prior, one.theta, one.point).evidence + one.correction - one.price
 
-    def improved(found: Approximation, is_known: bool) -> Approximation:
+    def improved(found: Approximation, is_known: bool, rival: float = -math.inf) -> Approximation:
+        to_beat = max(task.leader if task.evidence_to_beat is None else task.evidence_to_beat, rival)
         for turn in range(_MOST_TURNS):
             reached = evidence(found)
-            behind = (task.leader if task.evidence_to_beat is None else task.evidence_to_beat) - reached
+            behind = to_beat - reached
             if is_known and not turn and behind > _WITHIN_REACH:
                 break
             gain, better = found.better_noise()
             if found.likelihood.needs_cavity:
                 gain += TrustRegion(found.function, prior, found.theta, found.point).outlook
-            if gain < max(_LEAST_GAIN, task.effort.tolerance, task.effort.share * behind):
+            if gain < max(_LEAST_GAIN, _WORTH_A_TURN * task.effort.tolerance, task.effort.share * behind):
                 break
             try:
                 moved = found.under(better)
@@ -82,14 +85,24 @@ def fit_with_noise(
             return heir
         found = [heir]
     failure = NumericalError("no fit")
-    may_have_outliers = observed.observations.target.has_outliers and LIKELIHOODS[noise.likelihood].takes_outliers
-    if task.problem.scoring.is_in_blocks:  # a second try from the same rows would take the same steps
-        may_have_outliers &= bool(observed.suspects.any())
-    for outliers in [noise.outliers, *([tuple(np.flatnonzero(observed.suspects).tolist())] * may_have_outliers)]:
-        if outliers is noise.outliers or not (found and set(outliers) <= set(found[-1].noise.outliers)):
+    # Later models leave the suspects to the first ones, from which they inherit what was found.
+    suspects = observed.suspects & (task.leader == -math.inf or bool(found))
+    suspects &= observed.observations.target.has_outliers and LIKELIHOODS[noise.likelihood].takes_outliers
+    for is_second, outliers in enumerate((noise.outliers, tuple(np.flatnonzero(suspects).tolist()))):
+        # A fit finds a lone outlier by itself, but bends to a run of them and to a wild one.
+        missed = suspects & ~found[-1].outliers if found else suspects
+        if not is_second or (missed & (np.roll(missed, 1) | wild(observed.rows.y))).any():
             try:
                 sites = sites_of(task.problem, None, start_noise := replace(noise, outliers=outliers))
-                found.append(improved(climbed(replace(task, noise=start_noise), sites.rows, sites.offset), False))
+                again = replace(task, noise=start_noise)
+                if is_second and found and not wild(observed.rows.y).any():  # which would have spoilt its values
+                    tree, start_noise = (
+                        layout.tree_at(found[-1].theta),
+                        replace(start_noise, scale=found[-1].noise.scale),
+                    )
+                    again = replace(task, tree=tree, noise=start_noise, effort=task.effort.from_its_values)
+                start = climbed(again, sites.rows, sites.offset)
+                found.append(improved(start, False, max(map(evidence, found), default=-math.inf)))
             except NumericalError as error:
                 failure = error
     if not found:
