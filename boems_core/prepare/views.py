@@ -88,6 +88,8 @@ def _choices(training: Dataset, target: Target, assumed: Assumptions) -> list[tu
         return [(assumed.likelihood, LIKELIHOODS[assumed.likelihood].transform_for(y))]
     is_free = assumed.transform == AUTO
     tried = LIKELIHOODS.values() if is_free else [Circular] * (assumed.transform == Bounded.name)
+    if assumed.counts and not is_free and training.errors is None:
+        tried = [Counts]
     kinds = [
         kind
         for kind in (tried if assumed.likelihood == AUTO else ())

@@ -217,7 +217,7 @@ class SearchSettings:
     @property
     def assumptions(self) -> Assumptions:
         guesses = self.defaults.guesses and self.engine != "gpy"
-        is_count = self.counts and self.engine != "gpy" and self.transform is None
+        is_count = self.counts and self.engine != "gpy"
         likelihood = self.likelihood or (AUTO if guesses else Counts.name if is_count else GAUSSIAN)
         has_outliers = likelihood in (AUTO, HEAVY_TAILED) if self.outliers is None else self.outliers == "auto"
         is_bent = self.bounds not in (None, (None, None), (0.0, None)) and self.transform in (None, AUTO)
@@ -236,7 +236,7 @@ class SearchSettings:
     def with_plain_noise(self, has_errors: bool = False) -> "SearchSettings":
         """Unless they say otherwise, every row then counts alike, under one likelihood and whatever the strategy."""
         likelihood = self.likelihood or (
-            Counts.name if self.counts and self.transform is None and not has_errors else GAUSSIAN
+            Counts.name if self.counts and self.engine != "gpy" and not has_errors else GAUSSIAN
         )
         outliers = self.outliers or (None if likelihood in (AUTO, HEAVY_TAILED) else "keep")
         return replace(self, likelihood=likelihood, outliers=outliers)

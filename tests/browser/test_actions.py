@@ -3,6 +3,7 @@
 import re
 
 import pandas as pd
+import pytest
 import walking
 from playwright.sync_api import expect
 from serving import chart, press, upload_data
@@ -43,6 +44,7 @@ def downloaded(page, label):
     return pd.read_csv(download.value.path(), encoding="utf-8-sig")
 
 
+@pytest.mark.slow
 def test_back_takes_back_one_action_and_a_change_has_one_date(visit):
     page = visit("explore?budget=1&start=CP(C,SE%2BWN)")
     start_button(page).click()
@@ -67,6 +69,7 @@ def test_back_takes_back_one_action_and_a_change_has_one_date(visit):
     expect(page.get_by_role("tab", name="Explanation")).to_have_attribute("aria-selected", "true")
 
 
+@pytest.mark.slow
 def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
     page = visit("explore?source=Upload&budget=1&outliers=keep&total=month&sum=yes")
     upload_data(page, "shops.csv", shops(9))
@@ -113,6 +116,7 @@ def test_events_are_counted_and_the_legend_tells_points_from_triangles(visit):
     expect(page.get_by_text("2 events under 1 name.")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_a_held_weekly_period_is_told_once(visit):
     page = visit("explore?sample=riders&budget=1&holidays=none&start=PER(period==7d)%2BPER(period==7d)*SE%2BMAT12")
     start_button(page).click()
@@ -120,6 +124,7 @@ def test_a_held_weekly_period_is_told_once(visit):
     expect(page.get_by_text("cycle of 7.00 days")).to_have_count(1)
 
 
+@pytest.mark.slow
 def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_that_is_disabled(visit):
     page = visit("compare?samples=nile&strategies=random&seeds=1&budget=2")
     start_button(page).click()
@@ -134,6 +139,7 @@ def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_tha
     expect(page.get_by_text("Out of date").locator("..")).to_contain_text("take it out of use")
 
 
+@pytest.mark.slow
 def test_start_after_an_update_takes_the_new_rows_and_the_holidays_chosen(visit, server):
     page = visit("explore?source=Upload&budget=1&further=0&tab=Update")
     header, *rows = shops(2).splitlines()

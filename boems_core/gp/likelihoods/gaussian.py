@@ -63,6 +63,8 @@ class Gaussian(Likelihood):
             return self.noise
         for recurrence in self.observed.recurrences:  # they are for the kernel to explain
             ordinary = ordinary & ~recurrence.rows
+        if not ordinary.any():
+            return self.noise
         rows, (mean, variance) = self.observed.rows.take(np.flatnonzero(ordinary)), (one[ordinary] for one in cavity)
         data = self.observed.dataset if ordinary.all() else self.observed.dataset.take(ordinary)
         found = best_swings(

@@ -21,6 +21,7 @@ OUTLIER_VARIANCE = 100.0
 _BEGINS, _GOES_ON = np.array([1.0, 30.0]), np.array([0.5, 2.0])
 _NARROWEST = 3.0  # the Cauchy distribution's width, in standard deviations of an ordinary row
 _ROUNDS = 3
+_MOST_OUTLIERS = 0.5  # of the rows. More would be the rule.
 
 
 def down_weighted(sites: Rows, outliers: Mask) -> Rows:
@@ -118,4 +119,4 @@ class Contamination:
             new = np.where(found & ~start, sizes, 0.0)
             for other in (np.roll(new, shift) for shift in (-2, -1, 1, 2) if self._observed.dataset.is_series):
                 found &= ~((new * other < 0) & (np.abs(other) > np.abs(new))) | self._observed.refused
-        return found
+        return found if found.mean() <= _MOST_OUTLIERS else start

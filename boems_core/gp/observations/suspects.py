@@ -84,12 +84,13 @@ def recurrence_of(data: Dataset, odd: Mask) -> Recurrence | None:
     for period in (*data.seasons, own):
         turns = centres / period
         turns -= max(turns, key=lambda one: np.cos(2 * np.pi * (turns - one)).clip(0.9).sum())
-        slack, occasions = max(width / 2, 1.5 * span / len(times)) / period, max(int(span / period), 1)
+        slack, occasions = width / 2 / period, max(int(span / period), 1)
         is_near, fitted = np.abs(turns - np.rint(turns)) < max(slack, 0.06), 1 + (period is own)
         if (came := len(np.unique(np.rint(turns[is_near])))) <= fitted or came < _MOSTLY * occasions:
             continue
         line = np.polyfit(np.rint(turns[is_near]), centres[is_near], 1)
-        slack = max(slack, np.abs(np.polyval(line, np.rint(turns[is_near])) - centres[is_near]).max() / period)
+        late = centres[is_near] - (line[0] if period is own else period) * np.rint(turns[is_near])
+        slack = max(slack, np.ptp(late) / 2 / period)
         each = min(2 * slack * (count - fitted) / occasions, 1.0)
         if math.comb(count, fitted) * bdtrc(came - fitted - 1, max(occasions, came) - fitted, each) < _BY_CHANCE:
             rows = [row for run in compress(runs, is_near) for row in range(run.start, run.stop)]
