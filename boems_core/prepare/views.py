@@ -1,6 +1,6 @@
 """The likelihoods and transforms under which a search sees its rows. The evidence chooses among them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from boems_core.data.dataset import Dataset
 from boems_core.data.scaling import Scaling
 from boems_core.gp.likelihoods.circular import Circular
 from boems_core.gp.likelihoods.counts import Counts
-from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED
+from boems_core.gp.likelihoods.interface import CHANGING, GAUSSIAN, HEAVY_TAILED, Likelihood
 from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.bounds import Bounds, are_counts, limits_of
 from boems_core.gp.observations.loan import Loan
@@ -87,7 +87,9 @@ def _choices(training: Dataset, target: Target, assumed: Assumptions) -> list[tu
     if assumed.likelihood not in (AUTO, GAUSSIAN, HEAVY_TAILED, CHANGING):
         return [(assumed.likelihood, LIKELIHOODS[assumed.likelihood].transform_for(y))]
     is_free = assumed.transform == AUTO
-    tried = LIKELIHOODS.values() if is_free else [Circular] * (assumed.transform == Bounded.name)
+    tried: Iterable[type[Likelihood]] = (
+        LIKELIHOODS.values() if is_free else [Circular] * (assumed.transform == Bounded.name)
+    )
     if assumed.counts and not is_free and training.errors is None:
         tried = [Counts]
     kinds = [

@@ -14,7 +14,7 @@ from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.likelihoods.table import LIKELIHOODS
 from boems_core.gp.observations.loan import LENT_SPREAD, Loan
 from boems_core.gp.observations.observations import Observations, Target
-from boems_core.gp.observations.suspects import mask_of
+from boems_core.gp.observations.suspects import mask_of, wild
 from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.gp.priors import PRIOR_SETS, Priors, PriorTable, priors_from, reaching_down_to
 from boems_core.gp.solvers.choice import DENSE, QUICK_DENSE_ROWS
@@ -77,6 +77,10 @@ class Setup:
     @cached_property
     def _assumed(self) -> Assumptions:
         assumed, start = self.settings.assumptions, self._start
+        # In a table, a row that is far from a model mostly shows what the model lacks.
+        is_guessed = self.settings.outliers is None and assumed.likelihood == AUTO
+        if is_guessed and not self.seen.is_series and not wild(self.seen.y).any():
+            assumed = replace(assumed, has_outliers=False)
         # Error bars, and a variance that is held, are in the target's units, and mean little under a transform.
         if self.seen.errors is None and not (start and holds_a_variance(start)):
             return assumed
@@ -156,8 +160,10 @@ class Setup:
     def problem(self, transform: str) -> Problem:
         if transform not in self._problems:
             observations = self.observations(transform)
-            # On a long grid, a noise that differs from row to row makes each fit several times as slow.
-            if self.scoring.leaves_out and not self.target.is_irregular and self._assumed.likelihood == AUTO:
+            # A noise that differs from row to row makes each fit on a long grid several times as slow, and lets a
+            # table's model give up on its hard rows. There it only shapes the band.
+            is_late = not self.training.is_series or (self.scoring.leaves_out and not self.target.is_irregular)
+            if is_late and self._assumed.likelihood == AUTO:
                 observations = replace(observations, target=replace(observations.target, noise_changes=False))
             self._problems[transform] = Problem.of(self.training, observations, self.scoring)
         return self._problems[transform]
