@@ -47,7 +47,7 @@ class Residuals:
     @cached_property
     def unlikely(self) -> Indices:
         """Places in `errors` that are further from their neighbours than one dataset in twenty would have."""
-        return np.flatnonzero(np.abs(self.left_out) > -ndtri(0.025 / len(self.left_out)))
+        return np.flatnonzero((np.abs(self.left_out) > -ndtri(0.025 / len(self.left_out))) & self._is_normal)
 
     @property
     def notes_on_outliers(self) -> list[str]:

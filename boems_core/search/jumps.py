@@ -14,7 +14,7 @@ from boems_core.search.edits import Edit
 from boems_core.search.records import Evaluation
 
 NEW_LEVEL = "take a jump for a new level"
-_WEIGHT = 20.0  # the rows plainly ask for it
+_WEIGHT, _LATE = 20.0, 0.8  # A jump in the last fifth decides the forecast. An earlier one is an edit like any other.
 _NEARBY = 3  # rows
 _MOST_JUMPS = 2  # the latest
 
@@ -32,7 +32,7 @@ def jumps_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
         kept = [run for run in runs_of(outliers) if not run.start - _NEARBY <= first < run.stop + _NEARBY]
         noise = replace(fit.noise, outliers=tuple(row for run in kept for row in range(run.start, run.stop)))
         child = evaluation.child(fit.tree + ChangePoint((side, side), time).with_values(place), NEW_LEVEL)
-        edits.append(Edit(NEW_LEVEL, _WEIGHT, replace(child, noise=noise)))
+        edits.append(Edit(NEW_LEVEL, _WEIGHT if first > _LATE * len(y) else 1.0, replace(child, noise=noise)))
     return edits
 
 

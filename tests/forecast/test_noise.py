@@ -273,3 +273,11 @@ def test_a_forecast_keeps_the_holidays_that_the_search_found_before_a_noisy_hold
     y = 100 - 20 * is_off + rng.normal(size=590) * np.where(np.arange(590) < 395, 2, 25)
     usual, thanksgiving = search(days, y, 1, holdout=0.33).predict(["2023-11-16", "2023-11-23"])[0]
     assert usual - thanksgiving == pytest.approx(20, abs=8)
+
+
+def test_a_stockout_over_a_holiday_is_not_learned_as_its_effect():
+    days = pd.date_range("2023-06-01", "2024-11-15")
+    y = np.random.default_rng(0).normal(300, 10, len(days))
+    y[(days >= "2024-10-07") & (days <= "2024-10-20")] = 0
+    run = search(days, y, 2, holidays="US")
+    assert len(run.set_aside) == 14 and run.predict(["2025-10-13"])[0] == pytest.approx(300, abs=15)

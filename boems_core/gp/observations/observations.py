@@ -13,9 +13,11 @@ from boems_core.gp.observations.closures import Closure, closed_at
 from boems_core.gp.observations.distributions import Normal
 from boems_core.gp.observations.effects import CalendarEffects
 from boems_core.gp.observations.loan import Loan
-from boems_core.gp.observations.suspects import Recurrence, recurrence_of, standing_out
+from boems_core.gp.observations.suspects import Recurrence, recurrence_of, runs_of, standing_out
 from boems_core.gp.observations.transforms import UNCHANGED, Transform
 from boems_core.gp.rows import Rows
+
+_MOSTLY_HOLIDAYS = 0.15  # of a stretch of odd rows. Christmas to New Year has more.
 
 
 @dataclass(frozen=True)
@@ -135,7 +137,11 @@ class Observed:
         ]
         for group in ("holidays", "events") if calendar else ():
             if calendar and (is_own := [mark.role in ("day", "weekend") for mark in calendar.marks(group)]):
-                columns.append(calendar.columns(group, data.x[:, data.time_input])[:, is_own])
+                marked = calendar.columns(group, data.x[:, data.time_input])[:, is_own]
+                for run in runs_of(self._standing_out != 0) if group == "holidays" else ():
+                    if not marked[run].any(axis=1).mean() > _MOSTLY_HOLIDAYS:  # a shock that a holiday fell into
+                        marked[run] = 0
+                columns.append(marked)
         return np.hstack(columns).any(axis=1) & ~self.refused
 
 

@@ -102,7 +102,11 @@ class Auto(Boems):
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
         if len(self.history) == len(self.brief.inherited or self.brief.transforms) and self.best:
             # These the rows plainly ask for, and other models would soon bend to them.
-            edits = [edit for edit in self._chooser.edits_of(self.best) if edit.kind in (NEW_LEVEL, PAUSE)]
+            edits = [
+                edit
+                for edit in self._chooser.edits_of(self.best)
+                if edit.kind in (NEW_LEVEL, PAUSE) and edit.weight > 1
+            ]
             if urgent := self.untried(edit.proposal for edit in edits):
                 return urgent[:_BATCH]
         batch = super().next_batch(rng)
