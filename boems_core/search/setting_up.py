@@ -38,6 +38,8 @@ from boems_core.search.screening import delays_in
 from boems_core.search.settings import SearchSettings
 from boems_core.search.survey import surveyed
 
+_FAR_OUT = 3.0  # Tukey's outer fence, in ranges between the quartiles
+
 
 @dataclass(frozen=True, eq=False)
 class Measured:
@@ -79,7 +81,7 @@ class Setup:
         assumed, start = self.settings.assumptions, self._start
         # In a table, a row that is far from a model mostly shows what the model lacks.
         is_guessed = self.settings.outliers is None and assumed.likelihood == AUTO
-        if is_guessed and not self.seen.is_series and not wild(self.seen.y).any():
+        if is_guessed and not self.seen.is_series and not wild(self.seen.y, _FAR_OUT).any():
             assumed = replace(assumed, has_outliers=False)
         # Error bars, and a variance that is held, are in the target's units, and mean little under a transform.
         if self.seen.errors is None and not (start and holds_a_variance(start)):

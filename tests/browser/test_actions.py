@@ -69,7 +69,6 @@ def test_back_takes_back_one_action_and_a_change_has_one_date(visit):
     expect(page.get_by_role("tab", name="Explanation")).to_have_attribute("aria-selected", "true")
 
 
-@pytest.mark.slow
 def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
     page = visit("explore?source=Upload&budget=1&outliers=keep&total=month&sum=yes")
     upload_data(page, "shops.csv", shops(9))
@@ -139,7 +138,6 @@ def test_a_continued_comparison_says_what_its_time_is_of_and_offers_no_start_tha
     expect(page.get_by_text("Out of date").locator("..")).to_contain_text("take it out of use")
 
 
-@pytest.mark.slow
 def test_start_after_an_update_takes_the_new_rows_and_the_holidays_chosen(visit, server):
     page = visit("explore?source=Upload&budget=1&further=0&tab=Update")
     header, *rows = shops(2).splitlines()

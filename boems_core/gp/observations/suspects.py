@@ -33,12 +33,12 @@ def runs_of(outliers: Mask, is_series: bool = True) -> list[slice]:
     return [run for (run,) in find_objects(label(outliers)[0])]
 
 
-def wild(y: Floats) -> Mask:
+def wild(y: Floats, reach: float = _WILD) -> Mask:
     """Values so far out that they would decide a mean or a periodogram alone."""
     low, high = np.quantile(y, [0.25, 0.75])
     if low == high:
         low, high = np.quantile(y, [0.02, 0.98])
-    return (high > low) & (np.abs(y - np.clip(y, low, high)) > _WILD * (high - low))
+    return (high > low) & (np.abs(y - np.clip(y, low, high)) > reach * (high - low))
 
 
 def standing_out(data: Dataset, y: Floats) -> Floats:
