@@ -69,6 +69,7 @@ def test_back_takes_back_one_action_and_a_change_has_one_date(visit):
     expect(page.get_by_role("tab", name="Explanation")).to_have_attribute("aria-selected", "true")
 
 
+@pytest.mark.slow
 def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
     page = visit("explore?source=Upload&budget=1&outliers=keep&total=month&sum=yes")
     upload_data(page, "shops.csv", shops(9))
