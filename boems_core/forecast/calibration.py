@@ -22,8 +22,8 @@ def spread_factor(model: Model) -> float:
     weights = np.exp((np.arange(n) - n + 1) / memory) * ~model.outliers[-n:]
     horizon = min(round(_HORIZON_SHARE * memory), n - 1)
     squares = count = 0.0
-    for misses, spreads in posterior.rolling_errors(horizon):
-        errors = (misses / spreads)[-n:]
+    for errors in posterior.rolling_errors(horizon):
+        errors = errors[-n:]
         squares += float(weights[-len(errors) :] @ errors**2) / horizon
         count += weights[-len(errors) :].sum() / horizon
     return float(np.sqrt((squares + _TRUST_IN_THE_MODEL) / (count + _TRUST_IN_THE_MODEL)))

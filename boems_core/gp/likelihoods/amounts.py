@@ -39,7 +39,6 @@ class Censored(Normal):
 
 class Amounts(Gaussian):
     name = "amounts"
-    summary = "Positive amounts with true zeros, such as rain"
     takes_errors = False
 
     @classmethod

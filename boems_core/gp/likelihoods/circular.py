@@ -24,7 +24,6 @@ _WIDEST = 0.27  # of a turn: a normal distribution so wide is as good as even ro
 
 class Circular(Gaussian):
     name = "circular"
-    summary = "An angle or a time of day, which wraps round"
     takes_outliers = False
     price = 6.0  # most values that happen to fill such a range are no angles
 

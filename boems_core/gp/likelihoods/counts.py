@@ -66,7 +66,6 @@ class NegativeBinomial:
 
 class Counts(ByQuadrature):
     name = "counts"
-    summary = "Negative binomial counts, with Poisson's as their limit"
     is_whole = True
     medians = {"dispersion": 0.05}  # noqa: RUF012
 

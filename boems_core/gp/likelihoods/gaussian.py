@@ -17,7 +17,6 @@ _COARSE = 0.05  # From this probability on, a value's is no longer its density t
 
 class Gaussian(Likelihood):
     name = GAUSSIAN
-    summary = "Normal noise of one size"
     takes_errors = True
 
     @classmethod

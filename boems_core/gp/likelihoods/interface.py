@@ -67,7 +67,6 @@ class Tilted(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Likelihood(ABC):
     name: ClassVar[str]
-    summary: ClassVar[str]
     takes_outliers: ClassVar[bool] = True
     takes_errors: ClassVar[bool] = False
     is_whole: ClassVar[bool] = False

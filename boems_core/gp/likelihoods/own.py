@@ -69,7 +69,7 @@ def own_likelihood(title: str, function: Callable[..., Any], link: str) -> type[
         raise InputError(f"The parameters of the likelihood {title} must be positive, and give it a density.")
 
     class Own(ByQuadrature):
-        name, summary, medians = title, "A likelihood of your own", starts
+        name, medians = title, starts
         takes_outliers, is_whole = False, hasattr(tried, "logpmf")
 
         @classmethod
