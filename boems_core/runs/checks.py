@@ -52,6 +52,8 @@ def check_evaluation(evaluation: Evaluation, dataset: Dataset) -> None:
     _check_trees([tree, *origin.parents, *(candidate.tree for candidate in origin.candidates)], dataset)
     if evaluation.transform not in TRANSFORMS:
         raise ValueError("its transform is unknown")
+    if evaluation.parent is not None and not 0 <= evaluation.parent < evaluation.index:
+        raise ValueError("its parent is not an earlier evaluation")
     if (fit is None) != (evaluation.score is None):
         raise ValueError("it lacks a fit or a score")
     if fit and (

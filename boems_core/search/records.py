@@ -50,6 +50,8 @@ class Proposal:
     """Whether it is expected to lose, so that a fit from few starts will do."""
     parent: Kernel | None = None
     """The tree with which `noise` was fitted."""
+    ancestor: int | None = None
+    """The index of the evaluation from which it descends."""
 
     @cached_property
     def key(self) -> str:
@@ -91,6 +93,8 @@ class Evaluation:
     """What a reader of the run should know from here on."""
     failure: str = ""
     """Why there is no fit."""
+    parent: int | None = None
+    """The index of the evaluation that it grew from, by `origin.operator`, perhaps through unfitted models."""
 
     @property
     def log_likelihood(self) -> float | None:
@@ -111,6 +115,7 @@ class Evaluation:
 
     @property
     def prediction(self) -> Candidate | None:
+        """What the surrogate expected of its merit, if one was asked."""
         return self.origin.candidates[0] if self.origin.candidates else None
 
     def child(self, tree: Kernel, operator: str = "child") -> Proposal:
@@ -120,8 +125,8 @@ class Evaluation:
     @cached_property
     def as_parent(self) -> Proposal:
         if self.fit is None:
-            return Proposal(self.tree, self.origin)
-        return Proposal(self.tree, self.origin, self.fit.noise, self.fit.clues, parent=self.tree)
+            return Proposal(self.tree, self.origin, ancestor=self.index)
+        return Proposal(self.tree, self.origin, self.fit.noise, self.fit.clues, parent=self.tree, ancestor=self.index)
 
 
 def without_values(origin: Origin) -> Origin:

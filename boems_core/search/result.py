@@ -22,6 +22,7 @@ from boems_core.gp.observations.transforms import Angle, Bounded
 from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
 from boems_core.gp.solvers.subsets import conditioning_notes
 from boems_core.kernels.definitions import HOLIDAYS
+from boems_core.kernels.expand import identity
 from boems_core.kernels.tree import Kernel, has, size
 from boems_core.prepare.asides import Aside, outliers_of
 from boems_core.prepare.assumptions import AUTO
@@ -89,6 +90,13 @@ class SearchResult:
         return tuple(e.fit for e in others if e.fit and e.transform == best.transform and e.merit > least)[
             :_MOST_RIVALS
         ]
+
+    def parent_of(self, evaluation: Evaluation) -> Evaluation | None:
+        """The one that it grew from. Where the record names none, the best earlier fit of its first parent's tree."""
+        if evaluation.parent is not None:
+            return self.evaluations[evaluation.parent]
+        keys = [identity(tree) for tree in evaluation.origin.parents[:1]]
+        return next((e for e in self.ranked if e.index < evaluation.index and e.as_parent.key in keys), None)
 
     def after(self, count: int) -> "SearchResult":
         """As it stood after this many evaluations."""

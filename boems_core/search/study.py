@@ -154,4 +154,4 @@ def evaluation_of(
     tree, transform = found.tree if found else proposal.tree, proposal.transform or setup.transforms[0]
     score, origin = found.score(setup.settings.score) if found else None, without_values(proposal.origin)
     text, times = setup.text(tree, transform), (round(seconds, 4), round(fit_seconds, 5), 0.0)
-    return Evaluation(index, text, tree, transform, found, score, 0.0, origin, *times, failure=failure)
+    return Evaluation(index, text, tree, transform, found, score, 0.0, origin, *times, "", failure, proposal.ancestor)

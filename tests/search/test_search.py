@@ -61,6 +61,17 @@ def test_boems_starts_at_se_and_records_what_it_knew():
     assert any(e.origin.operator in ("crossover", "mutation") and e.origin.parents for e in evaluations)
 
 
+@pytest.mark.parametrize("strategy", ["auto", "cks"])
+def test_an_evaluation_names_the_one_that_it_grew_from(strategy):
+    result = run_search(seasonal(36), SearchSettings(strategy, budget=14))
+    children = [e for e in result.evaluations if e.origin.parents and not e.origin.parent_spans]
+    assert children and result.parent_of(result.evaluations[0]) is None
+    for child in children:
+        assert child.parent < child.index
+        for record in (child, replace(child, parent=None)):
+            assert result.parent_of(record).kernel == result.text(child.origin.parents[0])
+
+
 def test_held_out_rows_touch_nothing():
     data, chosen = seasonal(48), SearchSettings(budget=8, holdout=0.25)
     spoiled = replace(data, y=np.concatenate([data.y[:36], -1e6 * data.y[36:]]))
