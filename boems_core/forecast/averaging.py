@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from boems_core.forecast.table_average import table_weights
 from boems_core.gp.observations.transforms import TRANSFORMS, Angle
 from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.kernels.tree import has_changepoint
@@ -35,11 +36,12 @@ class Member(NamedTuple):
 
 def members_of(result: SearchResult) -> list[Member]:
     """The heaviest first."""
+    if not result.dataset.is_series:
+        return [Member(*pair) for pair in table_weights(result)]
     problem = result.setup.problem(result.best_evaluation.transform)
-    is_series = problem.time_input is not None
 
     def evidence(evaluation: Evaluation) -> float:
-        penalty = _CHANGEPOINT_PENALTY * (is_series and has_changepoint(evaluation.tree))
+        penalty = _CHANGEPOINT_PENALTY * has_changepoint(evaluation.tree)
         return evaluation.merit * problem.size - penalty
 
     def shared_out(total: float, among: Sequence[Evaluation]) -> dict[int, float]:

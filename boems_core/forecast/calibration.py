@@ -1,12 +1,9 @@
-"""Widens or narrows a model's band by how well it has lately forecast its own series, or the rows of its table."""
+"""Widens or narrows a model's band by how well it has lately forecast its own series."""
 
 import numpy as np
-from scipy.special import ndtri
 
-from boems_core.gp.likelihoods.interface import GAUSSIAN
 from boems_core.gp.model import Model
 from boems_core.gp.solvers.posterior import ORDERED_ROWS
-from boems_core.gp.solvers.subsets import EXACT_ROWS
 
 _SHORTEST_MEMORY = 18  # rows
 _MEMORY_SHARE = 1 / 6
@@ -27,11 +24,3 @@ def spread_factor(model: Model) -> float:
         squares += float(weights[-len(errors) :] @ errors**2) / horizon
         count += weights[-len(errors) :].sum() / horizon
     return float(np.sqrt((squares + _TRUST_IN_THE_MODEL) / (count + _TRUST_IN_THE_MODEL)))
-
-
-def table_factor(model: Model) -> float:
-    """What makes the 95% band hold 95% of a large table's rows, each predicted from the others. Else 1."""
-    if len(model.rows) <= EXACT_ROWS or model.noise.likelihood != GAUSSIAN or model.observations.target.is_whole:
-        return 1.0
-    chances = model.leave_one_out().cdf(model.dataset.y[model.rows])
-    return float(np.clip(ndtri(0.5 + np.quantile(np.abs(chances - 0.5), 0.95)) / ndtri(0.975), 0.5, 2.0))

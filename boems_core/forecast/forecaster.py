@@ -7,8 +7,9 @@ import numpy as np
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.forecast.averaging import Member, members_of
-from boems_core.forecast.calibration import spread_factor, table_factor
+from boems_core.forecast.calibration import spread_factor
 from boems_core.forecast.far_inputs import latent_beyond
+from boems_core.forecast.table_average import TableAverage
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import TRANSFORMS
@@ -61,7 +62,9 @@ class Forecaster:
         Without `noise`, the values to be expected there.
         """
         time, parts = self.dataset.time_input, []
-        is_ahead = np.full(len(x), noise) if time is None else x[:, time] > self.setup.training.x[-1, time]
+        if time is None:
+            return self.models[0].predictor.limited(self._table.predictive(x, errors, noise), self._may_be_positive)
+        is_ahead = x[:, time] > self.setup.training.x[-1, time]
         for place, model in enumerate(self.models):
             widening = np.where(is_ahead, self.spread_factors[place], 1.0) if is_ahead.any() else 1.0
             parts.append(
@@ -69,6 +72,10 @@ class Forecaster:
             )
         mixture = Predictive.mixture(parts, [member.weight for member in self.members])
         return self.models[0].predictor.limited(mixture, self._may_be_positive)
+
+    @cached_property
+    def _table(self) -> TableAverage:
+        return TableAverage(self.models, [member.weight for member in self.members])
 
     @cached_property
     def _may_be_positive(self) -> bool:
@@ -89,7 +96,7 @@ class Forecaster:
 
     @cached_property
     def spread_factors(self) -> list[float]:
-        return [(spread_factor if self.dataset.is_series else table_factor)(model) for model in self.models]
+        return [spread_factor(model) for model in self.models]
 
     def _admits(self, evaluation: Evaluation) -> bool:
         transform = self._result.setup.observations(evaluation.transform).transform

@@ -8,16 +8,15 @@ from boems_core.search.genetic import novel
 from boems_core.search.palette import season
 from boems_core.search.records import Origin, Proposal
 from boems_core.search.screening import drafted_terms
-from boems_core.search.survey import MANY_INPUTS
+from boems_core.search.table_starts import table_starts
 
 START = "informed start"
-_IDLE = 0.1  # a relevance: the lengthscale is ten standard deviations
 
 
 def informed_starts(brief: Brief) -> list[Proposal]:
     """The soundest first. Under a tight size cap, only those that fit."""
     time = brief.problem.time_input
-    sums = _for_table(brief) if time is None else _for_series(brief, time)
+    sums = table_starts(brief) if time is None else _for_series(brief, time)
     return novel([Proposal(add(terms), Origin(START)) for terms in sums if terms], brief.grammar)
 
 
@@ -65,20 +64,3 @@ def _has_other_cycle(brief: Brief, time: int) -> bool:
         all(abs(known / period - max(1, round(known / period))) > 0.08 for known in brief.seasons)
         for period in brief.problem.clues[time].periods[:2]
     )
-
-
-def _for_table(brief: Brief) -> list[list[Kernel]]:
-    """Of many inputs, only those that the survey found to matter. Edits may add the others."""
-    relevance = brief.problem.rows.relevance
-    ranked = sorted(range(len(relevance)), key=lambda dim: -relevance[dim])
-    idle = {dim for dim in ranked[MANY_INPUTS:] if relevance[dim] < _IDLE}
-    offers = [brief.grammar.on(dim) for dim in range(brief.inputs) if dim not in idle]
-    smooth = [kernel for one in offers for kernel in (one.categories + one.smooth)[:1]]
-    lines: list[Kernel] = [kernel for one in offers for kernel in (one.categories + one.lines + one.smooth)[:1]]
-
-    def as_surveyed(kernel: Base) -> Base:
-        rate = max(relevance[kernel.dim or 0], _IDLE)
-        return kernel.with_values({"contrast": rate**2} if kernel.definition.is_category else {"lengthscale": 1 / rate})
-
-    joint = [multiply(map(as_surveyed, smooth) if relevance else smooth)] if smooth else []
-    return [joint, [*joint, *smooth], lines, [*smooth], [*offers[0].levels[:1]]]
