@@ -70,8 +70,10 @@ class FitTask:
     parent: Kernel | None = None
     """The tree with which `noise` was fitted to these rows."""
 
-    def less(self, offset: float) -> "FitTask":
-        """For a likelihood that lacks this `offset`."""
+    def less(self, offset: float | None) -> "FitTask":
+        """For a likelihood that lacks this `offset`. If that is not known, nothing can be compared with the leader."""
+        if offset is None:
+            return replace(self, leader=-math.inf, evidence_to_beat=None)
         to_beat = None if self.evidence_to_beat is None else self.evidence_to_beat - offset
         return replace(self, leader=self.leader - offset, evidence_to_beat=to_beat)
 
