@@ -42,6 +42,7 @@ class _Commands(TyperGroup):
         command = pkgutil.resolve_name(COMMANDS[str(name)][0])
         single.command(name)(command if name in _WITHOUT_KERNELS else with_plugin_option(command))
         process.raise_as_usual()
+        process.collect_as_usual()
         return name, typer.main.get_command(single), rest
 
     def invoke(self, ctx: Any) -> Any:

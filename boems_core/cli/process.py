@@ -1,5 +1,7 @@
-"""The command's own process: Ctrl-C while it starts, and a standard output that never loses a result in silence."""
+"""The command's own process: Ctrl-C and garbage while it starts, and an output that never loses a result in silence."""
 
+import atexit
+import gc
 import io
 import os
 import signal
@@ -23,6 +25,20 @@ def raise_as_usual() -> None:
     """Undoes `end_at_once`, once there may be something to tidy up."""
     if signal.getsignal(signal.SIGINT) is _end:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def spare_the_libraries() -> None:
+    """Their objects last as long as the process. Looking for garbage among them takes a tenth of a short search."""
+    gc.disable()
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+
+
+def collect_as_usual() -> None:
+    """Among all that is made from now on, once the libraries are loaded."""
+    if not gc.isenabled():
+        gc.freeze()
+        gc.enable()
 
 
 def _end(*_: object) -> None:

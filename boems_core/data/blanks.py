@@ -1,7 +1,6 @@
 """What a blank input of a table might have been: what it was in rows whose other inputs point the same way."""
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from boems_core.base.arrays import Floats
 
@@ -13,6 +12,8 @@ def completions(known: Floats, x: Floats) -> Floats:
 
     This is predictive mean matching, on ranks. A row's versions do not depend on the other rows of `x`.
     """
+    from scipy.spatial import KDTree  # slow to import, and every command loads this module
+
     pool = known[np.random.default_rng(0).permutation(len(known))[:_POOL]]
     gaps, ordered = np.isnan(pool), [np.sort(values[~np.isnan(values)]) for values in known.T]
 

@@ -9,7 +9,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
 
 from boems_core.base.arrays import Floats
 from boems_core.base.limits import MIN_ROWS
@@ -180,6 +179,8 @@ def _straying(
     pasts: Sequence[_Past], rests: Sequence[Floats], period: float
 ) -> tuple[tuple[tuple[float, float], ...], float]:
     """The drifts and the noise whose variogram is that of the rehearsal's errors. The wildest lenders count less."""
+    from scipy.optimize import nnls  # slow to import, and every command loads this module
+
     each = np.array([_variogram(rest) for rest in rests])
     seen = np.minimum(each, np.quantile(each, 0.95, axis=0)).mean(axis=0)
     lags = np.median([np.sqrt(2 * _variogram(past.times)) for past in pasts], axis=0)
