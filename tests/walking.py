@@ -9,7 +9,7 @@ from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 from serving import wait_until_drawn
 
-_ACTIONS = ("Start", "Run the backtest", "Beat the search", "Run BOEMS", "Compare")
+_ACTIONS = ("Start", "Run the backtest", "Beat the search", "Run the search", "Compare")
 _FIELD = "input:not([type=file]), textarea, [data-testid=stButtonGroup]"
 _CONTROLS = f"[data-testid=stElementContainer]:has({_FIELD}):not(:has([data-testid=stDataFrame]))"
 _READ_CONTROLS = """(all) => all.map((box) => ({

@@ -7,7 +7,7 @@ from boems_core.base.declared import declarations
 # Text in single quotes is the user's own, and stays as it is.
 _FLAG = re.compile(
     r"(?<!\w)'[^']*'(?!\w)|(?<![\w-])--(?P<name>[a-z][a-z-]*)(?P<equals>=?)"
-    r"(?P<answer> (?:keep|drop|zero|unknown|add|replace)\b)?"
+    r"(?P<answer> (?:keep|drop|zero|unknown|add|replace|borrowing)\b)?"
 )
 _SAME_LABEL_TWICE = re.compile(r"(“[^”]+”)((?: \w+)?) or \1")
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from boems_core.explain.input_sentences import inputs_table
 from boems_core.explain.intervals import effect_estimates, parameter_estimates
+from boems_core.explain.lineage import steps_of
 from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe
 from boems_core.explain.warnings import set_aside_table, warnings_of
@@ -46,24 +47,28 @@ def summary(result: SearchResult) -> dict[str, Any]:
 
 
 def history(result: SearchResult) -> list[dict[str, Any]]:
-    """The kernel, transform, likelihood, score, log likelihood and time of each evaluation, in order."""
+    """For each evaluation in order: its model and scores, its parent's number and move, and what was expected of it."""
     fields = ("kernel", "transform", "likelihood", "score", "log_likelihood", "seconds")
-    return [{name: getattr(evaluation, name) for name in fields} for evaluation in result.evaluations]
+    return [
+        {name: getattr(step.evaluation, name) for name in fields}
+        | {"parent": step.parent and step.parent.index + 1, "operator": step.evaluation.origin.operator}
+        | dict(zip(("predicted_score", "predicted_std"), step.expected or (None, None), strict=True))
+        for step in steps_of(result)
+    ]
 
 
 def evaluations_table(result: SearchResult) -> "pd.DataFrame":
-    """A row for each evaluation: its `history`, where its kernel came from, and what the surrogate expected."""
+    """A row for each evaluation: its number, its `history`, and the kernels that its move was made on."""
     import pandas as pd
 
-    return pd.DataFrame(
+    table = pd.DataFrame(
         {
             "evaluation": evaluation.index + 1,
             **row,
             "base_kernels": size(evaluation.tree),
-            "operator": evaluation.origin.operator,
             "parents": "; ".join(map(result.text, evaluation.origin.parents)),
-            "predicted_score": evaluation.prediction and evaluation.prediction.mean - evaluation.structure_prior,
             "expected_improvement": evaluation.prediction and evaluation.prediction.expected_improvement,
         }
         for evaluation, row in zip(result.evaluations, history(result), strict=True)
     )
+    return table.astype({"parent": "Int64"}) if len(table) else table

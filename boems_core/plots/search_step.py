@@ -1,12 +1,15 @@
-"""One step of a BOEMS search: what the surrogate believed, what it chose, and how that turned out."""
+"""One step of a search: what the surrogate believed, what it chose, and how that turned out."""
+
+from collections.abc import Sequence
 
 import numpy as np
 import plotly.graph_objects as go
 
+from boems_core.explain.lineage import Step
 from boems_core.gp.surface import Z95
 from boems_core.plots.evidence import score_range
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape
-from boems_core.plots.traces import bars, figure, line, points, shortened, with_labels
+from boems_core.plots.traces import Trace, bars, figure, line, points, scaled_points, shortened, with_labels
 from boems_core.search.model_map import ModelMap
 from boems_core.search.result import SearchResult
 
@@ -22,15 +25,14 @@ def map_figure(models: ModelMap, index: int) -> go.Figure:
         ]
     )
 
-    def group(chosen: np.ndarray, name: str, size: int, symbol: str) -> dict[str, object]:
-        marker = {"coloraxis": "coloraxis", "line": {"width": 0.5, "color": MUTED}}
+    def group(chosen: np.ndarray, name: str, size: int, symbol: str) -> list[Trace]:
         x, y = models.places[chosen].T
-        return points(x, y, belief.mean[chosen], name, size, symbol, marker=marker, **with_labels(labels[chosen]))
+        return scaled_points(x, y, belief.mean[chosen], name, size, symbol, **with_labels(labels[chosen]))
 
     ring, here = {"line": {"width": 3}}, models.places[steps == index]
     traces = [
-        group(steps >= index, "not yet fitted", 8, "circle"),
-        group(steps < index, "fitted", 12, "square"),
+        *group(steps >= index, "not yet fitted", 8, "circle"),
+        *group(steps < index, "fitted", 12, "square"),
         points(here[:, 0], here[:, 1], BAD, "chosen", 22, "circle-open", marker=ring, hoverinfo="skip"),
     ]
     colours = {"colorscale": "Viridis", "colorbar": {"thickness": 8, "title": {"text": "predicted", "side": "right"}}}
@@ -42,7 +44,7 @@ def improvement_figure(result: SearchResult, index: int) -> go.Figure:
     candidates = result.evaluations[index].origin.candidates
     kernels = [result.text(candidate.tree) for candidate in candidates]
     labels = [
-        f"<b>{escape(shortened(kernel))}</b><br>predicted {c.mean:.2f} ± {c.std:.2f}"
+        f"<b>{escape(shortened(kernel))}</b><br>expected improvement {c.expected_improvement:.2g}"
         for kernel, c in zip(kernels, candidates, strict=True)
     ]
     places, colours = list(range(len(kernels))), [ACCENT, *[MODEL] * (len(kernels) - 1)]
@@ -55,14 +57,14 @@ def improvement_figure(result: SearchResult, index: int) -> go.Figure:
     return figure([trace], "expected improvement", yaxis=yaxis, annotations=names, margin={"t": 8})
 
 
-def outcome_figure(result: SearchResult, index: int) -> go.Figure:
-    """Every prediction so far against the score that the fit then gave."""
-    known = [(e.prediction, e) for e in result.evaluations[: index + 1] if e.prediction and e.fit]
-    mean, std, score = np.reshape([(guess.mean, guess.std, e.score) for guess, e in known], (-1, 3)).T
+def outcome_figure(steps: Sequence[Step]) -> go.Figure:
+    """What was expected at each of the `steps` against the score that the fit then gave. The last stands out."""
+    known = [(step.expected, step.evaluation) for step in steps if step.expected and step.evaluation.fit]
+    mean, std, score = np.reshape([(*guess, e.score) for guess, e in known], (-1, 3)).T
     ends = score_range(np.append(mean, score), 0.05)
     labels = with_labels(f"no. {e.index + 1}: {escape(shortened(e.kernel))}" for _, e in known)
     error = {"array": Z95 * std, "thickness": 1, "width": 0, "color": "rgba(128,128,128,0.4)"}
-    colours = [ACCENT if e.index == index else DATA for _, e in known]
+    colours = [ACCENT if e is steps[-1].evaluation else DATA for _, e in known]
     traces = [
         line(ends, ends, MUTED, width=1, dash="dot"),
         points(mean, score, colours, "with the prediction's 95% interval", 9, error_x=error, **labels),

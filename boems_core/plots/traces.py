@@ -54,6 +54,15 @@ def points(x: Any, y: Any, color: Any, name: str = "", size: Any = 5, symbol: An
     return _scatter(x, y, name, {"mode": "markers", "marker": marker} | rest)
 
 
+def scaled_points(x: Any, y: Any, values: Any, name: str, size: float, symbol: str, **rest: Any) -> list[Trace]:
+    """Coloured by their `values` on the figure's colour axis. The legend gets a grey one, where Plotly's is black."""
+    marker = {"coloraxis": "coloraxis", "line": {"width": 0.7, "color": MUTED}}
+    return [
+        points(x, y, values, name, size, symbol, marker=marker, showlegend=False, legendgroup=name, **rest),
+        points([None], [None], MUTED, name, size, symbol, legendgroup=name),
+    ]
+
+
 def points_within(
     x: Any, y: Floats, limits: list[float], color: str, name: str, size: float, symbol: str = "circle", **each: Any
 ) -> list[Trace]:

@@ -15,10 +15,10 @@ _LOSS = "cross-validated mean squared error"
 
 
 def _loss_range(result: TuningResult) -> list[float]:
-    """Up to the typical loss, and to the defaults'."""
+    """Up to the typical loss, and to the defaults' with room for its label."""
     high, low = (-end for end in score_range(-np.array([trial.loss for trial in result.scored], dtype=float)))
     default = result.default_loss
-    return [low, high] if default is None or not result.scored else padded(min(low, default), max(high, default), 0.04)
+    return [low, high] if default is None or not result.scored else padded(min(low, default), max(high, default), 0.1)
 
 
 def _loss_axis(result: TuningResult) -> dict[str, object]:

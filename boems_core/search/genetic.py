@@ -59,9 +59,10 @@ def crossover(first: Proposal, second: Proposal, rng: np.random.Generator) -> li
     sites = [_random_site(parent.tree, rng) for parent in parents]
     parts = [_subtree(parent.tree, site) for parent, site in zip(parents, sites, strict=True)]
     spans = [_span(parents[i].tree, sites[i], parts[i]) for i in (0, 1)]
+    ancestors = [parents[1 - i].ancestor if parents[i].ancestor is None else parents[i].ancestor for i in (0, 1)]
     return [
         _grafted(
-            parents[i],
+            dataclasses.replace(parents[i], ancestor=ancestors[i]),
             sites[i],
             parts[j],
             Origin("crossover", (parents[i].tree, parents[j].tree), (spans[i], spans[j])),

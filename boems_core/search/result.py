@@ -41,7 +41,7 @@ _MOST_RIVALS = 6  # each costs the intervals one more such matrix
 _CAUSES_NAMED = 3
 BORROWS = (
     "Its rows are too few to show a season, so it borrows that of the longer groups, with their holidays and events. "
-    "A search or a backtest of this group apart from the others goes without."
+    "A search or a backtest of this group apart from the others goes without. Undo it with --without borrowing."
 )
 
 
@@ -92,10 +92,10 @@ class SearchResult:
         ]
 
     def parent_of(self, evaluation: Evaluation) -> Evaluation | None:
-        """The one that it grew from. Where the record names none, the best earlier fit of its first parent's tree."""
+        """The one that it grew from. Where the record names none, the best earlier fit of a parent's tree."""
         if evaluation.parent is not None:
             return self.evaluations[evaluation.parent]
-        keys = [identity(tree) for tree in evaluation.origin.parents[:1]]
+        keys = [identity(tree) for tree in evaluation.origin.parents]
         return next((e for e in self.ranked if e.index < evaluation.index and e.as_parent.key in keys), None)
 
     def after(self, count: int) -> "SearchResult":

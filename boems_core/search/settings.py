@@ -150,7 +150,12 @@ class SearchSettings:
         None, float, "The share of the population that mutates.", label="Mutation rate", metavar="RATE", limits=(0, 1)
     )
     without: tuple[str, ...] = setting(
-        (), str, "Ingredients of auto to switch off, to measure their worth.", choices=INGREDIENTS, repeatable=True
+        (),
+        str,
+        "What auto must not do, such as borrowing among groups, or letting an input act late (delays).",
+        label="Switch off",
+        choices=INGREDIENTS,
+        repeatable=True,
     )
     holidays: str | None = setting(
         None,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from apptests import after_jobs, control
 
 from boems_core import load_groups, load_run, search_groups
 from boems_core.forecast.backtest import BacktestSettings, backtesting
@@ -127,3 +128,15 @@ def test_a_drift_that_all_share_seldom_passes_for_a_season():
     drifts = np.exp(np.random.default_rng(0).normal(0, 0.1, (20, 40)).cumsum(axis=1))
     groups = [series(MONTHS[:40], noisy(drift, 7), 9) for drift in drifts]
     assert sum(bool(lender(Setup(young, QUICK))) for young, lender in groups) <= 1
+
+
+def test_borrowing_is_switched_off_on_the_command_line_and_on_the_page(boems, open_app, runtime, tmp_path):
+    (file := tmp_path / "shops.csv").write_text(shops(3).to_csv(index=False))
+    search = ("search", file, "--by", "shop", "--budget", 1, "--workers", 1, "--json")
+    assert "--without borrowing" in boems(*search).stdout
+    assert "borrow" not in boems(*search, "--without", "borrowing").stdout
+
+    app = open_app("explore", sample="nile", budget="1")
+    control(app.multiselect, "Switch off").set_value(["borrowing"]).run()
+    after_jobs(control(app.button, "Start").click().run())
+    assert runtime.view_run(app.query_params["run"]).log.settings.without == ("borrowing",) and not app.warning

@@ -43,9 +43,18 @@ def test_an_open_question_about_a_file_is_one_click_to_answer(open_app, plain):
 
 def test_learn_steps_through_a_real_search(open_app, plain):
     app = open_app("learn", dataset="yes", sample="nile", tab="Inside the search")
-    after_jobs(control(app.button, "Run BOEMS").click().run())
+    after_jobs(control(app.button, "Run the search").click().run())
     control(app.button, "Next").click()
     assert charts(app.run()) >= 4 and "The surrogate expected" in plain(app.markdown)
+
+
+def test_learn_opens_a_kept_search_of_any_strategy(open_app, plain):
+    run_id = stored(search_log(seasonal(), SearchSettings("cks", "SE LIN", budget=3)))
+    app = open_app("learn", tab="Inside the search")
+    control(app.selectbox, "Or open a kept search").set_value(run_id).run()
+    control(app.button, "Next").click().run()
+    assert charts(app) == 3 and "by the move “neighbour”" in plain(app.markdown) and not app.warning
+    assert "Strategy: cks, now gpb" in plain(control(app.selectbox, "Strategy").set_value("gpb").run().warning)
 
 
 def test_runs_are_overlaid_and_deleted(open_app):

@@ -16,7 +16,7 @@ from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.state import Flag, OneOf
 from boems_core.ui.text import literal
 
-FIT_HEIGHT, LOWER_HEIGHT = 320, 260
+FIT_HEIGHT, LOWER_HEIGHT = 290, 250
 SCORE_TITLES = {"laplace": "Evidence", "bic": "BIC score", "loglik": "Log likelihood"}
 _DRAGGING = Flag("dragging", False, "Drag to leave out", "Then drag across the rows that don't belong.", private=True)
 _LEADERS = 30

@@ -31,6 +31,7 @@ from boems_core.ui.explore.settings import as_compared, checked, pick_settings
 from boems_core.ui.explore.update import say_what_changed, show_update
 from boems_core.ui.explore.validation import show_validation
 from boems_core.ui.explore.what_if import show_what_if
+from boems_core.ui.family import show_family
 from boems_core.ui.job_controls import follow_run
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import Several, session_cached
@@ -119,6 +120,7 @@ def _show_tabs(focus: Focus, choice: DataChoice | None) -> None:
         "Forecast": lambda: show_forecast(focus),
         "What if": lambda: show_what_if(focus),
         "All models": lambda: board.show_models(focus),
+        "Family tree": lambda: show_family(focus.result, focus.index, f"{focus.view.id}_{focus.index}"),
         "Checks": lambda: show_checks(focus),
         "Test": lambda: show_validation(focus),
         "Update": lambda: show_update(focus),
