@@ -9,6 +9,7 @@ import time
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urljoin
 
 from playwright.sync_api import sync_playwright
 
@@ -17,6 +18,11 @@ _IS_DRAWN = """() => document.querySelector("[data-testid=stApp][data-test-scrip
     && !document.querySelector("[data-testid*=Skeleton]")
     && [...document.querySelectorAll("[data-testid^=stBidiComponent]")]
         .every((chart) => !chart.clientWidth || chart.querySelector(".main-svg"))"""
+
+_READ_TRACES = """({ _fullData }) => {
+    const plain = (values) => values?.length === undefined || values.split ? values : [...values].map(plain);
+    return Object.fromEntries(_fullData.map(({ name, x, y, z }) => [name, { x: plain(x), y: plain(y), z: plain(z) }]));
+}"""
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ def free_port():
 
 
 @contextmanager
-def running_server(folder, *options, command=(sys.executable, "-m", "boems_core")):
+def running_server(folder, *options, command=(sys.executable, "-m", "boems_core"), patience=120):
     """`boems app` on a free port, with its runs and its log in `folder`."""
     port = free_port()
     home, log = Path(folder) / "home", Path(folder) / "server.log"
@@ -42,7 +48,7 @@ def running_server(folder, *options, command=(sys.executable, "-m", "boems_core"
         arguments = [*command, "app", "--port", str(port), *options]
         process = subprocess.Popen(arguments, cwd=folder, env=environment, stdout=output, stderr=output)
     try:
-        deadline = time.monotonic() + 120
+        deadline = time.monotonic() + patience
         while "BOEMS is at" not in log.read_text():
             assert process.poll() is None and time.monotonic() < deadline, log.read_text()
             time.sleep(0.1)
@@ -88,3 +94,14 @@ def wait_for_change(page, key):
     yield
     changed = "([chart, before]) => JSON.stringify(chart.data) != before"
     page.wait_for_function(changed, arg=[chart(page, key).element_handle(), before])
+
+
+def go_to(page, path):
+    """Another address in the same browser, which has the scripts already."""
+    page.goto(urljoin(page.url, path))
+    wait_until_drawn(page)
+
+
+def traces(page, key):
+    """What a chart has drawn, by name."""
+    return chart(page, key).evaluate(_READ_TRACES)

@@ -30,6 +30,11 @@ _WATCH_RERUN = """(app) => {
     new MutationObserver(() => window.hasRerun = true).observe(app, { attributeFilter: ["data-test-script-state"] });
 }"""
 
+_SCROLL_TO = """(field) => new Promise((done) => {
+    field.scrollIntoView({ block: "center", behavior: "instant" });
+    requestAnimationFrame(() => requestAnimationFrame(done));
+})"""
+
 
 class Control(NamedTuple):
     label: str
@@ -104,10 +109,20 @@ def _slide(page, box, field):
     field.press("ArrowLeft" if field.input_value() == field.get_attribute("max") else "ArrowRight")
 
 
-def _pick_from_list(page, box, field):
-    field.scroll_into_view_if_needed()
-    page.wait_for_timeout(300)  # a list closes when its page scrolls
+def open_list(field):
+    """A list closes when its page scrolls, and a browser reports a scroll only with its next frame."""
+    field.evaluate(_SCROLL_TO)
     field.click()
+
+
+def choose(page, label, option):
+    with rerun(page):
+        open_list(page.get_by_role("combobox", name=label))
+        page.get_by_role("option", name=option).click()
+
+
+def _pick_from_list(page, box, field):
+    open_list(field)
     page.locator("[role=option]:not([aria-selected=true]), [role=listbox]").first.wait_for(timeout=10_000)
     options = page.locator("[role=option][data-key]:not([aria-selected=true])")
     if options.count():

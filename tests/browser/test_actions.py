@@ -10,6 +10,12 @@ from serving import chart, press, upload_data
 
 from boems_core.runs.storage.run_file import read_log
 
+_PLACE_OF_MODEL = """({ data, _fullLayout: { xaxis, yaxis } }, index) => {
+    const trace = data.find((one) => one.customdata?.includes(index));
+    const row = trace.y[trace.customdata.indexOf(index)];
+    return [{ x: xaxis._offset + xaxis.d2p(index + 1), y: yaxis._offset + yaxis.d2p(row) }, yaxis.ticktext[row]];
+}"""
+
 
 def shops(count):
     days = pd.date_range(end="2024-10-31", periods=40)
@@ -81,9 +87,7 @@ def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
     assert len(totals) == 10 and abs(totals["s9"] - 30 * 902) < 30 and abs(2 * totals["(all)"] - totals.sum()) < 0.01
     expect(chart(page, "forecast").locator(".xtick").last).to_have_text("Nov 2024")
 
-    with walking.rerun(page):
-        page.get_by_role("combobox", name="Open a group").click()
-        page.get_by_role("option", name="s1").click()
+    walking.choose(page, "Open a group", "s1")
     walking.open_tab(page, "Test")
     expect(page.get_by_label("Steps ahead", exact=True)).to_have_value("30")
     walking.open_tab(page, "Forecast")
@@ -105,12 +109,18 @@ def test_nine_groups_are_forecast_and_one_is_opened_and_searched_again(visit):
     expect(page.get_by_label("Steps from each", exact=True)).to_have_value("30")
 
 
-def test_events_are_counted_and_the_legend_tells_points_from_triangles(visit):
+def test_the_legend_the_family_tree_and_the_count_of_events(visit):
     page = visit("explore?sample=airline&budget=8")
     start_button(page).click()
     page.get_by_text("Done: 8 evaluations").wait_for()
     symbols = dict(chart(page, "evidence").evaluate("(chart) => chart.data.map((t) => [t.name, t.marker?.symbol])"))
     assert (symbols["each model"], symbols["below the scale"]) == ("circle", "triangle-down")
+    walking.open_tab(page, "Family tree")
+    place, parent = chart(page, "family").evaluate(_PLACE_OF_MODEL, 7)
+    with walking.rerun(page):
+        chart(page, "family").click(position=place)
+    descent = "has no" if parent == "none" else f"grew from {parent}"
+    expect(page.locator("p", has_text=re.compile(rf"^No\. 8, .*, {descent} .*It scored"))).to_be_visible()
     walking.unfold(page)
     upload(page, "events.csv", "date,name\n1955-03-01,strike\n1957-03-01,strike", "events")
     expect(page.get_by_text("2 events under 1 name.")).to_be_visible()

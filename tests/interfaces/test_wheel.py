@@ -1,4 +1,4 @@
-"""The wheel, installed in an environment of its own, far from the checkout."""
+"""The wheel and the last commit, installed in an environment of their own, far from the checkout."""
 
 import subprocess
 import sys
@@ -12,16 +12,25 @@ from toy import eventually
 ROOT = Path(__file__).parents[2]
 
 
+@pytest.fixture(scope="module")
+def scripts(tmp_path_factory):
+    """Those of a new environment."""
+    subprocess.run([sys.executable, "-m", "venv", folder := tmp_path_factory.mktemp("env")], check=True)
+    return folder / "bin"
+
+
 @pytest.mark.slow
-def test_an_installed_wheel_runs_the_live_search(tmp_path, monkeypatch):
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_an_installation_runs_the_live_search(scripts, origin, tmp_path, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.chdir(tmp_path)
-    subprocess.run([sys.executable, "-m", "venv", "env"], check=True)
-    subprocess.run(["env/bin/pip", "wheel", "--quiet", "--no-deps", ROOT], check=True)
-    (wheel,) = tmp_path.glob("boems-*.whl")
-    subprocess.run(["env/bin/pip", "install", "-q", "--no-compile", "-c", ROOT / "requirements.txt", wheel], check=True)
+    pip, boems, source = scripts / "pip", scripts / "boems", f"git+{ROOT.as_uri()}"
+    if origin == "wheel":
+        subprocess.run([pip, "wheel", "--quiet", "--no-deps", ROOT], check=True)
+        (source,) = tmp_path.glob("boems-*.whl")
+    subprocess.run([pip, "uninstall", "--quiet", "--yes", "boems"], check=True)
+    subprocess.run([pip, "install", "--quiet", "--no-compile", "-c", ROOT / "requirements.txt", source], check=True)
 
-    boems = tmp_path / "env" / "bin" / "boems"
     with running_server(tmp_path, command=[boems]) as server, searching_visitor(server.url, 8) as visitor:
         eventually(lambda: any("Done: 8" in element.progress.text for element in visitor.rerun()), seconds=120)
         assert any("Best model" in element.markdown.body for element in visitor.rerun())
