@@ -18,6 +18,7 @@ from boems_core.forecast.backtest import DEFAULT_ORIGINS, BacktestSettings
 from boems_core.forecast.band import Band
 from boems_core.forecast.periods import Total
 from boems_core.forecast.table import Request
+from boems_core.forecast.what_if import WhatIf
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import open_groups
 from boems_core.reading.options import ReadOptions
@@ -25,6 +26,7 @@ from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.groups import standings
 from boems_core.runs.groups.forecasts import FEW_GROUPS, forecasting
 from boems_core.runs.groups.starting import groups_log, updated_groups_log, with_backtests
+from boems_core.runs.groups.what_ifs import comparing
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.writer import RunWriter
 
@@ -119,6 +121,38 @@ class Groups:
             *_, found = forecasting(log, request, pool.map)
         assert found
         return with_warnings(found.table, found.warnings)
+
+    @with_keywords
+    def what_if(
+        self,
+        plan: Source,
+        base: Source,
+        level: float = 95,
+        *,
+        total: Total | None = None,
+        workers: int | None = None,
+        scheduler: str | None = None,
+    ) -> WhatIf:
+        """Returns what a `plan` changes against a `base`: the `table` of every group and their sum, and the `total`.
+
+        plan, base, level, total: As for `Run.what_if`.
+        workers, scheduler: As for `search_groups`.
+        """
+        log, band = self._log, Band(level, total=total)
+        new, old = (Request(horizon_or_plan(None, one, log.dataset, log.settings.by), band) for one in (plan, base))
+        with open_workers(workers, scheduler, gradual=len(log.datasets) <= FEW_GROUPS) as pool:
+            *_, found = comparing(log, new, old, pool.map)
+        assert found
+        return with_warnings(found.joined, found.warnings)
+
+    def report(self, path: str | os.PathLike[str], horizon: int | None = None, at: Source | None = None) -> None:
+        """Writes the page of `boems report` as a new HTML file at `path`. `horizon` and `at` are as for `forecast`."""
+        from boems_core.plots.report import groups_html  # Plotly is slow to import
+
+        log, asks = self._log, horizon is not None or at is not None
+        page = groups_html(log, horizon_or_plan(horizon, at, log.dataset, log.settings.by) if asks else None)
+        with open(path, "x", encoding="utf-8", errors="replace") as file:
+            file.write(page)
 
     @with_keywords
     def update(

@@ -152,7 +152,7 @@ class Run:
         self,
         kind: str = "fit",
         horizon: int | None = None,
-        level: float = 95,
+        level: float | Sequence[float] = 95,
         *,
         at: Any = None,
         total: Total | None = None,
@@ -170,7 +170,7 @@ class Run:
         if at is not None and kind != "forecast":
             raise InputError('Only the plot "forecast" takes a plan. Give that kind, or leave out at.')
         ahead = horizon if at is None else horizon_or_plan(horizon, at, self._log.dataset)
-        return run_figure(result_of(self._log), kind, ahead, Band(level, total=total, paths=paths))
+        return run_figure(result_of(self._log), kind, ahead, Band.at(level, total=total, paths=paths))
 
     @with_keywords
     def predict(self, x_new: Any, noise: bool = True) -> tuple[Floats, Floats]:

@@ -43,6 +43,7 @@ from boems_core.runs.execution.workers import Workers, check_workers, open_worke
 from boems_core.runs.groups.forecasts import FEW_GROUPS, check_request, check_size, forecasting
 from boems_core.runs.groups.standings import only
 from boems_core.runs.groups.starting import groups_log
+from boems_core.runs.groups.what_ifs import comparing
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.runs.storage.searches import result_of, search_log
 from boems_core.runs.storage.writer import Recorder
@@ -77,10 +78,8 @@ def forecast(
 ) -> None:
     """Print a forecast as CSV: the group, the inputs, mean, lower and upper. It averages over models."""
     band = Band.at(_levels(level), median, noise, total, above, paths)
-    if versus and (not at or by or band != Band(band.level, total=band.total)):
-        raise InputError(
-            "--versus compares the plan of --at for one series or table. It takes --total and one --level."
-        )
+    if versus and (not at or band != Band(band.level, total=band.total)):
+        raise InputError("--versus compares the plan of --at with a base. It takes --total and one --level.")
     if (at is None) == (horizon is None):
         raise InputError("Say where to forecast with either --horizon H or --at FILE.")
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
@@ -99,28 +98,27 @@ def forecast(
     names = groups.settings.by if groups else by or ()
     ahead = horizon or open_plan(str(at), options, names, log.dataset if log else None)
     request = Request(ahead, band, sum_groups, skip_missing, other_columns)
-    if versus and groups:
-        raise InputError("--versus compares two plans for one series or table. Search one group with --where.")
-    base = Request(open_plan(versus, options, (), log.dataset if log else None), band) if versus else None
+    base = Request(open_plan(versus, options, names, log.dataset if log else None), band) if versus else None
     if groups:
         conditions = [one for one in options.where if not at or loosely(one.partition("=")[0]) in map(loosely, names)]
         groups = only(groups, conditions)
         with open_workers(workers, scheduler, gradual=len(groups.datasets) <= FEW_GROUPS) as pool:
-            table = _of_groups(groups, request, pool)
+            table = _of_groups(groups, request, base, pool)
     elif by:
         rows = open_groups(source, options, by)
         check_size(request, rows.by, len(rows.members))
         groups = groups_log(rows, settings, watch=watch_reading)
         del rows  # the whole file, as text
-        check_request(groups, request)
+        for asked in filter(None, (request, base)):
+            check_request(groups, asked)
         with open_workers(workers, scheduler) as pool:
-            table = _of_groups(_searched(groups, out, pool), request, pool)
+            table = _of_groups(_searched(groups, out, pool), request, base, pool)
     elif log:
         table = _of_one(result_of(log), request, base)
     else:
         log = search_log(load_noting(source, options), settings)
         for asked in filter(None, (request, base)):
-            asked.check(log.result.setup.split.kept)
+            asked.rows_for(log.result.setup.split.kept)
         with closing(new_writer(log, out) if out else Recorder(log)) as recorder, workers_for(log, workers) as pool:
             table = _of_one(result_of(carry_out(recorder, pool)), request, base)
     if csv is None:
@@ -165,7 +163,13 @@ def _searched(log: GroupsLog, out: Path | None, pool: Workers) -> GroupsLog:
     return finished
 
 
-def _of_groups(log: GroupsLog, request: Request, pool: Workers) -> pd.DataFrame:
+def _of_groups(log: GroupsLog, request: Request, base: Request | None, pool: Workers) -> pd.DataFrame:
+    if base:
+        *_, each = tracked(comparing(log, request, base, pool.map), "Comparing plans", len(log.datasets), logs=True)
+        assert each
+        compared = each.joined
+        print_remarks(log, [compared.sentence], compared.warnings)
+        return compared.table
     [found] = deque(tracked(forecasting(log, request, pool.map), "Forecasting groups", len(log.datasets), logs=True), 1)
     assert found
     print_remarks(log, found.notes, found.warnings)

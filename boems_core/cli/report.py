@@ -45,11 +45,11 @@ def _page_of(log: RunLog, conditions: list[str], horizon: int | None, at: str | 
     asks = horizon is not None or at is not None
     if horizon is not None and at is not None:
         raise InputError("Say where to forecast with either --horizon H or --at FILE.")
-    if asks and (log.kind == "comparison" or (isinstance(log, GroupsLog) and not conditions)):
-        raise InputError("--horizon and --at are for the report of one search. Pick one group with --where.")
+    if asks and log.kind == "comparison":
+        raise InputError("A comparison's report has no forecast. Leave out --horizon and --at.")
     if isinstance(log, GroupsLog):
         if not conditions:
-            return groups_html(log)
+            return groups_html(log, open_plan(at, by=log.settings.by, run=log.dataset) if at else horizon)
         if len((log := only(log, conditions)).members) > 1:
             raise InputError(f"That fits {len(log.members):,} groups. Name one, with --where for each of its columns.")
         remarks, log = [log.members[0].remark], search_of(log, 0)

@@ -50,16 +50,15 @@ class Component:
     def level(self) -> float:
         return float(self._over_rows[0].mean()) * self.model.scaling.y_scale
 
-    @property
+    @cached_property
     def values(self) -> Floats:
         """At the model's rows."""
         return self._over_rows[0] * self.model.scaling.y_scale - self.level
 
     @cached_property
     def share(self) -> float:
-        """Its covariance with the target over the target's variance. With the residual's, shares sum to 1."""
-        y = self.model.posterior.rows.y
-        return float(np.mean(self.values * y) / (self.model.scaling.y_scale * y.var()))
+        """Its variance over that of all components and the errors, so that a larger one never has a smaller share."""
+        return float(self.values.var() / _variance_of_parts(self.model))
 
     @property
     def in_user_units(self) -> Kernel:
@@ -106,6 +105,12 @@ def decompose(model: Model) -> Decomposition:
         varying, rest = varying[: MOST_COMPONENTS - 1], varying[MOST_COMPONENTS - 1 :]
         varying.append(Component(model, sum((part.terms for part in rest), ()), is_rest=True))
     return Decomposition(offset, tuple(varying))
+
+
+@lru_cache(maxsize=2)
+def _variance_of_parts(model: Model) -> float:
+    parts = [part.values for part in all_components(model) if _varies(part)]
+    return float(sum(one.var() for one in [*parts, model.posterior.rows.y * model.scaling.y_scale - sum(parts)]))
 
 
 def _varies(part: Component) -> bool:

@@ -152,14 +152,9 @@ def rate(model: Model, dim: int, slope: Interval, is_named: bool = False) -> str
 
 
 def share_of_variance(share: float) -> str:
-    """Shares sum to 1, so a part that cancels some of another has a negative one, and that other's may pass 1."""
-    if share <= -0.0005:
-        return f"it cancels {-share:.{1 if share > -0.1 else 0}%} of the variance, which other parts overstate"
-    if share < 0:
-        return "none of the variance"
     if share < 0.001:
         return "under 0.1% of the variance"
-    return f"{share:.{1 if share < 0.1 or 0.99 < share < 1.01 else 0}%} of the variance"
+    return f"{share:.{1 if share < 0.1 or share > 0.99 else 0}%} of the variance"
 
 
 def odds(ratio: float) -> str:

@@ -56,6 +56,8 @@ class SharedDraws:
 
     paths: int
     forecaster: Forecaster
+    stream: int = 0
+    """Those of different streams are independent, as an input's must be of the target's."""
 
     def lasting(self, count: int) -> Floats:
         return self._picked(self._pools[-1], np.arange(count, dtype=np.uint64), salt=len(_SCALES))
@@ -97,7 +99,7 @@ class SharedDraws:
         return _hashed(stamps) + (np.arange(len(times)) - np.searchsorted(times, times)).astype(np.uint64)
 
     def _picked(self, pool: Floats, keys: np.ndarray, salt: int) -> Floats:
-        places = _hashed(_hashed(keys, salt) + np.arange(self.paths, dtype=np.uint64)[:, None])
+        places = _hashed(_hashed(keys, salt + self.stream) + np.arange(self.paths, dtype=np.uint64)[:, None])
         return pool[places % np.uint64(len(pool))]
 
 

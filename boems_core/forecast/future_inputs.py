@@ -2,38 +2,68 @@
 
 from collections.abc import Collection
 from functools import lru_cache
+from zlib import crc32
 
 import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band
+from boems_core.forecast.draws import OwnDraws, SharedDraws
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.paths import check_paths, enough_paths, sample_paths
+from boems_core.forecast.paths import check_paths, enough_paths, paths_of
 from boems_core.forecast.sums import Prediction
+from boems_core.reading.plans import NewRows
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
 _BUDGET, _LATEST_ROWS = 6, 2_000  # for an input's own search
 _FUTURES, _ENTRIES = (40, 400), 30_000_000  # as many as the rows ahead times those behind leave time for
+_SHARED_FUTURES = 200  # the same for every group, whose paths are added one to one
 _CYCLES_BACK = 26
 
 
-def possible_futures(dataset: Dataset, horizon: int, used: Collection[int]) -> tuple[Floats, Floats]:
-    """The likeliest (horizon, d) coordinates, and (count, horizon, d) draws. Only the inputs `used` are forecast."""
+def future_inputs(dataset: Dataset, horizon: int) -> Floats:
+    """The (horizon, d) coordinates that follow the last row. An input that is not given keeps its last value."""
+    times = dataset.future_times(horizon)
+    if len(dataset.inputs) == 1:
+        return times[:, None]
+    if (known := len(dataset.future_x)) >= horizon:
+        return dataset.future_x[:horizon]
     check_paths(horizon)
-    known, time = len(dataset.future_x), dataset.time_input or 0
     x = np.vstack([dataset.future_x, np.tile(dataset.x[-1], (horizon - known, 1))])
-    x[known:, time] = _own_series(dataset, 0).future_times(horizon - known)
-    futures = np.tile(x, (int(np.clip(_ENTRIES // (horizon * len(dataset)), *_FUTURES)), 1, 1))
+    x[known:, dataset.time_input] = _own_series(dataset, 0).future_times(horizon - known)
+    return x
+
+
+def rows_at_steps(dataset: Dataset, x: Floats) -> NewRows:
+    """Some of the `future_inputs`, as rows that know how many of them lack their further inputs."""
+    time, rows = dataset.time_input or 0, NewRows.at(dataset, x)
+    not_given = int(np.sum(x[:, time] > np.append(dataset.x[-1, time], dataset.future_x[:, time])[-1]))
+    if not not_given or len(dataset.inputs) == 1:
+        return rows
+    name = dataset.inputs[time].name
+    return NewRows(x, {name: rows.inputs[name]}, not_given=not_given)
+
+
+def possible_futures(dataset: Dataset, rows: NewRows, used: Collection[int], shared: bool) -> tuple[Floats, Floats]:
+    """The coordinates of the `rows` with a forecast of the inputs `used`, and (count, m, d) draws of them.
+
+    Draws that are `shared` go with other groups' as the inputs' past errors did: one weather is drawn once.
+    """
+    known, time, x = len(rows.x) - rows.not_given, dataset.time_input or 0, rows.x.copy()
+    count = _SHARED_FUTURES if shared else int(np.clip(_ENTRIES // (len(x) * len(dataset)), *_FUTURES))
+    futures = np.tile(x, (count, 1, 1))
     for dim in set(used) - {time}:
         series, times = _own_series(dataset, dim), x[known:, [time]]
         if dataset.inputs[dim].levels or len(np.unique(series.y)) <= 2:
-            paths = _as_before(series, times[:, 0], len(futures), np.random.default_rng(dim))
+            paths = _as_before(series, times[:, 0], count, np.random.default_rng(dim))
             x[known:, dim] = [values[counts.argmax()] for values, counts in map(np.unique_counts, paths.T)]
         else:
-            paths = sample_paths(forecaster := _forecaster(dataset, dim), times, len(futures), seed=dim + 1)
-            x[known:, dim] = forecaster.predictive(times).mean
+            predictive = (forecaster := _forecaster(dataset, dim)).predictive(times)
+            own = OwnDraws(count, np.random.default_rng(dim + 1))
+            draws = SharedDraws(count, forecaster, crc32(series.target.encode())) if shared else own
+            paths, x[known:, dim] = paths_of(forecaster, times, predictive, draws, True), predictive.mean
         futures[:, known:, dim] = paths
     return x, futures
 

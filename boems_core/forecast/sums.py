@@ -16,6 +16,7 @@ from boems_core.forecast.paths import check_paths, enough_paths
 from boems_core.forecast.periods import Periods, check_total, rows_so_far, sums_by
 
 _JOINED = {"time": "min", "mean": "sum", "so_far": "sum", "steps": "max", "partial": "max", "groups": "sum"}
+_JOINED["period"] = "min"
 
 
 class Prediction(NamedTuple):
@@ -55,35 +56,42 @@ class Sums:
     """For each period, or without a total for each time, indexed by a number that stands for it."""
     paths: Floats
     """With a column for each of `rows`."""
+    moments: "Sums | None" = None
+    """Of totals by day: the same for each time, those in the data included. The highest is the day's peak."""
 
     @classmethod
     def of(cls, dataset: Dataset, x: Floats, band: Band, prediction: Prediction, shared: bool = False) -> "Sums":
         """Of the `prediction` at `x`, with what the data has already for the same periods."""
         past, time = rows_so_far(dataset, x, band.total), dataset.time_input or 0
         column, both = dataset.inputs[time], np.vstack([x, past.x])
-        if band.total:
-            periods = Periods.of(dataset, both, band.total)
-        else:
-            stamps, firsts, places = np.unique(time_stamps(column, x[:, time]), return_index=True, return_inverse=True)
-            periods = Periods(stamps, places, firsts, np.zeros(len(stamps), dtype=bool))
-        (ahead, behind), count = np.split(periods.of_row, [len(x)]), len(periods.numbers)
-        so_far = np.bincount(behind, past.y, count).astype(float)
-        rows = {
-            "time": column.decode(both[periods.first_rows, time]) if dataset.is_series else 0,
-            "mean": so_far + np.bincount(ahead, prediction.mean, count),
-            "so_far": so_far,
-            "steps": np.bincount(ahead, minlength=count),
-            "partial": periods.is_partial | (np.bincount(behind, past.partial_rows, count) > 0),
-            "groups": 1,
-        }
-        paths = np.tile(so_far, (enough_paths(len(x)), 1))
-        paths[:, np.unique(ahead)] += sums_by(ahead, prediction.paths(len(paths), shared))
-        return cls(pd.DataFrame(rows, index=periods.numbers), paths)
+        stamps, firsts, places = np.unique(time_stamps(column, both[:, time]), return_index=True, return_inverse=True)
+        each_time = Periods(stamps, places, firsts, np.zeros(len(stamps), dtype=bool))
+        periods = Periods.of(dataset, both, band.total) if band.total else each_time
+        drawn = prediction.paths(enough_paths(len(x)), shared)
+
+        def over(parts: Periods) -> "Sums":
+            (ahead, behind), count = np.split(parts.of_row, [len(x)]), len(parts.numbers)
+            so_far = np.bincount(behind, past.y, count).astype(float)
+            rows = {
+                "time": column.decode(both[parts.first_rows, time]) if dataset.is_series else 0,
+                "mean": so_far + np.bincount(ahead, prediction.mean, count),
+                "so_far": so_far,
+                "steps": np.bincount(ahead, minlength=count),
+                "partial": parts.is_partial | (np.bincount(behind, past.partial_rows, count) > 0),
+                "groups": 1,
+                "period": periods.numbers[periods.of_row[parts.first_rows]],
+            }
+            paths = np.tile(so_far, (len(drawn), 1))
+            paths[:, np.unique(ahead)] += sums_by(ahead, drawn)
+            return cls(pd.DataFrame(rows, index=parts.numbers), paths)
+
+        return replace(over(periods), moments=over(each_time) if band.total == "day" else None)
 
     def __add__(self, other: "Sums") -> "Sums":
         rows, count = pd.concat([self.rows, other.rows]), min(len(self.paths), len(other.paths))
         paths = sums_by(rows.index.to_numpy(), np.hstack([self.paths[:count], other.paths[:count]]))
-        return Sums(rows.groupby(level=0).agg(_JOINED), paths)
+        moments = self.moments + other.moments if self.moments and other.moments else None
+        return Sums(rows.groupby(level=0).agg(_JOINED), paths, moments)
 
     def ahead(self) -> "Sums":
         """Without the periods that lie wholly in the data."""
@@ -97,14 +105,13 @@ class Sums:
             values.insert(3, "steps", rows["steps"].to_numpy())
             values.insert(4, "partial", rows["partial"].to_numpy())
         so_far = {"so_far": rows["so_far"].to_numpy()} if band.total not in (None, "all") else {}
-        return pd.concat([values, band.path_columns(self.paths)], axis=1).assign(**so_far)
+        return pd.concat([values, band.path_columns(self.paths)], axis=1).assign(**so_far, **self._peaks(band))
 
-
-def peaks(dataset: Dataset, x: Floats, band: Band, prediction: Prediction) -> pd.DataFrame:
-    """The highest row of each period that `x` reaches, those in the data included. It is above the highest mean."""
-    past, paths = rows_so_far(dataset, x, band.total), prediction.paths(enough_paths(len(x)), False)
-    of_row = Periods.of(dataset, np.vstack([x, past.x]), band.total or "all").of_row
-    paths = np.hstack([paths, np.tile(past.y, (len(paths), 1))])
-    highest = np.column_stack([paths[:, of_row == period].max(axis=1) for period in np.unique(of_row[: len(x)])])
-    found = band.of_paths(highest.mean(axis=0), highest).iloc[:, :3]
-    return found.set_axis(["peak", "peak_lower", "peak_upper"], axis=1)
+    def _peaks(self, band: Band) -> dict[str, Floats]:
+        """The highest value to be expected in a day is above its highest mean."""
+        if not self.moments:
+            return {}
+        paths, days = self.moments.paths, self.moments.rows["period"].to_numpy()
+        highest = np.column_stack([paths[:, days == day].max(axis=1) for day in self.rows["period"]])
+        found = band.of_paths(highest.mean(axis=0), highest).to_numpy().T
+        return dict(zip(("peak", "peak_lower", "peak_upper"), found, strict=False))

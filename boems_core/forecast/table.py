@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import cast
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,10 @@ from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band
 from boems_core.forecast.draws import OwnDraws, draws_for_sums
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.future_inputs import possible_futures, with_doubt
+from boems_core.forecast.future_inputs import future_inputs, possible_futures, rows_at_steps, with_doubt
 from boems_core.forecast.paths import check_paths, enough_paths, paths_of
-from boems_core.forecast.sums import Prediction, Sums, check_summable, peaks
+from boems_core.forecast.sums import Prediction, Sums, check_summable
+from boems_core.gp.observations.transforms import Angle
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.plans import Columns, NewRows, PlanFile
 from boems_core.reading.values.cells import listing
@@ -40,52 +41,47 @@ class Request:
     ) -> NewRows:
         """Raises InputError if they can't give what is asked. It needs no model, nor the inputs `needed` by one."""
         if not isinstance(self.ahead, PlanFile):
-            rows = NewRows.at(dataset, future_inputs(dataset, self.ahead))
+            rows = rows_at_steps(dataset, future_inputs(dataset, self.ahead))
         else:
             rows = self.ahead.rows_for(dataset, group, self.ahead.inputs_given(dataset) if needed is None else needed)
         _check(dataset, rows.x, self.band, self.sums)
         return rows if self.other_columns else replace(rows, others={})
 
-    def check(self, dataset: Dataset) -> None:
-        """Raises InputError if `answered_by` would for any model of this one `dataset`."""
-        if self._lacks_inputs(dataset):
-            _check(
-                dataset,
-                np.tile(dataset.future_times(cast(int, self.ahead))[:, None], len(dataset.inputs)),
-                self.band,
-                True,
-            )
-        else:
-            self.rows_for(dataset)
-
-    def _lacks_inputs(self, dataset: Dataset) -> bool:
-        return isinstance(self.ahead, int) and dataset.is_series and self.ahead > most_steps(dataset)
-
     def rows_ahead(self, forecaster: Forecaster) -> tuple[NewRows, Floats | None]:
-        """The rows to forecast. If further inputs had to be forecast for them, also draws of all their coordinates."""
+        """The rows to forecast, `completed`."""
+        return self.completed(forecaster, self.rows_for(forecaster.dataset, needed=forecaster.inputs_used))
+
+    def completed(self, forecaster: Forecaster, rows: NewRows) -> tuple[NewRows, Floats | None]:
+        """The `rows` with a forecast of the further inputs that a horizon lacks. If so, also draws of them all."""
         dataset, used = forecaster.dataset, forecaster.inputs_used
-        if not self._lacks_inputs(dataset):
-            return self.rows_for(dataset, needed=used), None
-        self.check(dataset)
-        x, futures = possible_futures(dataset, cast(int, self.ahead), used)
+        rows.require(used)
+        if not rows.not_given:
+            return rows, None
+        x, futures = possible_futures(dataset, rows, used, self.sums)
         inputs = {dataset.inputs[dim].name: dataset.inputs[dim].decode(x[:, dim]) for dim in used}
         if not (names := [dataset.inputs[dim].name for dim in used if dim != dataset.time_input]):
             return NewRows(x, inputs), None
         note = (
-            f"The data has no values of {listing(names, 6)} for {len(x) - len(dataset.future_x):,} of the {len(x):,} "
-            "steps. They were forecast too, and the band includes that doubt. If you know them, give a plan."
+            f"The data has no values of {listing(names, 6)} for {rows.not_given:,} of the {len(x):,} steps. They were "
+            "forecast too, and the band includes that doubt. If you know them, give a plan."
         )
         return NewRows(x, inputs, notes=(note,)), futures
 
+    def predicted_at(self, forecaster: Forecaster, rows: NewRows) -> tuple[NewRows, Prediction]:
+        """The `rows` as they are `completed`, and the prediction there."""
+        rows, futures = self.completed(forecaster, rows)
+        given = predicted(forecaster, rows.x, self.band)
+        return rows, given if futures is None else with_doubt(forecaster, given, rows.x, futures, self.band)
+
     def answered_by(self, forecaster: Forecaster) -> "Forecast":
         """The forecast of one series or table."""
-        (rows, futures), band = self.rows_ahead(forecaster), self.band
-        prediction = predicted(forecaster, rows.x, band)
-        if futures is not None:
-            prediction = with_doubt(forecaster, prediction, rows.x, futures, band)
-        found = Forecast.of(forecaster.dataset, rows, band, prediction, forecaster.inputs_used)
+        dataset, used, band = forecaster.dataset, forecaster.inputs_used, self.band
+        rows, prediction = self.predicted_at(forecaster, self.rows_for(dataset, needed=used))
+        found = Forecast.of(dataset, rows, band, prediction, used)
         notes = (*found.notes, forecaster.note, *_on_passing(prediction, band))
-        return replace(found, notes=notes, in_all=partial(_in_all, forecaster.dataset, rows.x, band, prediction))
+        is_angle = forecaster.models[0].transform == Angle.name
+        in_all = None if is_angle else partial(_in_all, dataset, rows.x, band, prediction)
+        return replace(found, notes=notes, in_all=in_all)
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +99,7 @@ class Forecast:
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     in_all: Callable[[], str] | None = None
-    """Gives a sentence on the total of one series' rows, for which it has to draw paths."""
+    """Gives a sentence on one series' rows together, for which it has to draw paths."""
 
     @classmethod
     def of(
@@ -115,8 +111,6 @@ class Forecast:
             found = cls.of_sums(dataset, band, Sums.of(dataset, rows.x, band, prediction))
             if len(times) == 1 and not np.any(found.values.get("so_far")):  # then it is known exactly
                 found = replace(found, values=found.values | _columns(values))
-            if band.total == "day":
-                found = replace(found, values=found.values | _columns(peaks(dataset, rows.x, band, prediction)))
         else:
             paths = [band.path_columns(prediction.paths(band.paths, False))] if band.paths else []
             found = cls(band, times, rows.inputs, _columns(pd.concat([values, *paths], axis=1)), rows.others)
@@ -153,22 +147,9 @@ def forecast_table(forecaster: Forecaster, x: Floats, band: Band) -> pd.DataFram
 
 
 def most_steps(dataset: Dataset) -> int:
-    """The longest horizon for which the data has every input. A table has none."""
-    return 0 if not dataset.is_series else MAX_HORIZON if len(dataset.inputs) == 1 else len(dataset.future_x)
-
-
-def future_inputs(dataset: Dataset, horizon: int) -> Floats:
-    """The (horizon, d) coordinates that follow the last row."""
-    times = dataset.future_times(horizon)
-    if len(dataset.inputs) == 1:
-        return times[:, None]
-    if (known := len(dataset.future_x)) < horizon:
-        others = [column.name for dim, column in enumerate(dataset.inputs) if dim != dataset.time_input]
-        raise InputError(
-            f"A forecast needs the future values of {listing(others, 6)}, and the data has them for {known} of "
-            f"the {horizon} steps. Add rows without a target to its end, or give the inputs with --at."
-        )
-    return dataset.future_x[:horizon]
+    """The longest horizon. A table has none, and inputs that must be forecast too go only as far as paths do."""
+    furthest = MAX_HORIZON if len(dataset.inputs) == 1 else max(len(dataset.future_x), MAX_PATH_POINTS)
+    return furthest * dataset.is_series
 
 
 def predicted(forecaster: Forecaster, x: Floats, band: Band) -> Prediction:
@@ -257,9 +238,20 @@ def _on_passing(prediction: Prediction, band: Band) -> list[str]:
 def _in_all(dataset: Dataset, x: Floats, band: Band, prediction: Prediction) -> str:
     if (time := dataset.time_input) is None or len(x) > MAX_PATH_POINTS:
         return ""
-    totals = prediction.paths(enough_paths(len(x)), False).sum(axis=1, keepdims=True)
-    centre, lower, upper = (
-        numeral(one, 5) for one in band.of_paths(prediction.mean.sum(keepdims=True), totals).iloc[0, :3]
+    paths, last = prediction.paths(enough_paths(len(x)), False), x[:, time].argmax()
+
+    def told(of: Callable[[Floats], Any], named: str = "") -> str:
+        found = band.of_paths(of(prediction.mean[None]), of(paths)[:, None]).iloc[0, :3]
+        centre, lower, upper = (numeral(one, 5) for one in found)
+        return f"{centre} ({named}{lower} to {upper})"
+
+    start, end = map(dataset.inputs[time].format_value, (x[:, time].min(), x[last, time]))
+    opening, named = f"From {start} to {end}, {dataset.target}", f"{band.level:g}% band: "
+    total, combined = partial(np.sum, axis=1), dataset.read_with.get("aggregate")
+    if band.total or combined in ("sum", "count"):
+        return f"{opening} adds up to {told(total, named)}."
+    # Nothing in the rows tells sales, which add up, from a balance or a temperature.
+    text = (
+        f"{opening} averages {told(partial(np.mean, axis=1), named)}, and ends at {told(lambda rows: rows[:, last])}."
     )
-    first, last = map(dataset.inputs[time].format_value, (x[:, time].min(), x[:, time].max()))
-    return f"From {first} to {last}, {dataset.target} adds up to {centre} ({band.level:g}% band: {lower} to {upper})."
+    return text + f" If its rows add up, their total is {told(total)}." * (combined != "mean")

@@ -1,16 +1,19 @@
 """Two plans for the same rows. Most of the doubt about them is shared, so their difference is surer than either."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Indices
 from boems_core.base.errors import InputError
 from boems_core.base.numerals import numeral
+from boems_core.data.dataset import Dataset
 from boems_core.forecast.band import Band
+from boems_core.forecast.draws import OwnDraws, draws_for_sums
 from boems_core.forecast.forecaster import Forecaster
-from boems_core.forecast.periods import Periods
+from boems_core.forecast.periods import Periods, sums_by
 from boems_core.forecast.table import Request, on_new_values, predicted
 from boems_core.gp.likelihoods.interface import Latent
 from boems_core.gp.model import Model
@@ -34,14 +37,48 @@ class WhatIf:
         return self.sentence
 
 
+class Change(NamedTuple):
+    """At the coordinates `x`: the means under a base and a plan, and (count, m) draws of their difference."""
+
+    x: Floats
+    before: Floats
+    after: Floats
+    draws: Floats
+    warnings: tuple[str, ...] = ()
+
+    def added_up(self, labels: Indices) -> "Change":
+        """With one row for each of the rows' `labels`, in their order."""
+        before, after, draws = (sums_by(labels, one) for one in (self.before, self.after, self.draws))
+        return Change(self.x[np.unique(labels, return_index=True)[1]], before, after, draws)
+
+    def told(self, data: Dataset, band: Band, whose: str = "") -> WhatIf:
+        """Of the `band`, only the level and the total count. `whose` follows the target's name in the sentence."""
+        plain, whole = Band(band.level), self.added_up(np.zeros(len(self.x), dtype=int))
+        total = Interval(*plain.of_paths(whole.after - whole.before, whole.draws).iloc[0].tolist())
+        sentence = (
+            f"The plan changes the total of {data.target}{whose} by {'+' * (total.value > 0)}{numeral(total.value, 4)} "
+            f"({band.level:g}% band: {numeral(total.lower, 4)} to {numeral(total.upper, 4)}), "
+            f"from {numeral(whole.before[0], 5)} to {numeral(whole.after[0], 5)}."
+        )
+        shown, rows = self, data.inputs_frame(self.x)
+        if band.total:
+            periods = Periods.of(data, self.x, band.total)
+            shown = self.added_up(periods.of_row)
+            rows = rows.iloc[periods.first_rows, [data.time_input] * data.is_series].reset_index(drop=True)
+        values = plain.of_paths(shown.after - shown.before, shown.draws).rename(columns={"mean": "difference"})
+        table = pd.concat([rows, pd.DataFrame({"base": shown.before, "plan": shown.after}), values], axis=1)
+        return WhatIf(table, total, sentence, self.warnings)
+
+
 def between_requests(forecaster: Forecaster, plan: Request, base: Request) -> WhatIf:
-    """`what_if` for the rows that these ask for, with the `plan`'s band."""
-    return what_if(forecaster, plan.rows_ahead(forecaster)[0].x, base.rows_ahead(forecaster)[0].x, plan.band)
+    """The `change` from the rows that the `base` asks for to those of the `plan`, with the plan's band."""
+    new, old = (one.rows_ahead(forecaster)[0].x for one in (plan, base))
+    return change(forecaster, new, old).told(forecaster.dataset, plan.band)
 
 
-def what_if(forecaster: Forecaster, plan: Floats, base: Floats, band: Band) -> WhatIf:
-    """Of two (m, d) arrays of coordinates. Of the `band`, only the level and the total count."""
-    data, time, band = forecaster.dataset, forecaster.dataset.time_input, Band(band.level, total=band.total)
+def change(forecaster: Forecaster, plan: Floats, base: Floats, shared: bool = False) -> Change:
+    """Between two (m, d) arrays of coordinates. Draws that are `shared` can be added to other groups'."""
+    data, time = forecaster.dataset, forecaster.dataset.time_input
     if len(plan) != len(base) or (
         time is not None and not np.allclose(plan[:, time], base[:, time], 0, data.step / 100)
     ):
@@ -52,38 +89,25 @@ def what_if(forecaster: Forecaster, plan: Floats, base: Floats, band: Band) -> W
         )
     if len(plan) > MOST_ROWS:
         raise InputError(f"A what-if takes at most {MOST_ROWS:,} rows, not {len(plan):,}. Compare a shorter stretch.")
-    before, after = (predicted(forecaster, x, band).mean for x in (base, plan))
-    rng, counts = np.random.default_rng(0), [round(_DRAWS * member.weight) for member in forecaster.members]
-    draws = np.vstack([_differences(*one, plan, base, rng) for one in zip(forecaster.models, counts, strict=True)])
+    before, after = (predicted(forecaster, x, Band()).mean for x in (base, plan))
+    source = draws_for_sums(forecaster, _DRAWS) if shared else OwnDraws(_DRAWS, np.random.default_rng(0))
+    ends = np.rint(_DRAWS * np.cumsum([member.weight for member in forecaster.members])[:-1]).astype(int)
+    normals = np.split(source.lasting(2 * len(plan)), ends)
+    draws = np.vstack([_differences(*one, plan, base) for one in zip(forecaster.models, normals, strict=True)])
     draws += after - before - draws.mean(axis=0)  # so that the band lies about the difference of the two forecasts
-    whole = band.of_paths(np.array([after.sum() - before.sum()]), draws.sum(axis=1, keepdims=True))
-    total, rows = Interval(*whole.iloc[0].tolist()), data.inputs_frame(plan)
-    sentence = (
-        f"The plan changes the total of {data.target} by {'+' * (total.value > 0)}{numeral(total.value, 4)} "
-        f"({band.level:g}% band: {numeral(total.lower, 4)} to {numeral(total.upper, 4)}), "
-        f"from {numeral(before.sum(), 5)} to {numeral(after.sum(), 5)}."
-    )
-    if band.total:
-        periods = Periods.of(data, plan, band.total)
-        before, after, draws = map(periods.sums, (before, after, draws))
-        rows = rows.iloc[periods.first_rows, [] if time is None else [time]].reset_index(drop=True)
-    values = band.of_paths(after - before, draws).rename(columns={"mean": "difference"})
-    table = pd.concat([rows, pd.DataFrame({"base": before, "plan": after}), values], axis=1)
     used, changed = forecaster.inputs_used, np.flatnonzero((plan != base).any(axis=0))
     idle = [f"No model uses '{data.inputs[dim].name}', so it changes nothing." for dim in changed if dim not in used]
-    return WhatIf(table, total, sentence, (*on_new_values(data, np.vstack([plan, base]), used), *idle))
+    return Change(plan, before, after, draws, (*on_new_values(data, np.vstack([plan, base]), used), *idle))
 
 
-def _differences(model: Model, count: int, plan: Floats, base: Floats, rng: np.random.Generator) -> Floats:
-    """(count, m) draws of the difference of the expected values, with the same function under both plans."""
-    x, scaled = np.vstack([plan, base]), np.vstack([model.scaling.inputs(one) for one in (plan, base)])
-    # A row that the plans share is drawn once, and so differs by exactly nothing.
-    distinct, places = np.unique(scaled, axis=0, return_inverse=True)
-    mean, covariance = model.posterior.joint(distinct)
+def _differences(model: Model, normals: Floats, plan: Floats, base: Floats) -> Floats:
+    """From (count, 2m) `normals`, draws of the difference of the expected values, with one function for both plans."""
+    x, scaled = np.vstack([plan, base]), [model.scaling.inputs(one) for one in (plan, base)]
+    mean, covariance = model.posterior.joint(np.vstack(scaled))
     variances, axes = np.linalg.eigh(covariance)
     spread = np.sqrt(np.maximum(np.diag(covariance), 1e-18))
-    normal = rng.standard_normal((count, len(mean))) @ (axes * np.sqrt(np.maximum(variances, 0.0))).T / spread
-    latents = (Latent((mean + node * spread)[places], np.zeros(len(x))) for node in _NODES)
-    expected = np.array([model.predictor.at(x, latent).mean for latent in latents])
-    values = np.column_stack([np.interp(normal[:, at], _NODES, expected[:, row]) for row, at in enumerate(places)])
-    return values[:, : len(plan)] - values[:, len(plan) :]
+    # The symmetric root, so that groups which share their normals err the same way.
+    scores = normals @ (axes * np.sqrt(np.maximum(variances, 0.0)) @ axes.T) / spread
+    expected = np.array([model.predictor.at(x, Latent(mean + node * spread, np.zeros(len(x)))).mean for node in _NODES])
+    values = np.column_stack([np.interp(own, _NODES, curve) for own, curve in zip(scores.T, expected.T, strict=True)])
+    return (values[:, : len(plan)] - values[:, len(plan) :]) * (scaled[0] != scaled[1]).any(axis=1)

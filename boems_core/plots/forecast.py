@@ -1,6 +1,7 @@
 """A forecast as it was asked for, a line with its band and paths or a bar for each total, and how past ones did."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from boems_core.forecast.periods import past_totals, period_names
 from boems_core.forecast.table import Forecast
 from boems_core.forecast.what_if import WhatIf
 from boems_core.gp.observations.transforms import Angle
-from boems_core.plots.fit import ahead_figure
+from boems_core.plots.fit import ahead_figure, curve_with_band
 from boems_core.plots.theme import ACCENT, DATA, MODEL, series_color, translucent
 from boems_core.plots.traces import Trace, bars, figure, line, points, reduced_rows, rule, shown, with_labels
 from boems_core.plots.wrapping import angle_of, wrapped_line
@@ -31,10 +32,35 @@ def forecast_figure(data: Dataset, forecast: Forecast, by: Forecaster | None = N
     else:
         drawn = ahead_figure(data, forecast.times, values[:3], band.centre, band.name, by)
         angle = angle_of(by.models[0] if by else None)
+        drawn.add_traces([one for level in band.further_levels for one in _further(data, forecast, level, angle)])
         drawn.add_traces([_path(data, forecast.times, path, place, angle) for place, path in enumerate(paths)])
     if band.above is not None:
         drawn.add_shape(rule(y=band.above, label=numeral(band.above, 7)))
     return drawn
+
+
+def _further(data: Dataset, forecast: Forecast, level: float, angle: Angle | None) -> list[Trace]:
+    """The band of one of the further levels."""
+    name, (centre, lower, upper) = f"{level:g}% band", _ends(forecast, level)
+    if data.time_input is None:
+        return [_thick_bars(1 + np.arange(len(centre)), forecast, level)]
+    order = np.argsort(forecast.times, kind="stable")
+    rows = order[reduced_rows(lower[order], upper[order])]
+    column, ends = data.inputs[data.time_input], (centre[rows], lower[rows], upper[rows])
+    return curve_with_band(column.kind, shown(column, forecast.times[rows]), *ends, "", name, angle)[:-1]
+
+
+def _ends(forecast: Forecast, level: float) -> tuple[Floats, Floats, Floats]:
+    values = forecast.values
+    return values[forecast.band.centre], values[f"lower_{level:g}"], values[f"upper_{level:g}"]
+
+
+def _thick_bars(places: Any, forecast: Forecast, level: float) -> Trace:
+    centre, lower, upper = _ends(forecast, level)
+    error = {"array": upper - centre, "arrayminus": centre - lower, "color": translucent(MODEL, 0.6), "thickness": 7}
+    return points(
+        places, centre, MODEL, f"{level:g}% band", 6, "square", error_y=error | {"width": 0}, hoverinfo="skip"
+    )
 
 
 def _path(data: Dataset, times: Floats, path: Floats, place: int, angle: Angle | None) -> Trace:
@@ -70,6 +96,7 @@ def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go
     )
     traces += _bars(places, centre, is_partial, MODEL, band.centre)
     traces.append(points(places, centre, MODEL, band.name, 8, "line-ns-open", error_y=error, **with_labels(labels)))
+    traces += [_thick_bars(places, forecast, level) for level in band.further_levels]
     if np.any(so_far := values.get("so_far", 0)):
         traces.append(bars(places, so_far, DATA, "so far"))
     traces += [

@@ -18,6 +18,7 @@ from boems_core.explain.rivals import rival_structures
 from boems_core.explain.sentences import describe, how_they_add_up
 from boems_core.explain.warnings import set_aside_table, warnings_of
 from boems_core.forecast.backtest import Backtest, in_plain_words, pooled
+from boems_core.forecast.band import Band
 from boems_core.forecast.error_tables import horizons_table, origins_table, outcomes_table, tested_rows
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.holdout import holdout_outcomes, verdict
@@ -29,9 +30,12 @@ from boems_core.plots.evidence import evidence_figure, size_figure
 from boems_core.plots.forecast import backtest_figure, forecast_figure, tested_figure
 from boems_core.plots.theme import template
 from boems_core.plots.tree import model_tree_figure
+from boems_core.reading.grouping import name_of
 from boems_core.reading.options import ReadOptions
+from boems_core.reading.plans import PlanFile
 from boems_core.reading.summary import headline
 from boems_core.runs.comparing.standings import ON_DIFFERENCES, ON_MEDIANS, Standings, medians, paired_differences
+from boems_core.runs.groups.forecasts import forecasting
 from boems_core.runs.groups.standings import (
     ON_HORIZONS,
     Group,
@@ -128,8 +132,8 @@ def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
     }
 
 
-def groups_html(log: GroupsLog) -> str:
-    """The page of a run of groups. Every group is in its table, and the worst are drawn."""
+def groups_html(log: GroupsLog, ahead: int | PlanFile | None = None) -> str:
+    """The page of a run of groups: their forecast for a horizon or a plan `ahead`, their table, and the worst drawn."""
     groups, steps, (notes, _) = ranked(log), by_horizon(log), remarks(log)
     table, searched = groups_table(log, groups), [group for group in groups if not group.standing.problem]
     return _offline_page(
@@ -137,6 +141,7 @@ def groups_html(log: GroupsLog) -> str:
         log=log,
         warnings=in_words(log.notes),
         overview=overview(log),
+        forecast=None if ahead is None else _forecast_of_groups(log, ahead),
         groups=table.assign(warnings=in_words(list(table["warnings"]))),
         steps=steps,
         on_steps=ON_HORIZONS,
@@ -146,6 +151,20 @@ def groups_html(log: GroupsLog) -> str:
         notes=in_words(notes[:_MOST_NOTES]),
         more_notes=len(notes[_MOST_NOTES:]),
     )
+
+
+def _forecast_of_groups(log: GroupsLog, ahead: int | PlanFile) -> dict[str, Any]:
+    *_, found = forecasting(log, Request(ahead, Band(total="all"), sums=True, skip_missing=True))
+    assert found and found.summed
+    labels, values = list(found.each), pd.concat(pd.DataFrame(one.values) for one in found.each.values())
+    rows = {"group": list(map(name_of, labels)), "rows": values["steps"], "average": values["mean"] / values["steps"]}
+    rows |= {"total": values["mean"], "95% band from": values["lower"], "to": values["upper"]}
+    return {
+        "note": " ".join(in_words(found.notes)),
+        "warnings": in_words(found.warnings),
+        "figure": forecast_figure(found.summed, found.each[labels[-1]]),
+        "totals": pd.DataFrame(rows).iloc[[-1, *range(len(labels) - 1)]],
+    }
 
 
 def _drawn(log: GroupsLog, group: Group) -> dict[str, Any]:

@@ -41,6 +41,7 @@ class NewRows:
     others: Columns = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     problems: dict[int, str] = field(default_factory=dict)  # why the rows do not give an input, by its index
+    not_given: int = 0  # the last rows, whose further inputs are yet to be forecast
 
     @classmethod
     def at(cls, dataset: Dataset, x: Floats) -> "NewRows":

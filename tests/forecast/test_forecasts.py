@@ -12,8 +12,9 @@ from boems_core.forecast.band import Band
 from boems_core.forecast.baselines import baselines
 from boems_core.forecast.calibration import spread_factor
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.future_inputs import future_inputs
 from boems_core.forecast.holdout import OURS, Outcomes, holdout_outcomes, verdict
-from boems_core.forecast.table import forecast_table, future_inputs
+from boems_core.forecast.table import forecast_table
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED
 from boems_core.prepare.split import split

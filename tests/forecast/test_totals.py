@@ -18,11 +18,12 @@ from boems_core.data.dataset import Dataset
 from boems_core.forecast import paths as drawing
 from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.future_inputs import future_inputs
 from boems_core.forecast.level import level_prediction
 from boems_core.forecast.paths import sample_paths
 from boems_core.forecast.periods import Periods, totals_for
 from boems_core.forecast.sums import Sums
-from boems_core.forecast.table import Request, forecast_table, future_inputs, predicted
+from boems_core.forecast.table import Request, forecast_table, predicted
 from boems_core.search.result import fit_model
 from boems_core.search.settings import SearchSettings
 

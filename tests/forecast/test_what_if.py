@@ -68,7 +68,7 @@ def test_a_report_opens_with_the_plans_forecast_and_tells_past_errors_plainly(tm
     assert found["total_error"] == pytest.approx(errors.groupby(rows["origin"]).sum().abs().mean())
     run.report(tmp_path / "report.html", at=BASE)
     page, total = (tmp_path / "report.html").read_text(encoding="utf-8"), run.forecast(at=BASE)["mean"].sum()
-    order = [f"load adds up to {total:.5g}", "true future of", "An effect of heat", "<h2>The kernel"]
+    order = ["load averages", f"their total is {total:.5g}", "true future of", "An effect of heat", "<h2>The kernel"]
     assert sorted(order, key=page.index) == order
 
 

@@ -59,6 +59,7 @@ def test_each_group_takes_a_further_input_from_a_file(open_app, downloads, monke
     app = upload(open_app("explore", source="Upload", budget="2"), "shops.csv", shops(further=True))
     control(app.multiselect, "Inputs").set_value(["month", "price"]).run()
     after_jobs(control(app.button, "Forecast each").click().run())
+    control(app.button_group, "Where").set_value("At my inputs").run()
     control(app.file_uploader, "Inputs to predict at").set_value(
         ("plan.csv", b"month,price\n2022-01,2", "text/csv")
     ).run()
@@ -67,6 +68,11 @@ def test_each_group_takes_a_further_input_from_a_file(open_app, downloads, monke
         assert "Out of date" in plain(control(app.number_input, "Band (%)").set_value(50.0).run().warning)
     given = read_csv(downloads["Download all forecasts"][1]())
     assert list(given["price"]) == [2, 2] and set(given["band (%)"]) == {95}
+    control(on_groups_tab(app, "What if").number_input, "Add to price").set_value(1.0).run()
+    if at_once == 1:
+        after_jobs(control(app.button, "Compare in each group").click().run())
+    assert "in 2 groups by" in plain(app.success)
+    assert len(read_csv(downloads["Download the comparison"][1]())) == 3
 
 
 def test_one_shop_is_updated_from_the_file_of_all_and_keeps_its_backtest(open_app, downloads, plain):

@@ -12,10 +12,11 @@ from boems_core.base.errors import InputError, NumericalError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.forecast.future_inputs import rows_at_steps
 from boems_core.forecast.level import is_level, level_prediction
 from boems_core.forecast.periods import rows_between, times_until
 from boems_core.forecast.sums import Sums
-from boems_core.forecast.table import Forecast, Request, predicted
+from boems_core.forecast.table import Forecast, Request
 from boems_core.reading.coordinates import encode_values
 from boems_core.reading.grouping import Labels, check_forecast_size, name_of
 from boems_core.reading.plans import Columns, NewRows, PlanFile
@@ -28,7 +29,7 @@ FEW_GROUPS = 30
 """Whose forecasts take less time than starting workers does."""
 _SILENT_SHARE = 0.2  # of a group's own span: it trades a question about a late shop against adding a closed one
 _ROUNDING_SHARE = 0.1  # of a total's change from row to row: it trades rounded totals against a match by chance
-_WAITING = "It has not been searched yet. Continue the run first."
+WAITING = "It has not been searched yet. Continue the run first."
 _STACKED_AT_ONCE = 100  # a small table is mostly overhead
 
 
@@ -72,8 +73,8 @@ def check_size(request: Request, by: Sequence[str], groups: int) -> None:
 def check_request(log: GroupsLog, request: Request) -> None:
     """Raises InputError for what no group can give, and for a sum that would lack some. It needs no search."""
     check_size(request, log.settings.by, len(log.datasets))
-    missing, times, totals = {}, {}, _totals(log) if request.sums else ()
-    for dataset, rows in zip(log.datasets, _rows_of_groups(log, request), strict=True):
+    missing, times, totals = {}, {}, totals_among(log) if request.sums else ()
+    for dataset, rows in zip(log.datasets, rows_of_groups(log, request), strict=True):
         if dataset in totals:
             continue
         if isinstance(rows, str):
@@ -81,13 +82,15 @@ def check_request(log: GroupsLog, request: Request) -> None:
         elif not request.sums or request.skip_missing:
             return
         else:
-            times[dataset] = _times(dataset, rows.x)
+            times[dataset] = times_of(dataset, rows.x)
     missing |= {name_of(labels): why for labels, why in log.unread}
     if times and log.dataset.is_series and isinstance(request.ahead, PlanFile):
         missing |= _lacking_times(times)
-    _check_missing(missing, bool(times), request)
-    if log.dataset.is_series and not request.band.total:
-        _check_same_times([one for one in times if not is_level(one)])
+    check_missing(missing, bool(times), request)
+    if log.dataset.is_series and not request.band.total and (mismatch := other_times(times)):
+        raise InputError(
+            f"{mismatch} Choose a --total to add them up over, or --skip-missing to add what there is at each time."
+        )
 
 
 def forecasting(
@@ -95,19 +98,19 @@ def forecasting(
 ) -> Iterator[Forecasts | None]:
     """Yields None as each of the run's datasets is done, but for the last, and then the forecasts of them all."""
     check_request(log, request)
-    totals = _totals(log) if request.sums else set()
+    totals = totals_among(log) if request.sums else set()
     bounds = log.settings.search.bounds or (0.0 if all(one.y.min() >= 0 for one in log.datasets) else None, None)
 
     def task(place: int, rows: NewRows | str) -> _Task:
         dataset, searched = log.datasets[place], log.searched.get(place)
         if searched is None and not is_level(dataset):
-            rows = _WAITING
+            rows = WAITING
         source = dataset if searched is None or is_level(dataset) else searched
         return _Task(source, rows, replace(request, ahead=0, sums=request.sums and dataset not in totals), bounds)
 
     each, total = dict[Labels, Forecast](), None
     missing = {name_of(labels): why for labels, why in log.unread}
-    tasks = (task(place, rows) for place, rows in enumerate(_rows_of_groups(log, request)))
+    tasks = (task(place, rows) for place, rows in enumerate(rows_of_groups(log, request)))
     for (labels, _), (found, share) in zip(log.members, map_tasks(_forecast, tasks), strict=True):
         if isinstance(found, str):
             missing[name_of(labels)] = found
@@ -115,7 +118,7 @@ def forecasting(
             each[labels], total = found, total + share if total and share else total or share
         if labels != log.members[-1].labels:
             yield None
-    _check_missing(missing, bool(each), request)
+    check_missing(missing, bool(each), request)
     yield _joined(log, request, each, total, missing, totals)
 
 
@@ -128,15 +131,15 @@ def _forecast(task: _Task) -> tuple[Forecast | str, Sums | None]:
             dataset, used, prediction = source, [], level_prediction(source, len(rows.x), band, bounds)
         else:
             forecaster = Forecaster(opened(source).result)
-            rows.require(used := forecaster.inputs_used)
-            dataset, prediction = forecaster.dataset, predicted(forecaster, rows.x, band)
+            dataset, used = forecaster.dataset, forecaster.inputs_used
+            rows, prediction = request.predicted_at(forecaster, rows)
         share = Sums.of(dataset, rows.x, band, prediction, shared=True) if request.sums else None
         return Forecast.of(dataset, rows, band, prediction, used), share
     except (InputError, NumericalError) as error:
         return str(error), None
 
 
-def _rows_of_groups(log: GroupsLog, request: Request) -> Iterator[NewRows | str]:
+def rows_of_groups(log: GroupsLog, request: Request) -> Iterator[NewRows | str]:
     """Or why a group has none. Groups that are added up go as far as each other, wherever their own rows end."""
     ahead, by = request.ahead, log.settings.by
     last = _latest(log.datasets) if request.sums and log.dataset.is_series else None
@@ -148,24 +151,24 @@ def _rows_of_groups(log: GroupsLog, request: Request) -> Iterator[NewRows | str]
             if until is None:
                 yield request.rows_for(dataset, dict(zip(by, member.labels, strict=True)))
                 continue
-            after, end = _coordinates(dataset, [last, until])
+            after, end = coordinates_of(dataset, [last, until])
             x = replace(request, ahead=max(len(times_until(dataset, end)), 1)).rows_for(dataset).x
-            yield NewRows.at(dataset, x[rows_between(dataset, x, after, request.band.total)])
+            yield rows_at_steps(dataset, x[rows_between(dataset, x, after, request.band.total)])
         except InputError as error:
             yield str(error)
 
 
-def _times(dataset: Dataset, x: Floats) -> np.ndarray:
+def times_of(dataset: Dataset, x: Floats) -> np.ndarray:
     """In the user's values, since the groups' coordinates may differ."""
     return dataset.inputs[dataset.time_input or 0].decode(x[:, dataset.time_input or 0])
 
 
-def _coordinates(dataset: Dataset, times: Any) -> Floats:
+def coordinates_of(dataset: Dataset, times: Any) -> Floats:
     return encode_values(dataset.inputs[dataset.time_input or 0], np.asarray(times))
 
 
 def _end(dataset: Dataset) -> Any:
-    return _times(dataset, dataset.x[-1:])[0]
+    return times_of(dataset, dataset.x[-1:])[0]
 
 
 def _latest(datasets: Sequence[Dataset]) -> Any:
@@ -178,7 +181,7 @@ def _common_end(datasets: Sequence[Dataset], last: Any, horizon: int) -> Any:
     datasets[0].future_times(horizon)  # refuses a bad one
 
     def step(dataset: Dataset, count: int) -> Any:
-        passed = len(times_until(dataset, _coordinates(dataset, [last])[0]))
+        passed = len(times_until(dataset, coordinates_of(dataset, [last])[0]))
         return dataset.inputs[dataset.time_input or 0].decode(dataset.future_times(passed + count)[-1:])[0]
 
     going_on = [one for one in datasets if not _is_silent(one, last)]
@@ -187,7 +190,7 @@ def _common_end(datasets: Sequence[Dataset], last: Any, horizon: int) -> Any:
 
 def _is_silent(dataset: Dataset, last: Any) -> bool:
     first, end = dataset.x[[0, -1], dataset.time_input]
-    return bool(_coordinates(dataset, [last])[0] - end > max(_SILENT_SHARE * (end - first), 1.5 * dataset.step))
+    return bool(coordinates_of(dataset, [last])[0] - end > max(_SILENT_SHARE * (end - first), 1.5 * dataset.step))
 
 
 def _spoken_end(dataset: Dataset) -> str:
@@ -207,35 +210,33 @@ def _lacking_times(times: dict[Dataset, np.ndarray]) -> dict[str, str]:
     found, asked = {}, np.unique(np.concatenate(list(times.values())))
     for dataset, own in times.items():
         if len(others := np.setdiff1d(asked, own)):
-            lacking = _coordinates(dataset, others)
+            lacking = coordinates_of(dataset, others)
             if len(lacking := np.intersect1d(lacking.round(6), times_until(dataset, lacking.max()).round(6))):
                 first = dataset.inputs[dataset.time_input or 0].format_value(lacking[0])
                 found[dataset.name] = f"The plan has no row for it at {len(lacking):,} of its times, from {first}."
     return found
 
 
-def _check_same_times(datasets: Sequence[Dataset]) -> None:
-    """A month's sales can't be added to a day's, nor a week that is dated Monday to one that is dated Sunday."""
-    times = {one.name: np.unique(_times(one, one.x)) for one in datasets}
+def other_times(datasets: Iterable[Dataset]) -> str:
+    """Why they can't be added row by row, if so: a month's sales to a day's, or Mondays' weeks to Sundays'."""
+    times = {one.name: np.unique(times_of(one, one.x)) for one in datasets if not is_level(one)}
     steps = {name: np.median(np.diff(own)) for name, own in times.items() if len(own) > 1}
     finest = min(steps, key=lambda name: (steps[name], -len(times[name])), default="")
     for name, step in steps.items():
         own, usual = times[name], times[finest]
         overlap = own[(usual[0] <= own) & (own <= usual[-1])]
         if step > 1.5 * steps[finest] or (len(overlap) and not np.isin(overlap, usual).any()):
-            raise InputError(
-                f"The rows of '{name}' and '{finest}' are not for the same times, so they can't be added row by "
-                "row. Choose a --total to add them up over, or --skip-missing to add what there is at each time."
-            )
+            return f"The rows of '{name}' and '{finest}' are not for the same times, so they can't be added row by row."
+    return ""
 
 
-def _totals(log: GroupsLog) -> set[Dataset]:
+def totals_among(log: GroupsLog) -> set[Dataset]:
     """The groups of a label such as "All shops", whose rows are the sum of those with the column's other labels."""
     found: set[Dataset] = set()
     for labels in zip(*(member.labels for member in log.members), strict=True):
         if len(set(labels)) < 3 or not log.dataset.is_series:
             continue
-        rows = pd.concat([pd.Series(one.y, _times(one, one.x)) for one in log.datasets], keys=labels)
+        rows = pd.concat([pd.Series(one.y, times_of(one, one.x)) for one in log.datasets], keys=labels)
         by_label = rows.groupby(level=[0, 1]).sum()
         misses = (by_label.groupby(level=1).transform("sum") - 2 * by_label).abs().groupby(level=0).quantile(0.9)
         changes = by_label.groupby(level=0).diff().abs().groupby(level=0)
@@ -245,7 +246,7 @@ def _totals(log: GroupsLog) -> set[Dataset]:
     return found
 
 
-def _check_missing(missing: dict[str, str], has_some: bool, request: Request) -> None:
+def check_missing(missing: dict[str, str], has_some: bool, request: Request) -> None:
     name, why = next(iter(missing.items()), ("", ""))
     if not has_some:
         raise InputError(f"No group could be forecast. The first, '{name}': {why}")
@@ -254,6 +255,14 @@ def _check_missing(missing: dict[str, str], has_some: bool, request: Request) ->
             f"The sum would lack {listing(missing, 8)}. '{name}': {why} To add up only what there is, "
             "choose --skip-missing."
         )
+
+
+def label_of_sum(log: GroupsLog) -> str:
+    """One that no group of the run has."""
+    label = "(all)"
+    while any(member.labels == (label,) * len(log.settings.by) for member in log.members):
+        label = f"{label[:-1]} groups)"
+    return label
 
 
 def _joined(
@@ -265,29 +274,31 @@ def _joined(
     totals: set[Dataset],
 ) -> Forecasts:
     datasets = [one for one, member in zip(log.datasets, log.members, strict=True) if member.labels in each]
-    warnings = [f"{name} has no forecast. {why}" for name, why in missing.items() if why != _WAITING]
+    warnings = [f"{name} has no forecast. {why}" for name, why in missing.items() if why != WAITING]
     if waiting := len(missing) - len(warnings):
         warnings.append(f"{waiting:,} of the groups are yet to be searched, and have no forecast.")
     warnings += [without_search(one.name, one) for one in datasets if is_level(one)]
     said = [(name_of(labels), text) for labels, one in each.items() for text in one.warnings]
     summed, count = None, len(each)
     if total:
-        label = "(all)"
-        while any(member.labels == (label,) * len(log.settings.by) for member in log.members):
-            label = f"{label[:-1]} groups)"
-        datasets = [one for one in datasets if one not in totals]
-        summed = _summed(datasets, label)
+        label, datasets = label_of_sum(log), [one for one in datasets if one not in totals]
+        summed = summed_rows(datasets, label)
         if (is_short := total.rows["groups"] < len(datasets)).any() and request.band.total:
             total.rows["partial"] |= is_short
+        if total.moments and other_times(datasets):
+            total = replace(total, moments=None)  # such rows have no peak in common
         whole = Forecast.of_sums(summed, request.band, total)
         each = each | {(label,) * len(log.settings.by): whole}
         said += _on_the_sum(datasets, label, len(missing), bool(is_short.any()) and not request.band.total)
         said += [(label, text) for text in whole.warnings if text not in {text for _, text in said}]
     notes = list(dict.fromkeys(note for one in each.values() for note in one.notes))
-    if totals:
-        names = listing((one.name for one in log.datasets if one in totals), 8)
-        notes.append(f"The sum leaves out {names}, whose rows are the sum of other groups' already.")
-    return Forecasts(log.settings.by, each, summed, notes, warnings + gathered(said, count))
+    return Forecasts(log.settings.by, each, summed, notes + on_totals(log, totals), warnings + gathered(said, count))
+
+
+def on_totals(log: GroupsLog, totals: set[Dataset]) -> list[str]:
+    """A note, if there are such `totals` among the run's groups."""
+    names = listing((one.name for one in log.datasets if one in totals), 8) if totals else ""
+    return [f"The sum leaves out {names}, whose rows are the sum of other groups' already."] * bool(totals)
 
 
 def _on_the_sum(datasets: Sequence[Dataset], label: str, missing: int, is_uneven: bool) -> list[tuple[str, str]]:
@@ -304,19 +315,19 @@ def _on_the_sum(datasets: Sequence[Dataset], label: str, missing: int, is_uneven
         found.append((label, "Where only some groups have a time, as when others are shut, it is the sum of those."))
     last = _latest(datasets)
     for one in datasets:
-        if _end(one) < last and len(times_until(one, _coordinates(one, [last])[0])):
+        if _end(one) < last and len(times_until(one, coordinates_of(one, [last])[0])):
             found.append((one.name, f"Its rows end at {_spoken_end(one)}. The sum takes it that it goes on."))
     return found
 
 
-def _summed(datasets: Sequence[Dataset], name: str) -> Dataset:
+def summed_rows(datasets: Sequence[Dataset], name: str) -> Dataset:
     """The groups' targets added up, as far as all of them go. Of tables, the largest stands for all."""
     first = largest(datasets)
     if first.time_input is None:
         return first
-    rows = pd.Series(np.concatenate([one.y for one in datasets]), np.concatenate([_times(d, d.x) for d in datasets]))
+    rows = pd.Series(np.concatenate([one.y for one in datasets]), np.concatenate([times_of(d, d.x) for d in datasets]))
     sums = rows.groupby(level=0).sum().loc[: min(map(_end, datasets))]
-    x, column = _coordinates(first, sums.index)[:, None], first.inputs[first.time_input]
+    x, column = coordinates_of(first, sums.index)[:, None], first.inputs[first.time_input]
     return Dataset(x, sums.to_numpy(), (column,), first.target, name, 0)
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from zlib import crc32
 
-from boems_core.base.limits import MAX_PATH_POINTS
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.table import most_steps
 from boems_core.gp.model import Model
@@ -20,9 +19,7 @@ from boems_core.ui.state import Number, OneOf, session_cached
 
 def steps_ahead(run: RunLog, data: Dataset) -> Number | None:
     """One choice for a run, each of its groups and its updates. None if `data`, which is of that run, has no future."""
-    # One series has its further inputs forecast too, and groups don't.
-    can_forecast_inputs = data.is_series and not isinstance(run, GroupsLog)
-    if not (most := max(most_steps(data), MAX_PATH_POINTS * can_forecast_inputs)):
+    if not (most := most_steps(data)):
         return None
     usual = min(default_horizon(largest(run.datasets) if len(run.datasets) > 1 else data), most)
     tip, scope = (

@@ -1,8 +1,10 @@
 """The Forecast tab, of one search or of a run of groups. Many groups wait for a button."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -13,7 +15,7 @@ from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.periods import totals_for
 from boems_core.forecast.table import Forecast, Request
 from boems_core.plots.forecast import forecast_figure
-from boems_core.reading.grouping import name_of
+from boems_core.reading.grouping import Labels, name_of
 from boems_core.reading.plans import open_plan
 from boems_core.reading.values.cells import listing
 from boems_core.runs.groups.forecasts import Forecasts, check_request, forecasting
@@ -29,7 +31,9 @@ from boems_core.ui.widgets import action_button, download_table, show_table
 _AT_ONCE = 8  # groups
 _AHEAD, _AT, _NO_TOTAL = "Steps ahead", "At my inputs", "none"
 _LEVEL = Number("band", Band().level, "Band (%)", "How much the band holds.", low=1.0, high=99.9)
-_SECOND_LEVEL = Number("band2", None, "Second band (%)", "Adds its two ends to the table.", low=1.0, high=99.9)
+_SECOND_LEVEL = Number(
+    "band2", None, "Second band (%)", "It is drawn too, and adds its two ends to the table.", low=1.0, high=99.9
+)
 _MEDIAN = Flag("median", False, "Median", "The median in place of the mean. They differ under logs.")
 _NOISE = Flag("noise", True, "Noise", "On: the band of a new observation. Off: that of the value to be expected.")
 _PATHS = Number("paths", 0, "Paths", "Draws this many possible futures.", low=0, high=20)
@@ -128,39 +132,67 @@ def show_group_forecasts(log: GroupsLog, run_id: str) -> None:
         names = literal(listing((column.name for column in data.inputs), 12))
         st.markdown(f"Upload the {names} to predict at: for all groups alike, or with {literal(listing(by))} too.")
         _PLAN.draw()
-    if (asked := _request(data, steps, by)) is None:
+    if (asked := chosen_of_groups(log)) is None:
         return
     request = replace(asked, sums=sums, skip_missing=skips)
+    chosen = {"Band": request.band, _SUM.label: sums, _SKIP.label: skips}
+    work, draw = partial(forecasting, log, request), partial(_draw_groups, log, run_id)
+    for_each_group(log, run_id, request, ("Forecasts", "Forecast each group"), chosen, work, draw)
+
+
+def chosen_of_groups(log: GroupsLog) -> Request | None:
+    """What the Forecast tab asks of all groups. None while a plan is awaited."""
+    return _request(data := largest(log.datasets), steps_ahead(log, data), log.settings.by)
+
+
+def for_each_group(
+    log: GroupsLog,
+    run_id: str,
+    request: Request,
+    names: tuple[str, str],
+    chosen: dict[str, Any],
+    work: Callable[..., Iterator[Any]],
+    draw: Callable[[Any], None],
+) -> None:
+    """Draws the last record of the `work`, which takes a map. Many groups wait for a button, and run as a job.
+
+    `names` are those of the job and the button. `chosen` has what the result depends on besides the `request`'s rows.
+    """
+    title, button = names
     if len(log.datasets) <= _AT_ONCE:
-        found = session_cached(("forecasts", log, request), lambda: deque(forecasting(log, request), 1).pop())
-        _draw_groups(log, run_id, found)
+        draw(session_cached((title, log, request, *chosen.values()), lambda: deque(work(map), 1).pop()))
         return
-    where = {_AHEAD: request.ahead} if way == _AHEAD else {_PLAN.label: _PLAN.value}
-    chosen = {"Where": way, **where, "Band": request.band, _SUM.label: sums, _SKIP.label: skips}
+    where = {_AHEAD: request.ahead} if isinstance(request.ahead, int) else {_PLAN.label: _PLAN.value}
     done = {"Groups searched": len(log.searched), "Evaluations": log.settings.budget}
-    background = Background("forecasts", chosen | done, run_id)
+    background = Background(
+        title.lower(), {"Where": _AHEAD if _AHEAD in where else _AT} | where | chosen | done, run_id
+    )
 
     def begin() -> None:
         check_request(log, request)
-        title, count = f"Forecasts of {log.name}", len(log.datasets)
-        background.start(lambda workers: forecasting(log, request, workers.map), title, count, cluster=True)
+        background.start(lambda workers: work(workers.map), f"{title} of {log.name}", len(log.datasets), cluster=True)
 
-    action_button("Forecast each group", begin, type="primary", help="From the searches that the run has.")
-    background.follow("group", lambda job: _draw_groups(log, run_id, job.records[-1]), "Press **Forecast each group**.")
+    action_button(button, begin, type="primary", help="From the searches that the run has.")
+    background.follow("group", lambda job: draw(job.records[-1]), f"Press **{button}**.")
+
+
+def group_to_draw(log: GroupsLog, run_id: str, among: Iterable[Labels]) -> tuple[int, Labels]:
+    """A control that picks one of these: its number in the run, or 0 for their sum, and its labels."""
+    # By number, since an address should not hold users' labels.
+    known = {member.labels: place + 1 for place, member in enumerate(log.members)}
+    labels = dict(sorted((known.get(one, 0), one) for one in among))
+    tip, numbers = "The group to draw.", list(labels)
+    shown = OneOf("shown", numbers[0], "Show", tip, options=numbers, titles=lambda n: name_of(labels[n]), scope=run_id)
+    return (number := shown.draw(width=260)), labels[number]
 
 
 def _draw_groups(log: GroupsLog, run_id: str, found: Forecasts | None) -> None:
     if found is None:
         return
     show_warnings([*remarks(log)[1], *found.warnings])
-    # By number, since an address should not hold users' labels. The sum is 0.
-    known = {member.labels: place + 1 for place, member in enumerate(log.members)}
-    labels = dict(sorted((known.get(one, 0), one) for one in found.each))
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        tip, numbers = "The group to draw.", list(labels)
-        shown = OneOf("shown", numbers[0], "Show", tip, options=numbers, titles=lambda n: name_of(labels[n]))
-        number = replace(shown, scope=run_id).draw(width=260)
-        forecast = found.each[labels[number]]
+        number, labels = group_to_draw(log, run_id, found.each)
+        forecast = found.each[labels]
         download_forecast("Download all forecasts", lambda: found.table, forecast.band, log.name)
     is_searched = (searched := log.searched.get(number - 1)) and searched.packed
     by = Forecaster(opened_search(log, number - 1).result) if is_searched else None

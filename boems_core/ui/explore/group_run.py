@@ -8,6 +8,7 @@ from boems_core.forecast.backtest import BacktestSettings
 from boems_core.plots.forecast import backtest_figure
 from boems_core.plots.report import groups_html, in_words
 from boems_core.runs.execution.jobs import Status
+from boems_core.runs.groups.forecasts import FEW_GROUPS
 from boems_core.runs.groups.standings import (
     ON_HORIZONS,
     RATIO,
@@ -22,14 +23,15 @@ from boems_core.runs.groups.starting import with_backtests
 from boems_core.runs.runtime import RunView
 from boems_core.runs.storage.groups import GroupsLog
 from boems_core.ui.explore.focus import Focus, opened_group, opened_search, steps_ahead
-from boems_core.ui.explore.forecast import show_group_forecasts
+from boems_core.ui.explore.forecast import chosen_of_groups, show_group_forecasts
 from boems_core.ui.explore.update import offer_update
 from boems_core.ui.explore.validation import backtest_choices
+from boems_core.ui.explore.what_if import show_group_what_ifs
 from boems_core.ui.job_controls import Start, follow_run, say_address_shares
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.runtime import runtime, visitor_id
 from boems_core.ui.state import OneOf, labelled, say_if_outdated
-from boems_core.ui.text import literal, show_listed, show_warnings
+from boems_core.ui.text import literal, show_listed, show_warnings, shown_errors
 from boems_core.ui.widgets import action_button, download, download_run, download_table, lazy_tabs, show_table
 
 _NOT_OWN = "To test this run anew, download it and upload it on the Runs page."
@@ -50,6 +52,7 @@ def show_groups(view: RunView, start: Start, show_one: Callable[[Focus], None]) 
     if not view.status.active and opened.options:
         sections = {
             "Forecast": lambda: show_group_forecasts(log, view.id),
+            "What if": lambda: show_group_what_ifs(log, view.id),
             "Test": lambda: _show_backtests(view),
             "Update": lambda: offer_update(view),
             "Notes": lambda: _show_remarks(log),
@@ -143,7 +146,11 @@ def _show_remarks(log: GroupsLog) -> None:
 
 def _show_downloads(view: RunView) -> None:
     log = _log(view)
+    request = None
+    with shown_errors():
+        request = chosen_of_groups(log)
+    ahead = request.ahead if request and len(log.datasets) <= FEW_GROUPS else None
     with st.container(horizontal=True):
-        download("Report", lambda: groups_html(log), f"{log.name}.html", "One page that works offline.")
+        download("Report", lambda: groups_html(log, ahead), f"{log.name}.html", "One page that works offline.")
         download_table("Table of groups", lambda: groups_table(log), f"{log.name}-groups")
         download_run(view.id, log.name)

@@ -1,5 +1,6 @@
 """The What if tab: the Forecast tab's inputs, changed by hand."""
 
+from dataclasses import replace
 from functools import partial
 from zlib import crc32
 
@@ -11,17 +12,22 @@ from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import Request
-from boems_core.forecast.what_if import what_if
+from boems_core.forecast.what_if import WhatIf, change
 from boems_core.plots.forecast import what_if_figure
 from boems_core.reading.coordinates import encode_values
+from boems_core.reading.plans import open_plan
+from boems_core.runs.groups.standings import largest
+from boems_core.runs.groups.what_ifs import Shifts, WhatIfs, comparing
+from boems_core.runs.storage.groups import GroupsLog
 from boems_core.ui.explore.focus import Focus
-from boems_core.ui.explore.forecast import chosen_request
+from boems_core.ui.explore.forecast import chosen_of_groups, chosen_request, for_each_group, group_to_draw
 from boems_core.ui.live_chart import live_chart
-from boems_core.ui.state import Number, session_cached
+from boems_core.ui.state import File, Number, session_cached
 from boems_core.ui.text import literal, show_warnings
 from boems_core.ui.widgets import download_table, show_table
 
 _MOST_SHIFTS = 6
+_OTHER_PLAN = File("versus", "Another plan", "The base's rows, with other inputs.", purpose="inputs")
 
 
 def show_what_if(focus: Focus) -> None:
@@ -37,14 +43,8 @@ def show_what_if(focus: Focus) -> None:
     base, is_guessed = session_cached(("base", key, request.ahead), partial(_base, request, forecaster))
     guessed = ", whose inputs were forecast and count as known here" * is_guessed
     st.caption(f"The base is the Forecast tab's rows{guessed}. Add to an input in every row, or edit single cells.")
-    plan, tip = base.copy(), "Added to this input in every row of the plan."
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        for dim in [dim for dim in dims if len(np.unique(data.x[:, dim])) > 2 and not data.inputs[dim].levels][
-            :_MOST_SHIFTS
-        ]:
-            label = f"Add to {literal(data.inputs[dim].name)}"
-            shift = Number(f"add{dim}", 0.0, label, tip, scope=data.fingerprint)
-            plan[:, dim] += shift.draw(width=180, step=1.0, format="%.10g")
+    added = dict(_shifts(data, dims))
+    plan = base + [added.get(column.name, 0.0) for column in data.inputs]
     left, right = st.columns([2, 3])
     with left:
         plan = _edited(data, plan, dims, focus.key(f"edits_{crc32(base.tobytes())}"))
@@ -52,15 +52,69 @@ def show_what_if(focus: Focus) -> None:
         right.info("The plan is still the same as the base.")
         return
     found = session_cached(
-        ("what if", key, request, plan.tobytes()), lambda: what_if(forecaster, plan, base, request.band)
+        ("what if", key, request, plan.tobytes()), lambda: change(forecaster, plan, base).told(data, request.band)
     )
     with right:
-        st.success(literal(found.sentence))
-        live_chart(what_if_figure(data, found), key="what_if", height=260, view=f"{focus.view.id}/{request.band.total}")
+        _draw(data, found, f"{focus.view.id}/{request.band.total}")
+    _show_rows(found, focus.name)
+
+
+def show_group_what_ifs(log: GroupsLog, run_id: str) -> None:
+    """The tab for all groups of the run `log`, whose id is `run_id`."""
+    data, by = largest(log.datasets), log.settings.by
+    if not (dims := [dim for dim in range(len(data.inputs)) if dim != data.time_input]):
+        st.markdown("The groups have no input that a plan could change. Add one, such as a price, to **Inputs**.")
+        return
+    if (base := chosen_of_groups(log)) is None:
+        st.markdown("Upload the rows to start from on the **Forecast** tab.")
+        return
+    st.caption(
+        "The base is the Forecast tab's rows. Inputs that were forecast count as known here. Add to an input in every "
+        "row, or upload another plan for the same rows. To edit single cells, open a group."
+    )
+    shifts, upload, plan = _shifts(data, dims), _OTHER_PLAN.draw(), base
+    if upload:
+        plan = replace(
+            base, ahead=session_cached(("plan", upload, data, by), lambda: open_plan(upload, by=by, run=data))
+        )
+    elif not shifts:
+        st.info("The plan is still the same as the base.")
+        return
+
+    def draw(found: WhatIfs | None) -> None:
+        if found:
+            number, labels = group_to_draw(log, run_id, found.each)
+            own = log.datasets[number - 1] if number else found.summed
+            _draw(own, found.each[labels], f"{run_id}/{number}/{base.band.total}")
+            _show_rows(found.joined, log.name)
+
+    chosen = {"Band": base.band, _OTHER_PLAN.label: upload, "Added": ", ".join(f"{a} {b:+}" for a, b in shifts)}
+    work = partial(comparing, log, plan, base, shifts=shifts)
+    for_each_group(log, run_id, base, ("Comparisons", "Compare in each group"), chosen, work, draw)
+
+
+def _shifts(data: Dataset, dims: list[int]) -> Shifts:
+    """A control for each of these inputs that is a quantity."""
+    names = [column.name for column in data.inputs]
+    quantities = [dim for dim in dims if len(np.unique(data.x[:, dim])) > 2 and not data.inputs[dim].levels]
+    tip, found = "Added to this input in every row of the plan.", []
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        for dim in quantities[:_MOST_SHIFTS]:
+            shift = Number(f"add{dim}", 0.0, f"Add to {literal(names[dim])}", tip, scope=data.fingerprint)
+            found.append((names[dim], shift.draw(width=180, step=1.0, format="%.10g")))
+    return tuple((name, size) for name, size in found if size)
+
+
+def _draw(data: Dataset, found: WhatIf, view: str) -> None:
+    st.success(literal(found.sentence))
+    live_chart(what_if_figure(data, found), key="what_if", height=260, view=view)
+
+
+def _show_rows(found: WhatIf, name: str) -> None:
     show_warnings(found.warnings)
-    names = [name + " (input)" * (name in found.table.columns[-5:]) for name in found.table.columns[:-5]]
+    names = [one + " (input)" * (one in found.table.columns[-5:]) for one in found.table.columns[:-5]]
     show_table(found.table.set_axis([*names, *found.table.columns[-5:]], axis=1), digits=5, height=250)
-    download_table("Download the comparison", lambda: found.table, f"{focus.name}-what-if")
+    download_table("Download the comparison", lambda: found.table, f"{name}-what-if")
 
 
 def _base(request: Request, forecaster: Forecaster) -> tuple[Floats, bool]:
