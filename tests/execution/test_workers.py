@@ -109,6 +109,14 @@ def test_short_work_starts_no_process_and_long_work_moves_to_them():
     assert toy.is_gone(other)
 
 
+def test_this_process_shares_a_batch_of_two_with_a_single_other():
+    with closing(GradualWorkers(2, patience_seconds=0)) as workers:
+        batches = (list(workers.map(toy.pid_after, [0.05, 0])) for _ in range(600))
+        first, second = next(pids for pids in batches if len(set(pids)) > 1)
+        assert first == os.getpid() and len(workers._pool._slots) == 1
+    assert toy.is_gone(second)
+
+
 def test_the_number_of_workers_is_checked():
     with pytest.raises(InputError, match="from 1 to"), open_workers(0):
         pass

@@ -22,19 +22,22 @@ ATTEMPTS = 3
 
 
 class LocalPool(Executor):
-    """No process starts before `warm_up` or the first task. Each imports the modules in `preload` as it starts."""
+    """A process starts at `warm_up`, or once a task needs it. Each imports the modules in `preload` as it starts."""
 
     def __init__(self, size: int | None = None, preload: tuple[str, ...] = ()) -> None:
         self.size = size or min(cpu_count(), MOST_DEFAULT_WORKERS)
-        self._queue = FairQueue()
-        self._slots = [_Slot(self._queue, preload) for _ in range(self.size)]
-        self._cold = threading.Lock()
+        self._queue, self._preload = FairQueue(), preload
+        self._slots: list[_Slot] = []
+        self._growing = threading.Lock()
 
-    def warm_up(self) -> None:
-        if self._cold.acquire(blocking=False):
-            # After multiprocessing's own handler, so it runs first and no worker is replaced as it is ended.
-            atexit.register(self.close)
-            for slot in self._slots:
+    def warm_up(self, count: int | None = None) -> None:
+        """Sees that `count` processes are started, by default all."""
+        with self._growing:
+            while len(self._slots) < min(self.size if count is None else count, self.size):
+                if not self._slots:
+                    # After multiprocessing's own handler, so it runs first and no worker is replaced as it is ended.
+                    atexit.register(self.close)
+                self._slots.append(slot := _Slot(self._queue, self._preload))
                 threading.Thread(target=slot.serve, name="boems-worker", daemon=True).start()
 
     @property
@@ -47,8 +50,9 @@ class LocalPool(Executor):
         return Load(self.size, *self._queue.counts())
 
     def submit(self, job: Hashable, function: Callable[[Any], Any], task: Any) -> Future[Any]:
-        self.warm_up()
-        return self._queue.put(job, cloudpickle.dumps((function, task)))
+        future = self._queue.put(job, cloudpickle.dumps((function, task)))
+        self.warm_up(sum(self._queue.counts()))
+        return future
 
     def close(self) -> None:
         atexit.unregister(self.close)

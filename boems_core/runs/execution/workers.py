@@ -1,5 +1,6 @@
 """A job's workers: its own in the foreground, or a share of the server's."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -21,6 +22,8 @@ Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 256
+PATIENCE_SECONDS = 0.3
+"""About half of what a process takes to start."""
 _TASKS_AHEAD_FOR_EACH_WORKER = 8
 
 
@@ -79,28 +82,41 @@ class Workers:
 
 
 class GradualWorkers(Workers):
-    """Maps in this process, and starts the others only once batches have taken long enough to repay them."""
+    """Maps in this process, and starts others only once batches have taken long enough to repay them.
 
-    def __init__(self, count: int | None, patience_seconds: float = 0.5) -> None:
+    This process still takes its share of a batch that has no more tasks than there are workers.
+    """
+
+    def __init__(self, count: int | None, patience_seconds: float = PATIENCE_SECONDS) -> None:
         super().__init__(InProcess())
-        self._count, self._patience = count, patience_seconds
+        self._count, self._patience = count, patience_seconds if count != 1 else math.inf
         self._pool: LocalPool | None = None
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
         waiting = deque(tasks)
         while waiting:
-            if len(waiting) > 1 and self._pool and self._pool.ready > 1:
-                yield from Workers(self._pool).map(function, waiting)
+            pool = self._warmed(function, len(waiting)) if len(waiting) > 1 and self._patience <= 0 else None
+            if pool and len(waiting) > pool.size and pool.ready > 1:
+                yield from Workers(pool).map(function, waiting)
                 return
-            started = time.monotonic()
-            result = function(waiting.popleft())
-            if waiting:
-                self._patience -= time.monotonic() - started
-            if self._patience < 0 and self._pool is None:
-                self._pool = _local_pool(self._count, function.__module__)
-                if self._pool.size > 1:
-                    self._pool.warm_up()
-            yield result
+            own = waiting.popleft()
+            with closing(Workers(pool or InProcess())) as others:
+                lent = [others.submit(function, task) for task in waiting] if pool and len(waiting) < pool.size else []
+                started = time.monotonic()
+                result = function(own)
+                self._patience -= (time.monotonic() - started) * bool(waiting)
+                yield result
+                if pool and pool.ready and lent:
+                    yield from (others.wait([future])[0].result() for future in lent)
+                    return
+
+    def _warmed(self, function: Callable[[Task], Result], tasks: int) -> "LocalPool | None":
+        """With the processes for so many tasks on their way. None on a single core."""
+        self._pool = pool = self._pool or _local_pool(self._count, function.__module__)
+        if pool.size == 1:
+            return None
+        pool.warm_up(tasks if tasks > pool.size else tasks - 1)
+        return pool
 
     def close(self) -> None:
         if self._pool:
@@ -144,11 +160,16 @@ def check_workers(count: int | None, scheduler: str | None = None) -> None:
 
 
 @contextmanager
-def open_workers(count: int | None = None, scheduler: str | None = None, gradual: bool = False) -> Iterator[Workers]:
-    """Workers for a job in the foreground: by default one for each core. A count of 1 is this process."""
+def open_workers(
+    count: int | None = None, scheduler: str | None = None, gradual: bool = False, patience: float = PATIENCE_SECONDS
+) -> Iterator[Workers]:
+    """Workers for a job in the foreground: `count`, by default one for each core, or those of a Dask `scheduler`.
+
+    A count of 1 is this process. If `gradual`, the others start once tasks have waited for `patience` seconds.
+    """
     check_workers(count)
     if gradual and not scheduler:
-        with closing(GradualWorkers(count)) as gradual_workers:
+        with closing(GradualWorkers(count, patience)) as gradual_workers:
             yield gradual_workers
     else:
         with closing(_executor(count, scheduler)) as executor, closing(Workers(executor)) as workers:
