@@ -13,6 +13,8 @@ from boems_core.gp.solvers.dense.solver import DenseSolver
 from boems_core.gp.solvers.grid.likelihood import GridPoint
 from boems_core.gp.solvers.grid.schur import by_doubling
 from boems_core.gp.solvers.grid.solver import GridSolver
+from boems_core.gp.solvers.grid.sparse import Sparse
+from boems_core.gp.solvers.grid.toeplitz import Toeplitz
 from boems_core.gp.solvers.interface import LostAccuracy
 from boems_core.gp.solvers.lattice import find_lattice
 from boems_core.kernels.covariance import covariance
@@ -59,6 +61,17 @@ def test_doubling_gives_the_predictor_and_the_cholesky_factors_errors():
     assert np.allclose(found.filter[1:], -solve_toeplitz(curve[:-1], curve[1:]), atol=1e-9)
     assert np.allclose(found.variances, factor.diagonal() ** 2, rtol=1e-9)
     assert np.allclose(found.errors / factor.diagonal(), solve_triangular(factor, y, lower=True), atol=1e-8)
+
+
+@pytest.mark.parametrize("columns", [1, 40], ids=["the calendar by FFT", "all in one sweep"])
+def test_sparse_vectors_are_solved_across_long_leaps(columns):
+    lags, places = np.arange(901), np.arange(300, 400)
+    curve = np.exp(np.cos(lags) - lags / 300) + 0.01 * (lags == 0)
+    gaps = Sparse.units(np.array([0, 150, 151, 152, 450, 620, 900]), 901)
+    parts = gaps, Sparse(np.arange(100) * columns // 100, places, np.cos(places), 901)
+    both, found = Sparse.joined(parts), np.zeros((7 + columns, 901))
+    Toeplitz(curve).solve_sparse(both, parts, found)
+    assert np.allclose(found, solve_toeplitz(curve, both.dense().T).T, atol=1e-8)
 
 
 @pytest.mark.parametrize(

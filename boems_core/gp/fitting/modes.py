@@ -17,6 +17,7 @@ from boems_core.gp.solvers.interface import Solver, SolverPoint
 # The most further starts when a parameter of this name is new.
 _WORTH_STARTING = {"period": 3, "location": 3, "lengthscale": 2}
 _MOST_REFUSALS = 2
+_WORTH_A_RETRY = 0.25  # of the tolerance. A shorter step, if it succeeds, may lead on to longer ones.
 _CREEP = 3  # steps
 _FAR_BEHIND = 0.5  # in log likelihood for each row. Only a period is worth looking for then.
 _OPTIMISM = 1.5  # a parabola tends to promise less than a far start gains
@@ -81,5 +82,5 @@ def climbed(regions: list[TrustRegion], task: FitTask) -> TrustRegion:
         if hopeful.outlook < worth or hopeful.refusals > _MOST_REFUSALS or creeps:
             break
         reached.append(hopeful.value)
-        hopeful.step()
+        hopeful.step(_WORTH_A_RETRY * effort.tolerance)
     return max(regions, key=lambda region: region.value)

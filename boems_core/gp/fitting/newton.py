@@ -49,19 +49,27 @@ class TrustRegion:
         self.theta, self.point = theta, point
         self.value = point.value + self._prior.log_density(theta)
         self._parabola: Parabola | None = None
+        self._bowl: tuple[Floats, Floats] | None = None
+
+    def _stiffness_and_axes(self) -> tuple[Floats, Floats]:
+        if self._bowl is None:
+            self._bowl = np.full(len(self.theta), _STEEP), np.eye(len(self.theta))
+            with suppress(NumericalError):
+                if np.isfinite(curvature := self.point.curvature() + self._prior.curvature).all():
+                    stiffness, axes = np.linalg.eigh(curvature)
+                    self._bowl = np.maximum(stiffness, 1e-6), axes
+        return self._bowl
 
     @property
     def parabola(self) -> Parabola:
         """Where the derivatives are not defined, it has no slope and no room."""
         if self._parabola is None:
-            size = len(self.theta)
-            self._parabola = Parabola(np.zeros(size), np.full(size, _STEEP), np.eye(size))
+            stiffness, axes = self._stiffness_and_axes()
+            self._parabola = Parabola(np.zeros(len(axes)), np.full(len(axes), _STEEP), axes)
             with suppress(NumericalError):
                 gradient = self.point.gradient(roughly=True) + self._prior.gradient(self.theta)
-                curvature = self.point.curvature() + self._prior.curvature
-                if np.isfinite(gradient).all() and np.isfinite(curvature).all():
-                    stiffness, axes = np.linalg.eigh(curvature)
-                    self._parabola = Parabola(gradient @ axes, np.maximum(stiffness, 1e-6), axes)
+                if np.isfinite(gradient).all() and (stiffness != _STEEP).all():
+                    self._parabola = Parabola(gradient @ axes, stiffness, axes)
         return self._parabola
 
     @property
@@ -73,10 +81,10 @@ class TrustRegion:
     @property
     def evidence(self) -> float:
         """Laplace's approximation, as if this were the mode."""
-        return self.value + 0.5 * float(np.log(math.tau / self.parabola.stiffness).sum())
+        return self.value + 0.5 * float(np.log(math.tau / self._stiffness_and_axes()[0]).sum())
 
-    def step(self) -> None:
-        """Moves uphill if it can; if not, `promise` becomes zero."""
+    def step(self, least: float = 0.0) -> None:
+        """Moves uphill if it can; if not, `promise` becomes zero. It retries only for the `least` gain or more."""
         slope, stiffness, axes = self.parabola
         self.promise = 0.0
         if not slope.any():
@@ -85,9 +93,11 @@ class TrustRegion:
         steps = slope / (stiffness + _DAMPINGS)
         moves = steps @ axes.T
         lengths = np.abs(moves).max(axis=1)
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
             chosen = int(np.argmax(lengths <= max(self._radius, lengths[-1])))
             expected = steps[chosen] @ (slope - 0.5 * stiffness * steps[chosen])
+            if attempt and expected < least:
+                return
             gain = self._try(self.theta + moves[chosen])
             if gain < 0.25 * expected:
                 self._radius = lengths[chosen] / (2.0 if gain > 0 else 4.0)

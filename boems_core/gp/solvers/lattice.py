@@ -38,8 +38,9 @@ class Lattice:
 
     @cached_property
     def odd_slots(self) -> Indices:
-        """Those with another number of rows than is usual, gaps among them. Each costs a column."""
-        return np.flatnonzero(self.counts != self.usual_count)
+        """Those with another number of rows than is usual, first those with more. Each costs a column."""
+        surplus = self.counts - self.usual_count
+        return np.append(np.flatnonzero(surplus > 0), np.flatnonzero(surplus < 0))
 
 
 def slots_of(times: Floats, origin: float, step: float) -> Indices | None:

@@ -2,15 +2,15 @@
 
 Here W = U·T⁻¹ and M = diag(1/v) + U·Wᵀ. T has the noise of a slot with the usual number of rows. Any other slot is
 a unit vector in U: of infinite variance for a gap, of negative variance for a slot with more rows, and of its extra
-noise for a row that has more than the others.
+noise for a row that has more than the others. The negative ones come first, so M = Cᵀ·diag(signs)·C with C triangular.
 """
 
 import math
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.linalg import lapack
-from scipy.linalg.blas import dtrmm
+from scipy.linalg.blas import dtrmm, dtrsm
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.grid.matrix import GridMatrix
@@ -60,7 +60,7 @@ class Inverse:
         solved = np.zeros((len(self._prior) + 1, grid.coordinates.length))
         solved[count:] = self._core_solve(np.vstack([self._dense, y]))
         if count:
-            self._core.solve_sparse(sparse, solved[:count, : self._size])
+            self._core.solve_sparse(sparse, self._parts, solved[:count, : self._size])
         # Only the lower triangle of M is read.
         seen, start = np.zeros((len(solved), len(self._prior))), 0
         for part in self._parts:
@@ -68,15 +68,16 @@ class Inverse:
             start += len(part)
         seen[count:, count:] = solved[count:] @ self._dense.T
         self._solved, self._signs = solved[:-1], np.where(self._prior < 0, -1.0, 1.0)
-        self._whitener, log_determinant = _signed_whitener(seen[:-1] + np.diag(self._prior), self._signs)
+        seen[:-1].ravel()[:: len(solved)] += self._prior
+        self._root = _signed_root(seen[:-1].T, int(np.count_nonzero(self._prior < 0)))
         self.log_determinant = (
             self._core.log_determinant
-            + log_determinant
+            + 2.0 * float(np.log(self._root.diagonal()).sum())
             - float(np.log(np.abs(self._prior[self._prior != 0])).sum())
             + grid.coordinates.repeats * math.log(self.noise)
             + grid.coordinates.log_jacobian
         )
-        return grid.coordinates.to_rows(solved[-1] - self._inner_solve(seen[-1]) @ self._solved)
+        return grid.coordinates.to_rows(solved[-1] - self._inner_solve(seen[-1:])[0] @ self._solved)
 
     def _residual(self, vector: Floats, solved: Floats) -> Floats:
         return vector - self.matrix.times(solved) - (self.noise + self._grid.extra_noise) * solved
@@ -86,7 +87,7 @@ class Inverse:
         return np.hstack([solved, vectors[:, self._size :] / self.noise]) if self._grid.coordinates.repeats else solved
 
     def _inner_solve(self, vectors: Floats) -> Floats:
-        return (vectors @ self._whitener.T * self._signs) @ self._whitener
+        return _divided(_divided(vectors, self._root) * self._signs, self._root, transposed=True)
 
     def solve(self, vectors: Floats) -> Floats:
         """For (m, n) vectors over the rows."""
@@ -104,21 +105,24 @@ class Inverse:
         return np.sum([sign * (left @ right.T) for sign, left, right in self._factors(vectors)], 0)
 
     def squares(self, vectors: Floats) -> Floats:
-        """The diagonal of `gram`."""
+        """The diagonal of `gram`, but improved as `solve` is. Its error is the square of the first solution's."""
+        if self.improves:
+            solved = self.first_solve(vectors)
+            return np.einsum("ij,ij->i", solved, vectors + self._residual(vectors, solved))
         return np.sum([sign * np.einsum("ij,ij->i", left, right) for sign, left, right in self._factors(vectors)], 0)
 
     def _factors(self, vectors: Floats) -> list[tuple[float, Floats, Floats]]:
         coordinates = self._grid.coordinates.of(vectors)
-        deviations, seen = coordinates[:, self._size :], coordinates @ self._solved.T @ self._whitener.T
+        deviations, seen = coordinates[:, self._size :], _divided(coordinates @ self._solved.T, self._root)
         own = [(1 / self.noise, deviations, deviations), (-1.0, seen * self._signs, seen)]
         return own + self._core.factors(coordinates[:, : self._size])
 
     @cached_property
     def _whitened(self) -> Floats:
         """V, such that WᵀM⁻¹W = Vᵀ·diag(signs)·V."""
-        if not len(self._signs) or self._signs.min() < 0:
-            return self._whitener @ self._solved
-        return dtrmm(1.0, self._whitener, self._solved.T, side=1, lower=1, trans_a=1).T
+        if not len(self._signs):
+            return self._solved
+        return dtrmm(1.0, lapack.dtrtri(self._root)[0], self._solved.T, side=1).T
 
     def precisions(self) -> Floats:
         """The diagonal of K⁻¹."""
@@ -136,24 +140,26 @@ class Inverse:
         """
         lags, alpha, count = self._grid.lags, self._grid.coordinates.sums(self.alpha[None]), len(self._sparse)
         if roughly and count > 2 * _PROBES:
-            mixing, signs = _mixing(self._signs, count)
-            vectors = (mixing @ self._whitener) @ self._solved
+            mixing, signs = _mixing(np.count_nonzero(self._signs < 0), count, len(self._signs))
+            vectors = _divided(mixing, self._root, transposed=True) @ self._solved
         else:
             vectors, signs = self._whitened, self._signs
         return lags.sums(np.vstack([alpha, vectors[:, : self._size]]), np.append(1.0, signs)) - self._core.lag_sums()
 
     def variance_slopes(self) -> list[Floats]:
         """For each term of the calendar: the log likelihood's slope by the variance of each of its vectors."""
-        count = len(self._sparse)
-        seen, prior = self._sparse.dot(self._grid.coordinates.sums(self.alpha)), self._prior[:count]
-        slopes = 0.5 * (seen**2 + (self._signs @ self._whitener[:, :count] ** 2 * prior - 1.0) * prior)
-        ends = np.cumsum([len(self._grid.odd_slots), *(len(e.vectors) for e in self.matrix.effects)])
-        return np.split(slopes, ends)[1:-1]
+        odd, count, effects = len(self._grid.odd_slots), len(self._sparse), self.matrix.effects
+        if not effects:
+            return []
+        seen, prior = self._sparse.dot(self._grid.coordinates.sums(self.alpha))[odd:], self._prior[odd:count]
+        diagonal = np.square(_divided(np.eye(count - odd, len(self._signs) - odd), self._root[odd:, odd:])).sum(axis=1)
+        slopes = 0.5 * (seen**2 + (diagonal * prior - 1.0) * prior)
+        return np.split(slopes, np.cumsum([len(effect.vectors) for effect in effects[:-1]]))
 
     def solved_factor(self) -> Floats:
         """K⁻¹ times the low-rank factor."""
-        own = self._whitener[:, len(self._sparse) :].T * self._signs
-        return self._grid.coordinates.to_rows((own @ self._whitener) @ self._solved)
+        units = np.eye(len(self._dense), len(self._signs), len(self._sparse))
+        return self._grid.coordinates.to_rows(self._inner_solve(units) @ self._solved)
 
     def errors(self) -> Floats:
         """Standardized errors from the slots before, as if the weights of U were known. One for each row."""
@@ -164,35 +170,29 @@ class Inverse:
         return of_means * np.sqrt(coordinates.shares) + deviations * math.sqrt(self.noise)
 
 
-def _mixing(signs: Floats, count: int) -> tuple[Floats, Floats]:
-    """Adds up the positive ones of the first `count` vectors into a few, and keeps the rest. With the new signs."""
-    is_mixed = (np.arange(len(signs)) < count) & (signs > 0)
-    mixed, kept = np.flatnonzero(is_mixed), np.flatnonzero(~is_mixed)
-    mixing = np.zeros((_PROBES + len(kept), len(signs)))
+@lru_cache(maxsize=8)
+def _mixing(negative: int, sparse: int, size: int) -> tuple[Floats, Floats]:
+    """Adds up the `sparse` vectors into a few, but for the first `negative`, and keeps the rest. With the new signs."""
+    mixed, kept = np.arange(negative, sparse), np.r_[:negative, sparse:size]
+    mixing = np.zeros((_PROBES + len(kept), size))
     mixing[np.arange(len(mixed)) % _PROBES, mixed] = np.random.default_rng(0).choice([-1.0, 1.0], len(mixed))
     mixing[_PROBES + np.arange(len(kept)), kept] = 1.0
-    return mixing, np.append(np.ones(_PROBES), signs[kept])
+    return mixing, np.append(np.ones(_PROBES), np.where(kept < negative, -1.0, 1.0))
 
 
-def _signed_whitener(inner: Floats, signs: Floats) -> tuple[Floats, float]:
-    """R, such that M⁻¹ = Rᵀ·diag(signs)·R, and log |det M|. With no negative sign, R is lower triangular."""
-    if (signs > 0).all():
-        return _whitener(inner)
-    inner = np.tril(inner) + np.tril(inner, -1).T
-    plus, minus = np.flatnonzero(signs > 0), np.flatnonzero(signs < 0)
-    first, first_volume = _whitener(inner[np.ix_(plus, plus)])
-    link = inner[np.ix_(minus, plus)] @ first.T
-    second, second_volume = _whitener(link @ link.T - inner[np.ix_(minus, minus)])
-    whitener = np.zeros(inner.shape)
-    whitener[np.ix_(plus, plus)], whitener[np.ix_(minus, minus)] = first, second
-    whitener[np.ix_(minus, plus)] = -second @ link @ first
-    return whitener, first_volume + second_volume
-
-
-def _whitener(matrix: Floats) -> tuple[Floats, float]:
-    if not len(matrix):
-        return matrix, 0.0
-    factor, failed = lapack.dpotrf(matrix, lower=True)
+def _signed_root(inner: Floats, negative: int) -> Floats:
+    """C, from the upper triangle of M, which it overwrites. The first `negative` signs are −1."""
+    if negative:
+        first = _signed_root(-inner[:negative, :negative], 0)
+        link = -_divided(inner[:negative, negative:].T, first).T
+        second = _signed_root(inner[negative:, negative:] + link.T @ link, 0)
+        return np.asfortranarray(np.block([[first, link], [np.zeros(link.T.shape), second]]))
+    root, failed = lapack.dpotrf(inner, overwrite_a=True) if len(inner) else (inner, 0)
     if failed:
         raise LostAccuracy("the covariance matrix is not positive definite")
-    return lapack.dtrtri(factor, lower=True)[0], 2.0 * float(np.log(factor.diagonal()).sum())
+    return root
+
+
+def _divided(vectors: Floats, root: Floats, transposed: bool = False) -> Floats:
+    """The (m, k) vectors times C⁻¹, or times its transpose."""
+    return dtrsm(1.0, root, vectors.T, trans_a=not transposed).T if vectors.size else vectors

@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +37,8 @@ class Grid:
         self.coordinates, self.lags = Coordinates(lattice), Lags(lattice)
         self.distances = np.append(SAME_ROW, lattice.lags)
         self._calendar: dict[str, tuple[Sparse, Floats]] = {}
+        self.joined = lru_cache(maxsize=8)(Sparse.joined)
+        self._units = lru_cache(maxsize=8)(lambda slots: Sparse.units(np.frombuffer(slots, int), lattice.size))
         self._find_odd_slots()
 
     def given(self, rows: Rows) -> "Grid":
@@ -50,8 +52,7 @@ class Grid:
         own = self.rows.own_noise
         self.extra_noise = np.zeros(len(self.rows)) if own is None else own - own.min()
         self.odd_slots = np.append(self.lattice.odd_slots, self.lattice.slots[self.extra_noise > 0])
-        self.odd_vectors = Sparse.units(self.odd_slots, self.lattice.size)
-        self.joined = cache(Sparse.joined)
+        self.odd_vectors = self._units(self.odd_slots.tobytes())  # most fits have their parent's
 
     def calendar(self, name: str) -> tuple[Sparse, Floats]:
         """The term's columns that touch a row, and their kinds."""

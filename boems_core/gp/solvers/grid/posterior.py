@@ -44,7 +44,7 @@ class GridPosterior(Posterior):
         return self._inverse.precisions()
 
     def _explained(self, cross: Floats) -> Floats:
-        return super()._explained(cross) if self._inverse.improves else self._inverse.squares(cross)
+        return self._inverse.squares(cross)
 
     def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
         """At a row, both follow from what is known already."""

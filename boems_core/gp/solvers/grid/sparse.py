@@ -52,6 +52,11 @@ class Sparse:
         return np.flatnonzero(np.bincount(self.owners) > _CROWD)
 
     @cached_property
+    def strides(self) -> Indices:
+        """Between the distances in `folded`."""
+        return np.diff(np.unique(np.minimum(self.places, self.length - 1 - self.places)), prepend=0)
+
+    @cached_property
     def folded(self) -> list[tuple[int, int, float, int]]:
         """Each entry, sorted: its distance from the nearer end, its owner, its value, and −1 if that end is the last.
 

@@ -5,6 +5,7 @@ that starts with v, a is the predictor's filter over the deviation of its error,
 """
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
@@ -18,6 +19,7 @@ from boems_core.gp.solvers.interface import LostAccuracy
 
 # One solve by FFT takes as long as this many rows of the recursion in `_sweep`.
 _ROWS_FOR_A_SOLVE = 100
+_ROWS_FOR_A_LEAP = 70  # to any row, by the second half of a solve
 _MOST_FOR_DURBIN = 3_500
 
 
@@ -42,6 +44,10 @@ def _durbin(curve: Floats, vector: Floats | None) -> LinearPredictor:
     return LinearPredictor(forward, curve[0] * np.array(shares), np.array(errors))
 
 
+def _rows_to_sweep(vectors: Sparse) -> int:
+    return int(np.minimum(vectors.strides, _ROWS_FOR_A_LEAP).sum()) + len(vectors.places) // 2
+
+
 class Toeplitz:
     def __init__(self, curve: Floats) -> None:
         self._curve, self._size = curve, len(curve)
@@ -58,34 +64,48 @@ class Toeplitz:
         return irfft(rfft(vectors, self._length) * self._spectra.conj()[:, None], self._length)
 
     def solve(self, vectors: Floats) -> Floats:
-        solved, (first, second) = np.empty(vectors.shape), self._spectra
+        solved = np.empty(vectors.shape)
         for batch in batches(len(vectors), 2 * self._length):
             halfway = self._halfway(vectors[batch])
             halfway[..., self._size :] = 0.0
-            again = rfft(halfway)
-            solved[batch] = irfft(again[0] * first - again[1] * second, self._length)[:, : self._size]
+            solved[batch] = self._finished(halfway)
         return solved
+
+    def _finished(self, halfway: Floats) -> Floats:
+        first, second = rfft(halfway, self._length)
+        first *= self._spectra[0]
+        second *= self._spectra[1]
+        first -= second
+        return irfft(first, self._length)[..., : self._size]
 
     def factors(self, vectors: Floats) -> list[tuple[float, Floats, Floats]]:
         """Each (c, L, R) adds c·L·Rᵀ to the vectors' products through T⁻¹."""
         first, second = self._halfway(vectors)[..., : self._size]
         return [(1.0, first, first), (-1.0, second, second)]
 
-    def solve_sparse(self, vectors: Sparse, out: Floats) -> None:
-        """`out` holds zeros."""
-        if self._size // 2 + len(vectors.places) // 2 < _ROWS_FOR_A_SOLVE * len(vectors):
+    def solve_sparse(self, vectors: Sparse, parts: Sequence[Sparse], out: Floats) -> None:
+        """For the `vectors`, which are the `parts` joined. `out` holds zeros."""
+        costs = [(_rows_to_sweep(part), _ROWS_FOR_A_SOLVE * len(part)) for part in parts]
+        if _rows_to_sweep(vectors) < sum(map(min, costs)):
             self._sweep(vectors, out)
-        else:
-            out[:] = self.solve(vectors.dense())
+            return
+        for part, (to_sweep, to_solve) in zip(parts, costs, strict=True):
+            if to_sweep < to_solve:
+                self._sweep(part, out[: len(part)])
+            elif len(part):
+                out[: len(part)] = self.solve(part.dense())
+            out = out[len(part) :]
 
     def _sweep(self, vectors: Sparse, out: Floats) -> None:
         """Each row of T⁻¹ is the one before, shifted, plus a multiple of each filter. The last mirror the first."""
         n, (first, second) = self._size, self._filters
-        row, done, up, down = np.zeros(2 * n), 0, first.tolist(), (-second).tolist()
+        row, done, up, down = np.zeros(2 * n), 0, first.data, (-second).data
         # Adding backwards is slow, so a vector with many entries gathers its late ones apart.
         late = np.zeros((len(vectors.crowded), n))
         targets = [*out, *late]
         for place, target, value, direction in vectors.folded:
+            if place - done > _ROWS_FOR_A_LEAP:
+                row[n - place : 2 * n - place], done = self._finished(self._filters[:, place::-1]), place + 1
             while done <= place:
                 daxpy(first, row, n, up[done], 0, 1, n - done)
                 daxpy(second, row, n, down[done], 0, 1, n - done)
