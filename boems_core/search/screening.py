@@ -13,7 +13,7 @@ from boems_core.base.arrays import Floats
 from boems_core.data.dataset import Dataset
 from boems_core.data.delays import Delay, delayed, on_even_steps
 from boems_core.gp.threads import one_thread
-from boems_core.kernels.tree import Base, Kernel
+from boems_core.kernels.tree import Base, Kernel, add
 from boems_core.search.brief import Brief
 from boems_core.search.palette import season
 
@@ -22,6 +22,8 @@ _MOST_INPUTS = 6  # of which pairs are tried, and delays
 _KNOTS, _HARMONICS, _ERROR_LAGS = 5, 6, 2
 _LONGEST_DELAY, _MEMORIES = 24, (0.0, 0.3, 0.5, 0.7, 0.85)
 _MOST_INTERACTIONS = 3
+_STRETCHES, _ROWS_IN_STRETCH = 24, 15
+_HINT = 1.0  # in log evidence: enough for a term that costs little where it is idle
 _CLEAR = 4.0  # in log evidence, beyond the log of the number of things that were tried
 
 
@@ -68,6 +70,12 @@ def _curve(values: Floats) -> Floats:
     return np.maximum(line - np.unique(np.quantile(line, np.arange(_KNOTS) / _KNOTS)), 0.0)
 
 
+def _stretches(times: Floats) -> Floats:
+    """Overlapping tents, which add up to any slow course."""
+    places = (times - times[0]) / (np.ptp(times) or 1.0) * (count := min(len(times) // _ROWS_IN_STRETCH, _STRETCHES))
+    return np.maximum(1 - np.abs(places[:, None] - np.arange(count + 1)), 0.0)
+
+
 def _labels(values: Floats) -> Floats:
     return (values[:, None] == np.unique(values)[: 4 * _KNOTS]).astype(float)
 
@@ -102,6 +110,8 @@ def delays_in(training: Dataset, whole: Dataset) -> tuple[Delay, ...]:
     further = {dim: column.kind for dim, column in enumerate(rows.inputs) if dim != time}
     effects = {dim: (_labels if kind == "category" else _curve)(rows.x[:, dim]) for dim, kind in further.items()}
     candidates = list(product(range(min(_LONGEST_DELAY, len(rows) // 10) + 1), _MEMORIES))
+    chances = np.array([1 / (1 + steps) for steps, _ in candidates])  # a short delay is the likelier
+    prices = np.log(chances.sum() / chances)
     for dim in [dim for dim, kind in further.items() if kind == "number"][:_MOST_INPUTS]:
         known = [*_background(times, training.seasons), *(one for other, one in effects.items() if other != dim)]
         # An effect that only some hours show, such as a working day's, would else pass for a late one.
@@ -111,20 +121,22 @@ def delays_in(training: Dataset, whole: Dataset) -> tuple[Delay, ...]:
         even, places = on_even_steps(whole.x[:, time], whole.x[:, dim], step)
         at = np.rint(places[np.searchsorted(whole.x[:, time], times)]).astype(int)
         curves = [_curve(delayed(even, *one)[at]) for one in candidates]
-        gains = list(map(Regression(y, known).gain, curves))
+        best = int(np.argmax(list(map(Regression(y, known).gain, curves)) - prices))
         # Each is judged beside the other: an input that also acts at once would lose that by a delay.
-        late, prompt = (curves[int(np.argmax(gains))], curves[0])
+        late, prompt = curves[best], curves[0]
         for_late, for_prompt = Regression(y, [*known, prompt]).gain(late), Regression(y, [*known, late]).gain(prompt)
-        if for_late - 2 * for_prompt > _CLEAR + np.log(len(candidates)):
-            steps, memory = candidates[int(np.argmax(gains))]
-            found.append(Delay(dim, steps, memory, time, step, whole.x[:, [time, dim]]))
+        # No input acts before it changes, so what that would gain is the regression's own fault.
+        early = (_curve(delayed(even[::-1], *one)[::-1][at]) for one in candidates)
+        placebos = map(Regression(y, [*known, late, prompt]).gain, early)
+        if for_late - 2 * for_prompt > _CLEAR + prices[best] and for_late > max(placebos):
+            found.append(Delay(dim, *candidates[best], time, step, whole.x[:, [time, dim]]))
             effects[dim] = late
     return tuple(found)
 
 
 @one_thread()
 def drafted_terms(brief: Brief, time: int) -> list[Kernel]:
-    """A term for each further input, straight or bent, and one for each clear interaction."""
+    """A term for each further input, straight or bent, for each clear interaction, and for effects that wander."""
     rows, grammar = brief.problem.rows, brief.grammar
     x, y = rows.x[-_LATEST_ROWS:], _tamed(rows.y[-_LATEST_ROWS:])
     plain: dict[Base, Floats] = {}
@@ -141,7 +153,7 @@ def drafted_terms(brief: Brief, time: int) -> list[Kernel]:
     regression, found = Regression(y, known), list[Kernel](plain)
     for line, curve in bent.items():
         # A curve costs no more kernels than its line, so a hint is enough.
-        if regression.gain(columns := _curve(x[:, line.dim])) > 1:
+        if regression.gain(columns := _curve(x[:, line.dim])) > _HINT:
             found[found.index(line)], known = curve, [*known, columns]
     factors = dict(list(plain.items())[:_MOST_INPUTS])
     for cycle, period in product(grammar.on(time).cycles[:1], brief.seasons):
@@ -154,4 +166,9 @@ def drafted_terms(brief: Brief, time: int) -> list[Kernel]:
             break
         found.append(best)
         known.append(pairs.pop(best))
+    # An effect that wanders follows what no input tells, such as a season that the data has not seen twice.
+    regression = Regression(y, [*known, stretches := _stretches(x[:, time])])
+    lines = [line for line in factors if line.definition.is_line]
+    if wandering := [line for line in lines if regression.gain(_crossed(plain[line], stretches)) > _HINT]:
+        found += [drift * add(wandering) for drift in grammar.on(time).rough[:1]]
     return found
