@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -21,6 +22,8 @@ _CHUNK_ENTRIES = 1_000_000
 _WEEKEND = 4  # days from a Friday's row to a Monday's, with one to spare
 _COMMON = (Mark(ANY_HOLIDAY, "shared"), Mark(ANY_EVENT, "shared"))
 _WORDS = {"weekend": "{} on a weekend", "before": "the day before {}", "after": "the day after {}"}
+Counterpart = Callable[[Model], Component | None]
+"""Gives the part of a rival model that does the same job."""
 
 
 class NamedEffect(NamedTuple):
@@ -33,25 +36,25 @@ class NamedEffect(NamedTuple):
 
 def contrast(part: Component, rows: Indices, weights: Floats) -> Interval:
     """A weighted sum of the component at these of the model's rows, in the units of the transformed target."""
-    return contrast_at(part, part.model.posterior.rows.x[rows], weights)
+    return contrast_at(part, part.model.posterior.rows.x[rows], weights, partial(_counterpart, part))
 
 
-def contrast_at(part: Component, x: Floats, weights: Floats) -> Interval:
-    """The same at any standardized points `x`."""
+def contrast_at(part: Component, x: Floats, weights: Floats, counterpart: Counterpart) -> Interval:
+    """The same at any standardized points `x`, widened by what each rival's `counterpart` gives there."""
 
     def under(uncertainty: Uncertainty, one: Component) -> dict[str, Interval]:
         return {"sum": uncertainty.averaged(lambda model: _given(replace(one, model=model), x, weights))}
 
-    return _across_models(part, under)["sum"].times(part.model.scaling.y_scale)
+    return _across_models(part, under, counterpart)["sum"].times(part.model.scaling.y_scale)
 
 
 def _across_models(
-    part: Component, under: Callable[[Uncertainty, Component], dict[str, Interval]]
+    part: Component, under: Callable[[Uncertainty, Component], dict[str, Interval]], counterpart: Counterpart
 ) -> dict[str, Interval]:
     """What `under` gives for the component, widened by what it gives for the same component of each rival."""
 
     def theirs(rival: Uncertainty) -> dict[str, Interval]:
-        return under(rival, same) if (same := _counterpart(part, rival.model)) else {}
+        return under(rival, same) if (same := counterpart(rival.model)) else {}
 
     uncertainty = uncertainty_of(part.model)
     return uncertainty.with_rivals(under(uncertainty, part), theirs)
@@ -117,7 +120,9 @@ def _some(rows: Indices) -> Indices:
 def named_effects(part: Component) -> list[NamedEffect]:
     """The largest first: of a calendar term's days, or of each label of a category against the first or the blank."""
     each = _of_days if calendar_terms(part.tree) else _of_labels
-    intervals = _across_models(part, lambda _, one: {effect.name: effect.interval for effect in each(one)})
+    intervals = _across_models(
+        part, lambda _, one: {effect.name: effect.interval for effect in each(one)}, partial(_counterpart, part)
+    )
     found = [effect._replace(interval=intervals[effect.name]) for effect in each(part)]
     return sorted(found, key=lambda effect: -abs(effect.interval.value))
 

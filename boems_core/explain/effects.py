@@ -22,6 +22,7 @@ _GRID = 25
 _BACKGROUND_ROWS, _ROWS_IN_A_CASE = 30, 12
 _SHUFFLED_ROWS = 400
 _FEW_VALUES = 8
+_RARE = 0.025  # the share of the rows at an edge of an input's range
 _CLEAR = 1.28  # times the reach of its interval, since the largest of many differences would pass that by chance
 _WORTH_TELLING = 0.25  # of an effect: the least by which it must differ between two cases
 
@@ -36,6 +37,14 @@ class EffectCurve(NamedTuple):
     grid: Floats
     mean: Floats
     std: Floats
+
+
+class Stretch(NamedTuple):
+    """Of an input's values: its `edges`, the `ends` where the curve is lowest and highest, and the `span` between."""
+
+    edges: tuple[float, float]
+    ends: tuple[float, float]
+    span: Interval
 
 
 class Case(NamedTuple):
@@ -89,11 +98,14 @@ class Effect:
         return float(np.sqrt(np.mean((self._fit(others, rows) - self._fit(values[rows], rows)) ** 2) / 2))
 
     @cached_property
+    def _has_few_values(self) -> bool:
+        return bool(self.model.dataset.inputs[self.dim].levels) or len(np.unique(self._x[:, self.dim])) <= _FEW_VALUES
+
+    @cached_property
     def grid(self) -> Floats:
         """Each value of an input that has few, and else even steps across its range."""
         values = np.unique(self._x[:, self.dim])
-        is_few = self.model.dataset.inputs[self.dim].levels or len(values) <= _FEW_VALUES
-        return values if is_few else np.linspace(values[0], values[-1], _GRID)
+        return values if self._has_few_values else np.linspace(values[0], values[-1], _GRID)
 
     def _background(self, case: Case | None = None) -> Indices:
         return self._shuffled[:_BACKGROUND_ROWS] if case is None else case.rows
@@ -105,23 +117,48 @@ class Effect:
         return EffectCurve(self.grid, scaling.y_mean + scaling.y_scale * mean, scaling.y_scale * np.sqrt(variance))
 
     @cached_property
-    def ends(self) -> tuple[float, float]:
-        """The values of the input at which the curve is lowest and highest."""
+    def _told(self) -> Stretch:
+        """The whole grid, unless the few rows at its edges leave in doubt what is clear among the others."""
+        whole, values = self._stretch(self.grid), self._x[:, self.dim]
+        if is_clear(whole.span):
+            return whole
+        if self._has_few_values:
+            common = self.grid[np.mean(values[:, None] == self.grid, axis=0) > _RARE]
+        else:
+            common = np.unique(np.linspace(np.quantile(values, _RARE), np.quantile(values, 1 - _RARE), _GRID))
+        return inner if len(common) > 1 and is_clear((inner := self._stretch(common)).span) else whole
+
+    def _stretch(self, grid: Floats) -> Stretch:
         rows = self._background()[: None if len(self.part.dims) > 1 else 1]
-        means = self._fit(np.repeat(self.grid, len(rows)), np.tile(rows, len(self.grid))).reshape(-1, len(rows))
-        return float(self.grid[means.mean(axis=1).argmin()]), float(self.grid[means.mean(axis=1).argmax()])
+        means = self._fit(np.repeat(grid, len(rows)), np.tile(rows, len(grid))).reshape(-1, len(rows)).mean(axis=1)
+        ends = float(grid[means.argmin()]), float(grid[means.argmax()])
+        return Stretch((float(grid[0]), float(grid[-1])), ends, self.rise(*ends))
+
+    @property
+    def edges(self) -> tuple[float, float]:
+        """The first and the last of the input's values that words tell of."""
+        return self._told.edges
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The values between those at which the curve is lowest and highest."""
+        return self._told.ends
 
     def rise(self, low: float, high: float, rows: Indices | None = None, less: Indices | None = None) -> Interval:
         """As the input goes from `low` to `high`: on average, or among these `rows`, `less` that among others."""
         groups = [(self._background() if rows is None else rows, 1.0), *([] if less is None else [(less, -1.0)])]
         sides = [(among, value, sign * side) for among, sign in groups for value, side in ((high, 1), (low, -1))]
         x = np.vstack([self._set_to(value, among) for among, value, _ in sides])
-        return contrast_at(self.part, x, np.concatenate([np.full(len(one), sign / len(one)) for one, _, sign in sides]))
+        weights = np.concatenate([np.full(len(one), sign / len(one)) for one, _, sign in sides])
+        return contrast_at(self.part, x, weights, self._part_in)
 
-    @cached_property
+    def _part_in(self, rival: Model) -> Component | None:
+        return Effect(rival, self.dim).part if self.dim in inputs_used(rival) else None
+
+    @property
     def span(self) -> Interval:
         """From the curve's lowest point to its highest."""
-        return self.rise(*self.ends)
+        return self._told.span
 
     @property
     def is_clear(self) -> bool:
@@ -159,8 +196,9 @@ class Effect:
             else:
                 thirds = np.quantile(values, [1 / 3, 2 / 3], method="lower")
                 low, high = (column.format_value(one if column.unit else float(f"{one:.3g}")) for one in thirds)
-                ranges = np.array([f"up to {low}", f"between {low} and {high}", f"past {high}"])
-                found.append(np.char.add(f"where {column.name} is ", ranges[np.searchsorted(thirds, values)]))
+                where, past = ("", "after") if column.kind == "time" else (f"where {column.name} is ", "past")
+                ranges = np.array([f"up to {low}", f"between {low} and {high}", f"{past} {high}"])
+                found.append(np.char.add(where, ranges[np.searchsorted(thirds, values)]))
         for node in parametrized(self.part.in_user_units):
             if node.dim == data.time_input and node.dim is not None and (period := node.get("period")):
                 found += [

@@ -53,9 +53,10 @@ def _higher(model: Model, difference: Interval) -> str:
 
 def _shape(effect: Effect) -> str:
     model, (low, high), span = effect.model, effect.ends, effect.span
-    first, last = effect.grid[[0, -1]]
+    first, last = effect.edges
+    compared = f"is {_higher(model, span)} at {_at(effect, high)} than at {_at(effect, low)}"
     if model.dataset.inputs[effect.dim].levels or len(effect.grid) == 2:
-        return f"is {_higher(model, span)} at {_at(effect, high)} than at {_at(effect, low)}"
+        return compared
     # A turn is told only if the curve clearly comes back from it on both sides.
     for turn, word in ((low, "lowest"), (high, "highest")):
         if first < turn < last and all(map(is_clear, rises := [effect.rise(turn, end) for end in (first, last)])):
@@ -64,6 +65,8 @@ def _shape(effect: Effect) -> str:
             )
             return f"is {word} near {_at(effect, turn)}, {' and '.join(sides)}"
     way, (start, end) = "rises" if high > low else "falls", sorted(effect.ends)
+    if (start, end) != (first, last) and effect.rise(first, last).value * np.sign(high - low) < span.value / 2:
+        return compared  # it comes back too far to be called a rise or a fall
     in_all = amount(model, span if high > low else span.times(-1), is_named=True)
     whole = f"{in_all} from {_at(effect, start)} to {_at(effect, end)}"
     if len(nodes := leaves(effect.part.tree)) == 1 and nodes[0].definition.is_line and not model.scaling.delays:

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -6,7 +7,12 @@ import pandas as pd
 import pytest
 from scipy.signal import lfilter
 
-from boems_core import load_run, search_kernels
+from boems_core import fit_kernel, load_run, search_kernels
+from boems_core.explain.effects import effects_of
+from boems_core.reading.loading import load_dataset
+from boems_core.reading.options import ReadOptions
+from boems_core.search.result import fit_model
+from boems_core.search.settings import SearchSettings
 
 ROWS, AHEAD = 240, 12
 
@@ -72,3 +78,23 @@ def test_the_sentences_on_the_hour_are_what_the_model_predicts():
     assert [max(rises), min(rises)] == pytest.approx([most, least], abs=0.1)
     peak, trough = numbers_in("highest at #:00 and lowest at #:00", run)
     assert min(peak, 24 - peak) <= 2 and abs(trough - 12) <= 2
+
+
+def test_an_effect_of_several_terms_is_held_against_all_of_a_rivals():
+    rng, hours = np.random.default_rng(0), np.arange(120)
+    x = pd.DataFrame({"time": pd.date_range("2024-03-04", periods=len(hours), freq="h"), "heat": rng.normal(size=120)})
+    y = x["heat"] * (1 + 3 * np.sin(2 * np.pi * hours / 24)) + rng.normal(0, 0.2, len(hours))
+    data = load_dataset(x.assign(y=y), ReadOptions(x=("time", "heat"), y="y"))
+    model = fit_model(data, "SE_2 + PER_1(period==1d)*LIN_2", SearchSettings(transform="none")).best
+    [alone], [rivalled] = (effects_of(replace(model, rival_fits=fits)) for fits in ((), (model.fit,)))
+    assert rivalled.span == pytest.approx(alone.span, rel=0.05)
+
+
+def test_a_few_far_rows_do_not_hide_what_an_input_clearly_does_among_the_others():
+    rng = np.random.default_rng(0)
+    area = np.append(rng.uniform(0, 2, 150), 30)
+    x, y = pd.DataFrame({"area": area, "age": rng.normal(size=151)}), np.minimum(area, 2) + rng.normal(0, 0.1, 151)
+    model = fit_kernel(x, y, "SE_1(lengthscale==2, variance==30) + LIN_2", transform="none")
+    pattern = r"area, typically \S+ y rises with it, by ([\d.]+) ± \S+ from ([\d.]+) to ([\d.]+)\."
+    rise, start, end = map(float, re.search(pattern, " ".join(model.description)).groups())
+    assert 1.8 < end < 2.1 and rise == pytest.approx(end - start, abs=0.15)
