@@ -127,7 +127,7 @@ class Groups:
         self,
         plan: Source,
         base: Source,
-        level: float = 95,
+        level: float | Sequence[float] = 95,
         *,
         total: Total | None = None,
         workers: int | None = None,
@@ -138,19 +138,27 @@ class Groups:
         plan, base, level, total: As for `Run.what_if`.
         workers, scheduler: As for `search_groups`.
         """
-        log, band = self._log, Band(level, total=total)
+        log, band = self._log, Band.at(level, total=total)
         new, old = (Request(horizon_or_plan(None, one, log.dataset, log.settings.by), band) for one in (plan, base))
         with open_workers(workers, scheduler, gradual=len(log.datasets) <= FEW_GROUPS) as pool:
             *_, found = comparing(log, new, old, pool.map)
         assert found
         return with_warnings(found.joined, found.warnings)
 
-    def report(self, path: str | os.PathLike[str], horizon: int | None = None, at: Source | None = None) -> None:
-        """Writes the page of `boems report` as a new HTML file at `path`. `horizon` and `at` are as for `forecast`."""
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        horizon: int | None = None,
+        at: Source | None = None,
+        level: float | Sequence[float] = 95,
+    ) -> None:
+        """Writes the page of `boems report` as a new HTML file at `path`. The rest is as for `forecast`."""
         from boems_core.plots.report import groups_html  # Plotly is slow to import
 
         log, asks = self._log, horizon is not None or at is not None
-        page = groups_html(log, horizon_or_plan(horizon, at, log.dataset, log.settings.by) if asks else None)
+        page = groups_html(
+            log, horizon_or_plan(horizon, at, log.dataset, log.settings.by) if asks else None, Band.at(level)
+        )
         with open(path, "x", encoding="utf-8", errors="replace") as file:
             file.write(page)
 

@@ -220,24 +220,34 @@ class Run:
         return with_warnings(found.table, found.warnings)
 
     @with_keywords
-    def what_if(self, plan: Any, base: Any, level: float = 95, *, total: Total | None = None) -> WhatIf:
+    def what_if(
+        self, plan: Any, base: Any, level: float | Sequence[float] = 95, *, total: Total | None = None
+    ) -> WhatIf:
         """Returns what a `plan` changes against a `base`: a `table` of the rows, and the `total`, with their bands.
 
         plan, base: Files or DataFrames with the same times, as `at` takes them.
         level, total: As for `forecast`.
         """
-        both = [Request(open_plan(one, run=self._log.dataset), Band(level, total=total)) for one in (plan, base)]
+        both = [Request(open_plan(one, run=self._log.dataset), Band.at(level, total=total)) for one in (plan, base)]
         found = between_requests(Forecaster(result_of(self._log)), *both)
         return with_warnings(found, found.warnings)
 
-    def report(self, path: str | os.PathLike[str], horizon: int | None = None, at: Any = None) -> None:
-        """Writes the page of `boems report` as a new HTML file at `path`. `horizon` and `at` are as for `forecast`."""
+    def report(
+        self,
+        path: str | os.PathLike[str],
+        horizon: int | None = None,
+        at: Any = None,
+        level: float | Sequence[float] = 95,
+    ) -> None:
+        """Writes the page of `boems report` as a new HTML file at `path`. The rest is as for `forecast`."""
         from boems_core.plots.report import report_html  # Plotly is slow to import
 
-        log, forecast = as_search(self._log), None
+        log, band, forecast = as_search(self._log), Band.at(level), None
         if at is not None:
-            forecast = Request(horizon_or_plan(horizon, at, log.dataset)).answered_by(Forecaster(log.result))
-        page = report_html(log.result, None, horizon, forecast=forecast, backtest=log.backtest, updates=log.updates)
+            forecast = Request(horizon_or_plan(horizon, at, log.dataset), band).answered_by(Forecaster(log.result))
+        page = report_html(
+            log.result, None, horizon, forecast=forecast, band=band, backtest=log.backtest, updates=log.updates
+        )
         with open(path, "x", encoding="utf-8", errors="replace") as file:
             file.write(page)
 

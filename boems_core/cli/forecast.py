@@ -15,10 +15,12 @@ from boems_core.api.running import workers_for
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_HORIZON
 from boems_core.cli.options import (
+    BandLevels,
     By,
     DataOrRun,
     Scheduler,
     WorkerCount,
+    levels_in,
     load_noting,
     print_notes,
     warn,
@@ -61,7 +63,7 @@ def forecast(
     at: Annotated[str | None, typer.Option(metavar="FILE", help="The inputs to predict at.")] = None,
     other_columns: Annotated[bool, typer.Option(help="Repeat the other columns of --at, such as an id.")] = True,
     versus: Annotated[str | None, typer.Option(metavar="FILE", help="A base plan: give what --at changes.")] = None,
-    level: Annotated[str, typer.Option(metavar="PERCENT", help="What the band holds. Several: 95,80.")] = "95",
+    level: BandLevels = "95",
     median: Annotated[bool, typer.Option("--median", help="Give the median in place of the mean.")] = False,
     total: Annotated[str | None, typer.Option(metavar="|".join(TOTALS), help="Add the rows up by period.")] = None,
     noise: Annotated[bool, typer.Option(help="The band of a new observation, or of the value to be expected.")] = True,
@@ -77,9 +79,9 @@ def forecast(
     scheduler: Scheduler = None,
 ) -> None:
     """Print a forecast as CSV: the group, the inputs, mean, lower and upper. It averages over models."""
-    band = Band.at(_levels(level), median, noise, total, above, paths)
-    if versus and (not at or band != Band(band.level, total=band.total)):
-        raise InputError("--versus compares the plan of --at with a base. It takes --total and one --level.")
+    band = Band.at(levels_in(level), median, noise, total, above, paths)
+    if versus and (not at or band != Band.at(band.ends, total=band.total)):
+        raise InputError("--versus compares the plan of --at with a base. It takes --total and --level.")
     if (at is None) == (horizon is None):
         raise InputError("Say where to forecast with either --horizon H or --at FILE.")
     if horizon is not None and not 1 <= horizon <= MAX_HORIZON:
@@ -127,13 +129,6 @@ def forecast(
         sys.stdout.write(to_csv(table if band.name == Band().name else band.stated_in(table)))
     else:
         write_file(csv, to_download(band.stated_in(table)))
-
-
-def _levels(text: str) -> list[float]:
-    try:
-        return [float(one) for one in text.split(",")]
-    except ValueError:
-        raise InputError(f"--level takes percentages such as 95, or 95,80, and not '{text}'.") from None
 
 
 def _of_one(result: SearchResult, request: Request, base: Request | None) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import typer
 
 from boems_core.api.keywords import settings_from
 from boems_core.base.declared import Declaration, declarations
+from boems_core.base.errors import InputError
 from boems_core.base.limits import MIN_ROWS
 from boems_core.base.plugins import run_plugin_file
 from boems_core.data.dataset import Dataset
@@ -27,6 +28,7 @@ RunArgument = Annotated[str, typer.Argument(metavar="RUN", help="A run file, or 
 Out = Annotated[
     Path | None, typer.Option(metavar="RUN", help="Write the run here. Default: with the dashboard's runs.")
 ]
+BandLevels = Annotated[str, typer.Option(metavar="PERCENT", help="What the band holds. Several: 95,80.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 WorkerCount = Annotated[int | None, typer.Option(metavar="N", help="Processes to use. Default: one per core, up to 8.")]
 By = Annotated[
@@ -120,3 +122,11 @@ def load_noting(data: str, options: ReadOptions, fewest: int = MIN_ROWS) -> Data
     dataset = load_dataset(data, options, fewest)
     print_notes(dataset.notes)
     return dataset
+
+
+def levels_in(text: str) -> list[float]:
+    """The percentages of --level."""
+    try:
+        return [float(one) for one in text.split(",")]
+    except ValueError:
+        raise InputError(f"--level takes percentages such as 95, or 95,80, and not '{text}'.") from None

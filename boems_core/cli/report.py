@@ -8,8 +8,9 @@ from typing import Annotated
 import typer
 
 from boems_core.base.errors import InputError
-from boems_core.cli.options import RunArgument
+from boems_core.cli.options import BandLevels, RunArgument, levels_in
 from boems_core.cli.running import read_noting, write_file
+from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import Request
 from boems_core.plots.report import comparison_html, groups_html, report_html
@@ -30,6 +31,7 @@ def report(
     ] = None,
     horizon: Annotated[int | None, typer.Option(metavar="H", help="Steps to forecast.")] = None,
     at: Annotated[str | None, typer.Option(metavar="FILE", help="The inputs to forecast at.")] = None,
+    level: BandLevels = "95",
 ) -> None:
     """Write a search, a run of groups or a comparison as one HTML page that works offline."""
     if mimetypes.guess_type(out)[0] not in (None, "text/html") and not os.path.isfile(out):
@@ -37,10 +39,11 @@ def report(
         raise InputError(f"The report is HTML, not {out.suffix}. Give a name such as {out.stem}.html. {cure}".strip())
     if os.path.isfile(out) and out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report would overwrite '{out}'. Give a name such as report.html.")
-    write_file(out, _page_of(read_noting(run), where or [], horizon, at).encode(errors="replace"))
+    band = Band.at(levels_in(level))
+    write_file(out, _page_of(read_noting(run), where or [], horizon, at, band).encode(errors="replace"))
 
 
-def _page_of(log: RunLog, conditions: list[str], horizon: int | None, at: str | None) -> str:
+def _page_of(log: RunLog, conditions: list[str], horizon: int | None, at: str | None, band: Band) -> str:
     remarks: list[str] = []
     asks = horizon is not None or at is not None
     if horizon is not None and at is not None:
@@ -49,7 +52,7 @@ def _page_of(log: RunLog, conditions: list[str], horizon: int | None, at: str | 
         raise InputError("A comparison's report has no forecast. Leave out --horizon and --at.")
     if isinstance(log, GroupsLog):
         if not conditions:
-            return groups_html(log, open_plan(at, by=log.settings.by, run=log.dataset) if at else horizon)
+            return groups_html(log, open_plan(at, by=log.settings.by, run=log.dataset) if at else horizon, band)
         if len((log := only(log, conditions)).members) > 1:
             raise InputError(f"That fits {len(log.members):,} groups. Name one, with --where for each of its columns.")
         remarks, log = [log.members[0].remark], search_of(log, 0)
@@ -60,11 +63,12 @@ def _page_of(log: RunLog, conditions: list[str], horizon: int | None, at: str | 
     search, forecast = as_search(log), None
     if asks:
         ahead = open_plan(at, ReadOptions(where=tuple(conditions)), run=search.dataset) if at else horizon or 0
-        forecast = Request(ahead).answered_by(Forecaster(search.result))
+        forecast = Request(ahead, band).answered_by(Forecaster(search.result))
     return report_html(
         search.result,
         horizon=horizon,
         forecast=forecast,
+        band=band,
         backtest=search.backtest,
         updates=search.updates,
         remarks=list(filter(None, remarks)),

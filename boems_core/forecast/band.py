@@ -12,6 +12,7 @@ import pandas as pd
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_PATH_COLUMNS
+from boems_core.base.numerals import numeral
 from boems_core.forecast.periods import TOTALS, Total
 from boems_core.gp.observations.predictive import Predictive, check_level
 
@@ -63,6 +64,19 @@ class Band:
         total = {None: "", "all": " of the total"}.get(self.total, f" of each {self.total}'s total")
         return f"the {self.centre}{total} with a {self.level:g}% band{' without noise' * (not self.noise)}"
 
+    @property
+    def ends(self) -> dict[float, tuple[str, str]]:
+        """The names of each level's two columns."""
+        further = {level: (f"lower_{level:g}", f"upper_{level:g}") for level in self.further_levels}
+        return {self.level: ("lower", "upper"), **further}
+
+    def spoken(self, row: pd.Series, figures: int) -> str:
+        """Such as "95% band: 3 to 9; 80% band: 4 to 8", from a `row` of its columns."""
+        return "; ".join(
+            f"{level:g}% band: {numeral(row[lower], figures)} to {numeral(row[upper], figures)}"
+            for level, (lower, upper) in self.ends.items()
+        )
+
     def stated_in(self, table: pd.DataFrame) -> pd.DataFrame:
         """A forecast's `table` with last columns that say which band it holds, as a file has to by itself."""
         said = {"band (%)": self.level} | ({} if self.noise else {"noise": "left out"})
@@ -75,7 +89,7 @@ class Band:
         if self.above is not None:
             found[CHANCE] = np.clip(1 - predictive.cdf(np.full(len(lower), float(self.above))), 0, 1)
         for level in self.further_levels:
-            found[f"lower_{level:g}"], found[f"upper_{level:g}"] = predictive.interval(level)
+            found.update(zip(self.ends[level], predictive.interval(level), strict=True))
         return pd.DataFrame(found)
 
     def of_paths(self, mean: Floats, paths: Floats) -> pd.DataFrame:
@@ -87,7 +101,7 @@ class Band:
             found[CHANCE] = np.mean(paths > self.above, axis=0)
         for level in self.further_levels:
             ends = np.quantile(paths, [0.5 - level / 200, 0.5 + level / 200], axis=0, method="inverted_cdf")
-            found[f"lower_{level:g}"], found[f"upper_{level:g}"] = ends
+            found.update(zip(self.ends[level], ends, strict=True))
         return pd.DataFrame(found)
 
     def path_columns(self, paths: Floats) -> pd.DataFrame:

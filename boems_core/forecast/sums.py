@@ -113,5 +113,6 @@ class Sums:
             return {}
         paths, days = self.moments.paths, self.moments.rows["period"].to_numpy()
         highest = np.column_stack([paths[:, days == day].max(axis=1) for day in self.rows["period"]])
-        found = band.of_paths(highest.mean(axis=0), highest).to_numpy().T
-        return dict(zip(("peak", "peak_lower", "peak_upper"), found, strict=False))
+        found = band.of_paths(highest.mean(axis=0), highest)
+        ends = {f"peak_{name}": found[name].to_numpy() for pair in band.ends.values() for name in pair}
+        return {"peak": found[band.centre].to_numpy(), **ends}

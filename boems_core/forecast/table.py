@@ -240,18 +240,15 @@ def _in_all(dataset: Dataset, x: Floats, band: Band, prediction: Prediction) -> 
         return ""
     paths, last = prediction.paths(enough_paths(len(x)), False), x[:, time].argmax()
 
-    def told(of: Callable[[Floats], Any], named: str = "") -> str:
-        found = band.of_paths(of(prediction.mean[None]), of(paths)[:, None]).iloc[0, :3]
-        centre, lower, upper = (numeral(one, 5) for one in found)
-        return f"{centre} ({named}{lower} to {upper})"
+    def told(of: Callable[[Floats], Any]) -> str:
+        found = band.of_paths(of(prediction.mean[None]), of(paths)[:, None]).iloc[0]
+        return f"{numeral(found[band.centre], 5)} ({band.spoken(found, 5)})"
 
     start, end = map(dataset.inputs[time].format_value, (x[:, time].min(), x[last, time]))
-    opening, named = f"From {start} to {end}, {dataset.target}", f"{band.level:g}% band: "
+    opening = f"From {start} to {end}, {dataset.target}"
     total, combined = partial(np.sum, axis=1), dataset.read_with.get("aggregate")
     if band.total or combined in ("sum", "count"):
-        return f"{opening} adds up to {told(total, named)}."
+        return f"{opening} adds up to {told(total)}."
     # Nothing in the rows tells sales, which add up, from a balance or a temperature.
-    text = (
-        f"{opening} averages {told(partial(np.mean, axis=1), named)}, and ends at {told(lambda rows: rows[:, last])}."
-    )
+    text = f"{opening} averages {told(partial(np.mean, axis=1))}, and ends at {told(lambda rows: rows[:, last])}."
     return text + f" If its rows add up, their total is {told(total)}." * (combined != "mean")

@@ -25,13 +25,19 @@ _NODES = np.linspace(-4.5, 4.5, 19)  # standard deviations
 
 @dataclass(frozen=True, eq=False, repr=False)
 class WhatIf:
-    """What a plan changes against a base. `table` has each row's or period's `base`, `plan` and `difference`, with
-    the `lower` and `upper` end of its band. `total` has the whole difference as `value`, `lower` and `upper`."""
+    """What a plan changes against a base. `total` has the whole difference as `value`, `lower` and `upper`."""
 
-    table: pd.DataFrame
+    inputs: pd.DataFrame
+    values: pd.DataFrame
+    """Each row's or period's `base`, `plan` and `difference`, with the `lower` and `upper` end of its band."""
     total: Interval
     sentence: str
     warnings: tuple[str, ...]
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The `inputs` and the `values` side by side."""
+        return pd.concat([self.inputs, self.values], axis=1)
 
     def __repr__(self) -> str:
         return self.sentence
@@ -52,13 +58,13 @@ class Change(NamedTuple):
         return Change(self.x[np.unique(labels, return_index=True)[1]], before, after, draws)
 
     def told(self, data: Dataset, band: Band, whose: str = "") -> WhatIf:
-        """Of the `band`, only the level and the total count. `whose` follows the target's name in the sentence."""
-        plain, whole = Band(band.level), self.added_up(np.zeros(len(self.x), dtype=int))
-        total = Interval(*plain.of_paths(whole.after - whole.before, whole.draws).iloc[0].tolist())
+        """Of the `band`, only the levels and the total count. `whose` follows the target's name in the sentence."""
+        plain, whole = Band.at(band.ends), self.added_up(np.zeros(len(self.x), dtype=int))
+        in_all = plain.of_paths(whole.after - whole.before, whole.draws).iloc[0]
+        total = Interval(*in_all.tolist()[:3])
         sentence = (
             f"The plan changes the total of {data.target}{whose} by {'+' * (total.value > 0)}{numeral(total.value, 4)} "
-            f"({band.level:g}% band: {numeral(total.lower, 4)} to {numeral(total.upper, 4)}), "
-            f"from {numeral(whole.before[0], 5)} to {numeral(whole.after[0], 5)}."
+            f"({plain.spoken(in_all, 4)}), from {numeral(whole.before[0], 5)} to {numeral(whole.after[0], 5)}."
         )
         shown, rows = self, data.inputs_frame(self.x)
         if band.total:
@@ -66,8 +72,8 @@ class Change(NamedTuple):
             shown = self.added_up(periods.of_row)
             rows = rows.iloc[periods.first_rows, [data.time_input] * data.is_series].reset_index(drop=True)
         values = plain.of_paths(shown.after - shown.before, shown.draws).rename(columns={"mean": "difference"})
-        table = pd.concat([rows, pd.DataFrame({"base": shown.before, "plan": shown.after}), values], axis=1)
-        return WhatIf(table, total, sentence, self.warnings)
+        values = pd.concat([pd.DataFrame({"base": shown.before, "plan": shown.after}), values], axis=1)
+        return WhatIf(rows, values, total, sentence, self.warnings)
 
 
 def between_requests(forecaster: Forecaster, plan: Request, base: Request) -> WhatIf:

@@ -43,7 +43,7 @@ def _further(data: Dataset, forecast: Forecast, level: float, angle: Angle | Non
     """The band of one of the further levels."""
     name, (centre, lower, upper) = f"{level:g}% band", _ends(forecast, level)
     if data.time_input is None:
-        return [_thick_bars(1 + np.arange(len(centre)), forecast, level)]
+        return [_thick_bars(1 + np.arange(len(centre)), (centre, lower, upper), name)]
     order = np.argsort(forecast.times, kind="stable")
     rows = order[reduced_rows(lower[order], upper[order])]
     column, ends = data.inputs[data.time_input], (centre[rows], lower[rows], upper[rows])
@@ -51,16 +51,14 @@ def _further(data: Dataset, forecast: Forecast, level: float, angle: Angle | Non
 
 
 def _ends(forecast: Forecast, level: float) -> tuple[Floats, Floats, Floats]:
-    values = forecast.values
-    return values[forecast.band.centre], values[f"lower_{level:g}"], values[f"upper_{level:g}"]
+    values, (lower, upper) = forecast.values, forecast.band.ends[level]
+    return values[forecast.band.centre], values[lower], values[upper]
 
 
-def _thick_bars(places: Any, forecast: Forecast, level: float) -> Trace:
-    centre, lower, upper = _ends(forecast, level)
+def _thick_bars(places: Any, values: tuple[Floats, ...], name: str) -> Trace:
+    centre, lower, upper = values
     error = {"array": upper - centre, "arrayminus": centre - lower, "color": translucent(MODEL, 0.6), "thickness": 7}
-    return points(
-        places, centre, MODEL, f"{level:g}% band", 6, "square", error_y=error | {"width": 0}, hoverinfo="skip"
-    )
+    return points(places, centre, MODEL, name, 6, "square", error_y=error | {"width": 0}, hoverinfo="skip")
 
 
 def _path(data: Dataset, times: Floats, path: Floats, place: int, angle: Angle | None) -> Trace:
@@ -96,7 +94,7 @@ def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go
     )
     traces += _bars(places, centre, is_partial, MODEL, band.centre)
     traces.append(points(places, centre, MODEL, band.name, 8, "line-ns-open", error_y=error, **with_labels(labels)))
-    traces += [_thick_bars(places, forecast, level) for level in band.further_levels]
+    traces += [_thick_bars(places, _ends(forecast, level), f"{level:g}% band") for level in band.further_levels]
     if np.any(so_far := values.get("so_far", 0)):
         traces.append(bars(places, so_far, DATA, "so far"))
     traces += [
@@ -128,12 +126,13 @@ def backtest_figure(by_horizon: pd.DataFrame, title: str = "RMSE over the origin
 
 def what_if_figure(data: Dataset, found: WhatIf) -> go.Figure:
     """The difference in each row or period, with its band."""
-    centre, lower, upper = found.table.iloc[:, -3:].to_numpy().T
+    centre, lower, upper, *further = found.values.to_numpy().T[2:]
     time = data.inputs[data.time_input].name if data.time_input is not None else None
-    along = found.table.iloc[:, list(found.table).index(time)].to_numpy() if time else 1 + np.arange(len(centre))
+    along = found.inputs.iloc[:, list(found.inputs).index(time)].to_numpy() if time else 1 + np.arange(len(centre))
     error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 1, "width": 0}
-    trace = points(along, centre, MODEL, size=5, error_y=error)
-    return figure([trace], y=f"{data.target}: plan less base", shapes=[rule(y=0)], showlegend=False)
+    traces = [_thick_bars(along, (centre, *ends), "") for ends in zip(further[::2], further[1::2], strict=True)]
+    traces.append(points(along, centre, MODEL, size=5, error_y=error))
+    return figure(traces, y=f"{data.target}: plan less base", shapes=[rule(y=0)], showlegend=False)
 
 
 def tested_figure(rows: pd.DataFrame, target: str) -> go.Figure:

@@ -53,6 +53,7 @@ from boems_core.runs.updating.tables import revisions_table, updates_table
 from boems_core.search.result import SearchResult
 from boems_core.search.settings import SearchSettings
 
+_USUAL_BAND = Band()
 _MOST_DRAWN = 12
 _MOST_NOTES = 100
 _FILTERS: tuple[Callable[..., Any], ...] = (numeral, verdict, pooled, account_of, backtest_figure)
@@ -65,6 +66,7 @@ def report_html(
     horizon: int | None = None,
     *,
     forecast: Forecast | None = None,
+    band: Band = _USUAL_BAND,
     backtest: Backtest | None = None,
     updates: Sequence[Update] = (),
     name: str = "",
@@ -72,13 +74,13 @@ def report_html(
 ) -> str:
     """Of the best model, or of the evaluation at `index`. `remarks` stand at the top, with the warnings.
 
-    The fit goes `horizon` steps ahead, and so does the `forecast` unless one is given.
+    The fit goes `horizon` steps ahead, and so does a forecast with this `band`, unless a `forecast` is given.
     """
     index = result.best_evaluation.index if index is None else index
     model, split, whole = result.model(index), result.setup.split, result.dataset
     residuals = Residuals(model)
     horizon = fit.default_horizon(split.kept) if horizon is None else horizon
-    forecast = forecast or (Request(horizon).answered_by(Forecaster(result)) if horizon else None)
+    forecast = forecast or (Request(horizon, band).answered_by(Forecaster(result)) if horizon else None)
     rows = tested_rows(backtest.tested if backtest else (), whole)
     return _offline_page(
         "report.html",
@@ -132,7 +134,7 @@ def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
     }
 
 
-def groups_html(log: GroupsLog, ahead: int | PlanFile | None = None) -> str:
+def groups_html(log: GroupsLog, ahead: int | PlanFile | None = None, band: Band = _USUAL_BAND) -> str:
     """The page of a run of groups: their forecast for a horizon or a plan `ahead`, their table, and the worst drawn."""
     groups, steps, (notes, _) = ranked(log), by_horizon(log), remarks(log)
     table, searched = groups_table(log, groups), [group for group in groups if not group.standing.problem]
@@ -141,7 +143,7 @@ def groups_html(log: GroupsLog, ahead: int | PlanFile | None = None) -> str:
         log=log,
         warnings=in_words(log.notes),
         overview=overview(log),
-        forecast=None if ahead is None else _forecast_of_groups(log, ahead),
+        forecast=None if ahead is None else _forecast_of_groups(log, ahead, band),
         groups=table.assign(warnings=in_words(list(table["warnings"]))),
         steps=steps,
         on_steps=ON_HORIZONS,
@@ -153,12 +155,14 @@ def groups_html(log: GroupsLog, ahead: int | PlanFile | None = None) -> str:
     )
 
 
-def _forecast_of_groups(log: GroupsLog, ahead: int | PlanFile) -> dict[str, Any]:
-    *_, found = forecasting(log, Request(ahead, Band(total="all"), sums=True, skip_missing=True))
+def _forecast_of_groups(log: GroupsLog, ahead: int | PlanFile, band: Band) -> dict[str, Any]:
+    *_, found = forecasting(log, Request(ahead, Band.at(band.ends, total="all"), sums=True, skip_missing=True))
     assert found and found.summed
     labels, values = list(found.each), pd.concat(pd.DataFrame(one.values) for one in found.each.values())
     rows = {"group": list(map(name_of, labels)), "rows": values["steps"], "average": values["mean"] / values["steps"]}
-    rows |= {"total": values["mean"], "95% band from": values["lower"], "to": values["upper"]}
+    rows["total"] = values["mean"]
+    for level, (lower, upper) in band.ends.items():
+        rows |= {f"{level:g}% band from": values[lower], f"{level:g}% band to": values[upper]}
     return {
         "note": " ".join(in_words(found.notes)),
         "warnings": in_words(found.warnings),

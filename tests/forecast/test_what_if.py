@@ -53,6 +53,8 @@ def test_hours_add_up_to_days_with_a_peak_at_several_levels():
     )
     peak = np.quantile(paths.max(axis=1), [0.025, 0.975])
     assert days.loc[0, ["peak_lower", "peak_upper"]].tolist() == pytest.approx(peak, abs=0.08)
+    middle = np.quantile(paths.max(axis=1), [0.25, 0.75])
+    assert days.loc[0, ["peak_lower_50", "peak_upper_50"]].tolist() == pytest.approx(middle, abs=0.04)
     assert (
         run.forecast(at=plan, level=[95, 50])["upper_50"].tolist() == run.forecast(at=plan, level=50)["upper"].tolist()
     )
@@ -66,9 +68,16 @@ def test_a_report_opens_with_the_plans_forecast_and_tells_past_errors_plainly(tm
     assert rows["actual"].tolist() == pytest.approx(Y[ROWS - 12 : ROWS].tolist())
     assert found["mae_percent"] == pytest.approx(100 * errors.abs().sum() / rows["actual"].sum())
     assert found["total_error"] == pytest.approx(errors.groupby(rows["origin"]).sum().abs().mean())
-    run.report(tmp_path / "report.html", at=BASE)
+    run.report(tmp_path / "report.html", at=BASE, level=[95, 80])
     page, total = (tmp_path / "report.html").read_text(encoding="utf-8"), run.forecast(at=BASE)["mean"].sum()
-    order = ["load averages", f"their total is {total:.5g}", "true future of", "An effect of heat", "<h2>The kernel"]
+    order = [
+        "load averages",
+        "80% band: ",
+        f"their total is {total:.5g}",
+        "true future of",
+        "An effect of heat",
+        "<h2>The kernel",
+    ]
     assert sorted(order, key=page.index) == order
 
 
@@ -76,6 +85,9 @@ def test_the_command_compares_two_files_as_python_does(boems, tmp_path):
     searched().save(run := tmp_path / "run.jsonl")
     BASE.to_csv(base := tmp_path / "base.csv", index=False)
     BASE.assign(heat=1.0).to_csv(plan := tmp_path / "plan.csv", index=False)
-    done, found = boems("forecast", run, "--at", plan, "--versus", base), searched().what_if(plan, base)
+    done = boems("forecast", run, "--at", plan, "--versus", base, "--level", "95,50")
+    found, half = searched().what_if(plan, base, [95, 50]), searched().what_if(plan, base, 50)
+    assert found.table["upper_50"].tolist() == half.table["upper"].tolist()
+    assert f"; 50% band: {half.total.lower:.4g} to {half.total.upper:.4g})" in found.sentence
     assert pd.read_csv(io.StringIO(done.stdout))["lower"].tolist() == pytest.approx(found.table["lower"].tolist())
     assert found.sentence in done.stderr

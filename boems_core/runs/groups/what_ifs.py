@@ -38,13 +38,11 @@ class WhatIfs:
     @property
     def joined(self) -> WhatIf:
         """The sum's, with the table of every group, and the group first."""
-        inputs, values = (
-            pd.concat([one.table.iloc[:, part] for one in self.each.values()], ignore_index=True)
-            for part in (slice(-5), slice(-5, None))
-        )
-        labels = [labels for labels, one in self.each.items() for _ in range(len(one.table))]
-        table = pd.concat([pd.DataFrame(labels, columns=list(self.by)), inputs, values], axis=1)
-        return replace([*self.each.values()][-1], table=table, warnings=tuple(self.warnings))
+        inputs = pd.concat([one.inputs for one in self.each.values()], ignore_index=True)
+        values = pd.concat([one.values for one in self.each.values()], ignore_index=True)
+        labels = [labels for labels, one in self.each.items() for _ in range(len(one.values))]
+        inputs = pd.concat([pd.DataFrame(labels, columns=list(self.by)), inputs], axis=1)
+        return replace([*self.each.values()][-1], inputs=inputs, values=values, warnings=tuple(self.warnings))
 
 
 class _Task(NamedTuple):

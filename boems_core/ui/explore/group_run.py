@@ -149,8 +149,8 @@ def _show_downloads(view: RunView) -> None:
     request = None
     with shown_errors():
         request = chosen_of_groups(log)
-    ahead = request.ahead if request and len(log.datasets) <= FEW_GROUPS else None
+    asked = (request.ahead, request.band) if request and len(log.datasets) <= FEW_GROUPS else ()
     with st.container(horizontal=True):
-        download("Report", lambda: groups_html(log, ahead), f"{log.name}.html", "One page that works offline.")
+        download("Report", lambda: groups_html(log, *asked), f"{log.name}.html", "One page that works offline.")
         download_table("Table of groups", lambda: groups_table(log), f"{log.name}-groups")
         download_run(view.id, log.name)

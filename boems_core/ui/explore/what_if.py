@@ -112,8 +112,8 @@ def _draw(data: Dataset, found: WhatIf, view: str) -> None:
 
 def _show_rows(found: WhatIf, name: str) -> None:
     show_warnings(found.warnings)
-    names = [one + " (input)" * (one in found.table.columns[-5:]) for one in found.table.columns[:-5]]
-    show_table(found.table.set_axis([*names, *found.table.columns[-5:]], axis=1), digits=5, height=250)
+    names = [one + " (input)" * (one in found.values) for one in found.inputs]
+    show_table(found.table.set_axis([*names, *found.values], axis=1), digits=5, height=250)
     download_table("Download the comparison", lambda: found.table, f"{name}-what-if")
 
 
