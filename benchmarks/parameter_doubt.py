@@ -1,4 +1,4 @@
-"""Whether forecasts gain by averaging over each model's parameters too. The folder is that of everyday.py.
+"""Whether forecasts gain by averaging over each model's parameters too. The folder is that of forecasts.py.
 
 Each member of the forecast is replaced by 8 states of a Metropolis chain that starts at its mode.
 """
@@ -9,7 +9,7 @@ from functools import cached_property
 import m3_series
 import numpy as np
 import pandas as pd
-from everyday import QUANTILES
+from forecasts import QUANTILES
 from harness import cached, options, table
 
 from boems_core.data.columns import Column

@@ -1,6 +1,6 @@
 """Whether the 95% bands of totals and of sums, and the intervals of periods and slopes, hold 95%.
 
-The folder is that of everyday.py.
+The folder is that of forecasts.py.
 """
 
 from dataclasses import replace

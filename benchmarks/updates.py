@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pandas as pd
-from everyday import QUANTILES
+from forecasts import QUANTILES
 from harness import cached, options, table
 
 from boems_core.api.running import finished
