@@ -47,6 +47,7 @@ class Averaged(Forecaster):
         super().__init__(result)
         self._usual = usual
         self.members = [Member(one, weight / STATES) for one, weight in usual.members for _ in range(STATES)]
+        self.widenings = [one for one in usual.widenings for _ in range(STATES)] if self.dataset.is_series else []
 
     @cached_property
     def models(self):

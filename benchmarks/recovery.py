@@ -19,7 +19,7 @@ ROWS, NOISE = 150, 0.25
 X = np.arange(ROWS, dtype=float)[:, None]
 TRUTHS = ("LIN + PER", "LIN*PER", "SE + PER", "SE*PER + LIN", "white noise", "level shift", "SE*PER + LIN, steep")
 # A draw of SE, RQ or a Matérn is smooth or rough variation alike.
-FAMILY = {"RQ": "SE", "MAT12": "SE", "MAT32": "SE", "MAT52": "SE"}
+FAMILY = {"RQ": "SE", "MAT12": "SE", "MAT32": "SE", "MAT52": "SE", "DAMP": "SE"}
 
 
 def kernel_of(truth):

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from boems_core.api.experiments import suggest
     from boems_core.api.extending import register_kernel, register_likelihood, register_strategy
     from boems_core.api.groups import Groups, load_groups, search_groups
-    from boems_core.api.kernels import CAT, CP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
+    from boems_core.api.kernels import CAT, CP, DAMP, LIN, MAT12, MAT32, MAT52, PER, RQ, SE, WN, C, Kernel
     from boems_core.api.model import Model
     from boems_core.api.run import Run, fit_kernel, load_run, search_kernels
     from boems_core.base.errors import InputError
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 __all__ = [
     "CAT",
     "CP",
+    "DAMP",
     "LIN",
     "MAT12",
     "MAT32",
@@ -62,7 +63,7 @@ _HOMES = {
     "api.run": "search_kernels fit_kernel load_run Run",
     "api.model": "Model",
     "api.datasets": "load_sample load_tuning_rows",
-    "api.kernels": "Kernel SE RQ PER LIN MAT12 MAT32 MAT52 C WN CAT CP",
+    "api.kernels": "Kernel SE RQ PER LIN MAT12 MAT32 MAT52 DAMP C WN CAT CP",
     "api.groups": "search_groups load_groups Groups",
     "api.comparison": "compare load_comparison Comparison",
     "api.extending": "register_kernel register_likelihood register_strategy",

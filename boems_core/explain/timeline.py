@@ -121,6 +121,8 @@ class Timeline:
         memory, size = memory_of(self.bases), f"of about {amount(self.model, self.part.values.std())} either way"
         if memory == math.inf:
             return f"a slow curve {size}"
+        if len(self.bases) == 1 and (share := self.bases[0].definition.slope_memory):
+            return f"a drift {size}, whose slope fades over about {length(self.column, share * memory)}"
         kind = "rough" if any(node.definition.is_rough for node in self.bases) else "smooth"
         grows = any(node.definition.is_line for node in self.bases)
         return (

@@ -1,7 +1,4 @@
-"""Which of a search's models a forecast averages over, and with what weights.
-
-The numbers were chosen on 150 monthly series; docs/forecasting.md gives the reasons.
-"""
+"""Which of a search's models a forecast averages over, and with what weights. docs/forecasting.md gives the reasons."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -10,23 +7,20 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
+from boems_core.base.arrays import Floats
 from boems_core.forecast.table_average import table_weights
+from boems_core.forecast.track_record import TrackRecord
 from boems_core.gp.observations.transforms import TRANSFORMS, Angle
 from boems_core.gp.solvers.subsets import EXACT_ROWS
-from boems_core.kernels.tree import has_changepoint
-from boems_core.search.informed_starts import START
+from boems_core.search.informed_starts import RIVAL, START
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
 
 _TEMPERATURE = 4.0
-_MOST_MEMBERS = 8
-_MOST_MEMBERS_ON_LONG_DATA = 3
+_MOST_LEADERS = 5
+_MOST_LEADERS_ON_LONG_DATA = 2
 _SMALLEST_WEIGHT = 0.01
-# In log evidence. A changepoint describes the past well, but stakes the future on the few rows after it.
-_CHANGEPOINT_PENALTY = 10.0
-# On few rows the search overfits, so its first model keeps this much, less as it falls behind.
-_SHARE_OF_START = 0.6
-_LAG_THAT_HALVES_IT = 25.0
+_LAG_THAT_HALVES_A_SEAT = 5.0  # in log evidence
 
 
 class Member(NamedTuple):
@@ -35,38 +29,43 @@ class Member(NamedTuple):
 
 
 def members_of(result: SearchResult) -> list[Member]:
-    """The heaviest first."""
+    """By their evidence, the heaviest first.
+
+    The leaders share one seat, because they extrapolate alike. Each model that opened the search to extrapolate in a
+    way of its own has another, which shrinks slowly as it falls behind: evidence tells little about far steps.
+    """
     if not result.dataset.is_series:
         return [Member(*pair) for pair in table_weights(result)]
-    problem = result.setup.problem(result.best_evaluation.transform)
-
-    def evidence(evaluation: Evaluation) -> float:
-        penalty = _CHANGEPOINT_PENALTY * has_changepoint(evaluation.tree)
-        return evaluation.merit * problem.size - penalty
-
-    def shared_out(total: float, among: Sequence[Evaluation]) -> dict[int, float]:
-        shares = total * softmax(np.array([evidence(evaluation) for evaluation in among]) / _TEMPERATURE)
-        return {evaluation.index: float(share) for evaluation, share in zip(among, shares, strict=True)}
-
-    count = _MOST_MEMBERS_ON_LONG_DATA if len(result.setup.training) > EXACT_ROWS else _MOST_MEMBERS
+    best = result.best_evaluation
+    rows = result.setup.problem(best.transform).size
     # An angle can't be averaged with a plain number.
-    alike = [e for e in result.ranked if (e.transform == Angle.name) == (result.ranked[0].transform == Angle.name)]
-    leaders = sorted(alike, key=evidence, reverse=True)[:count]
+    alike = [e for e in result.ranked if (e.transform == Angle.name) == (best.transform == Angle.name)]
+    leaders = alike[: _MOST_LEADERS_ON_LONG_DATA if len(result.setup.training) > EXACT_ROWS else _MOST_LEADERS]
+    seats = [[e for e in seat if e in alike] for seat in opening_seats(result.evaluations)]
     weights: Counter[int] = Counter()
-    share = 0.0
-    if starts := [start for start in informed_start(result.evaluations) if start in alike]:
-        behind = evidence(leaders[0]) - max(map(evidence, starts))
-        share = _SHARE_OF_START / (1 + (behind / _LAG_THAT_HALVES_IT) ** 2)
-        weights.update(shared_out(share, starts))
-    weights.update(shared_out(1 - share, leaders))
-    kept = [(index, weight) for index, weight in weights.most_common() if weight >= _SMALLEST_WEIGHT]
-    total = sum(weight for _, weight in kept)
-    return [Member(result.evaluations[index], weight / total) for index, weight in kept]
+    for seat in filter(None, [leaders, *seats]):
+        lags = rows * np.array([best.merit - e.merit for e in seat])
+        shares = softmax(-lags / _TEMPERATURE) / (1 + lags.min() / _LAG_THAT_HALVES_A_SEAT)
+        weights.update({e.index: share for e, share in zip(seat, shares.tolist(), strict=True)})
+    return _heaviest([result.evaluations[index] for index in weights], np.array([*weights.values()]))
 
 
-def informed_start(evaluations: Sequence[Evaluation]) -> list[Evaluation]:
-    """The first model under each transform, if it was an informed one."""
-    first = evaluations[0].as_parent.key
-    return [
-        e for e in evaluations[: len(TRANSFORMS)] if e.fit and e.origin.operator == START and e.as_parent.key == first
+def by_track_record(members: Sequence[Member], records: Sequence[TrackRecord]) -> list[Member]:
+    """Each weight times how likely the model found a row of its series, on average over the steps ahead."""
+    # A record is on its model's own scale. The score of the next step is on the user's, and so joins them.
+    far = [(member.evaluation.score or 0.0) - record.decay for member, record in zip(members, records, strict=True)]
+    return _heaviest([member.evaluation for member in members], softmax(far) * [member.weight for member in members])
+
+
+def _heaviest(evaluations: Sequence[Evaluation], weights: Floats) -> list[Member]:
+    kept = [place for place in np.argsort(-weights, kind="stable") if weights[place] >= _SMALLEST_WEIGHT * sum(weights)]
+    return [Member(evaluations[place], float(weights[place] / weights[kept].sum())) for place in kept]
+
+
+def opening_seats(evaluations: Sequence[Evaluation]) -> list[list[Evaluation]]:
+    """The first model under each transform, if it was an informed one; then each of its rivals."""
+    first, fitted = evaluations[0].as_parent.key, [e for e in evaluations if e.fit]
+    starts = [
+        e for e in fitted if e.index < len(TRANSFORMS) and e.origin.operator == START and e.as_parent.key == first
     ]
+    return [starts, *([e] for e in fitted if e.origin.operator == RIVAL)]

@@ -1,15 +1,17 @@
 """Forecasts that average over a search's models."""
 
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import InputError
-from boems_core.forecast.averaging import Member, members_of
-from boems_core.forecast.calibration import spread_factor
+from boems_core.forecast.averaging import Member, by_track_record, members_of
+from boems_core.forecast.calibration import Widening, widening_of
 from boems_core.forecast.far_inputs import latent_beyond
 from boems_core.forecast.table_average import TableAverage
+from boems_core.forecast.track_record import TrackRecord
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import TRANSFORMS
@@ -31,6 +33,8 @@ class Forecaster:
         self.dataset = split.kept if held_out else split.training
         # Held-out rows may hold outliers too. The models are chosen by now, so looking at them changes no score.
         self.setup = result.setup.whole if held_out else result.setup
+        self._models: dict[int, Model] = {}
+        self._records: dict[int, TrackRecord] = {}
 
     @property
     def inputs_used(self) -> list[int]:
@@ -48,7 +52,9 @@ class Forecaster:
                 f"The models are of the logarithm of '{self.dataset.target}', but a held-out row is not "
                 "positive. Search again with the transform 'none'."
             )
-        return members
+        if len(members) == 1 or not self.dataset.is_series:
+            return members
+        return by_track_record(members, [self._record(member.evaluation) for member in members])
 
     @property
     def note(self) -> str:
@@ -59,17 +65,18 @@ class Forecaster:
     def predictive(self, x: Floats, errors: Floats | None = None, noise: bool = True) -> Predictive:
         """New observations at these (m, d) coordinates, with these error bars or else the usual one.
 
-        Without `noise`, the values to be expected there.
+        Without `noise`, the values to be expected there. Each model has equally many of its members, in a row.
         """
-        time, parts = self.dataset.time_input, []
+        time = self.dataset.time_input
         if time is None:
             return self.models[0].predictor.limited(self._table.predictive(x, errors, noise), self._may_be_positive)
-        is_ahead = x[:, time] > self.setup.training.x[-1, time]
+        steps, parts = (x[:, time] - self.setup.training.x[-1, time]) / self.dataset.step, []
         for place, model in enumerate(self.models):
-            widening = np.where(is_ahead, self.spread_factors[place], 1.0) if is_ahead.any() else 1.0
-            parts.append(
-                model.predictor.at(*model.despite_blanks(x, partial(latent_beyond, model)), errors, noise, widening)
-            )
+            factors = self.widenings[place].at(steps) if (steps > 0).any() else np.ones((1, len(x)))
+            belief = model.despite_blanks(x, partial(latent_beyond, model))
+            futures = [model.predictor.at(*belief, errors, noise, factor) for factor in factors]
+            members = tuple(future.members[0] for future in futures)
+            parts.append(replace(futures[0], members=members, weights=np.full(len(members), 1 / len(members))))
         mixture = Predictive.mixture(parts, [member.weight for member in self.members])
         return self.models[0].predictor.limited(mixture, self._may_be_positive)
 
@@ -91,12 +98,21 @@ class Forecaster:
     @cached_property
     def models(self) -> list[Model]:
         """Of the members, conditioned on this forecaster's rows."""
-        models = [self._result.model(member.evaluation.index) for member in self.members]
-        return [model.conditioned_on(self.setup.training, self.setup.target) for model in models]
+        return [self._model(member.evaluation) for member in self.members]
 
     @cached_property
-    def spread_factors(self) -> list[float]:
-        return [spread_factor(model) for model in self.models]
+    def widenings(self) -> list[Widening]:
+        return [widening_of(self._record(member.evaluation)) for member in self.members]
+
+    def _model(self, evaluation: Evaluation) -> Model:
+        if (index := evaluation.index) not in self._models:
+            self._models[index] = self._result.model(index).conditioned_on(self.setup.training, self.setup.target)
+        return self._models[index]
+
+    def _record(self, evaluation: Evaluation) -> TrackRecord:
+        if evaluation.index not in self._records:
+            self._records[evaluation.index] = TrackRecord.of(self._model(evaluation))
+        return self._records[evaluation.index]
 
     def _admits(self, evaluation: Evaluation) -> bool:
         transform = self._result.setup.observations(evaluation.transform).transform

@@ -60,7 +60,7 @@ def paths_of(forecaster: Forecaster, x: Floats, predictive: Predictive, draws: D
     odd = _which_outlier(predictive, draws, times, ndtr(lasting[:, 1]))
     shared = shared_doubt(forecaster.models[0], x[order], noise)
     for place in np.unique(chosen):
-        own, model = chosen == place, forecaster.models[place]
+        own, model = chosen == place, forecaster.models[place * len(forecaster.models) // len(predictive.members)]
         normal = _correlated(model, x[order], paths[own], lasting[own, 3:], noise)
         normal = np.sqrt(1 - shared) * normal + np.sqrt(shared) * lasting[own, 2:3]
         chances = np.clip(ndtr(normal[:, back]), _RAREST, 1 - _RAREST)

@@ -18,6 +18,8 @@ _WIDE: PriorTable = {
     "lengthscale": (0.7, 1.75),
     "alpha": (1.0, 2.0),
     "PER.lengthscale": (1.0, 1.0),
+    "DAMP.variance": (3.0, 2.5),
+    "DAMP.lengthscale": (30.0, 1.2),
     "period": (0.3, 1.5),
     "noise": (0.01, 3.0),
     "offset": (0.0, 2.0),

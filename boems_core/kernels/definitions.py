@@ -44,6 +44,8 @@ class BaseKernel:
     """Matérn's ν: its functions have every derivative below this order. White noise has 0."""
     many_scales: bool = False
     """Whether it mixes lengthscales, and so remembers far beyond its own."""
+    slope_memory: float | None = None
+    """If it forgets its slope long before its level: over what share of its lengthscale."""
     merges: tuple[str, float] | None = None
     """If two of it on one input multiply to a third: the parameter, and the power of it that adds up."""
     form: Form | None = None
@@ -185,6 +187,18 @@ _DEFINITIONS = (
         _same_lengthscale,
         smoothness=2.5,
         form=exponentials.matern52,
+    ),
+    BaseKernel(
+        "DAMP",
+        "Damped trend: a slope that fades, at a level that stays",
+        formulas.damped_trend,
+        (Parameter("lengthscale", "length", "How far the level lasts. A slope lasts a hundredth of that."),),
+        r"\frac{v}{99} \left(100\,e^{-d/\ell} - e^{-100 d/\ell}\right)",
+        "DampedTrend",
+        _same_lengthscale,
+        smoothness=1.5,
+        slope_memory=formulas.SLOPE_MEMORY,
+        form=exponentials.damped_trend,
     ),
     BaseKernel("C", "Constant: a level", formulas.constant, (), "v", "Bias", dict, takes="nothing"),
     BaseKernel(

@@ -16,7 +16,7 @@ from scipy.special import ive
 
 from boems_core.base.arrays import Floats
 from boems_core.base.errors import NumericalError
-from boems_core.kernels.formulas import Shaped
+from boems_core.kernels.formulas import SLOPE_MEMORY, Shaped
 
 Complexes = NDArray[np.complex128]
 
@@ -61,6 +61,11 @@ def matern52(reach: float, tolerance: float, lengthscale: float) -> Exponentials
     circle = _half_circle(0.08, tolerance, fewest=2)
     weights = (1 - 1 / circle + 2 / (3 * circle**2)) / len(circle)
     return _stretched(weights, math.sqrt(5.0) * (1 + circle), lengthscale)
+
+
+def damped_trend(reach: float, tolerance: float, lengthscale: float) -> Exponentials:
+    weights = np.array([1, -SLOPE_MEMORY], complex) / (1 - SLOPE_MEMORY)
+    return _stretched(weights, np.array([1, 1 / SLOPE_MEMORY], complex), lengthscale)
 
 
 def _half_circle(radius: float, tolerance: float, fewest: int) -> Complexes:

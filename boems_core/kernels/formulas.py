@@ -20,6 +20,9 @@ SAME_ROW = -0.0
 # Denormal numbers slow a Cholesky factorization tenfold, and products of small values would reach them.
 _LOWEST_EXPONENT = -60.0
 
+SLOPE_MEMORY = 0.01
+"""A damped trend's slope fades over this share of its lengthscale, so a forecast levels off and does not return."""
+
 
 def decay(exponent: Floats) -> Floats:
     return np.exp(np.maximum(exponent, _LOWEST_EXPONENT))
@@ -67,6 +70,13 @@ def matern52(distance: Floats, lengthscale: float) -> Shaped:
     falloff = decay(-scaled)
     third = scaled * scaled / 3.0
     return (1.0 + scaled + third) * falloff, lambda: (third * (1.0 + scaled) * falloff,)
+
+
+def damped_trend(distance: Floats, lengthscale: float) -> Shaped:
+    """Matérn ½, less what rounds off its corner: an overdamped oscillator."""
+    scaled = distance / lengthscale
+    slow, quick = decay(-scaled) / (1 - SLOPE_MEMORY), decay(-scaled / SLOPE_MEMORY) / (1 - SLOPE_MEMORY)
+    return slow - SLOPE_MEMORY * quick, lambda: (scaled * (slow - quick),)
 
 
 def categorical(distance: Floats, contrast: float) -> Shaped:

@@ -34,6 +34,7 @@ _KERNELS = {
     "MAT12": _VERMILION,
     "MAT32": _PINK,
     "MAT52": _VIOLET,
+    "DAMP": _VIOLET,
     "C": _SLATE,
     "WN": "#B0B5BD",
     "CAT": _SAND,

@@ -11,13 +11,31 @@ from boems_core.search.screening import drafted_terms
 from boems_core.search.table_starts import table_starts
 
 START = "informed start"
+RIVAL = "rival start"
+"""It extrapolates otherwise than the first model, which the rows so far may not show. A forecast weighs it in."""
 
 
 def informed_starts(brief: Brief) -> list[Proposal]:
     """The soundest first. Under a tight size cap, only those that fit."""
     time = brief.problem.time_input
     sums = table_starts(brief) if time is None else _for_series(brief, time)
-    return novel([Proposal(add(terms), Origin(START)) for terms in sums if terms], brief.grammar)
+    starts = [Proposal(add(terms), Origin(START)) for terms in sums if terms]
+    rivals = [] if time is None else [Proposal(add(terms), Origin(RIVAL)) for terms in _rivals(brief, time)]
+    return novel([*starts[:1], *rivals, *starts[1:]], brief.grammar)
+
+
+def _rivals(brief: Brief, time: int) -> Iterator[list[Kernel]]:
+    """The first model returns to a line, with seasons that change smoothly. These repeat the last season, and go on
+    from the last level with a slope that fades: to none, or to that of the whole past."""
+    offered = brief.grammar.on(time)
+    rough = offered.rough[:1]
+    seasons = [multiply([season(cycle, period), *rough]) for cycle in offered.cycles[:1] for period in brief.seasons]
+    pulses = [pulse for cycle in offered.free_cycles[:1] for pulse in _pulses(brief, cycle)]
+    for trend in offered.damped_trends[:1]:
+        drift = trend.with_values({"variance": 1.0, "lengthscale": 20.0})
+        wanders = [*seasons, *pulses, *rough, drift, *drafted_terms(brief, time), *brief.grammar.calendar]
+        yield wanders
+        yield from ([*wanders, line] for line in offered.lines[:1])
 
 
 def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:

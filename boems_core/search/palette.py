@@ -25,6 +25,7 @@ class Palette:
         self.cycles = self._that(lambda kernel: kernel.is_cycle)
         self.free_cycles = [cycle for cycle in self.cycles if cycle in own]
         """Those whose period a fit may choose."""
+        self.damped_trends = self._that(lambda kernel: kernel.slope_memory is not None)
         self.lines = self._that(lambda kernel: kernel.is_line)
         self.levels = self._that(lambda kernel: kernel.is_level)
         self.noises = self._that(lambda kernel: kernel.is_noise)

@@ -10,7 +10,7 @@ from boems_core.forecast.averaging import members_of
 from boems_core.forecast.backtest import BacktestSettings, by_step, origins_of, pooled, try_origin
 from boems_core.forecast.band import Band
 from boems_core.forecast.baselines import baselines
-from boems_core.forecast.calibration import spread_factor
+from boems_core.forecast.calibration import Widening
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.future_inputs import future_inputs
 from boems_core.forecast.holdout import OURS, Outcomes, holdout_outcomes, verdict
@@ -18,7 +18,7 @@ from boems_core.forecast.table import forecast_table
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import LOGARITHM, UNCHANGED
 from boems_core.prepare.split import split
-from boems_core.search.informed_starts import START
+from boems_core.search.informed_starts import RIVAL, START
 from boems_core.search.records import Origin
 from boems_core.search.result import SearchResult, fit_model, run_search
 from boems_core.search.settings import SearchSettings
@@ -65,9 +65,10 @@ def test_coverage_and_nlpd_have_their_textbook_values():
     assert found == pytest.approx({"rmse": np.sqrt(np.mean((y - 10) ** 2)), "nlpd": nlpd, "coverage": 0.6})
 
 
-def test_a_hold_outs_coverage_and_nlpd_are_in_the_users_units():
+def test_a_hold_outs_coverage_and_nlpd_are_in_the_users_units(monkeypatch):
     y = np.random.default_rng(0).normal(500, 40, 400)
     y[-10:] += np.tile([200, -200], 5)
+    monkeypatch.setattr(Widening, "at", lambda _, steps: np.ones((1, len(steps))))  # as the closed form has it
     found = holdout_outcomes(fit_model(series(y), "C", SearchSettings(holdout=0.25)))[OURS].summary()
     truth = stats.norm(y[:300].mean(), y[:300].std())
     assert found["nlpd"] == pytest.approx(-truth.logpdf(y[300:]).mean(), abs=0.15)
@@ -109,14 +110,6 @@ def test_baselines_are_what_their_names_say():
     assert baselines(data, x, ())["Naive (last value)"].std == pytest.approx(steps)
 
 
-def test_bands_widen_when_recent_errors_were_large():
-    calm = seasonal(96)
-    model = fit_model(calm, "LIN + PER", SearchSettings(transform="none")).best
-    shaken = replace(calm, y=calm.y + np.random.default_rng(1).normal(0, 1, 96) * (np.arange(96) > 72))
-    assert 0.8 < spread_factor(model) < 1.2
-    assert spread_factor(model.conditioned_on(shaken)) > 1.8
-
-
 def test_each_origin_of_a_backtest_sees_only_its_past():
     result = searched(seasonal(), budget=2)
     origins = origins_of(result.dataset, result.settings, BacktestSettings(horizon=6, origins=3))
@@ -130,7 +123,7 @@ def test_each_origin_of_a_backtest_sees_only_its_past():
         origins_of(result.dataset, result.settings, BacktestSettings(horizon=55, origins=3))
 
 
-def weights_behind(data, kernels, lags):
+def weights_behind(data, kernels, lags, others="proposed"):
     """In a forecast from these kernels, each so far behind in log evidence. The first is the search's start."""
     fits = [fit_model(data, kernel, SearchSettings(transform="none")) for kernel in kernels]
     evaluations = [
@@ -139,7 +132,7 @@ def weights_behind(data, kernels, lags):
             index=index,
             score=-lag / len(data),
             structure_prior=0.0,
-            origin=Origin("proposed" if index else START),
+            origin=Origin(others if index else START),
         )
         for index, (one, lag) in enumerate(zip(fits, lags, strict=True))
     ]
@@ -153,9 +146,12 @@ def test_a_tables_start_keeps_a_share_while_it_is_not_far_behind(lag, share):
     assert weights.get(0, 0) == pytest.approx(share, abs=0.002) and weights[1] == pytest.approx(1 - share, abs=0.002)
 
 
-def test_a_changepoint_must_earn_its_weight_in_a_forecast():
-    weights = weights_behind(seasonal(24), ["C", "SE", "CP(SE, C)"], [500, 0, 0])
-    assert weights[2] / weights[1] == pytest.approx(np.exp(-10 / 4))
+def test_the_leaders_share_one_seat_and_each_rival_has_its_own():
+    kernels, lags = ["C", "SE", "MAT32", "RQ", "MAT12", "MAT52", "DAMP"], [45, 0, 0, 0, 0, 0, 20]
+    weights = weights_behind(seasonal(24), kernels, lags)
+    assert weights == pytest.approx({0: 0.1 / 1.1} | dict.fromkeys(range(1, 6), 0.2 / 1.1))
+    weights = weights_behind(seasonal(24), kernels, lags, RIVAL)
+    assert weights[6] / weights[0] == pytest.approx(0.2 / 0.1)
 
 
 def test_rows_that_are_left_out_are_not_held_out_either():

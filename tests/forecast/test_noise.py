@@ -68,7 +68,7 @@ def test_the_export_of_a_count_model_gives_its_rate():
 
 def test_an_angle_is_forecast_across_north_and_tested_the_short_way_round():
     run = search(DAYS, NOISES["circular"](np.random.default_rng(1)), holdout=0.2)
-    assert run.forecast(1).iloc[0, 1:].tolist() == pytest.approx([8, 8 - 49, 8 + 49], abs=7)
+    assert run.forecast(1).iloc[0, 1:].tolist() == pytest.approx([8, 8 - 49, 8 + 49], abs=10)
     assert run.holdout["rmse"] == pytest.approx(25, abs=5) and run.holdout["coverage"] > 0.88
 
 

@@ -17,6 +17,7 @@ from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.forecast import paths as drawing
 from boems_core.forecast.band import Band
+from boems_core.forecast.calibration import Widening
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.future_inputs import future_inputs
 from boems_core.forecast.level import level_prediction
@@ -53,16 +54,17 @@ def plain():
 
 @pytest.fixture
 def sure_parameters(monkeypatch):
-    """The closed forms take them as known."""
+    """The closed forms take them as known, and the model's band as it is."""
+    monkeypatch.setattr(Widening, "at", lambda _, steps: np.ones((1, len(steps))))
     monkeypatch.setattr(drawing, "shared_doubt", lambda *_: 0.0)
 
 
 def exact_total(forecaster, x, noise=True):
-    [model], [factor] = forecaster.models, forecaster.spread_factors
+    [model] = forecaster.models
     mean, covariance = model.posterior.joint(model.scaling.inputs(x))
     variance = covariance.sum() + noise * len(x) * model.fit.noise.scale
     scale = model.scaling.y_scale
-    return norm(len(x) * model.scaling.y_mean + scale * mean.sum(), factor * scale * np.sqrt(variance))
+    return norm(len(x) * model.scaling.y_mean + scale * mean.sum(), scale * np.sqrt(variance))
 
 
 @pytest.mark.parametrize("noise", [True, False])

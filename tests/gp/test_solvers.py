@@ -185,5 +185,5 @@ def test_errors_equal_those_of_really_leaving_rows_out(case, data):
     assert np.allclose(posterior.leave_one_out, left_out, atol=1e-7)
     assert np.allclose(solver.bind(layout)(layout.theta(NOISE)).leave_one_out(), left_out, atol=1e-7)
     assert np.allclose(posterior.innovations, [error(row, 1) for row in rows], atol=1e-7)
-    for steps, errors in enumerate(posterior.rolling_errors(3), 1):
-        assert np.allclose(errors[-6:], [error(row, steps) for row in rows[-6:]], atol=1e-7)
+    for steps, (errors, variances) in enumerate(posterior.rolling_errors(3), 1):
+        assert np.allclose((errors / np.sqrt(variances))[-6:], [error(row, steps) for row in rows[-6:]], atol=1e-7)

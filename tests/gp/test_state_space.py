@@ -55,7 +55,7 @@ def answers(solver, layout, new):
         "slopes": [point.value, point.gradient(), point.curvature(), *point.leave_one_out()],
         "predictions": [*posterior.latent(new), *posterior.joint(new), *posterior.averages([new[:10], new[10:]])],
         "a part": [*posterior.over_rows(part), *posterior.centred(new, part, posterior.over_rows(part)[1])],
-        "errors": [posterior.innovations, *posterior.rolling_errors(70)],
+        "errors": [posterior.innovations, *(e / np.sqrt(v) for e, v in posterior.rolling_errors(70))],
     }
 
 

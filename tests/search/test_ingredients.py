@@ -16,7 +16,7 @@ from boems_core.search.strategies import auto
 
 
 def settings(*without):
-    return SearchSettings(budget=14, transform="none", likelihood="gaussian", without=without)
+    return SearchSettings(budget=16, transform="none", likelihood="gaussian", without=without)
 
 
 def strategy(*without):

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from GPy.core.parameterization import Param
 from GPy.kern import Kern
+from GPy.kern.src.stationary import Stationary
 from paramz.transformations import Logexp
 from scipy.special import expit
 
@@ -28,6 +29,19 @@ class OffsetLinear(Kern):
         left, right = X[:, 0] - self.offset[0], (X if X2 is None else X2)[:, 0] - self.offset[0]
         self.variance.gradient = left @ dL_dK @ right
         self.offset.gradient = -self.variance[0] * ((dL_dK @ right).sum() + (left @ dL_dK).sum())
+
+
+class DampedTrend(Stationary):
+    """variance · (100 exp(−r) − exp(−100 r)) / 99, at r lengthscales"""
+
+    def __init__(self, input_dim: int, variance: float, lengthscale: float, active_dims: list[int]) -> None:
+        super().__init__(input_dim, variance, lengthscale, False, active_dims, "damped_trend")
+
+    def K_of_r(self, r: Any) -> Any:
+        return self.variance * (100 * np.exp(-r) - np.exp(-100 * r)) / 99
+
+    def dK_dr(self, r: Any) -> Any:
+        return self.variance * (np.exp(-100 * r) - np.exp(-r)) * 100 / 99
 
 
 class FromFormula(Kern):

@@ -43,8 +43,8 @@ class Posterior(ABC):
     def _innovations(self) -> Floats: ...
 
     @abstractmethod
-    def rolling_errors(self, horizon: int) -> Iterator[Floats]:
-        """For h from 1 to `horizon`: the standardized errors of the latest rows, each forecast from h rows before.
+    def rolling_errors(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
+        """For h from 1 to `horizon`: the latest rows' errors if forecast from h rows before, and their variances.
 
         Each array ends at the last row. It reaches back to the first, or at least by ORDERED_ROWS less h.
         """

@@ -10,10 +10,10 @@ import numpy as np
 
 from boems_core.data.dataset import Dataset
 from boems_core.data.matching import places_among, places_in
-from boems_core.forecast.averaging import informed_start, members_of
+from boems_core.forecast.averaging import members_of, opening_seats
 from boems_core.kernels.tree import Kernel, add, calendar_terms
 from boems_core.kernels.units import to_standard_units, to_user_units
-from boems_core.search.informed_starts import START, informed_starts
+from boems_core.search.informed_starts import RIVAL, START, informed_starts
 from boems_core.search.records import Evaluation, Origin, Proposal
 from boems_core.search.result import SearchResult
 from boems_core.search.setting_up import Lender, Measured, Setup
@@ -22,7 +22,7 @@ from boems_core.search.strategies import CUSTOM
 
 DEFAULT_FURTHER = 2
 EARLIER = "earlier run"
-_MOST_LEADERS = 4
+_MOST_LEADERS = 3
 
 
 def settings_for(earlier: SearchResult, longer: Dataset) -> SearchSettings:
@@ -44,15 +44,20 @@ def measured_again(earlier: SearchResult, longer: Dataset, settings: SearchSetti
 
 
 def _inherited(earlier: SearchResult, setup: Setup) -> tuple[Proposal, ...]:
-    """The informed start comes first, as in any search, because a forecast gives it a share."""
+    """The informed start and its rivals come first, as in any search, because a forecast gives them a share."""
     members = [member.evaluation for member in members_of(earlier)]
-    starts = informed_start(earlier.evaluations)
-    leaders = [e for e in (earlier.best_evaluation, *members) if e not in starts]
+    starts, *seats = opening_seats(earlier.evaluations)
+    rivals = [e for seat in seats for e in seat]
+    leaders = [e for e in (earlier.best_evaluation, *members) if e not in (*starts, *rivals)]
     proposals = [
         _heir(e, earlier, setup, START) for e in starts if e in members or e is max(starts, key=lambda one: one.merit)
     ]
+    proposals += [_heir(e, earlier, setup, RIVAL) for e in rivals]
     if starts and len(setup.seen.seasons) != len(earlier.setup.seen.seasons):  # the rows now span a longer season
-        proposals = [replace(informed_starts(setup.brief)[0], transform=name) for name in setup.transforms]
+        first, *others = informed_starts(setup.brief)
+        kept = max(setup.transforms, key=lambda name: name == earlier.best_evaluation.transform)
+        proposals = [replace(first, transform=name) for name in setup.transforms]
+        proposals += [replace(one, transform=kept) for one in others if one.origin.operator == RIVAL]
         leaders = [earlier.best_evaluation, *members]
     proposals += [
         _heir(e, earlier, setup, EARLIER) for e in list({e.index: e for e in leaders}.values())[:_MOST_LEADERS]

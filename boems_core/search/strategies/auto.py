@@ -52,7 +52,7 @@ _FLIP_EVERY = 12
 class Auto(Boems):
     summary = "BOEMS with informed starts, edits guided by the residuals, and a taste for short kernels"
     defaults = Defaults(
-        series_kernels=("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "C", "WN", "CP"),
+        series_kernels=("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "DAMP", "C", "WN", "CP"),
         table_kernels=("SE", "RQ", "LIN", "MAT32", "C"),
         transform="auto",
         series_priors="forecasting",

@@ -21,7 +21,10 @@ from boems_core.search.strategies import STRATEGIES
 from boems_core.ui.state import Choice, File, Flag, Number, OneOf, Several, declared, labelled, session_cached
 from boems_core.ui.text import in_page_words
 
-_KERNELS_TIP = "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. C: a level. WN: changing noise. CP: changepoints."
+_KERNELS_TIP = (
+    "SE, RQ: smooth. MAT: rough. PER: cycles. LIN: trends. DAMP: trends that fade. C: a level. WN: changing noise. "
+    "CP: changepoints."
+)
 _PLACEHOLDERS = {"start": "LIN*PER + SE", "period": "1y, 7d or 12"}
 _FOR_CATEGORIES = [name for name, one in BASE_KERNELS.items() if one.is_category]  # which a category always gets
 _FIRST = ("start", "period")

@@ -39,7 +39,7 @@ class DensePosterior(Posterior):
     def _innovations(self) -> Floats:
         return self._factor.T @ self._weights
 
-    def rolling_errors(self, horizon: int) -> Iterator[Floats]:
+    def rolling_errors(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
         """With K = LLᵀ and y = Lz, a forecast from h rows before errs by the last h terms of that row of Lz."""
         n = len(self.rows)
         errors, variances = np.zeros(n), np.zeros(n)
@@ -47,4 +47,4 @@ class DensePosterior(Posterior):
             loadings = self._factor.diagonal(-lag)
             errors[lag:] += loadings * self.innovations[: n - lag]
             variances[lag:] += loadings**2
-            yield errors[lag:] / np.sqrt(variances[lag:])
+            yield errors[lag:].copy(), variances[lag:].copy()

@@ -93,5 +93,5 @@ class GridPosterior(Posterior):
     def _innovations(self) -> Floats:
         return self._latest.innovations if len(self.rows) <= ORDERED_ROWS else self._inverse.errors()
 
-    def rolling_errors(self, horizon: int) -> Iterator[Floats]:
+    def rolling_errors(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
         return self._latest.rolling_errors(horizon)

@@ -54,7 +54,7 @@ class StateSpacePosterior(Posterior):
     def _innovations(self) -> Floats:
         return self._solution.whitened
 
-    def rolling_errors(self, horizon: int) -> Iterator[Floats]:
+    def rolling_errors(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
         """With K = LLᵀ and y = Lz, a forecast from h rows before errs by the last h terms of that row of Lz."""
         diagonals, n = self._solution.blocks.diagonals(ORDERED_ROWS + horizon), len(self.rows)
         errors, variances = np.zeros(n), np.zeros(n)
@@ -62,7 +62,7 @@ class StateSpacePosterior(Posterior):
             first = n - len(loadings)
             errors[first:] += loadings * self.innovations[first - lag : n - lag]
             variances[first:] += loadings**2
-            yield errors[first:] / np.sqrt(variances[first:])
+            yield errors[first:].copy(), variances[first:].copy()
 
     def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
         if not (joined := self._joined(x, tree := part or self.tree)):

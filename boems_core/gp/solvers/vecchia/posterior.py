@@ -112,5 +112,5 @@ class VecchiaPosterior(Posterior):
     def _innovations(self) -> Floats:
         return self._overview.innovations if self._is_exact else self._point().innovations()[1]
 
-    def rolling_errors(self, horizon: int) -> Iterator[Floats]:
+    def rolling_errors(self, horizon: int) -> Iterator[tuple[Floats, Floats]]:
         return self._overview.rolling_errors(horizon)
