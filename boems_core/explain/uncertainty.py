@@ -49,7 +49,7 @@ class Uncertainty(Surface):
         """The kernel's, in the user's units, by the names that the model gives them."""
         nodes = parametrized(self.model.tree)
         pairs = [(node, parameter) for node in nodes for parameter in node.parameters]
-        return dict(zip(self.model.parameters, pairs, strict=False))
+        return dict(zip(self.model.kernel_parameters, pairs, strict=True))
 
     @cached_property
     def intervals(self) -> dict[str, Interval]:
@@ -60,31 +60,34 @@ class Uncertainty(Surface):
     @cached_property
     def around_mode(self) -> dict[str, Interval]:
         """The same, as if no period had another peak."""
-        return self.with_rivals(self._given_kernel, self._same_in)
+        return self.with_rivals(self._of_kernel | self._of_noise(), self._same_in)
 
     def _same_in(self, rival: "Uncertainty") -> dict[str, Interval]:
         """Its intervals of what means the same in any kernel, by our names. A variance or a lengthscale does not."""
-        theirs, found = rival._given_kernel, {}
+        found = {}
         # White noise in the kernel takes a share of the noise.
         if len({has(one.model.tree, lambda kernel: kernel.is_noise) for one in (self, rival)}) == 1:
-            found = {name: interval for name, interval in theirs.items() if name not in rival.parameters}
+            found = rival._of_noise()
         for name, (node, parameter) in self.parameters.items():
-            own, kind = self._given_kernel[name], (node.dim, parameter.name)
-            alike = [theirs[other] for other, (its, one) in rival.parameters.items() if (its.dim, one.name) == kind]
-            near = [one for one in alike if one.lower <= own.upper and own.lower <= one.upper]
+            own, kind = self._of_kernel[name], (node.dim, parameter.name)
+            if parameter.name not in _FALLS or not own.reach:
+                continue
+            alike = [other for other, (its, one) in rival.parameters.items() if (its.dim, one.name) == kind]
+            theirs = [rival._of_kernel[other] for other in alike]
+            near = [one for one in theirs if one.lower <= own.upper and own.lower <= one.upper]
             # With none, the rival lacks this cycle or change. With several, it does not say which of them is ours.
-            if parameter.name in _FALLS and len(near) == 1:
+            if len(near) == 1:
                 found[name] = near[0]
         return found
 
     @cached_property
-    def _given_kernel(self) -> dict[str, Interval]:
+    def _of_kernel(self) -> dict[str, Interval]:
         """A positive value is normal in its logarithm."""
-        values = np.array([self.model.parameters[name] for name in self.parameters])
+        values = np.array(list(self.model.kernel_parameters.values()))
         is_log = np.array([parameter.role != "position" for _, parameter in self.parameters.values()])
 
         def levelled(theta: Floats) -> Floats:
-            found = np.array(list(self.model_at(theta).parameters.values()))[: len(values)]
+            found = np.array(list(self.model_at(theta).kernel_parameters.values()))
             return np.where(is_log, np.log(np.where(is_log, found, 1.0)), found)
 
         # The user's units are linear in the layout's, so a step of any size gives the exact slopes.
@@ -98,16 +101,20 @@ class Uncertainty(Surface):
                 reaches = [way * min(widening * self._reach(place, way), _FURTHEST) for way in (-1, 1)]
                 sides[:, column] = slopes[place, column] * np.array(reaches)
         lower, upper = np.where(is_log, values * np.exp(np.clip(sides, -_WIDEST, _WIDEST)), values + sides).tolist()
-        return dict(zip(self.parameters, map(Interval, values.tolist(), lower, upper), strict=True)) | self._of_noise()
+        return dict(zip(self.parameters, map(Interval, values.tolist(), lower, upper), strict=True))
 
     def _of_noise(self) -> dict[str, Interval]:
         """The likelihood's parameters, at each end of the interval of its scale."""
         place = self.layout.noise_place
         step = np.eye(len(self.mode))[place] * min(Z95 * math.sqrt(self.covariance[place, place]), _WIDEST)
-        low, high = (self.model_at(self.mode + way * step).noise_model.parameters() for way in (-1, 1))
-        model, own = self.model, self.model.noise_model.parameters()
+        model, likelihood = self.model, self.model.noise_model
+        least, usual, most = (self.layout.noise_scale(self.mode + way * step) for way in (-1, 0, 1))
+        low, high = (
+            replace(likelihood, noise=likelihood.noise.times(end / usual)).parameters() for end in (least, most)
+        )
+        own = likelihood.parameters()
         if model.fit.noise.values:
-            for name, spread in model.noise_model.log_spreads(model.approximation.cavity, ~model.outliers).items():
+            for name, spread in likelihood.log_spreads(model.approximation.cavity, ~model.outliers).items():
                 low[name], high[name] = own[name] * np.exp(Z95 * spread * np.array([-1, 1]))
         return {name: Interval(value, *sorted((low[name], high[name]))) for name, value in own.items()}
 

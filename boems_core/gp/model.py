@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -114,6 +114,11 @@ class Model:
     @property
     def parameters(self) -> dict[str, float]:
         """Every value in the user's units, such as "PER.period"; a second PER is "PER#2"."""
+        return self.kernel_parameters | self.noise_model.parameters()
+
+    @property
+    def kernel_parameters(self) -> dict[str, float]:
+        """The same without the noise's, which may take a fit of their own."""
         found: dict[str, float] = {}
         seen = []
         for _, node in walk(self.tree):
@@ -121,7 +126,7 @@ class Model:
                 seen.append(label := node_label(node, numbered=len(self.dataset.inputs) > 1))
                 prefix = label if seen.count(label) == 1 else f"{label}#{seen.count(label)}"
                 found |= {f"{prefix}.{parameter.name}": node[parameter.name] for parameter in node.parameters}
-        return found | self.noise_model.parameters()
+        return found
 
     @cached_property
     def rows(self) -> Indices:
@@ -130,8 +135,7 @@ class Model:
 
     @cached_property
     def _observed(self) -> Observed:
-        is_whole = len(self.rows) == len(self.dataset)
-        return Observed(self.observations, self.dataset if is_whole else self.dataset.take(self.rows))
+        return _observed_of(self.observations, self.dataset, self.solver)
 
     @property
     def _fitted_outliers(self) -> Indices:
@@ -247,3 +251,10 @@ class Model:
     def gpy_sites(self) -> Rows:
         is_whole = len(self.gpy_rows) == len(self.rows)
         return (self if is_whole else self.conditioned_on(self.dataset.take(self.gpy_rows))).approximation.sites
+
+
+@lru_cache(maxsize=2)
+def _observed_of(observations: Observations, dataset: Dataset, solver: str) -> Observed:
+    """One for a model, its rivals and its neighbours, since finding the rows that stand out is slow."""
+    rows = conditioning_rows(dataset, solver)
+    return Observed(observations, dataset if len(rows) == len(dataset) else dataset.take(rows))
