@@ -98,7 +98,9 @@ def test_it_agrees_with_the_dense_solver(more):
     expected = covariance(layout.tree, new, rows.x, rows.effects) @ np.linalg.solve(
         covariance(layout.tree, rows.x, effects=rows.effects) + 0.1 * np.eye(len(rows)), rows.y
     )
-    assert np.allclose(solver_for(rows).posterior(layout.tree, rows.variances(0.1)).latent(new)[0], expected, atol=1e-7)
+    ours, dense = (one.posterior(layout.tree, rows.variances(0.1)) for one in (solver_for(rows), DenseSolver(rows)))
+    assert np.allclose(ours.latent(new)[0], expected, atol=1e-7)
+    assert np.allclose(ours.innovations, dense.innovations, atol=1e-7)
 
 
 def test_the_quick_bands_of_a_long_series_components_are_close_to_the_exact_ones(monkeypatch):

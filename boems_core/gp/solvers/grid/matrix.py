@@ -6,6 +6,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg.blas import dsyrk
 
 from boems_core.base.arrays import Floats, Indices
 from boems_core.base.errors import NumericalError
@@ -110,6 +111,16 @@ class GridMatrix:
             weights = variances * own.dot(sums)
             by_slot += own.combined(weights) if weights.ndim == 1 else weights @ own.dense()
         return self.grid.coordinates.spread(by_slot) + (vectors @ self.factor.T) @ self.factor
+
+    def among(self, rows: Indices) -> Floats:
+        """The entries between these rows, without white noise. Only those on and above the diagonal are right."""
+        slots = self.grid.lattice.slots[rows].astype(np.int32)
+        lags = slots[:, None] - slots
+        found = self.curve[np.abs(lags, out=lags)]
+        calendar = [own.dense()[:, slots] * np.sqrt(variances)[:, None] for own, variances, _ in self.effects]
+        if len(columns := np.vstack([self.factor[:, rows], *calendar])):
+            dsyrk(1.0, columns.T, 1.0, found.T, lower=True, overwrite_c=True)
+        return found
 
     def products(self, vector: Floats) -> Derivatives:
         """Each ∂K/∂θᵢ times the vector, but for the terms of low rank."""

@@ -88,7 +88,8 @@ class GridPosterior(Posterior):
     @cached_property
     def _latest(self) -> DensePosterior:
         latest = np.arange(len(self.rows))[-ORDERED_ROWS:]
-        return DensePosterior(self.tree, self.variances[latest], self.rows.take(latest))
+        matrix = self._inverse.matrix.among(latest)
+        return DensePosterior(self.tree, self.variances[latest], self.rows.take(latest), matrix)
 
     def _innovations(self) -> Floats:
         return self._latest.innovations if len(self.rows) <= ORDERED_ROWS else self._inverse.errors()
