@@ -1,69 +1,75 @@
 """A default search of each daily series, as a whole command, against an earlier release and two other tools.
 
-python benchmarks/daily_speed.py FOLDER [--quick] [--release PYTHON] [--peers PYTHON]
+python benchmarks/daily_speed.py FOLDER [--quick] [--cores N] [--release PYTHON] [--peers PYTHON]
 
 FOLDER holds tasks.csv and a file for each of its series. Each PYTHON belongs to an environment of its own: one with
-the release, and one with prophet and statsforecast. Times are processor times, start-up included.
+the release, and one with prophet and statsforecast. Every command is held to the same cores, which needs Linux. A time
+is the shortest of several by the clock, start-up included, so the machine must be idle.
 """
 
 import csv
-import json
 import os
-import resource
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from harness import cached, options, table
 from scipy.stats import gmean
 
 
-def timed(command, keep_path=False):
-    """The command's processor seconds, its children's included, and what it printed."""
-    environment = {name: value for name, value in os.environ.items() if keep_path or name != "PYTHONPATH"}
-    environment |= {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    printed = subprocess.run(list(map(str, command)), env=environment, capture_output=True, check=True).stdout
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, printed
-
-
-def searched(python, file, budget):
+def seconds(command):
+    """It runs in an empty folder. Another environment must not find this one's code."""
+    environment = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    if command[0] != sys.executable:
+        environment.pop("PYTHONPATH", None)
     with tempfile.TemporaryDirectory() as folder:
-        command = [python, "-P", "-m", "boems_core", "search", file, "--budget", budget, "--workers", 1, "--json"]
-        seconds, printed = timed([*command, "--out", Path(folder, "run.jsonl")], keep_path=python == sys.executable)
-    return {"processor": seconds, "load": os.getloadavg()[0], **json.loads(printed)}
+        started = time.perf_counter()
+        subprocess.run(list(map(str, command)), cwd=folder, env=environment, capture_output=True, check=True)
+        return time.perf_counter() - started
 
 
-def peer(python, name, file, horizon):
-    return timed([python, Path(__file__).with_name("daily_peers.py"), name, file, horizon])[0]
+def commands(arguments, task):
+    file = (arguments.data / f"{task['series']}.csv").resolve()
+    search = ["-m", "boems_core", "search", file, "--out", "run.jsonl", "--workers", arguments.cores]
+    search += ["--budget", 3] * arguments.quick
+    found = {"BOEMS": [sys.executable, *search]}
+    if arguments.release:
+        found["the release"] = [arguments.release, *search]
+    for tool in ("Prophet", "statsforecast") if arguments.peers else ():
+        found[tool] = [
+            arguments.peers,
+            Path(__file__).resolve().with_name("daily_peers.py"),
+            tool,
+            file,
+            task["horizon"],
+        ]
+    return found
+
+
+def shortest(by_tool, repeats):
+    """The tools take turns, so that a slow spell of the machine falls on all."""
+    rounds = [{tool: seconds(command) for tool, command in by_tool.items()} for _ in range(repeats)]
+    return {tool: min(one[tool] for one in rounds) for tool in by_tool}
 
 
 if __name__ == "__main__":
     parser = options(__doc__)
-    parser.add_argument("--release", metavar="PYTHON")
-    parser.add_argument("--peers", metavar="PYTHON")
-    parser.add_argument("--others-only", action="store_true", help="only fill the cache of the release and the peers")
+    parser.add_argument("--cores", type=int, default=1)
+    parser.add_argument("--repeats", type=int, default=2)
+    parser.add_argument("--release", metavar="PYTHON", type=os.path.abspath)
+    parser.add_argument("--peers", metavar="PYTHON", type=os.path.abspath)
     arguments = parser.parse_args()
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[: arguments.cores])
     with open(arguments.data / "tasks.csv") as lines:
         tasks = [task for task in csv.DictReader(lines) if task["kind"] == "daily"]
-    budget, rows = 3 if arguments.quick else 50, []
+    repeats, rows = 1 if arguments.quick else arguments.repeats, []
     for task in tasks[-1:] if arguments.quick else tasks:
-        name, file, others = task["series"], arguments.data / f"{task['series']}.csv", {}
-        if python := arguments.release:
-            others["the release"] = cached(
-                "daily_release", (name, budget), lambda p=python, f=file: searched(p, f, budget)
-            )["processor"]
-        for tool in ("Prophet", "statsforecast") if arguments.peers else ():
-            others[tool] = cached(
-                "daily_peers", (name, tool), lambda t=tool, f=file, h=task["horizon"]: peer(arguments.peers, t, f, h)
-            )
-        if not arguments.others_only:
-            ours = cached("daily_speed", (name, budget), lambda f=file: searched(sys.executable, f, budget))
-            first = ours["history"][0]["seconds"]
-            rows.append([name, task["rows"], ours["approximate"], first, ours["processor"], *others.values()])
-    if rows:
-        means = gmean([row[4:] for row in rows])
-        rows += [["geometric mean", "", "", "", *means], ["ours over it", "", "", "", *(means[0] / means)]]
-        print(table(["", "rows", "approximate", "first model", "BOEMS", *others], rows))
+        by_tool = commands(arguments, task)
+        key = (task["series"], arguments.cores, repeats, arguments.quick, *by_tool)
+        times = cached("daily_speed", key, lambda by_tool=by_tool: shortest(by_tool, repeats))
+        rows.append([task["series"], task["rows"], *times.values()])
+    means = gmean([row[2:] for row in rows])
+    rows += [["geometric mean", "", *means], ["ours over it", "", *(means[0] / means)]]
+    print(table(["seconds", "rows", *times], rows))
