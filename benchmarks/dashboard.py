@@ -1,18 +1,22 @@
 """How quickly the pages answer in Chromium. Run it on an idle machine.
 
-python benchmarks/dashboard.py [--quick]
+python benchmarks/dashboard.py [--quick] [--only pages|sliders|searches]
 """
 
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import psutil
 from harness import options, table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from serving import press, running_browser, running_server, wait_until_drawn
+
+from boems_core.ui.navigation import PAGES
 
 # Milliseconds from a key press on a slider until every chart that it changes has been drawn again.
 _REDRAW = """() => { window.redrawn = new Promise((resolve) => {
@@ -39,11 +43,34 @@ def slider_seconds(page, moves):
     seconds = []
     page.wait_for_timeout(2_000)
     page.get_by_role("slider", name="SE lengthscale").focus()
+    busy = busy_seconds()
     for _ in range(moves):
         page.evaluate(_REDRAW)
         page.keyboard.press("ArrowRight")
         seconds.append(page.evaluate("() => window.redrawn") / 1000)
-    return np.median(seconds)
+    return np.median(seconds), (busy_seconds() - busy) / moves
+
+
+def busy_seconds():
+    """The processor time so far of the server and the browser."""
+    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
+
+
+def timed(action, page):
+    started, busy = time.perf_counter(), busy_seconds()
+    action()
+    wait_until_drawn(page)
+    return time.perf_counter() - started, busy_seconds() - busy
+
+
+def opening_seconds(browser, url, name, repeats):
+    """Until all of the page is drawn: in a browser that has none of the scripts yet, and then again."""
+    seconds = []
+    for _ in range(1 + repeats):  # the first warms the server
+        with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
+            (page := context.new_page()).set_default_timeout(120_000)
+            seconds.append([one for _ in range(2) for one in timed(partial(page.goto, f"{url}/{name}"), page)])
+    return [name, *np.median(seconds[1:], axis=0)]
 
 
 def search_seconds(browser, url, sample):
@@ -63,19 +90,32 @@ def sliders_seconds(browser, url, moves):
     rows = []
     for kernel in ("SE", "SE*PER%2BLIN"):
         sliders = visit(browser, f"{url}/learn?kernel={kernel}&points=1_1_3_0_4_-1_7_1")
-        rows.append([f"a slider, with `{kernel.replace('%2B', ' + ')}`", slider_seconds(sliders, moves)])
+        rows.append([f"a slider, with `{kernel.replace('%2B', ' + ')}`", *slider_seconds(sliders, moves)])
         sliders.close()
     return rows
 
 
-if __name__ == "__main__":
-    quick = options(__doc__, data=False).parse_args().quick
+def searches_seconds(browser, repeats):
     waits = {sample: [] for sample in ("airline", "riders")}
-    with running_browser() as browser:
-        for sample in list(waits) * (1 if quick else 3):
-            with tempfile.TemporaryDirectory() as folder, running_server(folder) as server:
-                waits[sample].append(search_seconds(browser, server.url, sample))
-        medians = [[sample, *np.median(seconds, axis=0)] for sample, seconds in waits.items()]
-        print(table(["from Start on a new server", "the first model", "the last of 50"], medians))
+    for sample in list(waits) * repeats:
         with tempfile.TemporaryDirectory() as folder, running_server(folder) as server:
-            print(table(["", "seconds"], sliders_seconds(browser, server.url, 2 if quick else 15)))
+            waits[sample].append(search_seconds(browser, server.url, sample))
+    return [[sample, *np.median(seconds, axis=0)] for sample, seconds in waits.items()]
+
+
+if __name__ == "__main__":
+    parser = options(__doc__, data=False)
+    parser.add_argument("--only", choices=("pages", "sliders", "searches"))
+    given = parser.parse_args()
+    repeats = 1 if given.quick else 3
+    with running_browser() as browser:
+        with tempfile.TemporaryDirectory() as folder, running_server(folder) as server:
+            if given.only in (None, "pages"):
+                rows = [opening_seconds(browser, server.url, name, repeats) for name in PAGES]
+                print(table(["page", "first visit", "its processor time", "a later one", "its processor time"], rows))
+            if given.only in (None, "sliders"):
+                print(table(["", "seconds", "processor time"], sliders_seconds(browser, server.url, 5 * repeats)))
+        if given.only in (None, "searches"):
+            print(
+                table(["from Start on a new server", "the first model", "the last"], searches_seconds(browser, repeats))
+            )

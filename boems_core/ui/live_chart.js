@@ -27,6 +27,7 @@ class Chart {
     Object.assign(this, { Plotly, element, zoom: {}, resets: 0 });
     this.resizing = new ResizeObserver(() => this.draw());
     this.resizing.observe(element);
+    element.closest("details")?.addEventListener("toggle", () => this.draw());
   }
 
   update({ data, setTriggerValue }) {
@@ -44,7 +45,7 @@ class Chart {
       return;
     }
     const width = element.clientWidth;
-    if (!width) return; // hidden, or no longer on the page
+    if (!width || element.closest("details:not([open])")) return; // hidden, or no longer on the page
     const template = templateFor(element);
     const wanted = [data.figure, data.view, data.height, data.clicks, template, width, this.resets];
     if (wanted.every((value, index) => value === this.drawn?.[index])) return;

@@ -71,9 +71,11 @@ def losses(page, name, tab):
     """Change tab, change page and reload. A reload starts a new session, so it also shows up whatever was stale."""
     if tab:
         walking.open_tab(page, tab)  # opening a group brings other tabs
+    walking.unfold(page)
     picture, files, values = shown(page), walking.downloads(page), walking.values(page)
 
     def lost(where):
+        walking.unfold(page)  # a folded chart is not drawn
         if (now := walking.settled(page, walking.values, values)) != values:
             yield f"after {where}, these differ: {set(now.items()) ^ set(values.items())}"
         elif (drawn := walking.settled(page, walking.picture, picture)) != picture:
