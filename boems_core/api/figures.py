@@ -16,6 +16,7 @@ from boems_core.forecast.band import Band
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.forecast.table import Request
 from boems_core.gp.model import Model
+from boems_core.gp.observations.loan import Loan
 from boems_core.kernels.printing import kernel_text
 from boems_core.plots import evidence, explanation, fit
 from boems_core.plots.forecast import forecast_figure
@@ -84,6 +85,8 @@ def _components(model: Model, horizon: int, kept: Dataset | None) -> go.Figure:
         elif isinstance(subject, Component) and (drawn := explanation.component_figure(subject, horizon, kept)):
             name = "the rest" if subject.is_rest else kernel_text(subject.in_user_units, data.inputs)
             panels[f"{len(panels) + 1}. {name}"] = drawn
+        elif isinstance(subject, Loan):
+            panels[f"{len(panels) + 1}. borrowed"] = explanation.loan_figure(model, horizon, kept)
     if not panels:
         raise InputError("The model has no component to draw: it is one level, and noise.")
     return in_panels(panels, columns=1)

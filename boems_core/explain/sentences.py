@@ -29,21 +29,23 @@ _MOST_NAMED, _MOST_INPUTS = 4, 12
 _POISSON = 1.15  # up to this ratio of the variance to the mean
 _TIMES = {1: "once", 2: "twice"}
 
+Subject = Component | Effect | Loan | None
 
-def statements(model: Model) -> list[tuple[str, Component | Effect | None]]:
+
+def statements(model: Model) -> list[tuple[str, Subject]]:
     """Each sentence of `describe` with what it tells of."""
     parts, effects = decompose(model), effects_of(model)
-    told: list[tuple[str, Component | Effect | None]] = [(f"{_of_input(one)}.", one) for one in effects[:_MOST_INPUTS]]
+    told: list[tuple[str, Subject]] = [(f"{_of_input(one)}.", one) for one in effects[:_MOST_INPUTS]]
     if smaller := [f"{_names(model, [one.dim])} {importance_text(one)}" for one in effects[_MOST_INPUTS:]]:
         told.append((f"Smaller effects, typically: {', '.join(smaller)}.", None))
-    found: list[tuple[str, Component | Effect | None]] = []
+    found: list[tuple[str, Subject]] = []
     for part in parts.components:
         if part.dims == (model.dataset.time_input,):
             found.append((f"{sentence(part)} ({share_of_variance(part.share)}).", part))
         else:  # the inputs stand together, in the place of their largest component
             found, told = found + told, []
     if loan := model.observations.loan:
-        told.append((f"{_borrowed(model, loan)}.", None))
+        found.insert(0, (f"{_borrowed(model, loan)}.", loan))
     if not (found := found + told):
         found.append((f"No structure: {model.dataset.target} varies at random around one level.", None))
     return [*found, (f"{noise_sentence(model)} ({share_of_variance(parts.noise_share)}).", None)]

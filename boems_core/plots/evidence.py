@@ -9,7 +9,7 @@ import plotly.graph_objects as go
 from boems_core.base.arrays import Floats
 from boems_core.kernels.tree import size
 from boems_core.plots.theme import ACCENT, DATA, escape, series_color, strategy_color
-from boems_core.plots.traces import Trace, figure, line, on_axis, padded, points, points_within, shortened
+from boems_core.plots.traces import Trace, figure, line, on_axis, padded, points, points_within, shortened, whole_ticks
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult, best_scores
 
@@ -59,7 +59,7 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
         *_models(steps, evaluations, limits, chosen, DATA, "each model", 7),
     ]
     end = result.settings.evaluations if result.settings.seconds is None else len(scores)
-    xaxis = {"range": [0, max(end, 2) + 1], "dtick": 1 if end < 10 else None}
+    xaxis = {"range": [0, max(end, 2) + 1]} | whole_ticks(end)
     return figure(traces, "evaluations", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits})
 
 
@@ -84,6 +84,5 @@ def overlay_figure(results: Mapping[str, SearchResult]) -> go.Figure:
         for place, (name, curve) in enumerate(curves.items())
     ]
     limits = score_range(np.concatenate(list(curves.values())), 0.1)
-    return figure(
-        traces, "evaluations", SCORE_AXES[next(iter(results.values())).settings.score], yaxis={"range": limits}
-    )
+    score, xaxis = next(iter(results.values())).settings.score, whole_ticks(max(map(len, curves.values())))
+    return figure(traces, "evaluations", SCORE_AXES[score], xaxis=xaxis, yaxis={"range": limits})

@@ -13,14 +13,14 @@ from boems_core.explain.effects import Effect, effects_of
 from boems_core.explain.input_sentences import importance_text
 from boems_core.explain.quantities import amount
 from boems_core.explain.residuals import Residuals
-from boems_core.explain.sentences import statements
+from boems_core.explain.sentences import Subject, statements
 from boems_core.gp.model import Model
+from boems_core.gp.observations.loan import Loan
 from boems_core.gp.surface import Z95
-from boems_core.kernels.tree import calendar_terms
+from boems_core.kernels.tree import calendar_terms, has_changepoint, is_a, parametrized
 from boems_core.plots.fit import curve_with_band, drawing_inputs
 from boems_core.plots.theme import ACCENT, BAD, DATA, MODEL, MUTED, escape, series_color
 from boems_core.plots.traces import (
-    Trace,
     axis_of,
     band,
     bars,
@@ -34,25 +34,48 @@ from boems_core.plots.traces import (
 )
 
 _MOST_NAMED = 15
+_MOST_CYCLES, _LATE_CYCLES = 60, 8
 _TIGHT: dict[str, Any] = {"showlegend": False, "margin": {"t": 8}}
-
-
-def _curve(model: Model, kind: str, x: Floats, mean: Floats, std: Floats) -> list[Trace]:
-    centre, lower, upper = map(model.observations.transform.of_component, (mean, mean - Z95 * std, mean + Z95 * std))
-    return curve_with_band(kind, x, centre, lower, upper)
 
 
 def component_figure(part: Component, horizon: int = 0, kept: Dataset | None = None) -> go.Figure | None:
     """Of one that reads only the time."""
-    model, dim = part.model, part.model.dataset.time_input or 0
+    model = part.model
     if calendar_terms(part.tree):
         return _named_effects_figure(named_effects(part), model)
+    if (late := _late_cycles(part)) is not None:
+        return _in_time(model, late, *part.at(late), f"the last {_LATE_CYCLES} cycles")
     x = drawing_inputs(model, kept, horizon)
-    column = model.dataset.inputs[dim]
-    traces = _curve(model, column.kind, shown(column, x[:, dim]), *part.at(x))
+    return _in_time(model, x, *part.at(x))
+
+
+def _late_cycles(part: Component) -> Floats | None:
+    """Where to draw a cycle that repeats so often that all of it would be a solid block."""
+    data, dim, tree = part.model.dataset, part.model.dataset.time_input or 0, part.in_user_units
+    period = max((node["period"] for node in parametrized(tree) if is_a(node, lambda one: one.is_cycle)), default=0)
+    if not period or part.is_rest or has_changepoint(tree) or np.ptp(data.x[:, dim]) <= _MOST_CYCLES * period:
+        return None
+    steps = period / data.step  # between the rows of a whole number of steps, the data says nothing
+    count = round(steps) if 2 <= steps <= 200 and np.isclose(steps, round(steps), rtol=1e-3) else 100
+    x = np.repeat(data.x[-1:], _LATE_CYCLES * count + 1, axis=0)
+    x[:, dim] -= np.linspace(_LATE_CYCLES * period, 0, len(x))
+    return x
+
+
+def loan_figure(model: Model, horizon: int = 0, kept: Dataset | None = None) -> go.Figure:
+    """The pattern that the `model` borrowed from other groups."""
+    x = drawing_inputs(model, kept, horizon)
+    pattern = model.scaling.y_scale * model.observations.borrowed(x)
+    return _in_time(model, x, pattern, np.zeros(len(x)))
+
+
+def _in_time(model: Model, x: Floats, mean: Floats, std: Floats, span: str = "") -> go.Figure:
+    column = model.dataset.inputs[dim := model.dataset.time_input or 0]
+    centre, lower, upper = map(model.observations.transform.of_component, (mean, mean - Z95 * std, mean + Z95 * std))
+    traces = curve_with_band(column.kind, shown(column, x[:, dim]), centre, lower, upper)
     end = [rule(x=shown(column, model.dataset.x[-1:, dim])[0])] if x[-1, dim] > model.dataset.x[-1, dim] else []
     title = model.observations.transform.component_title(model.dataset.target)
-    return figure(traces, "", title, xaxis=axis_of(column), shapes=end, **_TIGHT)
+    return figure(traces, span, title, xaxis=axis_of(column), shapes=end, height=190 if span else None, **_TIGHT)
 
 
 def _named_effects_figure(effects: list[NamedEffect], model: Model) -> go.Figure | None:
@@ -67,7 +90,7 @@ def _named_effects_figure(effects: list[NamedEffect], model: Model) -> go.Figure
     error = {"array": upper - sizes, "arrayminus": sizes - lower, "color": MUTED, "thickness": 1.2, "width": 3}
     colors = [ACCENT if size < 0 else MODEL for size in sizes]
     trace = bars(sizes, names, colors, orientation="h", error_x=error, **with_labels(names))
-    title = f"the {len(largest)} largest of {len(effects):,}" * (len(largest) < len(effects))
+    title = f"top {len(largest)} of {len(effects):,}" * (len(largest) < len(effects))
     xaxis = {"showticklabels": False, "showgrid": False, "zeroline": True}
     yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
     return figure([trace], title, xaxis=xaxis, yaxis=yaxis, height=60 + 22 * len(largest), **_TIGHT)
@@ -89,7 +112,7 @@ def input_importance_figure(model: Model) -> go.Figure:
     trace = bars(sizes, [escape(data.inputs[one.dim].name) for one in effects], MODEL, orientation="h", **labels)
     xaxis = {"showticklabels": False, "showgrid": False, "range": [0, 1.2 * max(sizes, default=1.0)]}
     yaxis = {"autorange": "reversed", "type": "category", "dtick": 1}
-    title = f"how far the fit of {data.target} typically moves with this input"
+    title = "how far it typically moves the fit"
     return figure([trace], title, xaxis=xaxis, yaxis=yaxis, height=70 + 24 * len(effects), **_TIGHT)
 
 
@@ -115,7 +138,9 @@ def effect_figure(effect: Effect) -> go.Figure | None:
 def told_figures(model: Model, horizon: int = 0, kept: Dataset | None = None) -> list[tuple[str, go.Figure | None]]:
     """Each of the `model`'s sentences with its figure. Those in time cover the rows `kept` and a `horizon`."""
 
-    def drawn(subject: Component | Effect | None) -> go.Figure | None:
+    def drawn(subject: Subject) -> go.Figure | None:
+        if isinstance(subject, Loan):
+            return loan_figure(model, horizon, kept)
         if isinstance(subject, Effect):
             return effect_figure(subject) if subject.is_clear else None
         return subject and component_figure(subject, horizon, kept)

@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 from boems_core.explain.lineage import Step, descent
 from boems_core.plots.evidence import score_range
 from boems_core.plots.theme import ACCENT, BAD, MUTED, escape
-from boems_core.plots.traces import Trace, figure, line, points, scaled_points, with_labels
+from boems_core.plots.traces import Trace, figure, line, points, scaled_points, whole_ticks, with_labels
 
 _BAR_HEIGHT = 22
 _MOST_NAMED_BARS = 24
@@ -59,7 +59,7 @@ def family_figure(steps: Sequence[Step], index: int) -> go.Figure:
         traces,
         "evaluations",
         "parent",
-        xaxis={"showgrid": False, "dtick": 1 if len(steps) < 10 else None},
+        xaxis={"showgrid": False} | whole_ticks(len(steps)),
         yaxis={"range": [len(bars) - 0.3, -0.7], "showgrid": False} | ticks,
         coloraxis={"colorscale": "Viridis", "cmin": low, "cmax": high, "colorbar": colorbar},
         height=130 + _BAR_HEIGHT * int(np.clip(len(bars), 5, _MOST_NAMED_BARS)),

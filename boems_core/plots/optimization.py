@@ -12,7 +12,7 @@ from boems_core.lab.bayesopt.contest import HeatResult, by_entrant, entrant_titl
 from boems_core.lab.teaching.stepping import Walk
 from boems_core.plots.race import median_with_band
 from boems_core.plots.theme import ACCENT, BAD, DATA, GOOD, MODEL, method_color, translucent
-from boems_core.plots.traces import Trace, band, figure, line, padded, points, rule
+from boems_core.plots.traces import Trace, band, figure, line, padded, points, rule, whole_ticks
 
 _OUTLINE = {"line": {"width": 1, "color": "white"}, "opacity": 1}
 
@@ -106,7 +106,7 @@ def best_figure(walks: Mapping[str, tuple[Walk, str]], truth: bool) -> go.Figure
             traces.append(line(steps, values, color, "its true value", dash="dash"))
     shapes = _optimum_rule(walk.optimum, walk.objective.direction) if truth else []
     heights = np.concatenate([*(trace["y"] for trace in traces), [shape["y0"] for shape in shapes]])
-    xaxis = {"tickformat": "d", "dtick": 1 + len(best) // 12}
+    xaxis = whole_ticks(len(best))
     return figure(traces, "trials", "best so far", shapes=shapes, xaxis=xaxis, yaxis=_with_room_for_a_label(heights))
 
 
@@ -121,7 +121,7 @@ def moves_figure(walks: Mapping[str, tuple[Walk, str]]) -> go.Figure:
         line(2 + np.arange(len(walk.moves)), walk.moves, color, name, mode="lines+markers")
         for name, (walk, color) in walks.items()
     ]
-    xaxis = {"tickformat": "d", "dtick": 1 + len(traces[0]["x"]) // 12}
+    xaxis = whole_ticks(len(traces[0]["x"]))
     return figure(traces, "trials", "distance from the last point", xaxis=xaxis, yaxis={"rangemode": "tozero"})
 
 
@@ -134,4 +134,5 @@ def contest_figure(results: Sequence[HeatResult], optimum: float | None, directi
         traces += median_with_band(steps, curves, method_color(entrant), entrant_title(entrant))
     shapes = _optimum_rule(optimum, direction)
     yaxis = _with_room_for_a_label(np.concatenate([*(trace["y"] for trace in traces), [s["y0"] for s in shapes]]))
-    return figure(traces, "trials", "true value at the recommended point", shapes=shapes, yaxis=yaxis)
+    xaxis = whole_ticks(max((len(result.true_values) for result in results), default=0))
+    return figure(traces, "trials", "true value at the recommended point", shapes=shapes, xaxis=xaxis, yaxis=yaxis)

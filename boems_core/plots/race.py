@@ -11,7 +11,7 @@ from boems_core.base.arrays import Floats
 from boems_core.kernels.tree import size
 from boems_core.plots.evidence import SCORE_AXES, score_range
 from boems_core.plots.theme import MODEL, MUTED, escape, kernel_color, strategy_color
-from boems_core.plots.traces import Trace, band, bars, figure, line, points, rule
+from boems_core.plots.traces import Trace, band, bars, figure, line, points, rule, whole_ticks
 from boems_core.runs.comparing.standings import Standings, base_kernel_shares
 
 _DASHES = ("solid", "dash", "dot", "dashdot")
@@ -45,6 +45,7 @@ def race_figure(standings: Standings, dataset: int, by_seconds: bool) -> go.Figu
         xaxis: Trace = {"range": [0, settings.seconds]} if standings.is_timed else {"rangemode": "tozero"}
     else:
         xaxis = {"rangemode": "tozero"} if standings.is_timed else {"range": [1, max(settings.budget, 2)]}
+        xaxis |= whole_ticks(max(map(len, medians)) if standings.is_timed else settings.budget)
     yaxis = {"range": score_range(np.concatenate(medians), 0.15)}
     x, y = "seconds" if by_seconds else "evaluations", SCORE_AXES[settings.entrants[0][1].score]
     return figure(traces, x, y, xaxis=xaxis, yaxis=yaxis)
@@ -70,7 +71,8 @@ def sizes_figure(standings: Standings) -> go.Figure:
             color, name, dash = _style(standings, entrant)
             means = np.bincount(steps, sizes) / np.bincount(steps)
             traces.append(line(1 + np.arange(len(means)), means, color, name, dash=dash))
-    return figure(traces, "evaluations", "mean number of base kernels", yaxis={"rangemode": "tozero"})
+    xaxis = whole_ticks(max((len(trace["x"]) for trace in traces), default=0))
+    return figure(traces, "evaluations", "mean number of base kernels", xaxis=xaxis, yaxis={"rangemode": "tozero"})
 
 
 def _stacked(labels: list[str], parts: dict[str, tuple[str, Any]], title: str, **xaxis: str) -> go.Figure:

@@ -109,6 +109,7 @@ def template(dark: bool = False) -> dict[str, Any]:
         "zerolinecolor": line,
         "zerolinewidth": 1,
         "automargin": True,
+        "ticklabelstandoff": 4,  # or the two axes' labels meet in the corner
         "minorloglabels": "complete",
         "title": {"standoff": 8, "font": {"size": 13}},
     }

@@ -37,6 +37,11 @@ def axis_of(column: Column) -> dict[str, Any]:
     return {"type": {"time": "date", "category": "category", "number": "linear"}[column.kind]}
 
 
+def whole_ticks(last: int) -> dict[str, Any]:
+    """The layout of an axis that counts up to `last`. Plotly would label the halves of a short one."""
+    return {"dtick": 1} if last < 12 else {}
+
+
 def _scatter(x: Any, y: Any, name: str, rest: Trace) -> Trace:
     common = {"type": "scatter", "x": x, "y": y, "name": escape(name), "showlegend": bool(name)}
     return common | {"hovertemplate": _HOVER} | rest

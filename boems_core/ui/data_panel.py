@@ -13,7 +13,7 @@ from boems_core.reading.summary import column_summaries, headline
 from boems_core.runs.runtime import RunView
 from boems_core.ui.current_run import put_away
 from boems_core.ui.data_controls import DataChoice
-from boems_core.ui.data_picker import rows_in_words, starts_on_run
+from boems_core.ui.data_picker import rows_in_words, starts_on_run, why_no_data
 from boems_core.ui.job_controls import Start
 from boems_core.ui.live_chart import live_chart
 from boems_core.ui.state import say_if_outdated
@@ -22,14 +22,18 @@ from boems_core.ui.text import in_page_words, literal, show_warnings
 from boems_core.ui.widgets import download_table, lazy_tabs
 
 _PREVIEW_ROWS = 1_000
-NO_DATA = "There are no data to show yet. In the sidebar, choose a sample, upload a file or paste cells."
+
+
+def _notes(dataset: Dataset) -> list[str]:
+    """Without the warnings, which stand above."""
+    return [note for note in dataset.notes if note not in dataset.warnings]
 
 
 def show_understood(choice: DataChoice) -> None:
     """The panel is open for the visitor's own data and folded for a sample."""
     dataset = choice.dataset
     show_warnings(dataset.warnings)
-    notes = f" · {counted(len(dataset.notes), 'note')}" if dataset.notes else ""
+    notes = f" · {counted(count, 'note')}" if (count := len(_notes(dataset))) else ""
     with st.expander(f"What was understood: {literal(headline(dataset))}{notes}", choice.sample is None):
         show_dataset(dataset, choice, "understood")
 
@@ -46,7 +50,10 @@ def show_dataset(dataset: Dataset, choice: DataChoice | None, name: str) -> None
 
     if choice and choice.sample:
         st.caption(literal(choice.sample.credit))
-    st.markdown("\n".join(f"- {in_page_words(note)}" for note in dataset.notes) or "Every row was read as it is.")
+    if notes := _notes(dataset):
+        st.markdown("\n".join(f"- {in_page_words(note)}" for note in notes))
+    elif not dataset.warnings:
+        st.markdown("Every row was read as it is.")
     sections = {
         "Plot": lambda: live_chart(data_preview(dataset), key=f"{name}_plot", height=260, view=dataset.fingerprint),
         "Rows": show_rows,
@@ -72,7 +79,7 @@ def show_invitation(start: Start, choice: DataChoice | None, promise: str) -> No
         start.draw()
         st.markdown(promise)
     if choice is None:
-        st.info(NO_DATA)
+        st.info(why_no_data())
         return
     if choice.sample:
         live_chart(data_preview(choice.dataset), key="sample", height=420, view=choice.dataset.fingerprint)

@@ -71,6 +71,14 @@ def pick_data(default: str = "airline", view: RunView | None = None) -> DataChoi
             return read_with_controls(origin) if origin else None
 
 
+def why_no_data() -> str:
+    """For the page's body, since a phone hides the sidebar."""
+    source = Text(_SOURCE, "").value
+    if (source == UPLOAD and not FILE.value) or (source == PASTE and not _CELLS.value.strip()):
+        return "There are no data to show yet. In the sidebar, choose a sample, upload a file or paste cells."
+    return "These data can't be read yet. The sidebar says what it needs to know."
+
+
 def rows_in_words(datasets: Sequence[Dataset]) -> str:
     """Such as "sales in 3 groups, 1,278 rows"."""
     where = f"{len(datasets):,} groups" if len(datasets) > 1 else datasets[0].name

@@ -14,6 +14,7 @@ from streamlit.components.v1 import declare_component
 
 from boems_core.plots.theme import template
 from boems_core.ui.text import literal
+from boems_core.ui.widgets import cells
 
 TitledFigure = tuple[str, go.Figure] | tuple[str, go.Figure, str]
 """A title, which may be empty or users' text, a figure, and perhaps a tooltip."""
@@ -70,9 +71,8 @@ def chart_grid(
     key: str, panels: Iterable[TitledFigure], columns: int, height: int, view: str = "", **rest: Any
 ) -> None:
     """Charts side by side, in so many `columns`. Their keys are `key` with a number. The rest is `live_chart`'s."""
-    places = st.columns(columns)
-    for number, (title, figure, *tip) in enumerate(panels):
-        with places[number % columns]:
+    for number, ((title, figure, *tip), cell) in enumerate(zip(panels, cells(columns), strict=False)):
+        with cell:
             if title:
                 st.markdown(f"**{literal(title)}**", help="".join(tip) or None)
             live_chart(figure, key=f"{key}_{number}", height=height, view=view, **rest)

@@ -1,11 +1,12 @@
 """The product's own forms of Streamlit's buttons, tabs, tables and downloads."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from boems_core.base.numerals import numeral
 from boems_core.data.export import to_download
@@ -28,6 +29,12 @@ def action_button(label: str, action: Callable[[], object], disabled: bool = Fal
     if st.button(label, disabled=disabled, **rest) and not disabled:
         guarded(action)()
         st.rerun()
+
+
+def cells(columns: int) -> Iterator[DeltaGenerator]:
+    """The places of a grid, row by row. A phone stacks whole columns, which would take them out of their order."""
+    while True:
+        yield from st.columns(columns)
 
 
 def open_tab(label: str) -> None:

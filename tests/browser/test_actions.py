@@ -132,6 +132,7 @@ def test_a_held_weekly_period_is_told_once(visit):
     start_button(page).click()
     page.get_by_text("How sure").wait_for()
     expect(page.get_by_text("cycle of 7.00 days")).to_have_count(1)
+    expect(chart(page, "component_0")).to_contain_text("the last 8 cycles")
 
 
 @pytest.mark.slow
@@ -165,3 +166,13 @@ def test_start_after_an_update_takes_the_new_rows_and_the_holidays_chosen(visit,
     expect(page).not_to_have_url(re.compile(re.search(r"run=\w+", updated)[0]))
     log = read_log(next(server.home.rglob(re.search(r"run=(\w+)", page.url)[1] + ".jsonl")))
     assert (len(log.dataset), log.settings.holidays) == (40, "US")
+
+
+def test_a_question_about_a_file_is_pointed_to_and_answered_with_one_click(visit):
+    page = visit("explore?source=Upload")
+    rows = [f"{day:02}/{month:02}/2024,{day * month}" for month in range(1, 6) for day in range(1, 5)]
+    upload(page, "sales.csv", "\n".join(["date,sales", *rows]), "file")
+    expect(page.get_by_test_id("stMain")).to_contain_text("The sidebar says what it needs to know")
+    expect(start_button(page)).to_be_disabled()
+    press(page, "Day first")
+    expect(page.get_by_text("What was understood")).to_contain_text("1 Jan 2024 to 4 May 2024")

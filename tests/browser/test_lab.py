@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import walking
 from playwright.sync_api import expect
-from serving import chart, go_to, press, traces, wait_for_change
+from serving import chart, go_to, press, running_server, traces, wait_for_change
 
 
 def test_the_true_period_wins_the_duel_and_the_lessons_show_what_they_say(visit):
@@ -60,3 +60,12 @@ def test_tune_races_and_labels_the_defaults_inside_its_chart(visit):
     walking.settled(page, walking.charts)
     label, area = (chart(page, "tuning").locator(part).bounding_box() for part in (".shape-label-text", ".nsewdrag"))
     assert area["y"] <= label["y"] and label["y"] + label["height"] <= area["y"] + area["height"]
+
+
+@pytest.mark.slow
+def test_tune_opens_on_a_new_server_without_the_libraries_of_its_models(visit, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    with running_server(tmp_path, "--workers", "1") as server:
+        expect(visit("tune", server=server).get_by_role("button", name="Start")).to_be_enabled()
+    imported = set(re.findall(r"\| +([\w.]+)$", server.log.read_text(), re.M))
+    assert "boems_core.ui.tune.page" in imported and not {"sklearn", "xgboost", "GPy"} & imported

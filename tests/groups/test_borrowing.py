@@ -56,6 +56,8 @@ def test_a_new_shop_gets_its_sisters_year_and_says_so(groups, tmp_path):
     assert forecast["mean"].to_numpy() == pytest.approx(truth, rel=0.05)
     assert (forecast.lower < truth).all() and (truth < forecast.upper).all() and (forecast.upper < 1.2 * truth).all()
     assert "Borrowed from 4 other groups" in " ".join(new.description) and "Dec" in " ".join(new.description)
+    pattern = np.array(new.plot("components", horizon=6).data[2].y[-6:])
+    assert pattern / pattern[0] == pytest.approx(truth / truth[0], rel=0.05)
     assert "Borrowed" not in " ".join(groups["old 1"].description)
     summed = groups.forecast(3, sum_groups=True, workers=1).iloc[-1]
     assert summed.lower < 7500 * YEAR[END + 2] < summed.upper < 1.1 * summed.lower * 1.1

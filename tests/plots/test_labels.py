@@ -39,3 +39,13 @@ def test_a_total_is_named_for_its_period(times, total, names):
         "forecast", horizon=5, total=total
     )
     assert list(drawn.layout.xaxis.categoryarray[-2:]) == names
+
+
+def test_a_cycle_that_would_be_a_solid_block_shows_its_last_repeats():
+    days = pd.date_range(end="2024-10-31", periods=500)
+    sales = 50 + 7 * (days.day_of_week == 5) + np.random.default_rng(0).normal(0, 0.3, len(days))
+    run = search_kernels(pd.DataFrame({"day": days}), sales, budget=1, workers=1, start="PER(period==7d)", counts=False)
+    mean = run.plot("components").data[-1]
+    drawn = pd.Series(mean.y, pd.to_datetime(mean.x))
+    assert list(drawn.index) == list(days[-57:])
+    assert drawn.to_numpy() == pytest.approx(7 * (days[-57:].day_of_week == 5) - 1, abs=0.2)

@@ -8,6 +8,7 @@ from boems_core.api.running import finished
 from boems_core.base.errors import InputError
 from boems_core.lab.tune.result import TuningResult
 from boems_core.lab.tune.tuning import TuningSettings, tuning_log
+from boems_core.plots.tuning import tuning_race
 from boems_core.runs.storage.run_file import from_bytes, to_bytes
 
 
@@ -65,3 +66,12 @@ def test_on_few_rows_no_trial_has_leaves_too_large_to_split():
         "min_child_weight": (1, 30)
     }
     assert max(trial.parameters.get("min_child_weight", 1) for trial in log.records) == 5
+
+
+def test_terrible_trials_do_not_flatten_the_race():
+    log = finished(tuning_log(table(), TuningSettings("svr", ("random",), budget=6)))
+    spoilt = [one._replace(loss=1e9) if place > 3 else one for place, one in enumerate(log.records)]
+    result = TuningResult(replace(log, records=tuple(spoilt)))
+    drawn = tuning_race(result)
+    assert drawn.layout.yaxis.range[1] < 4 * max(result.default_loss, result.scored[0].loss)
+    assert sum(len(one.x) for one in drawn.data if one.marker.symbol == "triangle-up") >= 3

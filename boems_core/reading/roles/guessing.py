@@ -195,7 +195,8 @@ def _guess_target(fields: Fields, names: list[str], is_series: bool, last: bool)
     if not numeric:
         raise InputError(
             f"No column of numbers was found to be the target among {listing(fields.table.columns, 8)}. "
-            "Give a table with one, and name it with --y."
+            "Give a table with one, and name it with --y. To count the rows of each period, give --every and "
+            "--aggregate count."
         )
     if last:
         return numeric[-1]

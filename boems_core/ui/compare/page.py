@@ -30,7 +30,7 @@ from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.runtime import visitor_id
 from boems_core.ui.state import OneOf, say_if_outdated
 from boems_core.ui.text import literal, show_warnings
-from boems_core.ui.widgets import download, download_run, download_table, lazy_tabs, show_table
+from boems_core.ui.widgets import cells, download, download_run, download_table, lazy_tabs, show_table
 
 _AXES = ("evaluations", "seconds")
 _UNREADABLE = "A file in the sidebar can't be used yet. Mend it, answer its question, or take it out of use."
@@ -115,13 +115,12 @@ def _show_winners(view: RunView) -> None:
     )
     dataset = choice.draw(width=280)
     st.caption("Each entrant's highest-scoring model, from its median seed: of two in the middle, the lower.")
-    columns = st.columns(2)
-    for entrant, label in enumerate(standings.labels):
+    for (entrant, label), cell in zip(enumerate(standings.labels), cells(2), strict=False):
         if (result := standings.winner(dataset, entrant)) is None:
             continue
         top, chosen = top_evaluation(result), result.best_evaluation
         model = result.model(top.index)
-        with columns[entrant % 2].container(border=True):
+        with cell.container(border=True):
             st.markdown(f"**{literal(label)}**: score {numeral(top.score)}{model.tag}")
             live_chart(model_tree_figure(model, (450, 190)), key=f"winner_{entrant}", height=190)
             live_chart(

@@ -16,7 +16,7 @@ from boems_core.ui.live_chart import chart_grid, live_chart
 from boems_core.ui.state import Flag, OneOf
 from boems_core.ui.text import literal
 
-FIT_HEIGHT, LOWER_HEIGHT = 290, 250
+FIT_HEIGHT, LOWER_HEIGHT = 280, 246
 SCORE_TITLES = {"laplace": "Evidence", "bic": "BIC score", "loglik": "Log likelihood"}
 _DRAGGING = Flag("dragging", False, "Drag to leave out", "Then drag across the rows that don't belong.", private=True)
 _LEADERS = 30
@@ -26,7 +26,7 @@ def show_pictures(focus: Focus) -> None:
     """The fit, the tree and the evidence of the model in `focus`."""
     model, result, view = focus.model, focus.result, focus.view.id
     is_best = focus.index == result.best_evaluation.index
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         which = "Best model" if is_best else f"Model no. {focus.index + 1}"
         after = f" after {counted(len(result.evaluations), 'evaluation')}" * (result is not focus.whole)
         label = literal(shortened(model.kernel, 90) + model.tag)
@@ -118,11 +118,11 @@ def show_models(focus: Focus) -> None:
     """The tab with the replay, the leaderboard and the best model of each size."""
     if focus.replay.low != focus.replay.high:
         focus.replay.draw(on_change=lambda: focus.choose(None))
-    left, right = st.columns([3, 2])
+    left, right = st.columns([7, 3])
     with left:
         show_leaderboard(focus)
     with right:
-        st.caption("What each further base kernel buys. Click a point to see its model.")
+        st.caption("What each base kernel buys. Click a point.")
         live_chart(
             size_figure(focus.result, focus.index),
             key="sizes",

@@ -37,7 +37,7 @@ def pick_settings(dataset: Dataset | None, options: ReadOptions | None, usual: S
     choices = {name: choice_for(name, usual) for name, one in declarations(SearchSettings).items() if one.label}
     with st.sidebar:
         st.subheader("2. What you know")
-        picked = _pick_knowledge(choices, dataset is None or dataset.is_series, options, usual)
+        picked = _pick_knowledge(choices, dataset, options, usual)
         st.subheader("3. Base kernels")
         picked["kernels"] = _pick_kernels(choices["kernels"], dataset, choices["strategy"].value, usual)
         st.subheader("4. Strategy and budget")
@@ -112,17 +112,26 @@ def _pick_holdout(choice: Choice[Any], usual: SearchSettings) -> float:
 
 
 def _pick_knowledge(
-    choices: Mapping[str, Choice[Any]], is_series: bool, options: ReadOptions | None, usual: SearchSettings
+    choices: Mapping[str, Choice[Any]], dataset: Dataset | None, options: ReadOptions | None, usual: SearchSettings
 ) -> dict[str, Any]:
     """Events that can't be read are given as their error."""
     picked: dict[str, Any] = {name: getattr(SearchSettings(), name) for name in _OF_A_SERIES}
+    is_series = dataset is None or dataset.is_series
+    is_dated = dataset is None or (is_series and dataset.inputs[dataset.time_input or 0].kind == "time")
     with st.container():
-        if is_series:
+        if is_dated:
             picked["holidays"] = _pick_holidays(choices["holidays"])
-    title = "Events, ranges, limits and noise" if is_series else "Limits and noise"
+    title = (
+        "Events, ranges, limits and noise"
+        if is_dated
+        else "Ranges, limits and noise"
+        if is_series
+        else "Limits and noise"
+    )
     with st.expander(title, expanded=any(choices[name].is_chosen or getattr(usual, name) for name in _FOLDED)):
-        if is_series:
+        if is_dated:
             picked["events"] = _pick_events(choices["events"], options, usual)
+        if is_series:
             picked["exclude"] = choices["exclude"].draw(placeholder="2020-03..2021-03")
         ends = ("" if end is None else f"{end:.15g}" for end in usual.bounds or ())
         picked["bounds"] = replace(choices["bounds"], default=",".join(ends)).draw(placeholder="0,100").strip() or None

@@ -144,10 +144,7 @@ def _draw(focus: Focus, backtest: Backtest) -> None:
     st.markdown(literal(in_plain_words(tested, data := focus.whole.dataset)))
     if len(rows := tested_rows(tested, data)):
         live_chart(tested_figure(rows, data.target), key="tested", view=f"{focus.view.id}/{backtest.settings}")
-    left, right = st.columns(2)
-    with left:
-        show_table(horizons_table(tested), height=220)
-    with right:
-        show_table(origins_table(tested, focus.whole.dataset))
+    show_table(horizons_table(tested), height=220)
+    show_table(origins_table(tested, focus.whole.dataset))
     with st.container(horizontal=True):
         download_backtest(focus, backtest)

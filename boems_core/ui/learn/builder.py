@@ -19,8 +19,7 @@ from boems_core.plots import sketch as pictures
 from boems_core.plots.traces import shortened
 from boems_core.plots.tree import path_from_code, tree_figure
 from boems_core.ui.data_controls import DataChoice
-from boems_core.ui.data_panel import NO_DATA
-from boems_core.ui.data_picker import DATA_CHOICES, SAMPLE, pick_data
+from boems_core.ui.data_picker import DATA_CHOICES, SAMPLE, pick_data, why_no_data
 from boems_core.ui.learn.duel import show_duel
 from boems_core.ui.learn.state import POINTS, USES_DATASET, Bench, drawn_canvas, scratch
 from boems_core.ui.live_chart import Click, chart_grid, live_chart
@@ -43,7 +42,7 @@ def show_builder() -> None:
     """Draws the tab and its sidebar."""
     now, choice = _pick_observations()
     if now is None:
-        st.info(NO_DATA)
+        st.info(why_no_data())
         return
     _show_dials(now)
     link = _toolbar(now, choice)
