@@ -17,7 +17,8 @@ CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", 
 _IS_DRAWN = """() => document.querySelector("[data-testid=stApp][data-test-script-state=notRunning]")
     && !document.querySelector("[data-testid*=Skeleton]")
     && [...document.querySelectorAll("[data-testid^=stBidiComponent]")]
-        .every((chart) => !chart.clientWidth || chart.closest("details:not([open])") || chart.querySelector(".main-svg"))"""
+        .every((chart) => !chart.clientWidth || chart.closest("details:not([open])")
+            || chart.querySelector(".main-svg"))"""
 
 _READ_TRACES = """({ _fullData }) => {
     const plain = (values) => values?.length === undefined || values.split ? values : [...values].map(plain);

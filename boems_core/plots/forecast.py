@@ -86,7 +86,7 @@ def _totals_figure(data: Dataset, forecast: Forecast, paths: list[Floats]) -> go
         names = period_names(data, np.append(first_times[kept], forecast.times), band.total or "all")
         earlier, places = names[: -len(centre)], names[-len(centre) :]
         traces += _bars(earlier, totals[kept], was_partial[kept], DATA, "data")
-        axis = {"type": "category", "nticks": 8, "categoryarray": names}
+        axis = {"type": "category", "nticks": min(64 // len(names[-1]), 8), "categoryarray": names}
     error = {"array": upper - centre, "arrayminus": centre - lower, "color": MODEL, "thickness": 2, "width": 5}
     labels = (
         f"{place}{', a part period' * part}<br>{numeral(middle, 5)} ({numeral(low, 5)} to {numeral(high, 5)})"
