@@ -7,6 +7,7 @@ MIN_ROWS_TO_FIT = 3  # one given kernel
 MIN_ROWS_IN_GROUP = 2  # it counts in the sum of the groups even if it is constant, or too short to search
 MAX_INPUTS = 50
 MAX_CATEGORY_LEVELS = 200
+MAX_TABLE_LEVELS = 1_000  # a level costs a series' solvers a column, and a table's nothing
 MAX_BASE_KERNELS = 128
 MAX_KERNEL_DEPTH = 32
 MAX_EXPANDED_TERMS = 1_024

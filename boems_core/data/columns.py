@@ -56,6 +56,8 @@ class Column:
     unit: Unit | None = None
     grid: MonthGrid | None = None
     precision: Precision = "day"
+    order: tuple[str, ...] = ()
+    """Of a category whose source ranks its labels: those, from the lowest."""
 
     @classmethod
     def for_times(cls, name: str, times: Times) -> "Column":

@@ -9,6 +9,7 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import UNRELATED
 from boems_core.data.dataset import Dataset
 from boems_core.data.delays import Delay
+from boems_core.data.placings import Placing
 from boems_core.data.warps import Warp
 
 
@@ -27,19 +28,27 @@ class Scaling:
     delays: tuple[Delay, ...] = ()
     blank_variances: tuple[float, ...] = ()
     """For each input of a table with blanks, the noise that a row gains if that input is only an estimate."""
+    placings: tuple[Placing, ...] = ()
+    """Like the warps, they come first."""
 
     @classmethod
-    def of(cls, dataset: Dataset, warps: tuple[Warp, ...] = ()) -> "Scaling":
+    def of(cls, dataset: Dataset, warps: tuple[Warp, ...] = (), placings: tuple[Placing, ...] = ()) -> "Scaling":
         if np.ptp(dataset.y) == 0:
             raise InputError(f"'{dataset.target}' is the same in every row used, so there is nothing to model.")
-        x = _warped(dataset.x, warps)
+        x = _warped(dataset.x, (*warps, *placings))
         x_scale = np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
         blanks = [dim for dim, one in enumerate(dataset.inputs) if one.has_blank and np.median(dataset.x[:, dim]) == 0]
         x_scale[blanks] = 1.0
-        return cls(x.mean(axis=0), x_scale, float(dataset.y.mean()), float(dataset.y.std()), tuple(blanks), warps)
+        y_mean, y_scale = float(dataset.y.mean()), float(dataset.y.std())
+        return cls(x.mean(axis=0), x_scale, y_mean, y_scale, tuple(blanks), warps, placings=placings)
+
+    @property
+    def ordered(self) -> list[int]:
+        """The categories whose levels have clear positions."""
+        return [placing.dim for placing in self.placings if placing.is_clear]
 
     def inputs(self, x: Floats) -> Floats:
-        scaled = (_warped(self.acting(x), self.warps) - self.x_mean) / self.x_scale
+        scaled = (_warped(self.acting(x), (*self.warps, *self.placings)) - self.x_mean) / self.x_scale
         for dim in self.blanks:
             scaled[..., dim] -= 2 * UNRELATED * (x[..., dim] == 0)
         return scaled
@@ -60,7 +69,7 @@ class Scaling:
         return (dataset.y - self.y_mean) / self.y_scale
 
 
-def _warped(x: Floats, warps: tuple[Warp, ...]) -> Floats:
+def _warped(x: Floats, warps: tuple[Warp | Placing, ...]) -> Floats:
     warped = np.array(x, dtype=float) if warps else x
     for warp in warps:
         warped[..., warp.dim] = warp(warped[..., warp.dim])

@@ -103,8 +103,13 @@ class Effect:
 
     @cached_property
     def grid(self) -> Floats:
-        """Each value of an input that has few, and else even steps across its range."""
-        values = np.unique(self._x[:, self.dim])
+        """Each value of an input that has few, and else even steps across its range, or its commonest levels."""
+        (values, counts), column = (
+            np.unique(self._x[:, self.dim], return_counts=True),
+            self.model.dataset.inputs[self.dim],
+        )
+        if column.levels and not column.has_blank:
+            return np.sort(values[np.argsort(-counts, kind="stable")[:_GRID]])
         return values if self._has_few_values else np.linspace(values[0], values[-1], _GRID)
 
     def _background(self, case: Case | None = None) -> Indices:

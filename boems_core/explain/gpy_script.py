@@ -29,6 +29,7 @@ TARGET = {target!r}
 X_MEAN, X_SCALE = np.array({x_mean}), np.array({x_scale})
 BLANK_AT = np.array({blank_at})  # a blank among names lies far from them all
 WARPS = {warps}  # for each input with a long tail: its place, centre, width and median
+POSITIONS = {positions}  # for a table's category, where its levels lie
 Y_MEAN, Y_SCALE = {y_mean!r}, {y_scale!r}
 
 # Each row has the inputs and then the target.{part}
@@ -46,6 +47,8 @@ def inputs(x):
     for place, centre, width, median in WARPS:
         bent = np.arcsinh((x[:, place] - centre) / width) - np.arcsinh((median - centre) / width)
         x[:, place] = median + bent * np.hypot(width, median - centre)
+    for place, positions in POSITIONS.items():
+        x[:, place] = np.array(positions)[x[:, place].astype(int)]
     marks = [np.isin(np.floor(x[:, {time}] * {ticks} + 1e-6), marked) for marked in MARKED]
     return np.column_stack([(x - X_MEAN) / X_SCALE + BLANK_AT * (x == 0), *marks])
 
@@ -115,6 +118,7 @@ def gpy_script(model: Model) -> str:
         x_scale=scaling.x_scale.tolist(),
         blank_at=[-2 * UNRELATED * (dim in scaling.blanks) for dim in range(len(data.inputs))],
         warps=list(map(astuple, scaling.warps)),
+        positions={one.dim: one(np.arange(len(data.inputs[one.dim].levels))).tolist() for one in scaling.placings},
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
         rows=pformat(

@@ -1,77 +1,131 @@
 """The forecast of a table: which of a search's models it averages, with what weights, and how wide its band is."""
 
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
+from scipy.optimize import nnls
 from scipy.special import ndtri, softmax
 
 from boems_core.base.arrays import Floats
 from boems_core.forecast.far_inputs import latent_beyond
-from boems_core.gp.likelihoods.interface import GAUSSIAN
+from boems_core.gp.likelihoods.interface import Latent
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
+from boems_core.gp.observations.suspects import wild
 from boems_core.gp.observations.transforms import Angle
-from boems_core.gp.solvers.subsets import EXACT_ROWS
+from boems_core.gp.solvers.dense.solver import MOST_DENSE_ROWS
+from boems_core.kernels.tree import leaves
 from boems_core.search.informed_starts import START
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
 
 _TEMPERATURE = 4.0
-_MOST_MEMBERS = 8
-_MOST_MEMBERS_ON_LONG_DATA = 3
+_LEADERS, _LEADERS_OF_MANY_ROWS = 8, 3
 _SMALLEST_WEIGHT = 0.01
 # On few rows the search overfits, so its first model keeps this much, less as it falls behind.
 _SHARE_OF_START = 0.6
 _LAG_THAT_HALVES_IT = 25.0
+_FEWEST_TO_STACK, _HALF_STACKED = 100, 600  # rows
+_STARTS_STACKED, _RESAMPLES = 5, 20
+_TRUST_IN_THE_BAND = 100  # as if so many more rows had shown it to be right
+_LEVEL = 0.95
 
 
 def table_weights(result: SearchResult) -> list[tuple[Evaluation, float]]:
-    """The heaviest first."""
+    """The heaviest first. The evidence sets them and, the more rows there are, the errors on rows left out."""
     rows = result.setup.problem(result.best_evaluation.transform).size
-
-    def shared_out(total: float, among: Sequence[Evaluation]) -> dict[int, float]:
-        shares = total * softmax(np.array([one.merit * rows for one in among]) / _TEMPERATURE)
-        return {one.index: float(share) for one, share in zip(among, shares, strict=True)}
-
-    count = _MOST_MEMBERS_ON_LONG_DATA if len(result.setup.training) > EXACT_ROWS else _MOST_MEMBERS
     # An angle can't be averaged with a plain number.
     alike = [e for e in result.ranked if (e.transform == Angle.name) == (result.ranked[0].transform == Angle.name)]
-    weights: Counter[int] = Counter()
-    share, first = 0.0, result.evaluations[0].as_parent.key
-    if starts := [e for e in alike if e.origin.operator == START and e.as_parent.key == first]:
-        share = _SHARE_OF_START / (1 + (rows * (alike[0].merit - starts[0].merit) / _LAG_THAT_HALVES_IT) ** 2)
-        weights.update(shared_out(share, starts))
-    weights.update(shared_out(1 - share, alike[:count]))
-    kept = [(index, weight) for index, weight in weights.most_common() if weight >= _SMALLEST_WEIGHT]
-    total = sum(weight for _, weight in kept)
-    return [(result.evaluations[index], weight / total) for index, weight in kept]
+    most = _LEADERS_OF_MANY_ROWS if rows > MOST_DENSE_ROWS else _LEADERS
+
+    def by_evidence(among: Sequence[Evaluation]) -> Floats:
+        found = np.zeros(len(result.evaluations))
+        found[[one.index for one in among]] = softmax([one.merit * rows / _TEMPERATURE for one in among])
+        return found
+
+    weights, starts = by_evidence(alike[:most]), [e for e in alike if e.origin.operator == START]
+    if firsts := [e for e in starts if e.as_parent.key == result.evaluations[0].as_parent.key]:
+        share = _SHARE_OF_START / (1 + (rows * (alike[0].merit - firsts[0].merit) / _LAG_THAT_HALVES_IT) ** 2)
+        weights += share * (by_evidence(firsts) - weights)
+    if rows >= _FEWEST_TO_STACK and alike[1:] and alike[0].transform != Angle.name:
+        # An average gains from models that differ, which a search's leaders hardly do.
+        by_transform = {one.transform: one for one in reversed(alike)}.values()
+        rivals = sorted({one.index for one in (*alike[:3], *starts[:_STARTS_STACKED], *by_transform)})
+        share = rows / (rows + _HALF_STACKED)
+        weights *= 1 - share
+        weights[rivals] += share * _stacked([result.model(index) for index in rivals])
+    kept = [index for index in np.argsort(-weights, kind="stable")[:most] if weights[index] >= _SMALLEST_WEIGHT]
+    return [(result.evaluations[index], float(weights[index] / weights[kept].sum())) for index in kept]
+
+
+def _stacked(models: list[Model]) -> Floats:
+    """The weights of least squared error on rows left out, averaged over a Bayesian bootstrap of those rows."""
+    y = models[0].dataset.y[models[0].rows]
+    # Of copies, so that only one model at a time holds its matrices.
+    errors = np.column_stack([replace(model).leave_one_out().mean - y for model in models])[~wild(y)]
+    errors /= np.linalg.norm(errors, axis=0).min() or 1.0
+    found, aim = np.zeros(len(models)), np.append(np.zeros(len(errors)), 1.0)
+    for counts in np.random.default_rng(0).exponential(size=(_RESAMPLES, len(errors), 1)):
+        # The last row asks for a sum of 1. Whatever sum comes out, the proportions are the best.
+        weights = nnls(np.vstack([errors * np.sqrt(counts), np.ones(len(models))]), aim)[0]
+        found += weights / weights.sum()
+    return found / _RESAMPLES
 
 
 @dataclass(frozen=True, eq=False)
 class TableAverage:
+    """Its band is scaled to hold 95% of the rows, each predicted from the others, at low, middle and high levels."""
+
     models: Sequence[Model]
     weights: Sequence[float]
 
     def predictive(self, x: Floats, errors: Floats | None, noise: bool) -> Predictive:
         """As a forecaster's, but without the limits that are only guessed."""
-        factors = self._factors if noise else [1.0] * len(self.models)
-        parts = [
-            model.predictor.at(*model.despite_blanks(x, partial(latent_beyond, model)), errors, noise, factor)
-            for model, factor in zip(self.models, factors, strict=True)
-        ]
+        beliefs = [model.despite_blanks(x, partial(latent_beyond, model)) for model in self.models]
+        widening = np.interp(beliefs[0][1].mean, *self._widening) if noise else 1.0
+        return self._mixture(beliefs, errors, noise, widening)
+
+    def _mixture(
+        self, beliefs: list[tuple[Floats, Latent]], errors: Floats | None, noise: bool, widening: Floats | float
+    ) -> Predictive:
+        pairs = zip(self.models, beliefs, strict=True)
+        parts = [model.predictor.at(*belief, errors, noise, widening) for model, belief in pairs]
         return Predictive.mixture(parts, self.weights)
 
     @cached_property
-    def _factors(self) -> list[float]:
-        return [_factor(model) for model in self.models]
+    def _widening(self) -> tuple[Floats, Floats]:
+        """Three levels of the heaviest model, and the factor at each."""
+        first, beliefs = self.models[0], [_left_out(model) for model in self.models]
+        rows = first.dataset.take(first.rows[first.posterior.spot_checks[0]])
+        if len(rows) < _FEWEST_TO_STACK:
+            return np.zeros(1), np.ones(1)
+        level, predictive = beliefs[0][1].mean, self._mixture(beliefs, rows.errors, True, 1.0)
+        # Where a value has a probability of its own, a draw from that step is as even as any other's place.
+        before = rows.y - 1 if predictive.is_whole else np.nextafter(rows.y, -np.inf)
+        chances = np.random.default_rng(0).uniform(*np.sort([predictive.cdf(before), predictive.cdf(rows.y)], axis=0))
+        scores = np.abs(ndtri(np.clip(chances, 1e-9, 1 - 1e-9)))
+
+        def factor(some: Floats, prior: float) -> float:
+            found = np.clip(np.quantile(some, _LEVEL, method="weibull") / ndtri((1 + _LEVEL) / 2), 0.3, 3.0)
+            return prior * (found / prior) ** (len(some) / (len(some) + _TRUST_IN_THE_BAND))
+
+        overall, thirds = factor(scores, 1.0), np.array_split(np.argsort(level), 3)
+        factors = np.array([factor(scores[third], overall) for third in thirds])
+        return np.array([np.median(level[third]) for third in thirds]), factors * _optimism(first)
 
 
-def _factor(model: Model) -> float:
-    """What makes the 95% band hold 95% of a large table's rows, each predicted from the others. Else 1."""
-    if len(model.rows) <= EXACT_ROWS or model.noise.likelihood != GAUSSIAN or model.observations.target.is_whole:
-        return 1.0
-    chances = model.leave_one_out().cdf(model.dataset.y[model.rows])
-    return float(np.clip(ndtri(0.5 + np.quantile(np.abs(chances - 0.5), 0.95)) / ndtri(0.975), 0.5, 2.0))
+def _left_out(model: Model) -> tuple[Floats, Latent]:
+    """The coordinates of its spot checks, and the function there."""
+    checked, mean, variance = model.posterior.spot_checks
+    data, lacks = model.dataset.take(model.rows[checked]), model.scaling.blank_variances
+    doubt = np.maximum(variance - model.posterior.variances[checked] - model.predictor.white_at(data.x), 0.0)
+    return data.x, Latent(mean, doubt + (data.blanks @ lacks if data.blanks is not None and lacks else 0.0))
+
+
+def _optimism(model: Model) -> float:
+    """Akaike's: a row that is left out has still helped to fit the kernel's values and the positions of levels."""
+    drifts = {leaf.dim for leaf in leaves(model.fit.tree) if leaf.definition.is_drift}
+    positions = sum(len(one.positions) for one in model.scaling.placings if one.dim in drifts)
+    return float(np.sqrt(1 + 2 * (len(model.fit.information) + positions) / len(model.rows)))

@@ -39,9 +39,12 @@ class KernelSyntaxError(InputError):
         self.position = position
 
 
-def parse_kernel(text: str, inputs: Sequence[Column] | None = None) -> Kernel:
-    """With the data's `inputs`, values may carry units or be dates, and each `_N` is checked."""
-    return _parsed(_Parser(text, inputs))
+def parse_kernel(text: str, inputs: Sequence[Column] | None = None, is_table: bool = False) -> Kernel:
+    """With the data's `inputs`, values may carry units or be dates, and each `_N` is checked.
+
+    If the data `is_table`, a category's levels have positions, along which a function may drift.
+    """
+    return _parsed(_Parser(text, inputs, is_table=is_table))
 
 
 def parse_structure(text: str) -> Kernel:
@@ -63,8 +66,10 @@ def _parsed(parser: "_Parser") -> Kernel:
 
 
 class _Parser:
-    def __init__(self, text: str, inputs: Sequence[Column] | None, passes_units: bool = False) -> None:
-        self.text, self.inputs, self.passes_units = text, inputs, passes_units
+    def __init__(
+        self, text: str, inputs: Sequence[Column] | None, passes_units: bool = False, is_table: bool = False
+    ) -> None:
+        self.text, self.inputs, self.passes_units, self.is_table = text, inputs, passes_units, is_table
         self.position = self.leaf_count = 0
         self.advance(0)
 
@@ -145,7 +150,8 @@ class _Parser:
         if number is None and count > 1:
             self.fail(f"The data has {count} inputs, so say which one: {name}_1 to {name}_{count}.")
         column = self.inputs[dim]
-        if column.kind == "category" and takes != "category":
+        is_placed = self.is_table and name != CHANGEPOINT and definition_of(name).is_drift
+        if column.kind == "category" and takes != "category" and not is_placed:
             suitable = first_that(lambda kernel: kernel.is_category)
             self.fail(f"Input {dim + 1} ('{column.name}') is a category, so use {suitable}_{dim + 1}.")
         return dim

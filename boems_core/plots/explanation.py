@@ -131,8 +131,10 @@ def effect_figure(effect: Effect) -> go.Figure | None:
             traces.append(points(along, centre, color, name, 9, error_y=error))
         else:
             traces += [*band(along, lower, upper, color), line(along, centre, color, name)]
-    layout = {"height": 230} if effect.cases else {"height": 190, **_TIGHT}
-    return figure(traces, column.name, model.dataset.target, xaxis=axis_of(column), **layout)
+    layout, axis = {"height": 230} if effect.cases else {"height": 190, **_TIGHT}, axis_of(column)
+    for placing in (one for one in model.scaling.placings if one.dim == effect.dim):
+        axis["categoryarray"] = shown(column, effect.grid[np.argsort(placing(effect.grid))])
+    return figure(traces, column.name, model.dataset.target, xaxis=axis, **layout)
 
 
 def told_figures(model: Model, horizon: int = 0, kept: Dataset | None = None) -> list[tuple[str, go.Figure | None]]:

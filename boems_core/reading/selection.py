@@ -202,7 +202,8 @@ def read_rows(selection: Selection, members: np.ndarray | None = None, fewest: i
     dataset, kept_rows = dataset_of(
         rows, fields.table.name, options, notes, fewest, None if members is None else selection.is_far
     )
-    dataset = replace(dataset, read_with=_read_with(selection), spellings=selection.spellings)
+    inputs = tuple(replace(one, order=fields.table.orders.get(one.name, ())) for one in dataset.inputs)
+    dataset = replace(dataset, inputs=inputs, read_with=_read_with(selection), spellings=selection.spellings)
     offsets = None
     if dataset.time_input is not None and not options.every:
         time = dataset.inputs[dataset.time_input].name

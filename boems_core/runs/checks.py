@@ -99,6 +99,7 @@ def check_measured(measured: Measured, dataset: Dataset) -> None:
         fits = one.x_mean.shape == one.x_scale.shape == (len(dataset.inputs),)
         fits &= {len(one.relevance), len(one.blank_variances)} <= {0, len(dataset.inputs)}
         fits &= all(warp.dim in range(len(dataset.inputs)) and warp.width > 0 for warp in one.warps)
+        fits &= all(placing.suits(dataset) for placing in one.placings)
         if not (fits and np.isfinite([one.x_mean, one.x_scale]).all() and min(*one.x_scale, one.y_scale) > 0):
             raise ValueError("its scaling does not suit its data")
         if not all(delay.suits(dataset) for delay in one.delays):

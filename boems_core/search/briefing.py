@@ -23,7 +23,7 @@ from boems_core.kernels.tree import Base, Kernel, add, base, calendar_terms, siz
 from boems_core.kernels.units import to_standard_units
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
-from boems_core.search.palette import season
+from boems_core.search.palette import drifts_by_roughness, season
 from boems_core.search.records import Proposal
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import strategy_class
@@ -33,7 +33,10 @@ _ROOM_TO_GROW = 4
 
 def default_kernels(dataset: Dataset, strategy: str) -> tuple[str, ...]:
     defaults = strategy_class(strategy).defaults
-    return defaults.series_kernels if _main_input(dataset) is not None else defaults.table_kernels
+    if _main_input(dataset) is not None:
+        return defaults.series_kernels
+    # A series' solvers would pay dearly for the roughest kernel along a further input. A table's don't.
+    return (*defaults.table_kernels, *[drifts_by_roughness()[0].name] * defaults.guesses)
 
 
 def _main_input(dataset: Dataset) -> int | None:
@@ -59,7 +62,7 @@ class Briefing:
 
     def parse(self, text: str) -> Kernel:
         """The user's text as a standardized tree, with the terms for their holidays and events."""
-        tree = parse_kernel(text, self.seen.inputs)
+        tree = parse_kernel(text, self.seen.inputs, is_table=not self.seen.is_series)
         named = [term.name for term in calendar_terms(tree)]
         if lacking := [name for name in named if base(name) not in self._calendar_terms(guessed=True)]:
             raise InputError(f"{lacking[0]} has nothing to act on. It needs {NEEDS[GROUPS[lacking[0]]]}.")
@@ -176,13 +179,16 @@ class Briefing:
         for dim, column in enumerate(self.training.inputs):
             if column.kind == "category":
                 bases.append(base(first_that(lambda kernel: kernel.is_category), dim))
+                if dim in self.observations.scaling.ordered:
+                    bases += [base(name, dim) for name in taking["number"] if BASE_KERNELS[name].is_drift]
             elif dim == self._main_input:
                 cycles = [name for name in taking["number"] if BASE_KERNELS[name].is_cycle]
                 bases += [base(name, dim) for name in taking["number"] if not (name in cycles and self._given_periods)]
                 for name in cycles or [first_that(lambda kernel: kernel.is_cycle)]:
                     bases += [season(base(name, dim), period) for period in self._standardized(self._given_periods)]
             else:
-                chosen = taking["number"] if self.settings.kernels else self.settings.defaults.table_kernels
+                is_listed = self.settings.kernels or self._main_input is None
+                chosen = taking["number"] if is_listed else self.settings.defaults.table_kernels
                 # A line along a warped input would be none in the user's units.
                 is_warped = any(warp.dim == dim for warp in self.observations.scaling.warps)
                 kinds = [BASE_KERNELS[name] for name in chosen if BASE_KERNELS[name].takes == "number"]

@@ -13,6 +13,7 @@ from boems_core.base.errors import InputError
 from boems_core.base.limits import MAX_BASE_KERNELS
 from boems_core.data.dataset import Dataset
 from boems_core.data.holidays import NO_HOLIDAYS
+from boems_core.data.placings import Placing
 from boems_core.data.warps import Warp
 from boems_core.gp.fitting.task import THOROUGH, Fit, FitTask
 from boems_core.gp.likelihoods.counts import Counts
@@ -23,7 +24,7 @@ from boems_core.gp.solvers.scoring import LEFT_OUT_NOTE
 from boems_core.gp.solvers.subsets import conditioning_notes
 from boems_core.kernels.definitions import HOLIDAYS
 from boems_core.kernels.expand import identity
-from boems_core.kernels.tree import Kernel, has, size
+from boems_core.kernels.tree import Kernel, has, leaves, size
 from boems_core.prepare.asides import Aside, outliers_of
 from boems_core.prepare.assumptions import AUTO
 from boems_core.search.notes import notes_on_rows
@@ -34,6 +35,7 @@ from boems_core.search.strategies import CUSTOM, strategy_class
 from boems_core.search.strategies.base import YOUR_START
 from boems_core.search.study import MapFits, Study, evaluation_of, is_finished, timed_fit
 
+_LEVELS_NAMED = 10
 # Each model holds a factorized matrix once it has been asked to predict.
 _MODELS_KEPT = 12
 _RULED_OUT = 20  # the odds against a model past which a 95% interval may ignore it: Occam's window
@@ -129,6 +131,8 @@ class SearchResult:
         if self.ranked:
             notes += conditioning_notes(self.setup.training, self.best.rows)
             notes += [_on_warp(self.dataset, warp) for warp in self.best.scaling.warps]
+            drifts = {leaf.dim for leaf in leaves(self.best.fit.tree) if leaf.definition.is_drift}
+            notes += [_on_order(self.dataset, one) for one in self.best.scaling.placings if one.dim in drifts]
         if len(self.evaluations) > len(self.setup.transforms) and self.setup.scoring.leaves_out:
             notes.append(LEFT_OUT_NOTE)
         if left_out := len(self.settings.left_out):
@@ -182,6 +186,14 @@ def _on_warp(dataset: Dataset, warp: Warp) -> str:
         f"'{column.name}' has a long tail, and fits better on a logarithmic scale. Its lengthscales are those at "
         f"its median, {column.format_value(warp.median)}."
     )
+
+
+def _on_order(dataset: Dataset, placing: Placing) -> str:
+    column = dataset.inputs[placing.dim]
+    levels = [column.levels[code] for code in np.argsort(placing.positions)]
+    shown = levels if len(levels) <= _LEVELS_NAMED else [*levels[:3], "…", *levels[-3:]]
+    order = "the order given" if column.order else "the order of their effects"
+    return f"The levels of '{column.name}' are put in {order}: {' < '.join(shown)}."
 
 
 @lru_cache(maxsize=_MODELS_KEPT)

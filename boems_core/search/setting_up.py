@@ -94,7 +94,8 @@ class Setup:
 
     @cached_property
     def _start(self) -> Kernel | None:
-        return None if self.settings.start is None else parse_kernel(self.settings.start, self.seen.inputs)
+        start, seen = self.settings.start, self.seen
+        return None if start is None else parse_kernel(start, seen.inputs, is_table=not seen.is_series)
 
     @cached_property
     def target(self) -> Target:

@@ -10,6 +10,7 @@ import numpy as np
 from boems_core.base.errors import NumericalError
 from boems_core.data.blanks import filled_in
 from boems_core.data.dataset import Dataset
+from boems_core.data.placings import Placing, placings_of
 from boems_core.data.scaling import Scaling
 from boems_core.data.warps import Warp, warp_for
 from boems_core.gp.fitting.fit import fit
@@ -20,12 +21,12 @@ from boems_core.gp.observations.suspects import wild
 from boems_core.gp.priors import priors_from
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.gp.threads import one_thread
 from boems_core.kernels.definitions import first_that
 from boems_core.kernels.tree import base, leaves, multiply
 
 MANY_INPUTS = 14
+MANY_ROWS = 150
 _ROWS, _ROWS_BLANKED, _FEWEST_TO_WARP = 500, 200, 50
 _PRICE_OF_WARP = 3.0  # in log evidence
 _EFFORT = LIGHT.from_its_values
@@ -47,20 +48,21 @@ class _Look(NamedTuple):
 
 @one_thread()
 def surveyed(table: Dataset, may_warp: bool) -> Scaling:
-    """The scaling of its inputs, with the warps that the evidence asks for, if it `may_warp`, and their relevance."""
+    """The scaling of its inputs, with their relevance. If it `may_warp`, with what warps and orders the rows show."""
+    placings = tuple(replace(one, is_clear=one.is_clear and may_warp) for one in placings_of(table))
     numbers = [dim for dim, column in enumerate(table.inputs) if column.kind == "number"]
     may_warp = may_warp and len(table) >= _FEWEST_TO_WARP
     candidates = tuple(warp for dim in numbers if may_warp and (warp := warp_for(dim, table.x[:, dim])))
     rows, gaps = np.random.default_rng(0).permutation(np.flatnonzero(~wild(table.y))), np.isnan(table.given_x)
     is_whole = ~gaps[rows].any(axis=1)
     some = table.take((rows[is_whole] if is_whole.sum() >= min(_ROWS, len(rows)) / 2 else rows)[:_ROWS])
-    if np.ptp(some.y) > 0 and (candidates or gaps.any() or len(table) > EXACT_ROWS or len(table.inputs) > MANY_INPUTS):
+    if np.ptp(some.y) > 0 and (candidates or gaps.any() or len(table) >= MANY_ROWS or len(table.inputs) > MANY_INPUTS):
         with suppress(NumericalError):
-            best = _best_look(table, some, candidates)
-            scaling = Scaling.of(table, best.warps)
+            best = _best_look(table, some, candidates, placings)
+            scaling = Scaling.of(table, best.warps, placings)
             variances = _blank_variances(table, some, scaling, best) if gaps.any() else ()
             return replace(scaling, relevance=best.relevance, blank_variances=variances)
-    return Scaling.of(table)
+    return Scaling.of(table, placings=placings)
 
 
 def _blank_variances(table: Dataset, some: Dataset, scaling: Scaling, look: _Look) -> tuple[float, ...]:
@@ -74,13 +76,14 @@ def _blank_variances(table: Dataset, some: Dataset, scaling: Scaling, look: _Loo
     return tuple(found.tolist())
 
 
-def _best_look(table: Dataset, some: Dataset, candidates: tuple[Warp, ...]) -> _Look:
+def _best_look(table: Dataset, some: Dataset, candidates: tuple[Warp, ...], placings: tuple[Placing, ...]) -> _Look:
     smooth, category = first_that(lambda kernel: kernel.is_gaussian), first_that(lambda kernel: kernel.is_category)
-    joint = multiply(base(category if column.levels else smooth, dim) for dim, column in enumerate(table.inputs))
+    labels = {dim for dim, one in enumerate(table.inputs) if one.levels} - {one.dim for one in placings if one.is_clear}
+    joint = multiply(base(category if dim in labels else smooth, dim) for dim in range(len(table.inputs)))
 
     def look(warps: tuple[Warp, ...], logs: bool, start: _Look | None = None) -> _Look:
         y = np.log(some.y) if logs else some.y
-        rows = Rows(Scaling.of(table, warps).inputs(some.x), (y - y.mean()) / y.std())
+        rows = Rows(Scaling.of(table, warps, placings).inputs(some.x), (y - y.mean()) / y.std())
         jacobian = -len(y) * math.log(y.std()) - logs * float(y.sum())
         problem = Problem((some.fingerprint, rows.x.tobytes(), logs), rows, (), jacobian)
         tree, noise = (start.fit.tree, start.fit.noise) if start else (joint, Noise())

@@ -1,24 +1,51 @@
 """The first models of a table."""
 
+import math
+from collections.abc import Callable
+
 from boems_core.kernels.tree import Base, Kernel, multiply
 from boems_core.search.brief import Brief
-from boems_core.search.survey import MANY_INPUTS
+from boems_core.search.palette import Palette
+from boems_core.search.survey import MANY_INPUTS, MANY_ROWS
 
 _IDLE = 0.1  # a relevance: the lengthscale is ten standard deviations
+_FINER = 3.0
 
 
 def table_starts(brief: Brief) -> list[list[Kernel]]:
-    """Of many inputs, only those that the survey found to matter. Edits may add the others."""
+    """The terms of each. Of many inputs, only those that the survey found to matter. Edits may add the others."""
     relevance = brief.problem.rows.relevance
     ranked = sorted(range(len(relevance)), key=lambda dim: -relevance[dim])
     idle = {dim for dim in ranked[MANY_INPUTS:] if relevance[dim] < _IDLE}
     offers = [brief.grammar.on(dim) for dim in range(brief.inputs) if dim not in idle]
-    smooth = [kernel for one in offers for kernel in (one.categories + one.smooth)[:1]]
-    lines: list[Kernel] = [kernel for one in offers for kernel in (one.categories + one.lines + one.smooth)[:1]]
 
-    def as_surveyed(kernel: Base) -> Base:
-        rate = max(relevance[kernel.dim or 0], _IDLE)
-        return kernel.with_values({"contrast": rate**2} if kernel.definition.is_category else {"lengthscale": 1 / rate})
+    def each(preferred: Callable[[Palette], list[Base]]) -> list[Base]:
+        return [kernel for one in offers for kernel in (preferred(one) + one.categories + one.smooth)[:1]]
 
-    joint = [multiply(map(as_surveyed, smooth) if relevance else smooth)] if smooth else []
-    return [joint, [*joint, *smooth], lines, [*smooth], [*offers[0].levels[:1]]]
+    def joint(kernels: list[Base], finer: float = 1.0) -> list[Kernel]:
+        def as_surveyed(kernel: Base) -> Base:
+            rate = finer * max(relevance[kernel.dim or 0], _IDLE)
+            is_label = kernel.definition.is_category
+            return kernel.with_values({"contrast": rate**2} if is_label else {"lengthscale": 1 / rate})
+
+        return [multiply(map(as_surveyed, kernels) if relevance else kernels)] if kernels else []
+
+    smooth, alone = each(lambda one: one.smooth), each(lambda one: one.categories)
+    rough = each(lambda one: one.categories + one.rough)
+    mixed = each(lambda one: [kernel for kernel in one.rough if kernel.definition.many_scales])
+    between = each(lambda one: [kernel for kernel in one.rough if 1 < kernel.definition.smoothness < math.inf])
+    # Most tables have a broad shape and local detail, and only a model of both shows which transform suits them.
+    two_scales = [
+        joint(smooth) + joint(rough),
+        joint(mixed) + joint(rough),
+        joint(between) + joint(between, _FINER),
+        joint(smooth) + joint(smooth, _FINER),
+    ]
+    return [
+        *(two_scales if brief.problem.size >= MANY_ROWS else ()),
+        joint(smooth),
+        [*joint(smooth), *alone],
+        [*each(lambda one: one.lines)],
+        [*alone],
+        [*offers[0].levels[:1]],
+    ]

@@ -96,3 +96,48 @@ def test_a_long_table_is_scored_and_judged_on_every_row():
     result = run_search(data, SearchSettings(budget=1))
     assert not result.is_approximate and np.flatnonzero(result.best.outliers).tolist() == [1_150]
     assert np.std(result.best.predictive(new.x).mean - new.y) < 0.115
+
+
+GRADES = ["poor", "fair", "good", "fine", "best"]
+
+
+def graded(rows, seed=0):
+    rng = np.random.default_rng(seed)
+    rank, size = rng.integers(5, size=rows), rng.uniform(1, 3, rows)
+    return pd.DataFrame({"grade": np.take(GRADES, rank), "size": size}), rank * size + rng.normal(0, 0.3, rows)
+
+
+def test_grades_find_their_order_and_keep_it_in_a_file_an_export_and_the_kernels_text(tmp_path):
+    x, y = graded(120)
+    search_kernels(x, y, budget=2, workers=1, transform="auto").save(tmp_path / "grades.boems")
+    run = load_run(tmp_path / "grades.boems")
+    assert " < ".join(GRADES) in " ".join(run.notes)
+    assert fit_kernel(x, y, run.best.kernel).predict(x)[0] == pytest.approx(run.best.predict(x)[0], abs=0.2)
+    exec(gpy_script(run.best), script := {"__name__": "export"})
+    assert script["predict"](x[:5].to_numpy())[0] == pytest.approx(run.best.predict(x[:5])[0], abs=1e-3)
+
+
+def test_an_order_that_a_frame_declares_tells_of_a_level_with_one_row():
+    (x, y), new = graded(40), pd.DataFrame({"grade": ["fine"], "size": [3.0]})
+    kept = (x["grade"] != "fine") | (x.index == x["size"].where(x["grade"] == "fine").idxmin())
+    ordered = x.astype({"grade": pd.CategoricalDtype(GRADES, ordered=True)})
+    found = [KernelSearchRegressor(budget=1).fit(one[kept], y[kept]).predict(new)[0] for one in (ordered, x)]
+    assert abs(found[0] - 9) < 0.5 < abs(found[1] - 9)
+
+
+def test_hundreds_of_levels_stay_apart_and_a_rare_one_has_a_wider_band():
+    rng = np.random.default_rng(0)
+    effects, codes, size = rng.normal(size=300), np.append(np.arange(1_200) % 299, 299), rng.random(1_201)
+    x = pd.DataFrame({"street": [f"s{code}" for code in codes], "size": size})
+    model = fit_kernel(x, effects[codes] + size + rng.normal(0, 0.2, len(x)), "CAT_1 + LIN_2")
+    mean, std = model.predict(x)
+    assert np.abs(mean - effects[codes] - size)[:-1].max() < 0.45 and std[-1] > 1.15 * std[0]
+
+
+def test_the_band_holds_for_cheap_rows_as_for_dear_ones():
+    rng = np.random.default_rng(0)
+    x = rng.random((3_400, 2))
+    y = 10 * x[:, 0] - 3 + (0.1 + x[:, 0]) * rng.normal(size=len(x))
+    found = search_kernels(x[:400], y[:400], budget=2, workers=1).forecast(at=x[400:])
+    inside = ((found["lower"] < y[400:]) & (y[400:] < found["upper"])).to_numpy()[np.argsort(x[400:, 0])]
+    assert inside.reshape(3, -1).mean(axis=1) == pytest.approx([0.95] * 3, abs=0.025)

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Indices
 from boems_core.gp.rows import Rows
 from boems_core.gp.solvers.lookup import Lookup
 from boems_core.kernels.covariance import column_variances, variance
@@ -141,6 +141,14 @@ class Posterior(ABC):
         """The mean and variance of each row, given all the others."""
         precisions = self._precisions()
         return self.rows.y - self._weights / precisions, 1.0 / precisions
+
+    @property
+    def spot_checks(self) -> tuple[Indices, Floats, Floats]:
+        """Enough rows to judge a band by, each with its mean and variance as `latent` would have it without that row.
+
+        Like those of `leave_one_out`, the variances include the noise.
+        """
+        return np.arange(len(self.rows)), *self.leave_one_out
 
     @cached_property
     def innovations(self) -> Floats:

@@ -85,7 +85,15 @@ def frame_table(frame: pd.DataFrame, name: str, most_rows: int = MAX_ROWS) -> Ta
     written = {label: _written(values) for label, (_, values) in zip(names, frame.items(), strict=True)}
     columns = [tidy(pa.chunked_array(text.cast(pa.large_string()))) for text, _ in written.values()]
     cells = pa.table(columns, names).to_pandas().set_axis(range(1, len(frame) + 1))
-    return Table(cells, name=name, notes=tuple(notes), stored={key: one[1] for key, one in written.items() if one[1]})
+    stored = {key: one[1] for key, one in written.items() if one[1]}
+    orders = {
+        label: tuple(
+            tidy(pa.chunked_array(_written(kind.categories.to_series())[0].cast(pa.large_string()))).to_pylist()
+        )
+        for label, kind in zip(names, frame.dtypes, strict=True)
+        if isinstance(kind, pd.CategoricalDtype) and kind.ordered
+    }
+    return Table(cells, name=name, notes=tuple(notes), stored=stored, orders=orders)
 
 
 def _flat_names(columns: pd.Index) -> list[str]:

@@ -34,6 +34,7 @@ class Table:
     causes: tuple[str, ...] = ()  # those of the notes that may explain any later refusal
     counts_from_1904: bool = False  # as workbooks of old Macs count their days
     stored: Mapping[str, CellType] = field(default_factory=dict)  # by column, the types that the source itself gave
+    orders: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # by column, the labels that it ranks
     roles: Mapping[str, Any] = field(default_factory=dict)  # the reading options that arrays settle by their places
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from boems_core.base.errors import InputError
-from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS
+from boems_core.base.limits import MAX_CATEGORY_LEVELS, MAX_INPUTS, MAX_TABLE_LEVELS
 from boems_core.reading.options import ROW, AmbiguousError
 from boems_core.reading.roles.fields import Fields
 from boems_core.reading.roles.split_time import find_time_parts
@@ -227,7 +227,9 @@ def _can_be_input(fields: Fields, name: str) -> bool:
     values = fields[name].values
     if values.count() < len(values) / 2:
         return False
-    return fields[name].kind != "text" or values.nunique() <= min(MAX_CATEGORY_LEVELS, len(values) / 2)
+    # Text that seldom repeats names a row, and a long list of labels has to show more clearly that it does not.
+    most = max(min(MAX_CATEGORY_LEVELS, len(values) / 2), min(MAX_TABLE_LEVELS, len(values) / 4))
+    return fields[name].kind != "text" or values.nunique() <= most
 
 
 def _error_columns(fields: Fields, names: list[str]) -> dict[str, str]:

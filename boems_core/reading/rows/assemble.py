@@ -11,6 +11,7 @@ from boems_core.base.limits import (
     MAX_CATEGORY_LEVELS,
     MAX_MAGNITUDE,
     MAX_ROWS,
+    MAX_TABLE_LEVELS,
     MIN_ROWS,
     MIN_ROWS_IN_GROUP,
     MIN_SPREAD,
@@ -141,6 +142,7 @@ def assemble(
         if not kept.iloc[:, time].is_monotonic_increasing:
             kept = kept.sort_values(kept.columns[time], kind="stable")
     columns = tuple(describe(kept[label], known.get(label)) for label in kept)
+    _check_levels(columns, MAX_TABLE_LEVELS if time is None else MAX_CATEGORY_LEVELS)
     coords = np.column_stack([encode_values(column, kept[column.name], blanks=time is None) for column in columns])
     blanks, coords = np.isnan(coords), filled_in(coords, coords)
     labels = kept.index[: usable.sum()]
@@ -270,10 +272,15 @@ def describe(values: pd.Series, known: Column | None = None) -> Column:
         return known if known and known.unit != column.unit else column
     if values.dtype.kind == "f":
         return known or Column(name, unit="years" if holds_years(values.dropna()) else None)
-    if values.nunique() > MAX_CATEGORY_LEVELS:
-        raise InputError(
-            f"'{name}' is text with {values.nunique():,} different values (such as '{values.iloc[0]}'), past "
-            f"the limit of {MAX_CATEGORY_LEVELS} for a category. Leave it out of the inputs."
-        )
     levels = sorted(values.unique(), key=lambda level: (level != BLANK, level))
-    return Column(name, "category", levels=tuple(dict.fromkeys([*(known.levels if known else ()), *levels])))
+    known = known or Column(name)
+    return Column(name, "category", levels=tuple(dict.fromkeys([*known.levels, *levels])), order=known.order)
+
+
+def _check_levels(columns: Sequence[Column], most: int) -> None:
+    for column in columns:
+        if len(column.levels) > most:
+            raise InputError(
+                f"'{column.name}' is text with {len(column.levels):,} different values (such as "
+                f"'{column.levels[-1]}'), past the limit of {most:,} for a category. Leave it out of the inputs."
+            )

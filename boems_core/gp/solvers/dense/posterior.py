@@ -36,6 +36,12 @@ class DensePosterior(Posterior):
     def _precisions(self) -> Floats:
         return np.diag(lapack.dpotri(self._factor, lower=True)[0])
 
+    def last_left_out(self, count: int) -> tuple[Floats, Floats]:
+        """The end of `leave_one_out`, for which the factor's corner is enough."""
+        inverse = lapack.dtrtri(self._factor[-count:, -count:], lower=True)[0]
+        precisions = np.einsum("ij,ij->j", inverse, inverse)
+        return self.rows.y[-count:] - self._weights[-count:] / precisions, 1.0 / precisions
+
     def _innovations(self) -> Floats:
         return self._factor.T @ self._weights
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 from scipy.linalg import blas, lapack
@@ -22,16 +22,18 @@ class Block:
 
     def __init__(self, given: Indices, own: Indices, rulers: list[Ruler], remembers: bool) -> None:
         self.rows, self.given, self.own = np.concatenate([given, own]), len(given), own
-        self._rulers, self._places = rulers, cache(self._find_places) if remembers else self._find_places
-
-    def _find_places(self, dim: int | None) -> np.ndarray:
-        left, right = (self.rows[side] for side in _triangle(len(self.rows)))
-        return (left != right if dim is None else self._rulers[dim].between(left, right)).astype(np.uint16)
+        find = partial(_places, self.rows, rulers)
+        self._places = cache(find) if remembers else find
 
     def pairs(self) -> BlockPairs:
         left, right = _triangle(len(self.rows))
         places = cache(lambda dim: self._places(dim).astype(np.intp))
         return BlockPairs(lambda u: u[self.rows].take(left), lambda u: u[self.rows].take(right), places)
+
+
+def _places(rows: Indices, rulers: list[Ruler], dim: int | None) -> np.ndarray:
+    left, right = (rows[side] for side in _triangle(len(rows)))
+    return (left != right if dim is None else rulers[dim].between(left, right)).astype(np.uint16)
 
 
 @lru_cache(maxsize=8)

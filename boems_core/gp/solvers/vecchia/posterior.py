@@ -18,6 +18,7 @@ from boems_core.kernels.tree import Kernel
 
 _STRIP = 16  # rows of a matrix, whose entries fit a processor's cache
 _CELL_SHARE, _OVERVIEW_SHARE = 0.5, 0.1
+_CHECKED_CELLS = 6
 
 
 class VecchiaPosterior(Posterior):
@@ -40,6 +41,7 @@ class VecchiaPosterior(Posterior):
         self._rulers, self._reach, self._point = rulers, reach, cache(point)
         self._rounded = replace(rows, x=np.column_stack([ruler.values for ruler in rulers]))
         self._sample, self._is_exact = np.sort(shuffled(len(rows))[:reach]), len(rows) <= reach
+        self._places, self._checks = places_of(rows.x, rows), dict[int, tuple[Indices, Floats, Floats]]()
 
     def _given(self, chosen: Indices) -> DensePosterior:
         layout, matrix = Layout(self.tree), np.zeros((len(chosen), len(chosen)))
@@ -57,19 +59,41 @@ class VecchiaPosterior(Posterior):
     def _overview(self) -> DensePosterior:
         return self._given(self._sample)
 
-    def _around(self, cell: Cell, places: Floats) -> Indices:
-        every = shuffled(len(self.rows))
-        kept = np.union1d(cell.rows, every[: round(_OVERVIEW_SHARE * self._reach)])
-        return np.append(kept, nearest(places, every[~np.isin(every, kept)], cell, self._reach - len(kept)))
+    @cached_property
+    def _cells(self) -> list[Cell]:
+        return list(cells_of(self._places, shuffled(len(self.rows)), round(_CELL_SHARE * self._reach)))
+
+    def _around(self, number: int) -> DensePosterior:
+        """A cell's rows come last, after a thin overview and their neighbours."""
+        cell, every = self._cells[number], shuffled(len(self.rows))
+        overview, rest = np.split(every[~np.isin(every, cell.rows)], [round(_OVERVIEW_SHARE * self._reach)])
+        near = nearest(self._places, rest, cell, self._reach - len(overview) - len(cell.rows))
+        found = self._given(np.concatenate([overview, near, cell.rows]))
+        if number in self._checked_cells and number not in self._checks:
+            self._checks[number] = (cell.rows, *found.last_left_out(len(cell.rows)))
+        return found
+
+    @property
+    def _checked_cells(self) -> list[int]:
+        count = min(len(self._cells), _CHECKED_CELLS)
+        return [(2 * i + 1) * len(self._cells) // (2 * count) for i in range(count)]
+
+    @property
+    def spot_checks(self) -> tuple[Indices, Floats, Floats]:
+        if self._is_exact:
+            return super().spot_checks
+        for number in set(self._checked_cells) - set(self._checks):
+            self._around(number)
+        rows, mean, variance = map(np.concatenate, zip(*map(self._checks.get, self._checked_cells), strict=True))
+        return rows, mean, variance
 
     def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
         if part or self._is_exact:
             return self._overview.latent(x, part)
-        places, asked = places_of(self.rows.x, self.rows), places_of(x, self.rows)
-        mean, variance = np.full((2, len(x)), np.nan)
-        for cell in cells_of(places, shuffled(len(places)), round(_CELL_SHARE * self._reach)):
+        asked, (mean, variance) = places_of(x, self.rows), np.full((2, len(x)), np.nan)
+        for number, cell in enumerate(self._cells):
             if len(inside := cell.holds(asked)):
-                mean[inside], variance[inside] = self._given(self._around(cell, places)).latent(x[inside])
+                mean[inside], variance[inside] = self._around(number).latent(x[inside])
         return mean, variance
 
     def solve(self, columns: Floats) -> Floats:
