@@ -118,7 +118,9 @@ def gpy_script(model: Model) -> str:
         x_scale=scaling.x_scale.tolist(),
         blank_at=[-2 * UNRELATED * (dim in scaling.blanks) for dim in range(len(data.inputs))],
         warps=list(map(astuple, scaling.warps)),
-        positions={one.dim: one(np.arange(len(data.inputs[one.dim].levels))).tolist() for one in scaling.placings},
+        positions={
+            one.dim: one(np.arange(len(data.inputs[one.dim].levels), dtype=float)).tolist() for one in scaling.placings
+        },
         y_mean=scaling.y_mean,
         y_scale=scaling.y_scale,
         rows=pformat(

@@ -38,7 +38,13 @@ class Forecaster:
 
     @property
     def inputs_used(self) -> list[int]:
-        nodes = [node for member in self.members for _, node in walk(member.evaluation.tree)]
+        """Those that a plan must give. To a table's other models, one that the best lacks may be a blank."""
+        asked = [member.evaluation for member in self.members]
+        nodes = [
+            n
+            for one in (asked if self.dataset.is_series else [self._result.best_evaluation])
+            for _, n in walk(one.tree)
+        ]
         used = {node.dim for node in nodes if isinstance(node, Parametrized)} | {self.dataset.time_input}
         used |= {closure.place for closure in self.setup.target.closures if closure.kind == "input"}
         return sorted(dim for dim in used if dim is not None)

@@ -102,7 +102,8 @@ def change(forecaster: Forecaster, plan: Floats, base: Floats, shared: bool = Fa
     draws = np.vstack([_differences(*one, plan, base) for one in zip(forecaster.models, normals, strict=True)])
     draws += after - before - draws.mean(axis=0)  # so that the band lies about the difference of the two forecasts
     used, changed = forecaster.inputs_used, np.flatnonzero((plan != base).any(axis=0))
-    idle = [f"No model uses '{data.inputs[dim].name}', so it changes nothing." for dim in changed if dim not in used]
+    read = {*used, *(dim for model in forecaster.models for dim in model.inputs_read)}
+    idle = [f"No model uses '{data.inputs[dim].name}', so it changes nothing." for dim in changed if dim not in read]
     return Change(plan, before, after, draws, (*on_new_values(data, np.vstack([plan, base]), used), *idle))
 
 

@@ -14,6 +14,7 @@ from boems_core.base.limits import MAX_FORECAST_ROWS, MAX_HORIZON
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.reading.coordinates import encode_values, level_codes, unknown_rows
+from boems_core.reading.files.frames import as_frame, with_input_names
 from boems_core.reading.files.source import Source
 from boems_core.reading.grouping import LabelIndex, Labels, name_of, rows_by_labels
 from boems_core.reading.layout.table import keep_rows, loosely
@@ -64,6 +65,7 @@ def open_plan(
     options = (options or ReadOptions()).spelled_as(read_with)
     where = narrowed(read_with.get("where", ()), options.where)
     most = MAX_FORECAST_ROWS if by or where else MAX_HORIZON
+    source = with_input_names(as_frame(source)) if isinstance(source, np.ndarray) else source
     table = open_table(source, encoding=options.encoding, most_rows=most, is_report=False)
     table = in_steps_of(run, table) if run else table
     names = set(map(loosely, table.columns)) - table.unnamed

@@ -109,12 +109,12 @@ def graded(rows, seed=0):
 
 def test_grades_find_their_order_and_keep_it_in_a_file_an_export_and_the_kernels_text(tmp_path):
     x, y = graded(120)
-    search_kernels(x, y, budget=2, workers=1, transform="auto").save(tmp_path / "grades.boems")
+    search_kernels(x, y, budget=2, workers=1).save(tmp_path / "grades.boems")
     run = load_run(tmp_path / "grades.boems")
     assert " < ".join(GRADES) in " ".join(run.notes)
     assert fit_kernel(x, y, run.best.kernel).predict(x)[0] == pytest.approx(run.best.predict(x)[0], abs=0.2)
     exec(gpy_script(run.best), script := {"__name__": "export"})
-    assert script["predict"](x[:5].to_numpy())[0] == pytest.approx(run.best.predict(x[:5])[0], abs=1e-3)
+    assert script["predict"](run.best.dataset.x)[0] == pytest.approx(run.best.predict(x)[0], abs=1e-3)
 
 
 def test_an_order_that_a_frame_declares_tells_of_a_level_with_one_row():
@@ -141,3 +141,10 @@ def test_the_band_holds_for_cheap_rows_as_for_dear_ones():
     found = search_kernels(x[:400], y[:400], budget=2, workers=1).forecast(at=x[400:])
     inside = ((found["lower"] < y[400:]) & (y[400:] < found["upper"])).to_numpy()[np.argsort(x[400:, 0])]
     assert inside.reshape(3, -1).mean(axis=1) == pytest.approx([0.95] * 3, abs=0.025)
+
+
+def test_a_plan_needs_only_the_inputs_of_the_best_model():
+    frame = table(100).to_frame()
+    run = search_kernels(frame.drop(columns="yield"), frame["yield"], budget=16, workers=1)
+    without, whole = (run.forecast(at=plan[:20])["mean"] for plan in (frame.drop(columns="idle"), frame))
+    assert without.to_numpy() == pytest.approx(whole.to_numpy(), abs=0.05)

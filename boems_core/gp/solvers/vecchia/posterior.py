@@ -14,7 +14,7 @@ from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.vecchia.cells import Cell, cells_of, nearest, places_of, shuffled
 from boems_core.gp.solvers.vecchia.entries import BlockPairs, Ruler, entries_of
 from boems_core.gp.solvers.vecchia.likelihood import VecchiaPoint
-from boems_core.kernels.tree import Kernel
+from boems_core.kernels.tree import Kernel, leaves
 
 _STRIP = 16  # rows of a matrix, whose entries fit a processor's cache
 _CELL_SHARE, _OVERVIEW_SHARE = 0.5, 0.1
@@ -39,7 +39,10 @@ class VecchiaPosterior(Posterior):
     ) -> None:
         super().__init__(tree, variances, rows)
         self._rulers, self._reach, self._point = rulers, reach, cache(point)
-        self._rounded = replace(rows, x=np.column_stack([ruler.values for ruler in rulers]))
+        # A label must stay equal to that of a new row.
+        labels = {leaf.dim for leaf in leaves(tree) if leaf.definition.is_category}
+        columns = [rows.x[:, dim] if dim in labels else ruler.values for dim, ruler in enumerate(rulers)]
+        self._rounded = replace(rows, x=np.column_stack(columns))
         self._sample, self._is_exact = np.sort(shuffled(len(rows))[:reach]), len(rows) <= reach
         self._places, self._checks = places_of(rows.x, rows), dict[int, tuple[Indices, Floats, Floats]]()
 
