@@ -49,7 +49,7 @@ class Model(core.Model):
 
     @property
     def inputs(self) -> pd.DataFrame:
-        """For each input: its `importance` and `unit`, whether its effect is `clear`, its `delay` and `memory`."""
+        """For each input: its `importance` and `unit`, whether its effect is `clear`, its `delay`, `memory`, `slow`."""
         return inputs_table(self)
 
     @property

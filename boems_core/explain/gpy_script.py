@@ -129,9 +129,7 @@ def gpy_script(model: Model) -> str:
         part=f" They are {len(data):,} of the {len(model.dataset):,}: the latest, and some from before."
         * (len(data) < len(model.dataset) and data.is_series)
         + "".join(
-            f"\n# Input {one.dim + 1} acts late. Here and in `predict` it is a[t] = {one.memory:g} * a[t - 1] + "
-            f"{1 - one.memory:g} * given[t - {one.steps}]."
-            for one in scaling.delays
+            f"\n# Input {one.dim + 1} acts late. Here and in `predict` it is {one.formula}." for one in scaling.delays
         ),
         years=_YEARS_AHEAD,
         borrowed=pformat(_borrowed(model), 4, compact=True),

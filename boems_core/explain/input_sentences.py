@@ -80,8 +80,9 @@ def _timing(effect: Effect) -> list[str]:
     for delay in (one for one in effect.model.scaling.delays if one.dim == effect.dim):
         time = data.inputs[delay.time_input]
         late = [f"acts {length(time, delay.steps * delay.step)} later"] * bool(delay.steps)
-        lasting = f"lingers: a change has {1 - delay.memory:.0%} of its effect in the first step, and the rest after"
-        found.append(f"It {' and '.join(late + [lasting] * bool(delay.memory))}")
+        most = length(time, (1 + int(np.searchsorted(delay.arrived, 0.9))) * delay.step)
+        lasting = f"lingers: a change has {delay.arrived[0]:.0%} of its effect in the first step, and 90% within {most}"
+        found.append(f"It {' and '.join(late + [lasting] * bool(delay.memory or delay.slow))}")
     return found
 
 
@@ -90,12 +91,12 @@ def inputs_table(model: Model) -> "pd.DataFrame":
     import pandas as pd
 
     data, effects = model.dataset, {effect.dim: effect for effect in effects_of(model)}
-    delays = {one.dim: (one.steps, one.memory) for one in model.scaling.delays if one.dim in effects}
+    delays = {one.dim: (one.steps, one.memory, one.slow) for one in model.scaling.delays if one.dim in effects}
     dims = [dim for dim in dict.fromkeys([*effects, *range(len(data.inputs))]) if dim != data.time_input]
     unit = target_unit(model, is_named=True).strip()
     rows = [
-        [felt(model, one.importance) if one else 0.0, unit, bool(one and one.is_clear), *delays.get(dim, (0, 0.0))]
+        [felt(model, one.importance) if one else 0.0, unit, bool(one and one.is_clear), *delays.get(dim, (0, 0.0, 0.0))]
         for dim, one in zip(dims, map(effects.get, dims), strict=True)
     ]
     names = pd.Index([data.inputs[dim].name for dim in dims], name="input")
-    return pd.DataFrame(rows, names, ["importance", "unit", "clear", "delay", "memory"])
+    return pd.DataFrame(rows, names, ["importance", "unit", "clear", "delay", "memory", "slow"])

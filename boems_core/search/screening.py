@@ -4,12 +4,13 @@ It takes milliseconds where a fit takes seconds. So it settles each input's dela
 """
 
 from collections.abc import Iterable
-from itertools import combinations, product
+from itertools import combinations, product, starmap
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import orth
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Indices
 from boems_core.data.dataset import Dataset
 from boems_core.data.delays import Delay, delayed, on_even_steps
 from boems_core.gp.threads import one_thread
@@ -21,9 +22,11 @@ _LATEST_ROWS, _FEWEST_ROWS = 2_000, 40
 _MOST_INPUTS = 6  # of which pairs are tried, and delays
 _KNOTS, _HARMONICS, _ERROR_LAGS = 5, 6, 2
 _LONGEST_DELAY, _MEMORIES = 24, (0.0, 0.3, 0.5, 0.7, 0.85)
+_SLOW_SHARES = (0.3, 0.5, 0.7)
 _MOST_INTERACTIONS = 3
 _STRETCHES, _ROWS_IN_STRETCH = 24, 15
 _HINT = 1.0  # in log evidence: enough for a term that costs little where it is idle
+_LIKELY = 2.0  # in log evidence: a slow part shows faintly in the next step, and strongly in far ones
 _CLEAR = 4.0  # in log evidence, beyond the log of the number of things that were tried
 
 
@@ -109,29 +112,72 @@ def delays_in(training: Dataset, whole: Dataset) -> tuple[Delay, ...]:
     times, y = rows.x[:, time], _tamed(rows.y)
     further = {dim: column.kind for dim, column in enumerate(rows.inputs) if dim != time}
     effects = {dim: (_labels if kind == "category" else _curve)(rows.x[:, dim]) for dim, kind in further.items()}
-    candidates = list(product(range(min(_LONGEST_DELAY, len(rows) // 10) + 1), _MEMORIES))
-    chances = np.array([1 / (1 + steps) for steps, _ in candidates])  # a short delay is the likelier
-    prices = np.log(chances.sum() / chances)
+    hours = [_waves(times, period, _HARMONICS // 2) for period in training.seasons[:1]]
     for dim in [dim for dim, kind in further.items() if kind == "number"][:_MOST_INPUTS]:
         known = [*_background(times, training.seasons), *(one for other, one in effects.items() if other != dim)]
-        # An effect that only some hours show, such as a working day's, would else pass for a late one.
-        known += [_crossed(_line(rows.x[:, dim]), _waves(times, period)) for period in training.seasons[:1]]
-        if sum(one.shape[1] for one in known) > len(rows) / 2:
-            break
         even, places = on_even_steps(whole.x[:, time], whole.x[:, dim], step)
-        at = np.rint(places[np.searchsorted(whole.x[:, time], times)]).astype(int)
-        curves = [_curve(delayed(even, *one)[at]) for one in candidates]
-        best = int(np.argmax(list(map(Regression(y, known).gain, curves)) - prices))
-        # Each is judged beside the other: an input that also acts at once would lose that by a delay.
-        late, prompt = curves[best], curves[0]
-        for_late, for_prompt = Regression(y, [*known, prompt]).gain(late), Regression(y, [*known, late]).gain(prompt)
-        # No input acts before it changes, so what that would gain is the regression's own fault.
-        early = (_curve(delayed(even[::-1], *one)[::-1][at]) for one in candidates)
-        placebos = map(Regression(y, [*known, late, prompt]).gain, early)
-        if for_late - 2 * for_prompt > _CLEAR + prices[best] and for_late > max(placebos):
-            found.append(Delay(dim, *candidates[best], time, step, whole.x[:, [time, dim]]))
-            effects[dim] = late
+        course = _Course(even, np.rint(places[np.searchsorted(whole.x[:, time], times)]).astype(int))
+        # An effect that only some hours show, such as a working day's, would else pass for a late one.
+        by_hour = [_crossed(_line(rows.x[:, dim]), _waves(times, period)) for period in training.seasons[:1]]
+        if sum(one.shape[1] for one in known + by_hour) > len(rows) / 2:
+            break
+        timing = _quick_timing(y, known + by_hour, course)
+        if len(np.unique(rows.x[:, dim])) > _KNOTS:  # else a curve would gain by the values in between alone
+            others = [_crossed(_line(rows.x[:, other]), one) for other in further if other != dim for one in hours]
+            timing = _with_slow_part(y, known + others, course, timing, hours)
+        if any(timing):
+            found.append(Delay(dim, *timing, time, step, whole.x[:, [time, dim]]))
+            effects[dim] = _curve(course.acting(timing))
     return tuple(found)
+
+
+class _Timing(NamedTuple):
+    steps: int = 0
+    memory: float = 0.0
+    slow: float = 0.0
+
+
+class _Course(NamedTuple):
+    """An input's values at `even` steps, and the `places` of the rows among them."""
+
+    even: Floats
+    places: Indices
+
+    def acting(self, timing: _Timing) -> Floats:
+        return delayed(self.even, *timing)[self.places]
+
+    def placebo(self, timing: _Timing) -> Floats:
+        """No input acts before it changes, so what that would gain is the regression's own fault."""
+        return delayed(self.even[::-1], *timing)[::-1][self.places]
+
+
+def _quick_timing(y: Floats, known: list[Floats], course: _Course) -> _Timing:
+    """A delay and a memory, if they are clear."""
+    timings = list(starmap(_Timing, product(range(min(_LONGEST_DELAY, len(y) // 10) + 1), _MEMORIES)))
+    chances = np.array([1 / (1 + one.steps) for one in timings])  # a short delay is the likelier
+    prices, curves = np.log(chances.sum() / chances), [_curve(course.acting(one)) for one in timings]
+    best = int(np.argmax(list(map(Regression(y, known).gain, curves)) - prices))
+    # Each is judged beside the other: an input that also acts at once would lose that by a delay.
+    late, prompt = curves[best], curves[0]
+    for_late, for_prompt = Regression(y, [*known, prompt]).gain(late), Regression(y, [*known, late]).gain(prompt)
+    placebos = map(Regression(y, [*known, late, prompt]).gain, map(_curve, map(course.placebo, timings)))
+    is_clear = for_late - 2 * for_prompt > _CLEAR + prices[best] and for_late > max(placebos)
+    return timings[best] if is_clear else _Timing()
+
+
+def _with_slow_part(y: Floats, known: list[Floats], course: _Course, quick: _Timing, hours: list[Floats]) -> _Timing:
+    """Where errors remember their past, a fit goes by an input's quick changes, and a drift gets what comes slowly."""
+
+    def columns(values: Floats) -> Floats:
+        return np.hstack([_curve(values), *(_crossed(_line(values), one) for one in hours)])
+
+    timings = [quick._replace(memory=memory, slow=slow) for memory, slow in product(_MEMORIES, _SLOW_SHARES)]
+    gain = Regression(y, known).gain
+    # Slowed down, an idle input would often pass for some of the drift.
+    if (without := gain(columns(course.acting(quick)))) < _CLEAR:
+        return quick
+    gains = [gain(columns(course.acting(one))) for one in timings]
+    return timings[int(np.argmax(gains))] if max(gains) > without + _LIKELY else quick
 
 
 @one_thread()

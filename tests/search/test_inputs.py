@@ -98,3 +98,13 @@ def test_a_few_far_rows_do_not_hide_what_an_input_clearly_does_among_the_others(
     pattern = r"area, typically \S+ y rises with it, by ([\d.]+) ± \S+ from ([\d.]+) to ([\d.]+)\."
     rise, start, end = map(float, re.search(pattern, " ".join(model.description)).groups())
     assert 1.8 < end < 2.1 and rise == pytest.approx(end - start, abs=0.15)
+
+
+def test_a_part_of_an_effect_that_comes_slowly_is_found_and_told_as_the_model_predicts_it():
+    x, _, run = hourly(lambda heat, hours: 2 * heat + lfilter([0.08], [1, -0.96], heat))
+    assert run.inputs.loc["heat", ["delay", "memory", "slow"]].tolist() == [0, 0.0, 0.5]
+    ahead = pd.DataFrame({"time": pd.date_range(x["time"][ROWS], periods=150, freq="h"), "idle": 0.0})
+    before, after = (run.best.predict(ahead.assign(heat=heat))[0] for heat in (0.0, 1.0))
+    first, days = numbers_in("has #% of its effect in the first step, and 90% within # days", run)
+    shares = (after - before) / (after - before)[-1]
+    assert [shares[0], shares[round(24 * days) - 1]] == pytest.approx([first / 100, 0.9], abs=0.02)
