@@ -204,7 +204,8 @@ def drafted_terms(brief: Brief, time: int) -> list[Kernel]:
     factors = dict(list(plain.items())[:_MOST_INPUTS])
     for cycle, period in product(grammar.on(time).cycles[:1], brief.seasons):
         factors[season(cycle, period)] = _waves(x[:, time], period, _HARMONICS // 2)
-    pairs = {b * a: _crossed(factors[a], factors[b]) for a, b in combinations(factors, 2) if a.dim != time}
+    joined = [(a, b) for a, b in combinations(factors, 2) if a.dim != time]
+    pairs = {_product(b, a, rows.x): _crossed(factors[a], factors[b]) for a, b in joined}
     for _ in range(min(len(pairs), len(plain), _MOST_INTERACTIONS)):
         regression = Regression(y, known)
         gains = {term: regression.gain(columns) for term, columns in pairs.items()}
@@ -218,3 +219,10 @@ def drafted_terms(brief: Brief, time: int) -> list[Kernel]:
     if wandering := [line for line in lines if regression.gain(_crossed(plain[line], stretches)) > _HINT]:
         found += [drift * add(wandering) for drift in grammar.on(time).rough[:1]]
     return found
+
+
+def _product(first: Base, second: Base, x: Floats) -> Kernel:
+    """A line that scales a cycle is 0 at its input's mean, so that the cycle's own term is that of usual rows."""
+    if first.definition.is_cycle and second.definition.is_line:
+        return first * second.with_values({"offset": float(x[:, second.dim].mean())}, hold=True)
+    return first * second

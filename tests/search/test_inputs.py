@@ -108,3 +108,10 @@ def test_a_part_of_an_effect_that_comes_slowly_is_found_and_told_as_the_model_pr
     first, days = numbers_in("has #% of its effect in the first step, and 90% within # days", run)
     shares = (after - before) / (after - before)[-1]
     assert [shares[0], shares[round(24 * days) - 1]] == pytest.approx([first / 100, 0.9], abs=0.02)
+
+
+def test_a_cycle_that_an_input_scales_is_told_as_it_is_in_usual_rows():
+    x, _, run = hourly(lambda heat, hours: (heat + 5) * np.sin(2 * np.pi * hours / 24))
+    usual = [predicted_at(run, x, x["heat"].mean(), hour) for hour in range(24)]
+    size, *hours = numbers_in("lately # in y from trough to peak, highest at #:00 and lowest at #:00", run)
+    assert hours == [np.argmax(usual), np.argmin(usual)] and size == pytest.approx(np.ptp(usual), rel=0.1)
