@@ -119,16 +119,17 @@ def in_words(messages: Sequence[str]) -> list[str]:
 
 
 def _forecast(forecast: Forecast, result: SearchResult) -> dict[str, Any]:
-    data, totals = result.setup.split.kept, None
+    data, totals, forecaster = result.setup.split.kept, None, Forecaster(result)
     if forecast.band.total:
         names = {"period": period_names(data, forecast.times, forecast.band.total)} if data.is_series else {}
         values = {name: one for name, one in forecast.values.items() if not name.startswith("path_")}
         totals = pd.DataFrame(names | values)
         totals["partial"] = totals["partial"].map({True: "yes", False: ""})
     return {
-        "note": " ".join(in_words(forecast.notes)),
+        "note": " ".join(in_words([note for note in forecast.notes if note != forecaster.note])),
+        "members": forecaster.note,
         "warnings": in_words(forecast.warnings),
-        "figure": forecast_figure(data, forecast, Forecaster(result)),
+        "figure": forecast_figure(data, forecast, forecaster),
         "totals": totals,
         "in_all": forecast.in_all and forecast.in_all(),
     }

@@ -78,7 +78,7 @@ def test_a_report_opens_with_the_plans_forecast_and_tells_past_errors_plainly(tm
         "An effect of heat",
         "<h2>The kernel",
     ]
-    assert sorted(order, key=page.index) == order
+    assert sorted(order, key=page.index) == order and page.index("weighted average") > page.index(order[-1])
 
 
 def test_the_command_compares_two_files_as_python_does(boems, tmp_path):
