@@ -3,6 +3,7 @@
 import difflib
 import math
 import re
+import statistics
 import warnings
 from collections.abc import Iterable
 from datetime import date
@@ -147,17 +148,17 @@ class _Judge:
     """Weighs a holiday by the oddness of its days: as one effect like those of `region`'s, against none at all."""
 
     def __init__(self, region: str, levels: DayLevels, weekend: Weekend) -> None:
-        self._levels, self._weekend = levels, weekend
+        self._levels, self._is_off = levels, np.isin(np.arange(7), weekend)
         self.years = _years(np.append(levels.days, levels.days[-1] + 365))
         self.public = _by_name(_listed(region, self.years))
-        sizes = [float(np.median(odd)) for days in self.public.values() if len(odd := self._oddness(days)[0])] or [0.0]
+        sizes = [_median(odd) for days in self.public.values() if len(odd := self._oddness(days)[0])] or [0.0]
         self._usual = float(np.mean(sizes))
         self._variance = max(float(np.var(sizes)), self._usual**2 / 4, 1.0)
 
     def _oddness(self, days: Iterable[int]) -> tuple[Floats, Floats]:
         """On working days, and on weekends."""
         every = np.array(sorted(days), dtype=int)
-        is_off = np.isin(weekday(every), self._weekend)
+        is_off = self._is_off[weekday(every)]
         return self._levels.oddness_at(every[~is_off]), self._levels.oddness_at(every[is_off])
 
     def evidence(self, days: Iterable[int]) -> float:
@@ -166,7 +167,7 @@ class _Judge:
         return working + float(_if_kept(np.array(off), 0.5))  # on a weekend, a day off may well change nothing
 
     def _of_one_effect(self, odd: Floats) -> float:
-        sizes, variance = np.append(odd, [np.median(odd), 0.0]), self._variance + 1 / len(odd)
+        sizes, variance = np.append(odd, [_median(odd), 0.0]), self._variance + 1 / len(odd)
         fits = -(TAILS + 1) / 2 * np.log1p((odd - sizes[:, None]) ** 2 / TAILS).sum(axis=1)
         priors = np.logaddexp(*(-((sizes - centre) ** 2) / (2 * variance) for centre in (0.0, self._usual)))
         return float(np.max(fits + priors) - fits[-1] - math.log(2 * math.sqrt(len(odd) * variance)))
@@ -181,6 +182,11 @@ class _Judge:
     @property
     def public_evidence(self) -> float:
         return float(_if_kept(np.array([self.evidence(days) for days in set(self.public.values())]), _KEEPS_OWN).sum())
+
+
+def _median(few: Floats) -> float:
+    """NumPy's is many times slower on so few, and a guess at the country needs thousands."""
+    return statistics.median(few.tolist())
 
 
 def _if_kept(evidence: Floats, chance: Floats | float) -> Floats:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
-from scipy.optimize import nnls
 from scipy.special import ndtri, softmax
 
 from boems_core.base.arrays import Floats
@@ -62,6 +61,8 @@ def table_weights(result: SearchResult) -> list[tuple[Evaluation, float]]:
 
 def _stacked(models: list[Model]) -> Floats:
     """The weights of least squared error on rows left out, averaged over a Bayesian bootstrap of those rows."""
+    from scipy.optimize import nnls  # slow to load, and a series does without it
+
     y = models[0].dataset.y[models[0].rows]
     # Of copies, so that only one model at a time holds its matrices.
     errors = np.column_stack([replace(model).leave_one_out().mean - y for model in models])[~wild(y)]

@@ -66,9 +66,11 @@ def test_bad_arrays_name_the_cause(x, y, cause):
 
 
 def test_a_search_imports_none_of_the_slow_libraries():
-    program = "import sys, boems_core; boems_core.search_kernels(range(9), range(9), budget=2); print(*sys.modules)"
+    search = "boems_core.search_kernels(range(9), range(9), budget=2)"
+    program = f"import sys, boems_core.cli.search; {search}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert not {"GPy", "streamlit", "sklearn", "plotly", "xgboost", "distributed"} & set(loaded)
+    assert not {"scipy.optimize", "scipy.signal", "scipy.sparse", "scipy.stats"} & set(loaded)
 
 
 def test_a_held_variance_stays_held_and_leaves_its_product_a_scale():

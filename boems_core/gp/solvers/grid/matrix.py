@@ -117,7 +117,7 @@ class GridMatrix:
         slots = self.grid.lattice.slots[rows].astype(np.int32)
         lags = slots[:, None] - slots
         found = self.curve[np.abs(lags, out=lags)]
-        calendar = [own.dense()[:, slots] * np.sqrt(variances)[:, None] for own, variances, _ in self.effects]
+        calendar = [own.dense().take(slots, axis=1) * np.sqrt(variances)[:, None] for own, variances, _ in self.effects]
         if len(columns := np.vstack([self.factor[:, rows], *calendar])):
             dsyrk(1.0, columns.T, 1.0, found.T, lower=True, overwrite_c=True)
         return found
