@@ -81,6 +81,8 @@ def spoken_estimates(model: Model, effects: bool = True) -> "pd.DataFrame":
 
 
 def _input_unit(column: Column) -> str:
+    if column.levels:
+        return f"standard deviations of {column.name}'s positions"
     return column.unit or unit_in(column.name) or column.name
 
 

@@ -132,9 +132,10 @@ class Residuals:
         correlation = np.corrcoef(ranks[0], ranks[1])[0, 1]
         if 2 * ndtr(-abs(correlation) * np.sqrt(len(self.errors) - 1)) >= _ALARM:
             return None
-        way, against = "grow" if correlation > 0 else "shrink", "the prediction"
-        against = "time" if self.model.dataset.is_series else against
-        return f"The errors {way} with {against}, so the band is too wide at one end and too narrow at the other."
+        way = "grow" if correlation > 0 else "shrink"
+        if not self.model.dataset.is_series:  # whose forecast sets its band by the level
+            return f"The errors {way} with the prediction, so the noise is only a typical row's."
+        return f"The errors {way} with time, so the band is too wide at one end and too narrow at the other."
 
     def _tails(self) -> str | None:
         standard = (self.errors - self.errors.mean()) / (self.errors.std() or 1.0)
