@@ -24,8 +24,10 @@ from xgboost import XGBRegressor
 
 from boems_core import KernelSearchRegressor
 from boems_core.forecast.forecaster import Forecaster
+from boems_core.gp.fitting.modes import find_mode
+from boems_core.gp.fitting.task import CAREFUL, FitTask
+from boems_core.gp.layout import Layout
 from boems_core.gp.solvers.dense.solver import DenseSolver
-from boems_core.gp.solvers.vecchia.solver import VecchiaSolver
 from boems_core.reading.coordinates import encode_rows
 from boems_core.reading.files.source import Arrays
 from boems_core.reading.loading import load_dataset
@@ -50,7 +52,9 @@ def dataset_of(frame):
 def tested(train, test, budget):
     """The RMSE, the share in the band of all rows and of the lowest and highest third of forecasts, and the seconds."""
     started, dataset, y = time.process_time(), dataset_of(train), test["target"].to_numpy()
-    predictive = Forecaster(run_search(dataset, SearchSettings(budget=budget))).predictive(encode_rows(dataset, test))
+    predictive = Forecaster(run_search(dataset, SearchSettings(budget=budget))).predictive(
+        encode_rows(dataset, test, ())
+    )
     lower, upper = predictive.interval(95)
     inside = ((lower <= y) & (y <= upper))[np.argsort(predictive.mean)]
     low, _, high = np.array_split(inside, 3)
@@ -58,22 +62,24 @@ def tested(train, test, budget):
 
 
 def agreement(train, test, budget):
-    """The rank correlation of a search's kernels under both solvers, and the best one's RMSE over the dense one's."""
+    """Against the dense solver: the rank correlations of a search's likelihoods and of its blocks', and the RMSE."""
     dataset = dataset_of(train)
     result = run_search(
         dataset, SearchSettings(budget=budget, likelihood="gaussian", transform="none", outliers="keep")
     )
-    rows = result.best.problem.rows
-    solvers, fits = (VecchiaSolver(rows), DenseSolver(rows)), [evaluation.fit for evaluation in result.ranked]
-    values = [
-        [solver.posterior(fit.tree, rows.variances(fit.noise.scale)).likelihood_terms for fit in fits]
-        for solver in solvers
-    ]
-    exact = DenseSolver(rows).posterior(fits[0].tree, rows.variances(fits[0].noise.scale))
+    rows, fits = result.best.problem.rows, [evaluation.fit for evaluation in result.ranked]
+    solver, scored = DenseSolver(rows), np.array([fit.loglik * len(rows) for fit in fits])
+    exact = [sum(solver.posterior(fit.tree, rows.variances(fit.noise.scale)).likelihood_terms) for fit in fits]
+    in_blocks = scored - [fit.shortfall for fit in fits]
+    # The dense solver goes on to its own peak.
+    best, problem, layout = fits[0], result.best.problem, Layout(fits[0].tree)
+    task = FitTask(problem, best.tree, result.setup.priors, (0,), noise=best.noise, effort=CAREFUL.from_its_values)
+    theta, _ = find_mode(task, solver, layout, layout.prior(task.priors), np.random.default_rng(0))
+    dense = solver.posterior(layout.tree_at(theta), layout.noise(theta, rows).variances)
     x, scaling = encode_rows(dataset, test), result.best.scaling
-    means = result.best.latent(x).mean, exact.mean(scaling.inputs(x))
+    means = result.best.latent(x).mean, dense.mean(scaling.inputs(x))
     ours, theirs = (rmse(scaling.y_mean + scaling.y_scale * mean, test["target"]) for mean in means)
-    return [spearmanr(*np.sum(values, axis=2)).statistic, ours / theirs]
+    return [spearmanr(scored, exact).statistic, spearmanr(in_blocks, exact).statistic, ours / theirs]
 
 
 def friedman(rows, seed):
@@ -112,7 +118,7 @@ if __name__ == "__main__":
     for name in ("kin8nm", "wages") if chosen(["agreement"]) else ():
         train, test = split(name)
         rows.append([name, *measured(["agreement", name], partial(agreement, train[:2_000], test, min(budget, 20)))])
-    print(table(["2,000 rows", "rank correlation", "RMSE over the dense solver's"], rows))
+    print(table(["2,000 rows", "rank correlation", "of the blocks alone", "RMSE over the dense solver's"], rows))
 
     rows = []
     for name in chosen(["housing", "concrete"]):

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 from scipy.special import ndtri, softmax
 
-from boems_core.base.arrays import Floats
+from boems_core.base.arrays import Floats, Indices
 from boems_core.forecast.far_inputs import latent_beyond
 from boems_core.gp.likelihoods.interface import Latent
 from boems_core.gp.model import Model
@@ -65,7 +65,7 @@ def _stacked(models: list[Model]) -> Floats:
 
     y = models[0].dataset.y[models[0].rows]
     # Of copies, so that only one model at a time holds its matrices.
-    errors = np.column_stack([replace(model).leave_one_out().mean - y for model in models])[~wild(y)]
+    errors = np.column_stack([_predicted_from_others(replace(model)) - y for model in models])[~wild(y)]
     errors /= np.linalg.norm(errors, axis=0).min() or 1.0
     found, aim = np.zeros(len(models)), np.append(np.zeros(len(errors)), 1.0)
     for counts in np.random.default_rng(0).exponential(size=(_RESAMPLES, len(errors), 1)):
@@ -98,7 +98,7 @@ class TableAverage:
     @cached_property
     def _widening(self) -> tuple[Floats, Floats]:
         """Three levels of the heaviest model, and the factor at each."""
-        first, beliefs = self.models[0], [_left_out(model) for model in self.models]
+        first, beliefs = self.models[0], [_left_out(one, *one.posterior.spot_checks) for one in self.models]
         rows = first.dataset.take(first.rows[first.posterior.spot_checks[0]])
         if len(rows) < _FEWEST_TO_STACK:
             return np.zeros(1), np.ones(1)
@@ -117,9 +117,12 @@ class TableAverage:
         return np.array([np.median(level[third]) for third in thirds]), factors * _optimism(first)
 
 
-def _left_out(model: Model) -> tuple[Floats, Latent]:
-    """The coordinates of its spot checks, and the function there."""
-    checked, mean, variance = model.posterior.spot_checks
+def _predicted_from_others(model: Model) -> Floats:
+    return model.predictor.at(*_left_out(model, np.arange(len(model.rows)), *model.posterior.leave_one_out)).mean
+
+
+def _left_out(model: Model, checked: Indices, mean: Floats, variance: Floats) -> tuple[Floats, Latent]:
+    """The coordinates of the `checked` rows and the function there, from what the others expect of their targets."""
     data, lacks = model.dataset.take(model.rows[checked]), model.scaling.blank_variances
     doubt = np.maximum(variance - model.posterior.variances[checked] - model.predictor.white_at(data.x), 0.0)
     return data.x, Latent(mean, doubt + (data.blanks @ lacks if data.blanks is not None and lacks else 0.0))

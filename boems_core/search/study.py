@@ -108,10 +108,11 @@ class Study:
     def _task(self, index: int, proposal: Proposal) -> FitTask:
         problem, is_written = self._setup.problem(self._transform_of(proposal)), proposal.origin.operator == YOUR_KERNEL
         best = None if is_written else self._strategy.best
-        leader = best.fit.loglik * problem.size if best and best.fit else -np.inf
+        shortfall = best.fit.shortfall if best and best.fit else 0.0  # which this fit will have too, until it ends
+        leader = best.fit.loglik * problem.size - shortfall if best and best.fit else -np.inf
         to_beat = None
         if best and self._settings.score == "laplace":
-            to_beat = (best.merit - self._strategy.structure_prior(proposal.tree)) * problem.size
+            to_beat = (best.merit - self._strategy.structure_prior(proposal.tree)) * problem.size - shortfall
         if best and proposal.noise.scale is None and best.as_parent.noise.name != GAUSSIAN:
             proposal = replace(proposal, noise=best.as_parent.noise, parent=best.tree)
         return FitTask(

@@ -4,12 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from examples import table
+from scipy.stats import Covariance, multivariate_normal
 
 from boems_core import KernelSearchRegressor, fit_kernel, load_run, search_kernels
 from boems_core.base.errors import InputError
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.explain.gpy_script import gpy_script
+from boems_core.kernels.covariance import covariance
 from boems_core.reading.files.source import Arrays
 from boems_core.reading.loading import load_dataset
 from boems_core.search.result import run_search
@@ -96,6 +98,15 @@ def test_a_long_table_is_scored_and_judged_on_every_row():
     result = run_search(data, SearchSettings(budget=1))
     assert not result.is_approximate and np.flatnonzero(result.best.outliers).tolist() == [1_150]
     assert np.std(result.best.predictive(new.x).mean - new.y) < 0.115
+
+
+def test_a_table_that_is_fitted_in_blocks_has_an_exact_score():
+    data = table(1_150)
+    best = run_search(data, SearchSettings(budget=1, start="SE_1 + SE_2", likelihood="gaussian", transform="none")).best
+    rows = best.problem.rows
+    whole = covariance(best.fit.tree, rows.x) + np.diag(rows.variances(best.fit.noise.scale))
+    exact = multivariate_normal(cov=Covariance.from_cholesky(np.linalg.cholesky(whole))).logpdf(rows.y)
+    assert best.log_likelihood * 1_150 == pytest.approx(exact, abs=0.1) and abs(best.fit.shortfall) > 1
 
 
 GRADES = ["poor", "fair", "good", "fine", "best"]

@@ -91,6 +91,8 @@ class Fit:
     """What its errors along time suggest."""
     information: tuple[float, ...] = ()
     """For each base kernel, the likelihood's curvature along it: near zero if it explains nothing."""
+    shortfall: float = 0.0
+    """The log likelihood of all rows, less the approximate one that the fit climbed."""
 
     def score(self, name: str) -> float:
         return {"laplace": self.laplace, "bic": self.bic, "loglik": self.loglik}[name]

@@ -19,6 +19,7 @@ YOUR_KERNEL = "your strategy"
 """The operator of a model that a strategy wrote out. It has no parent, and is fitted as `fit_kernel` would."""
 
 _NEGLIGIBLE = 3e-4  # in log likelihood for each row, which moves an RMSE by as small a share
+_SHARE_FROM_AFAR = 0.08  # without a parent's values, a fit's first steps promise little of what it will gain
 
 Proposed: TypeAlias = Proposal | Kernel | Written | str
 
@@ -83,7 +84,8 @@ class Strategy:
         """On a long series each step is dear, and the peaks are sharp."""
         problem = self.brief.problem
         if problem.scoring.is_in_blocks:
-            return replace(SPARING, starts=0, refined=1, tolerance=problem.size * _NEGLIGIBLE)
+            share = SPARING.share if proposal.origin.parents else _SHARE_FROM_AFAR
+            return replace(SPARING, starts=0, refined=1, tolerance=problem.size * _NEGLIGIBLE, share=share)
         return SPARING if problem.scoring.leaves_out else CAREFUL
 
     def ask(self, rng: np.random.Generator) -> list[Proposal]:

@@ -134,6 +134,8 @@ class VecchiaPosterior(Posterior):
 
     @property
     def likelihood_terms(self) -> tuple[float, float, float]:
+        if self._is_exact:
+            return self._overview.likelihood_terms
         return -0.5 * self._point().misfit, -0.5 * self._log_determinant(), -0.5 * len(self.rows) * np.log(2 * np.pi)
 
     def _innovations(self) -> Floats:
