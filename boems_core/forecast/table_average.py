@@ -30,6 +30,11 @@ _FEWEST_TO_STACK, _HALF_STACKED = 100, 600  # rows
 _STARTS_STACKED, _RESAMPLES = 5, 20
 _TRUST_IN_THE_BAND = 100  # as if so many more rows had shown it to be right
 _LEVEL = 0.95
+_RULED_OUT = 10.0  # in log evidence
+_ROWS_IN_A_RANGE, _MOST_RANGES = 500, 8  # of levels, with one factor for the band
+
+Belief = tuple[Floats, Latent]
+"""Coordinates, and the function there."""
 
 
 def table_weights(result: SearchResult) -> list[tuple[Evaluation, float]]:
@@ -77,7 +82,7 @@ def _stacked(models: list[Model]) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class TableAverage:
-    """Its band is scaled to hold 95% of the rows, each predicted from the others, at low, middle and high levels."""
+    """Its band is scaled to hold 95% of the rows, each predicted from the others, at each level of the forecast."""
 
     models: Sequence[Model]
     weights: Sequence[float]
@@ -89,39 +94,61 @@ class TableAverage:
         return self._mixture(beliefs, errors, noise, widening)
 
     def _mixture(
-        self, beliefs: list[tuple[Floats, Latent]], errors: Floats | None, noise: bool, widening: Floats | float
+        self, beliefs: list[Belief], errors: Floats | None, noise: bool, widening: Floats | float
     ) -> Predictive:
-        pairs = zip(self.models, beliefs, strict=True)
-        parts = [model.predictor.at(*belief, errors, noise, widening) for model, belief in pairs]
+        """A model whose transform the rows rule out has the wrong noise, so it lends only its mean."""
+        pairs, parts = list(zip(self.models, beliefs, strict=True)), []
+        best, usual = max(pairs, key=lambda pair: pair[0].score)
+        for model, belief in pairs:
+            if model.transform != best.transform and (best.score - model.score) * len(best.rows) > _RULED_OUT:
+                model, belief = best, _moved(best, usual, model.predictor.at(*belief, errors).mean, errors)
+            parts.append(model.predictor.at(*belief, errors, noise, widening))
         return Predictive.mixture(parts, self.weights)
 
     @cached_property
     def _widening(self) -> tuple[Floats, Floats]:
-        """Three levels of the heaviest model, and the factor at each."""
+        """Some levels of the heaviest model, and the factor at each."""
         first, beliefs = self.models[0], [_left_out(one, *one.posterior.spot_checks) for one in self.models]
         rows = first.dataset.take(first.rows[first.posterior.spot_checks[0]])
         if len(rows) < _FEWEST_TO_STACK:
             return np.zeros(1), np.ones(1)
-        level, predictive = beliefs[0][1].mean, self._mixture(beliefs, rows.errors, True, 1.0)
-        # Where a value has a probability of its own, a draw from that step is as even as any other's place.
-        before = rows.y - 1 if predictive.is_whole else np.nextafter(rows.y, -np.inf)
-        chances = np.random.default_rng(0).uniform(*np.sort([predictive.cdf(before), predictive.cdf(rows.y)], axis=0))
-        scores = np.abs(ndtri(np.clip(chances, 1e-9, 1 - 1e-9)))
+        level = beliefs[0][1].mean
+        ranges = np.array_split(np.argsort(level), np.clip(len(rows) // _ROWS_IN_A_RANGE, 3, _MOST_RANGES))
+        factors = _factors(self._mixture(beliefs, rows.errors, True, 1.0), rows.y, ranges)
+        return np.array([np.median(level[one]) for one in ranges]), factors * _optimism(first)
 
-        def factor(some: Floats, prior: float) -> float:
-            found = np.clip(np.quantile(some, _LEVEL, method="weibull") / ndtri((1 + _LEVEL) / 2), 0.3, 3.0)
-            return prior * (found / prior) ** (len(some) / (len(some) + _TRUST_IN_THE_BAND))
 
-        overall, thirds = factor(scores, 1.0), np.array_split(np.argsort(level), 3)
-        factors = np.array([factor(scores[third], overall) for third in thirds])
-        return np.array([np.median(level[third]) for third in thirds]), factors * _optimism(first)
+def _moved(model: Model, belief: Belief, mean: Floats, errors: Floats | None) -> Belief:
+    """So that the `model` expects about this `mean`, wherever its transform admits that."""
+    (x, latent), transform = belief, model.observations.transform
+    for _ in range(2):
+        own = model.predictor.at(x, latent, errors).mean
+        is_admitted = transform.admits(mean) & transform.admits(own)
+        wanted, found = (transform.forward(np.where(is_admitted, one, np.median(own))) for one in (mean, own))
+        latent = latent._replace(mean=latent.mean + np.nan_to_num(wanted - found) / model.scaling.y_scale)
+    return x, latent
+
+
+def _factors(predictive: Predictive, y: Floats, ranges: list[Indices]) -> Floats:
+    """For each of the `ranges` of rows. They are drawn towards that of all rows, and that towards 1."""
+    # Where a value has a probability of its own, a draw from that step is as even as any other's place.
+    before = y - 1 if predictive.is_whole else np.nextafter(y, -np.inf)
+    chances = np.random.default_rng(0).uniform(*np.sort([predictive.cdf(before), predictive.cdf(y)], axis=0))
+    scores = np.abs(ndtri(np.clip(chances, 1e-9, 1 - 1e-9)))
+
+    def factor(some: Floats, prior: float) -> float:
+        found = np.clip(np.quantile(some, _LEVEL, method="weibull") / ndtri((1 + _LEVEL) / 2), 0.3, 3.0)
+        return prior * (found / prior) ** (len(some) / (len(some) + _TRUST_IN_THE_BAND))
+
+    overall = factor(scores, 1.0)
+    return np.array([factor(scores[one], overall) for one in ranges])
 
 
 def _predicted_from_others(model: Model) -> Floats:
     return model.predictor.at(*_left_out(model, np.arange(len(model.rows)), *model.posterior.leave_one_out)).mean
 
 
-def _left_out(model: Model, checked: Indices, mean: Floats, variance: Floats) -> tuple[Floats, Latent]:
+def _left_out(model: Model, checked: Indices, mean: Floats, variance: Floats) -> Belief:
     """The coordinates of the `checked` rows and the function there, from what the others expect of their targets."""
     data, lacks = model.dataset.take(model.rows[checked]), model.scaling.blank_variances
     doubt = np.maximum(variance - model.posterior.variances[checked] - model.predictor.white_at(data.x), 0.0)

@@ -11,6 +11,7 @@ from boems_core.base.errors import InputError
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.explain.gpy_script import gpy_script
+from boems_core.forecast.table_average import TableAverage
 from boems_core.kernels.covariance import covariance
 from boems_core.reading.files.source import Arrays
 from boems_core.reading.loading import load_dataset
@@ -159,3 +160,14 @@ def test_a_plan_needs_only_the_inputs_of_the_best_model():
     run = search_kernels(frame.drop(columns="yield"), frame["yield"], budget=16, workers=1)
     without, whole = (run.forecast(at=plan[:20])["mean"] for plan in (frame.drop(columns="idle"), frame))
     assert without.to_numpy() == pytest.approx(whole.to_numpy(), abs=0.05)
+
+
+def test_a_model_with_the_wrong_transform_lends_its_mean_but_not_its_band():
+    rng = np.random.default_rng(0)
+    x = rng.random((90, 2))
+    result = run_search(load_dataset(Arrays(x, np.exp(3 * x[:, 0] + rng.normal(0, 0.2, 90)))), SearchSettings(budget=2))
+    plain, logs = sorted(map(result.model, (0, 1)), key=lambda model: model.transform == "log")
+    new = np.array([[0.2, 0.5], [0.8, 0.5]])
+    found = TableAverage([plain, logs], [0.5, 0.5]).predictive(new, None, True)
+    assert found.mean == pytest.approx((plain.predictive(new).mean + logs.predictive(new).mean) / 2, rel=1e-3)
+    assert found.std / found.mean == pytest.approx([0.2, 0.2], abs=0.05)
