@@ -76,6 +76,11 @@ class Column:
         """Whether the coordinate 0 stands for a row without a label."""
         return self.levels[:1] == (BLANK,)
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether its `order` has every label."""
+        return bool(self.order) and set(self.levels) <= {*self.order, BLANK, NOT_GIVEN}
+
     def decode(self, coords: ArrayLike) -> NDArray[Any]:
         """The user's values: floats, labels or datetime64. A coordinate may lie between two steps."""
         coords = np.asarray(coords, dtype=float)

@@ -48,20 +48,17 @@ def placings_of(table: Dataset) -> tuple[Placing, ...]:
 
     def placing(dim: int) -> Placing:
         column, codes = table.inputs[dim], table.x[:, dim].astype(int)
-        ranks = _ranks(column)
-        raw = effects[dim] if ranks is None else ranks
+        raw = _ranks(column) if column.is_ranked else effects[dim]
         raw = raw + _APART * (np.ptp(raw) or 1.0) * np.argsort(np.argsort(raw, kind="stable"))
         positions = (raw - raw[codes].mean()) / (raw[codes].std() or 1.0)
         is_full = _FEWEST_LEVELS <= len(np.unique(codes)) <= len(codes) / _ROWS_FOR_A_LEVEL
-        return Placing(dim, tuple(positions.tolist()), bool(ranks is not None or (is_full and ratios[dim] > _CLEAR)))
+        return Placing(dim, tuple(positions.tolist()), bool(column.is_ranked or (is_full and ratios[dim] > _CLEAR)))
 
     return tuple(map(placing, dims))
 
 
-def _ranks(column: Column) -> Floats | None:
-    """A level without one, such as a blank, lies in the middle."""
-    if not set(column.order) & set(column.levels):
-        return None
+def _ranks(column: Column) -> Floats:
+    """A blank lies in the middle."""
     middle = (len(column.order) - 1) / 2
     return np.array([column.order.index(level) if level in column.order else middle for level in column.levels], float)
 

@@ -192,7 +192,7 @@ def _on_order(dataset: Dataset, placing: Placing) -> str:
     column = dataset.inputs[placing.dim]
     levels = [column.levels[code] for code in np.argsort(placing.positions)]
     shown = levels if len(levels) <= _LEVELS_NAMED else [*levels[:3], "…", *levels[-3:]]
-    order = "the order given" if column.order else "the order of their effects"
+    order = "the order given" if column.is_ranked else "the order of their effects"
     return f"The levels of '{column.name}' are put in {order}: {' < '.join(shown)}."
 
 
