@@ -1,8 +1,9 @@
 """How far each strategy's best model falls short of the best one known, in log evidence of all the rows.
 
 All strategies get the same base kernels, priors, size cap and rows. The best model known is the best of the true
-structure's fit and of every run in the cache, long ones included. To enter an earlier release, run this script with
-its Python first: regret.py PAPER --entrants auto --label release --collect
+structure's fit and of every run in the cache. The folder holds abcd/ and paper/. To enter an earlier release, first run
+`regret.py FOLDER --entrants` to make the draws, and then with the release's Python:
+regret.py FOLDER --entrants auto --label release --collect
 """
 
 import inspect
@@ -17,34 +18,75 @@ import structures
 from harness import CACHE, cached, options, table
 from scipy.stats import sem
 
-from boems_core import fit_kernel, search_kernels
+from boems_core import fit_kernel, register_kernel, search_kernels
 
-PAPER = {"tuning": ("airline", "mauna", "concrete"), "reported": ("solar", "methane", "housing")}
-ENTRANTS = ("auto", "boems", "boms", "gpb", "cks", "random")
-BUDGET, LONG_BUDGET, LONG_SEED = 50, 150, 9
+REAL = {
+    "tuning": ("airline", "mauna", "radio", "unemployment", "gas-production", "concrete"),
+    "reported": ("solar", "wheat", "sulphuric", "call-centre", "wages", "housing"),
+}
+REAL_TABLES, REAL_ROWS = ("concrete", "housing"), 140
+DRAWS = {"series": 18, "table": 4, "plug-in": 9}
+GROUPS = {"draws": ("series", "table"), "plug-in": ("plug-in",), "real": ("real",), "kinds": ("kind",)}
+SERIES_KERNELS = ("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "C", "WN", "CP")
+TABLE_KERNELS = ("SE", "RQ", "LIN", "MAT32", "C")
+BUDGET, REACHED = 50, 2.0
+
+
+def ringing(distance, decay, wavelength):
+    """By these names it is neither a drift nor a cycle to the search."""
+    return np.exp(-distance / decay) * np.cos(2 * np.pi * distance / wavelength)
+
+
+register_kernel("RING", ringing, lengths=("decay", "wavelength"), smoothness=0.5)
+
+
+def names_in(half):
+    """Each begins with its sort."""
+    drawn = [f"{sort} {number}" for sort, count in DRAWS.items() for number in range(count)]
+    return [*drawn, *(f"real {name}" for name in REAL[half]), *(f"kind {kind}" for kind in structures.KINDS)]
+
+
+def kernels_for(name, is_table):
+    return TABLE_KERNELS if is_table else SERIES_KERNELS + ("RING",) * name.startswith("plug-in")
 
 
 def rows_of(folder, name, half):
-    if name in structures.KINDS:
-        return structures.drawn(name, half)
-    frame = pd.read_csv(folder / f"{name}.csv")
-    return structures.Drawn(frame.iloc[:, :-1], frame.iloc[:, -1], "")
+    sort, which = name.split(" ", 1)
+    if sort == "kind":
+        return structures.drawn(which, half)
+    if which in REAL_TABLES:
+        frame = pd.read_csv(folder / "paper" / f"{which}.csv").sample(REAL_ROWS, random_state=0)
+        return structures.Drawn(frame.iloc[:, :-1].to_numpy(float), frame.iloc[:, -1].to_numpy(), "")
+    if sort == "real":
+        return structures.Drawn(*pd.read_csv(folder / "abcd" / f"{which}-train.csv").tail(REAL_ROWS).to_numpy().T, "")
+
+    def draw():
+        import draws  # which an earlier release can't
+
+        seed, is_table = [structures.HALVES.index(half), list(DRAWS).index(sort), int(which)], sort == "table"
+        return draws.drawn(seed, kernels_for(name, is_table), is_table, "RING" if sort == "plug-in" else None)
+
+    x, y, kernel = cached("draws", [half, name], draw)
+    return structures.Drawn(np.array(x), np.array(y), kernel)
 
 
-def shared_settings(rows):
-    inputs = np.reshape(rows.x, (len(rows.y), -1)).shape[1]
-    settings = {"transform": "none", "priors": "forecasting" if inputs == 1 else "wide"}
-    # The first release set no rows aside, and has no such setting.
-    return inputs, settings | ({"outliers": "keep"} if "error" in inspect.signature(fit_kernel).parameters else {})
+def footing(rows):
+    """The settings under which every release gives a kernel the same evidence."""
+    priors = "forecasting" if np.ndim(rows.x) == 1 else "wide"
+    settings = {"transform": "none", "priors": priors, "outliers": "keep", "counts": False}
+    return settings | ({"likelihood": "gaussian"} if "likelihood" in inspect.signature(fit_kernel).parameters else {})
 
 
-def searched(rows, entrant, seed, budget):
+def search_settings(name, rows):
+    inputs = np.size(rows.x) // len(rows.y)
+    return footing(rows) | {"kernels": kernels_for(name, inputs > 1), "max_size": 7 + 3 * inputs}
+
+
+def searched(name, rows, entrant, seed, budget):
     """`entrant` is a strategy, and after colons the ingredients that it does without."""
-    (strategy, *without), (inputs, settings) = entrant.split(":"), shared_settings(rows)
-    kernels = "SE,RQ,PER,LIN,MAT12,MAT32,C,WN,CP" if inputs == 1 else "SE,RQ,LIN,MAT32,C"
-    settings |= {"kernels": kernels, "max_size": 7 + 3 * inputs, "without": without}
-    started = time.process_time()
-    run = search_kernels(rows.x, rows.y, strategy, seed=seed, budget=budget, workers=1, **settings)
+    (strategy, *without), started = entrant.split(":"), time.process_time()
+    settings = search_settings(name, rows)
+    run = search_kernels(rows.x, rows.y, strategy, seed=seed, budget=budget, workers=1, without=without, **settings)
     history, seconds = run.history, time.process_time() - started
     return {
         "evidence": (len(rows.y) * history["score"].fillna(-1e3)).cummax().to_numpy(),
@@ -53,8 +95,8 @@ def searched(rows, entrant, seed, budget):
     }
 
 
-def true_fit(rows):
-    model = fit_kernel(rows.x, rows.y, rows.kernel, **shared_settings(rows)[1])
+def fitted(rows, kernel):
+    model = fit_kernel(rows.x, rows.y, kernel, **footing(rows))
     return {"evidence": [len(rows.y) * model.score], "kernel": model.kernel}
 
 
@@ -66,127 +108,107 @@ def stored(half, name):
     }
 
 
-def shortfalls(half, names, label, seeds, moments):
-    """(datasets, seeds, moments). `moments` gives a dataset's, each as an evaluation's place or as seconds."""
+def shortfalls(half, names, label, seeds, of=None):
+    """(datasets, seeds, evaluations): below the best known model, or below the run `of`."""
     found = []
     for name in names:
         runs = stored(half, name)
-        best = max(run["evidence"][-1] for run in runs.values())
-        found.append([[best - moment(runs, runs[label, str(seed)], seed) for moment in moments] for seed in seeds])
+        best = max(run["evidence"][-1] for run in ([runs[of]] if of else runs.values()))
+        curves = (np.array(runs[label, str(seed)]["evidence"]) for seed in seeds)
+        found.append([best - np.pad(curve, (0, BUDGET - len(curve)), "edge") for curve in curves])
     return np.array(found)
 
 
-def after(count):
-    return lambda runs, run, seed: run["evidence"][:count][-1]
-
-
-def by_seconds(share):
-    """When this share of auto's time has passed. A search that ended sooner keeps its last score."""
-
-    def moment(runs, run, seed):
-        done = np.searchsorted(run["seconds"], share * runs["auto", str(seed)]["seconds"][-1], side="right")
-        return run["evidence"][max(done - 1, 0)]
-
-    return moment
-
-
-def evaluations_to_release(half, names, seeds):
-    """How many auto takes to come within 0.5 of the release's last score; one more than the budget if it never does."""
-    runs = [stored(half, name) for name in names]
-    pairs = [(one["auto", str(seed)], one["release", str(seed)]) for one in runs for seed in seeds]
-    return [1 + np.searchsorted(ours["evidence"], theirs["evidence"][-1] - 0.5) for ours, theirs in pairs]
-
-
-def report(half, names, labels, seeds, out):
-    from recovery import components
-
-    from boems_core.kernels.parse import parse_kernel
-
-    drawn, rows = [name for name in names if name in structures.KINDS], []
-    for label in labels:
-        gaps = shortfalls(half, names, label, seeds, [after(17), after(BUDGET), by_seconds(1)]).mean(axis=(0, 1))
-        runs = [(stored(half, name), str(seed)) for name in drawn for seed in seeds]
-        kernels = [[parse_kernel(one[key]["kernel"]) for key in ((label, seed), ("truth", "0"))] for one, seed in runs]
-        recovered = sum(components(found) == components(true) for found, true in kernels)
-        seconds = np.mean([stored(half, name)[label, str(seed)]["seconds"][-1] for name in names for seed in seeds])
-        rows.append([label, *(f"{gap:.1f}" for gap in gaps), f"{recovered} of {len(runs)}", f"{seconds:.1f}"])
-    print(table(["", "after 17", "after 50", "at auto's seconds", "true structure", "seconds"], rows))
-    each = [shortfalls(half, names, label, seeds, [after(BUDGET)]).mean(axis=(1, 2)) for label in labels]
-    found = [f"`{stored(half, name)['auto', '0']['kernel']}`" for name in names]
-    print(table(["after 50", *labels, "auto found"], zip(names, *np.round(each, 1).astype(str), found, strict=True)))
-    if "release" in labels:
-        counts = evaluations_to_release(half, names, seeds)
-        print(f"Evaluations to the release's last score: median {np.median(counts):.0f}, mean {np.mean(counts):.1f}")
-    if out:
-        plot(half, names, labels, seeds, out)
-
-
-def report_long(half, names, labels):
-    """A quick strategy has used up its 50 evaluations before auto has, so this gives it the longer time."""
+def report(half, names, labels, seeds):
     rows = []
-    for label in labels:
-        runs = [stored(half, name)[f"long_{label}", str(LONG_SEED)] for name in names]
-        gap = shortfalls(half, names, f"long_{label}", [LONG_SEED], [after(LONG_BUDGET)]).mean()
-        rows.append([label, f"{gap:.1f}", f"{np.mean([run['seconds'][-1] for run in runs]):.1f}"])
-    print(table(["", f"after {LONG_BUDGET}", "seconds"], rows))
+    for group, sorts in GROUPS.items():
+        some = [name for name in names if name.split()[0] in sorts]
+        first = None
+        for label in (label for label in labels if some and has_run(half, some, label, seeds)):
+            gaps = shortfalls(half, some, label, seeds).mean(axis=1)[:, [24, -1]]
+            first = gaps if first is None else first
+            behind = [f"{one.mean():.1f} ± {sem(one):.1f}" if len(one) > 1 else "" for one in (gaps - first).T]
+            reached = ""
+            if group != "real":
+                reached = f"{np.mean(shortfalls(half, some, label, seeds, ('truth', '0'))[..., -1] < REACHED):.0%}"
+            seconds = np.mean([stored(half, name)[label, str(seed)]["seconds"][-1] for name in some for seed in seeds])
+            rows.append(
+                [group, label, *(f"{gap:.1f}" for gap in gaps.mean(axis=0)), *behind, reached, f"{seconds:.1f}"]
+            )
+    header = ["after 25", "after 50", "behind the first, at 25", "at 50", "reached the truth", "seconds"]
+    print(table(["", "", *header], rows))
 
 
-def report_differences(half, names, labels, seeds):
-    first, *others = (shortfalls(half, names, label, seeds, [after(BUDGET)]).mean(axis=(1, 2)) for label in labels)
+def report_each(half, names, labels, seeds):
+    def last(name, label):
+        return (
+            f"{shortfalls(half, [name], label, seeds)[..., -1].mean():.1f}"
+            if has_run(half, [name], label, seeds)
+            else ""
+        )
+
+    def kernel(name, label):
+        return stored(half, name).get((label, "0"), {}).get("kernel", "")
+
     rows = [
-        [label, f"{np.mean(one - first):.1f} ± {sem(one - first):.1f}"]
-        for label, one in zip(labels[1:], others, strict=True)
+        [name, *(last(name, one) for one in labels), kernel(name, "truth"), kernel(name, labels[0])] for name in names
     ]
-    print(table(["", f"behind {labels[0]}, with the standard error over datasets"], rows))
+    print(table(["after 50", *labels, "truth", "found"], rows))
+
+
+def has_run(half, names, label, seeds):
+    return all((label, str(seed)) in stored(half, name) for name in names for seed in seeds)
 
 
 def plot(half, names, labels, seeds, out):
     from matplotlib import pyplot
 
-    figure, axes = pyplot.subplots(1, 2, figsize=(9, 3.4), sharey=True, layout="constrained")
-    counts, shares = np.arange(1, BUDGET + 1), np.linspace(0.02, 1, 50)
-    views = ((counts, after, "evaluations"), (shares, by_seconds, "time, as a share of auto's"))
-    for axis, (steps, moment, title) in zip(axes, views, strict=True):
-        for label in labels:
-            gaps = shortfalls(half, names, label, seeds, list(map(moment, steps))).mean(axis=(0, 1))
-            axis.semilogy(steps, gaps, label=label, linewidth=2.5 if label == "auto" else 1.2)
-        axis.set_xlabel(title)
-        axis.set_yticks([3, 10, 30, 100], ["3", "10", "30", "100"])
+    figure, axes = pyplot.subplots(1, len(GROUPS), figsize=(10, 3), sharey=True, layout="constrained")
+    for axis, (group, sorts) in zip(axes, GROUPS.items(), strict=True):
+        some = [name for name in names if name.split()[0] in sorts]
+        for place, label in enumerate(labels):
+            if some and has_run(half, some, label, seeds):
+                gaps = shortfalls(half, some, label, seeds).mean(axis=(0, 1))
+                style = {"color": f"C{place}", "linewidth": 1.2 if place else 2.5, "label": label.replace("_", " ")}
+                axis.semilogy(np.arange(1, BUDGET + 1), gaps, **style)
+        axis.set(title=group, xlabel="evaluations")
+        axis.set_yticks([1, 3, 10, 30, 100], ["1", "3", "10", "30", "100"])
     axes[0].set_ylabel("mean shortfall in log evidence")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside right")
-    figure.savefig(out, dpi=110)
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(labels))
+    figure.savefig(out, dpi=100)
 
 
 def main():
     parser = options(__doc__)
     parser.add_argument("--half", choices=structures.HALVES, default="reported")
-    parser.add_argument("--entrants", nargs="+", default=ENTRANTS, help="such as auto:evolution, for an ablation")
+    parser.add_argument(
+        "--entrants", nargs="*", default=["auto"], help="such as boems, or auto:surrogate to do without"
+    )
     parser.add_argument("--label", help="another name for the one entrant")
+    parser.add_argument("--beside", nargs="*", default=["release"], help="the labels of cached runs to show too")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", default="", help="a pattern for the datasets' names")
-    parser.add_argument("--long", action="store_true", help=f"add a run of {LONG_BUDGET} to the references")
     parser.add_argument("--collect", action="store_true", help="only fill the cache")
     parser.add_argument("--out", type=Path, help="an image of the curves")
     given = parser.parse_args()
-    half, seeds = given.half, range(1 if given.quick else given.seeds)
-    names = pd.Series([*structures.KINDS, *PAPER[half]])
+    half, seeds, names = given.half, range(1 if given.quick else given.seeds), pd.Series(names_in(given.half))
     names = names[names.str.contains(given.only)].tolist()[: 1 if given.quick else None]
-    labels = [given.label or entrant.replace(":", "_without_") for entrant in given.entrants]
+    labels = [given.label or entrant.replace(":", "_without_").replace(" ", "_") for entrant in given.entrants]
     for name in names:
         rows, folder = rows_of(given.data, name, half), f"regret/{half}/{name}"
         if rows.kernel and not given.collect:
-            cached(folder, ["truth", 0], lambda rows=rows: true_fit(rows))
+            cached(folder, ["truth", 0], lambda rows=rows: fitted(rows, rows.kernel))
+        plain = fitted(rows, "MAT32" if np.ndim(rows.x) == 1 else "SE_1 + LIN_2")
+        if abs(cached(folder, ["plain", 0], plain.copy)["evidence"][0] - plain["evidence"][0]) > 0.1:
+            raise SystemExit(f"On {name}, this release scores a kernel otherwise than the one that filled the cache.")
         for entrant, label in zip(given.entrants, labels, strict=True):
-            runs = [(label, seed, BUDGET) for seed in seeds] + [(f"long_{label}", LONG_SEED, LONG_BUDGET)] * given.long
-            for title, seed, budget in runs:
-                cached(folder, [title, seed], lambda r=rows, e=entrant, s=seed, b=budget: searched(r, e, s, b))
-    if not given.collect:
-        has_release = all(("release", str(seed)) in stored(half, name) for name in names for seed in seeds)
-        report(half, names, labels + ["release"] * has_release, seeds, given.out)
-        if len(names) > 1:
-            report_differences(half, names, labels, seeds)
-        if given.long:
-            report_long(half, names, labels)
+            for seed in seeds:
+                cached(folder, [label, seed], lambda n=name, r=rows, e=entrant, s=seed: searched(n, r, e, s, BUDGET))
+    if labels and not given.collect:
+        report_each(half, names, labels + given.beside, seeds)
+        report(half, names, labels + given.beside, seeds)
+        if given.out:
+            plot(half, names, labels + given.beside, seeds, given.out)
 
 
 if __name__ == "__main__":
