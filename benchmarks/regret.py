@@ -8,6 +8,7 @@ regret.py FOLDER --entrants auto --label release --collect
 
 import inspect
 import json
+import re
 import time
 from pathlib import Path
 from urllib.parse import unquote
@@ -85,13 +86,14 @@ def search_settings(name, rows):
 def searched(name, rows, entrant, seed, budget):
     """`entrant` is a strategy, and after colons the ingredients that it does without."""
     (strategy, *without), started = entrant.split(":"), time.process_time()
-    settings = search_settings(name, rows)
+    settings = search_settings(name, rows) | {"callback": (told := []).append}
     run = search_kernels(rows.x, rows.y, strategy, seed=seed, budget=budget, workers=1, without=without, **settings)
     history, seconds = run.history, time.process_time() - started
     return {
         "evidence": (len(rows.y) * history["score"].fillna(-1e3)).cummax().to_numpy(),
         "seconds": (seconds * history["seconds"] / history["seconds"].max()).to_numpy(),
         "kernel": run.best.kernel,
+        "settled": next((one.index + 1 for one in told if getattr(one, "is_settled", False)), budget),
     }
 
 
@@ -132,10 +134,14 @@ def report(half, names, labels, seeds):
             if group != "real":
                 reached = f"{np.mean(shortfalls(half, some, label, seeds, ('truth', '0'))[..., -1] < REACHED):.0%}"
             seconds = np.mean([stored(half, name)[label, str(seed)]["seconds"][-1] for name in some for seed in seeds])
-            rows.append(
-                [group, label, *(f"{gap:.1f}" for gap in gaps.mean(axis=0)), *behind, reached, f"{seconds:.1f}"]
+            ends = np.array(
+                [[stored(half, name)[label, str(seed)].get("settled", BUDGET) for seed in seeds] for name in some]
             )
+            unbudgeted = np.take_along_axis(shortfalls(half, some, label, seeds), ends[..., None] - 1, axis=2)
+            last = (f"{number:.1f}" for number in (seconds, unbudgeted.mean(), ends.mean()))
+            rows.append([group, label, *(f"{gap:.1f}" for gap in gaps.mean(axis=0)), *behind, reached, *last])
     header = ["after 25", "after 50", "behind the first, at 25", "at 50", "reached the truth", "seconds"]
+    header += ["without a budget", "which ends after"]
     print(table(["", "", *header], rows))
 
 
@@ -191,14 +197,14 @@ def main():
     parser.add_argument("--collect", action="store_true", help="only fill the cache")
     parser.add_argument("--out", type=Path, help="an image of the curves")
     given = parser.parse_args()
-    half, seeds, names = given.half, range(1 if given.quick else given.seeds), pd.Series(names_in(given.half))
-    names = names[names.str.contains(given.only)].tolist()[: 1 if given.quick else None]
+    half, seeds = given.half, range(1 if given.quick else given.seeds)
+    names = [name for name in names_in(half) if re.search(given.only, name)][: 1 if given.quick else None]
     labels = [given.label or entrant.replace(":", "_without_").replace(" ", "_") for entrant in given.entrants]
     for name in names:
         rows, folder = rows_of(given.data, name, half), f"regret/{half}/{name}"
         if rows.kernel and not given.collect:
             cached(folder, ["truth", 0], lambda rows=rows: fitted(rows, rows.kernel))
-        plain = fitted(rows, "MAT32" if np.ndim(rows.x) == 1 else "SE_1 + LIN_2")
+        plain = fitted(rows, "SE(lengthscale==1) + C" if np.ndim(rows.x) == 1 else "SE_1(lengthscale==1) + C")
         if abs(cached(folder, ["plain", 0], plain.copy)["evidence"][0] - plain["evidence"][0]) > 0.1:
             raise SystemExit(f"On {name}, this release scores a kernel otherwise than the one that filled the cache.")
         for entrant, label in zip(given.entrants, labels, strict=True):

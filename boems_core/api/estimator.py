@@ -39,7 +39,7 @@ class KernelSearchRegressor(RegressorMixin, BaseEstimator):
     def __init__(
         self,
         strategy: str = "auto",
-        budget: int = 50,
+        budget: int | None = None,
         kernels: str | None = None,
         criterion: str = "laplace",
         target_transform: str | None = None,

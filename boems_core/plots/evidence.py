@@ -58,7 +58,7 @@ def evidence_figure(result: SearchResult, chosen: int | None = None) -> go.Figur
         best | {"hoverinfo": "skip", "hovertemplate": None},
         *_models(steps, evaluations, limits, chosen, DATA, "each model", 7),
     ]
-    end = result.settings.evaluations if result.settings.seconds is None else len(scores)
+    end = len(scores) if result.settings.seconds or result.notes_on_settling else result.settings.evaluations
     xaxis = {"range": [0, max(end, 2) + 1]} | whole_ticks(end)
     return figure(traces, "evaluations", SCORE_AXES[result.settings.score], xaxis=xaxis, yaxis={"range": limits})
 

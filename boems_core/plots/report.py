@@ -90,7 +90,9 @@ def report_html(
         headline=headline(whole),
         score=SCORES[result.settings.score],
         warnings=in_words([*remarks, *warnings_of(result, model)]),
-        notes=in_words([*(note for note in whole.notes if note not in whole.warnings), *result.notes]),
+        notes=in_words(
+            [*(note for note in whole.notes if note not in whole.warnings), *result.notes, *result.notes_on_settling]
+        ),
         fit=fit.fit_figure(model, result.setup, horizon),
         tree=model_tree_figure(model),
         components=explanation.told_figures(model, horizon, split.kept),

@@ -1,111 +1,316 @@
-"""Which edits of the best models to fit next: by experience, by what has failed, and by a score test."""
+"""Which moves of the leading models to test, and which to fit next: those that promise most for their cost."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Container, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
+import numpy as np
+
+from boems_core.base.arrays import Floats
+from boems_core.base.errors import NumericalError
+from boems_core.gp.acquisition import log_expected_improvement
+from boems_core.gp.fitting.problem import sites_of, solver_of
+from boems_core.gp.fitting.task import Fit
 from boems_core.kernels.tree import Kernel, size
 from boems_core.search.brief import Brief
-from boems_core.search.edits import DETAIL, SECOND_PRODUCT, Edit, edits_of
+from boems_core.search.gains import (
+    TESTED,
+    UNTESTED,
+    GainSurrogate,
+    features_of,
+    likeness,
+    parent_features,
+    tested_features,
+    weighed,
+)
 from boems_core.search.genetic import novel
-from boems_core.search.jumps import NEW_LEVEL, jumps_of
-from boems_core.search.pruning import prunings_of
-from boems_core.search.records import Evaluation, Proposal
-from boems_core.search.reshaping import reshapings_of
-from boems_core.search.score_test import expected_score
+from boems_core.search.jumps import jumps_of, pauses_of
+from boems_core.search.moves import WEAK, Move, Moves
+from boems_core.search.records import Candidate, Evaluation, Proposal
+from boems_core.search.scan import Scan
+from boems_core.search.score_test import score_test
+from boems_core.search.shapes import Shapes
 
-_RUNNER_UP_DISCOUNT = 0.35
-_FAILURE_DISCOUNT = 0.4
-# Edits that are tested in one round: of a new best model, and else. Past some rows a test is dear.
-_TESTS, _TESTS_ON_LONG_DATA, _LONG = (20, 3), (4, 1), 600
-# A test's promise multiplies an edit's weight by e for each such gain in log evidence, within these limits.
-_GAIN_PER_FACTOR = 2.0
-_LEAST_PROMISE, _MOST_PROMISE = -5.0, 40.0
-_SLIGHT = 1e-3  # in log evidence for each row
-_UNTESTED = -3.0
-_LONG_SHOT = -1.0  # in factors of e
+_PARENTS = 4
+_MOST_RUNNERS_UP = 60
+# Against how far a runner-up is behind, these weigh its likeness to earlier parents, and its size.
+_FOR_LIKENESS, _FOR_SIZE = 3.0, 0.5
+# Moves that are tested in a round: first if it has a new parent, and then in any case.
+# Past some rows a test is a good part of a fit.
+_TESTS, _TESTS_ON_MORE_ROWS, _MORE_ROWS = (10, 6), (4, 2), 250
+_RIVALS = 6
+_UNIT, _ROWS_OF_UNIT = 2.0, 250  # in log evidence. On more rows, what is worth a fit grows with them.
+_WORTH_A_REFIT = 3.0  # in log evidence
+_MOST_URGENT_FAILURES = 2
+# Expected improvements, in units. Below the first, other parents get a turn. Below the second, no fit is worth it.
+_SOME_HOPE, _LITTLE_HOPE = 0.3, 0.1
+_PATIENCE = (4, 1)  # rounds with little hope before the end: on few rows, where they are cheap, and on more
+
+
+@dataclass(eq=False)
+class Family:
+    """A parent's moves, with what is known of each."""
+
+    parent: Evaluation
+    moves: list[Move]
+    best_hint: float
+    tags: np.ndarray
+    priors: Floats
+    """(moves, stages, 2)"""
+    is_open: np.ndarray
+    tests: Floats
+    """(moves, 2): the gains that the score test promised and reached, in units; NaN until then."""
+    proposals: dict[int, Proposal]
+
+    @property
+    def promises(self) -> Floats:
+        return self.tests[:, 0]
+
+
+class Option(NamedTuple):
+    family: Family
+    place: int
+    mean: float
+    deviation: float
+    log_improvement: float
+
+    @property
+    def move(self) -> Move:
+        return self.family.moves[self.place]
+
+    @property
+    def is_tested(self) -> bool:
+        return not math.isnan(self.family.promises[self.place])
 
 
 class Chooser:
+    """`outlook` is the highest expected improvement at the last choice, in units."""
+
     def __init__(self, brief: Brief, structure_prior: Callable[[Kernel], float]) -> None:
-        self._brief, self._structure_prior = brief, structure_prior
+        self._brief, self._structure_prior, self._rows = brief, structure_prior, brief.problem.size
+        self._unit = _UNIT * max(1.0, self._rows / _ROWS_OF_UNIT)
         # On a long series a test costs a third of a fit, which it does not earn back.
         scoring = brief.problem.scoring
-        self._tests = "score test" not in brief.without and not (scoring.leaves_out or scoring.is_in_blocks)
-        self._failures: Counter[str] = Counter()
-        self._kinds: dict[str, str] = {}
-        self._highest = -math.inf
-        self._edits: dict[int, list[Edit]] = {}
-        self._merits: dict[tuple[Proposal, str], float] = {}
+        is_tested = self._uses("score test") and not (scoring.leaves_out or scoring.is_in_blocks)
+        self._tests = (_TESTS if self._rows <= _MORE_ROWS else _TESTS_ON_MORE_ROWS) if is_tested else (0, 0)
+        self._surrogate = GainSurrogate()
+        self._families: list[Family] = []
+        self._listed: dict[int, Kernel] = {}
+        self._merits: dict[str, float] = {}
+        self._pending: dict[str, tuple[Option, Floats]] = {}
+        self._hopeless_rounds = self._urgent_failures = 0
+        self.outlook = math.inf
 
-    def tell(self, evaluation: Evaluation, is_best: bool) -> None:
-        # Among so many rows, a long run of slight gains would keep the edits that matter waiting.
-        is_slight = self._brief.problem.scoring.is_in_blocks and evaluation.merit < self._highest + _SLIGHT
-        self._highest = max(self._highest, evaluation.merit)
-        if (kind := self._kinds.pop(evaluation.as_parent.key, None)) and (is_slight or not is_best):
-            self._failures[kind] += 1
+    def _uses(self, ingredient: str) -> bool:
+        return ingredient not in self._brief.without
 
-    def choose(self, leaders: Sequence[Evaluation], seen: Container[str], count: int) -> list[Proposal]:
-        """Untried edits of different kinds, the most promising first. A kind that failed must wait."""
-        best, is_new = leaders[0], leaders[0].index not in self._edits
-        self._edits = {one.index: self._edits.get(one.index) or self.edits_of(one) for one in leaders}
-        weighed = [
-            (edit.weight * _RUNNER_UP_DISCOUNT**rank * _FAILURE_DISCOUNT ** self._failures[edit.kind], edit)
-            for rank, evaluation in enumerate(leaders)
-            for edit in self._edits[evaluation.index]
-            if edit.proposal.key not in seen
-        ]
-        weighed.sort(key=lambda pair: -pair[0])
-        if self._tests:
-            is_short = self._brief.problem.size <= _LONG
-            # On long data a fit that inherits all its values takes a step or two, which is what a test costs.
-            untested = [
-                edit.proposal
-                for _, edit in weighed
-                if (edit.proposal, best.transform) not in self._merits
-                and (is_short or size(edit.proposal.tree) > size(best.tree))
-            ]
-            for proposal in untested[: (_TESTS if is_short else _TESTS_ON_LONG_DATA)[not is_new]]:
-                self.expected_merit(proposal, best)
-            weighed.sort(key=lambda pair: -math.log(pair[0] or 1e-300) - self._promise(pair[1].proposal, best))
-        chosen: list[Edit] = []
-        for _, edit in weighed:
-            if all(edit.kind != other.kind and edit.proposal.key != other.proposal.key for other in chosen):
-                chosen.append(edit)
-            if len(chosen) == count:
-                break
-        self._kinds = {edit.proposal.key: edit.kind for edit in chosen}
-        return [edit.proposal for edit in chosen]
+    @cached_property
+    def _shapes(self) -> Shapes:
+        return Shapes(self._brief)
 
-    def marked(self, proposal: Proposal, best: Evaluation) -> Proposal:
-        """As a long shot, if the test says so."""
-        return replace(proposal, is_long_shot=self._tests and self._promise(proposal, best) < _LONG_SHOT)
+    def _in_units(self, merit: float) -> float:
+        return merit * self._rows / self._unit
+
+    def tell(self, evaluation: Evaluation) -> None:
+        key = evaluation.as_parent.key
+        self._merits[key] = max(evaluation.merit, self._merits.get(key, -math.inf))
+        if pending := self._pending.pop(key, None):
+            (option, priors), parent = pending, pending[0].family.parent
+            outcome = math.asinh(self._in_units(evaluation.merit - parent.merit))
+            stage = TESTED if option.is_tested else UNTESTED
+            self._surrogate.learn(option.family.tags[option.place], parent.tree, priors[stage], stage, outcome)
+            self._urgent_failures += option.move.is_urgent and outcome <= 0
+
+    def is_last(self, evaluation: Evaluation, best: Evaluation) -> bool:
+        """Whether it ends a batch that was chosen with little hope, and that left the `best` model as it was."""
+        is_hopeless = best.index in self._listed and self._hopeless_rounds >= _PATIENCE[not self._shapes.is_whole]
+        return is_hopeless and list(self._pending) == [evaluation.as_parent.key]
+
+    def urgent(self, best: Evaluation) -> list[Proposal]:
+        """What the rows plainly ask for. Other models would soon bend to it."""
+        moves = [move for move in self._by_rule(best.fit) if move.is_urgent] if best.fit else []
+        return [proposal for move in moves if (proposal := self._proposal(best, move))]
+
+    def choose(self, ranked: Sequence[Evaluation], count: int, rng: np.random.Generator) -> list[Proposal]:
+        """Up to `count` moves of different kinds. `ranked` has the fitted models, the best first."""
+        best, self._pending = ranked[0], {}
+        self._families = [family for family in self._families if family.parent.transform == best.transform]
+        self._hopeless_rounds *= best.index in self._listed
+        is_new = self._list_a_parent(ranked)
+        for count_of_tests in self._tests[not is_new :]:
+            for option in self._leading(best, rng, UNTESTED, count_of_tests):
+                self._test(option, best)
+        options = self._leading(best, rng, TESTED, 2 * _RIVALS) if any(self._tests) else []
+        options += self._leading(best, rng, UNTESTED, 2 * _RIVALS) if len(options) < count else []
+        if self._uses("surrogate"):
+            options.sort(key=lambda option: math.log(self._cost(option)) - option.log_improvement)
+        self.outlook = max(map(self._hope, options), default=0.0)
+        back = self._step_back(best) if self.outlook < _SOME_HOPE else []
+        may_spare = any((option.move.information or 0.0) < WEAK for option in back)
+        self._hopeless_rounds = (self._hopeless_rounds + 1) * (self.outlook < _LITTLE_HOPE and not may_spare)
+        options = [*back, *options] if may_spare else [*options[:1], *back, *options[1:]]
+        chosen: dict[str, Option] = {}
+        for option in [*self._urgent_options(best), *options]:
+            key = option.family.proposals[option.place].key
+            if len(chosen) < count and all(option.move.kind != one.move.kind for one in chosen.values()):
+                chosen.setdefault(key, option)
+        for key, option in chosen.items():
+            option.family.is_open[option.place] = False
+            self._pending[key] = option, self._priors(option.family, best)[option.place]
+        return [self._explained(option, options, best) for option in chosen.values()]
+
+    def _hope(self, option: Option) -> float:
+        """Without a surrogate, a test's promise stands in for the expected improvement."""
+        if self._uses("surrogate"):
+            return math.exp(option.log_improvement)
+        return option.log_improvement if option.is_tested else math.inf
+
+    def _list_a_parent(self, ranked: Sequence[Evaluation]) -> bool:
+        """The best model if it is new. Once its moves hold little hope, a good small one unlike those so far."""
+        best = ranked[0]
+        parent: Evaluation | None = best
+        if best.index in self._listed and any(family.parent is best for family in self._families):
+            fresh = [e for e in ranked if e.index not in self._listed and e.transform == best.transform]
+            is_due = self.outlook < _SOME_HOPE
+            parent = min(fresh[:_MOST_RUNNERS_UP] * is_due, key=lambda one: self._dullness(one, best), default=None)
+        if parent is None or parent.fit is None:
+            return False
+        self._listed[parent.index] = parent.tree
+        others = [one.tree for one in ranked[: 2 * _PARENTS] if one is not parent]
+        moves, data = list(self._moves(parent, parent.fit, others)), self._data
+        best_hint = max((move.hint or 0.0 for move in moves), default=0.0)
+        features = [features_of(move, best_hint, data, self._unit) for move in moves]
+        tags, priors = np.array(list(map(self._surrogate.coded, moves))), np.array(list(map(weighed, features)))
+        family = Family(
+            parent, moves, best_hint, tags, priors, np.ones(len(moves), bool), np.full((len(moves), 2), np.nan), {}
+        )
+        kept = sorted(self._families, key=lambda one: -one.parent.merit * one.is_open.any())[: _PARENTS - 1]
+        self._families = [*kept, family] if moves else kept
+        return True
+
+    def _dullness(self, one: Evaluation, best: Evaluation) -> float:
+        alike = max(likeness(one.tree, other) for other in self._listed.values())
+        return (
+            math.asinh(self._in_units(best.merit - one.merit)) + _FOR_LIKENESS * alike**2 + _FOR_SIZE * size(one.tree)
+        )
+
+    def _step_back(self, best: Evaluation) -> list[Option]:
+        """The best model without its weakest part yet untried, so that no search ends with a part that it can spare.
+
+        On few rows any part will do: what grows there anew may be better, though no single move led to it.
+        """
+        bound = math.inf if self._shapes.is_whole else WEAK
+        for family in (one for one in self._families if one.parent is best):
+            moves = enumerate(family.moves)
+            drops = [(move.information or 0.0, i) for i, move in moves if move.kind.startswith("drop") and move.old]
+            for place in (place for information, place in sorted(drops) if information < bound):
+                is_open = family.is_open[place] and self._is_worth_trying(family, place, best)
+                if is_open and family.proposals[place].key not in self._merits:
+                    return [Option(family, place, 0.0, 0.0, -math.inf)]
+        return []
 
     @property
-    def tests_children(self) -> bool:
-        return self._tests and self._brief.problem.size <= _LONG
+    def _data(self) -> str:
+        kind = "table" if self._brief.problem.time_input is None else "series"
+        return kind if self._shapes.is_whole else f"long {kind}"
 
-    def expected_merit(self, proposal: Proposal, best: Evaluation) -> float:
-        """Under the best model's transform, which the proposal will take."""
-        if (key := (proposal, best.transform)) not in self._merits:
-            score = expected_score(proposal, self._brief.problem_under(best.transform), self._brief.priors)
-            self._merits[key] = score + self._structure_prior(proposal.tree)
-        return self._merits[key]
+    def _moves(self, parent: Evaluation, fit: Fit, others: list[Kernel]) -> Iterator[Move]:
+        brief, shapes, moves = self._brief, self._shapes, None
+        with suppress(NumericalError, np.linalg.LinAlgError), np.errstate(all="ignore"):
+            if self._uses("guidance") and fit.noise.scale:
+                rows = sites_of(brief.problem_under(parent.transform), fit.tree, fit.noise).rows
+                moves = Moves(fit, brief, shapes, Scan(fit.tree, fit.noise.scale, rows, shapes, brief.priors))
+        moves = moves or Moves(fit, brief, shapes, None)
+        yield from chain(moves.growing(), moves.swapping(), moves.swapping_waves(), moves.changing())
+        yield from self._by_rule(fit)
+        yield from moves.pruning() if self._uses("pruning") else ()
+        yield from moves.regrouping() if self._uses("reshaping") else ()
+        yield from moves.crossing(others) if self._uses("evolution") else ()
 
-    def _promise(self, proposal: Proposal, best: Evaluation) -> float:
-        if proposal.origin.operator in (DETAIL, SECOND_PRODUCT, NEW_LEVEL):
-            return 0.0  # these pay only once the rest of the model has given way, which takes many steps
-        if (merit := self._merits.get((proposal, best.transform))) is None or best.fit is None:
-            return _UNTESTED / _GAIN_PER_FACTOR
-        gain = (merit - best.fit.laplace - best.structure_prior) * self._brief.problem.size
-        return min(max(gain, _LEAST_PROMISE), _MOST_PROMISE) / _GAIN_PER_FACTOR
+    def _by_rule(self, fit: Fit) -> Iterator[Move]:
+        yield from jumps_of(fit, self._brief) if self._uses("guidance") else ()
+        yield from pauses_of(fit, self._brief) if self._uses("reshaping") else ()
 
-    def edits_of(self, evaluation: Evaluation) -> list[Edit]:
-        brief = self._brief
-        edits = [] if "pruning" in brief.without else prunings_of(evaluation)
-        if brief.problem.scoring.is_in_blocks:  # a block can't show the worth of a part that only many rows reveal
-            edits = [edit for edit in edits if edit.kind.startswith("prune")]
-        edits += [] if "guidance" in brief.without else edits_of(evaluation, brief) + jumps_of(evaluation, brief)
-        edits += [] if "reshaping" in brief.without else reshapings_of(evaluation, brief)
-        return [edit._replace(proposal=one) for edit in edits for one in novel([edit.proposal], brief.grammar)]
+    def _priors(self, family: Family, best: Evaluation) -> Floats:
+        behind = self._in_units(best.merit - family.parent.merit)
+        return family.priors + weighed(parent_features(behind, size(family.parent.tree)))
+
+    def _leading(self, best: Evaluation, rng: np.random.Generator, stage: int, count: int) -> list[Option]:
+        """The open moves at this stage that promise most, each with a model that the grammar admits."""
+        rated: list[tuple[Family, np.ndarray, Floats, Floats, Floats]] = []
+        for family in self._families if count else ():
+            places = np.flatnonzero(family.is_open & (np.isnan(family.promises) == (stage == UNTESTED)))
+            behind, priors = self._in_units(best.merit - family.parent.merit), self._priors(family, best)[places, stage]
+            if self._uses("surrogate"):
+                means, deviations = self._surrogate.predict(family.tags[places], family.parent.tree, priors, stage)
+                worths = log_expected_improvement(means, deviations, math.asinh(behind))
+            else:
+                means = deviations = np.zeros(len(places))
+                worths = family.promises[places] - behind if stage == TESTED else rng.random(len(places))
+            rated.append((family, places, means, deviations, worths))
+        owners = [(one, i) for one in rated for i in range(len(one[1]))]
+        found: list[Option] = []
+        for rank in np.argsort(-np.concatenate([np.empty(0), *(one[4] for one in rated)]), kind="stable"):
+            (family, places, *numbers), i = owners[rank]
+            if self._is_worth_trying(family, int(places[i]), best):
+                found.append(Option(family, int(places[i]), *(float(one[i]) for one in numbers)))
+            if len(found) == count:
+                break
+        return found
+
+    def _is_worth_trying(self, family: Family, place: int, best: Evaluation) -> bool:
+        """A model that was fitted already is tried again only if a test says that it missed its peak."""
+        proposal = family.proposals.get(place) or self._proposal(family.parent, family.moves[place])
+        if proposal and (known := self._merits.get(proposal.key)) is not None:
+            promise, needed = family.tests[place, 1], known + _WORTH_A_REFIT / self._rows - family.parent.merit
+            is_retuned = family.moves[place].kind == "retune"
+            may_gain = any(self._tests) and family.parent is best and (needed < 0 or is_retuned)
+            proposal = proposal if may_gain and not promise < max(self._in_units(needed), 0.0) else None
+        if proposal:
+            family.proposals[place] = proposal
+        family.is_open[place] = proposal is not None
+        return proposal is not None
+
+    def _proposal(self, parent: Evaluation, move: Move) -> Proposal | None:
+        if (tree := move.make()) is None:
+            return None
+        child = parent.child(tree, move.words)
+        return next(iter(novel([replace(child, noise=move.noise or child.noise)], self._brief.grammar)), None)
+
+    def _urgent_options(self, best: Evaluation) -> Iterator[Option]:
+        for family in self._families if self._urgent_failures < _MOST_URGENT_FAILURES else ():
+            for place, move in enumerate(family.moves if family.parent is best else ()):
+                is_open = move.is_urgent and family.is_open[place] and self._is_worth_trying(family, place, best)
+                if is_open and family.proposals[place].key not in self._merits:
+                    yield Option(family, place, 0.0, 0.0, -math.inf)
+
+    def _test(self, option: Option, best: Evaluation) -> None:
+        family, place = option.family, option.place
+        proposal, parent = family.proposals[place], family.parent
+        scores = score_test(proposal, self._brief.problem_under(parent.transform), self._brief.priors)
+        start = (
+            (parent.fit.laplace if parent.fit else 0.0) + parent.structure_prior - self._structure_prior(proposal.tree)
+        )
+        family.tests[place] = [self._in_units(score - start) for score in scores]
+        family.priors[place] += weighed(tested_features(option.move.kind, *family.tests[place]))
+        untested, tested = self._priors(family, best)[place]
+        self._surrogate.learn(family.tags[place], parent.tree, untested, UNTESTED, tested[0])
+
+    def _cost(self, option: Option) -> float:
+        """In proportion to a fit's seconds, but never by the clock: a run must not depend on the machine."""
+        tree = option.family.proposals[option.place].tree
+        return min(solver_of(self._brief.problem).cost(tree), 1e3) * (size(tree) + 8)
+
+    def _explained(self, chosen: Option, options: Sequence[Option], best: Evaluation) -> Proposal:
+        """Its proposal, with a record of what was expected of it and of its first rivals."""
+        proposal, scale = chosen.family.proposals[chosen.place], self._unit / self._rows
+        candidates = []
+        for option in [chosen, *(one for one in options if one is not chosen)][:_RIVALS] if chosen.deviation else ():
+            low, middle, high = (scale * math.sinh(option.mean + k * option.deviation) for k in (-1, 0, 1))
+            tree, improvement = option.family.proposals[option.place].tree, scale * math.exp(option.log_improvement)
+            candidates.append(Candidate(tree, option.family.parent.merit + middle, (high - low) / 2, improvement))
+        return replace(proposal, origin=replace(proposal.origin, candidates=tuple(candidates)))

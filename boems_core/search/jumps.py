@@ -1,28 +1,33 @@
-"""Edits that take a model's largest error, or a run of its outliers, for the start of a new level."""
+"""The two moves that are written by hand, since no scan of the errors shows them.
 
+A model sets the rows after a late jump aside as outliers. A pause takes two changepoints, and neither gains alone.
+"""
+
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import product
 
 import numpy as np
 
 from boems_core.base.arrays import Floats
+from boems_core.gp.breaks import calm_stretch
 from boems_core.gp.fitting.task import Fit
 from boems_core.gp.observations.suspects import mask_of, runs_of
-from boems_core.kernels.tree import ChangePoint
+from boems_core.kernels.tree import ChangePoint, Kernel, add, has_changepoint
 from boems_core.search.brief import Brief
-from boems_core.search.edits import Edit
-from boems_core.search.records import Evaluation
+from boems_core.search.moves import Move
 
-NEW_LEVEL = "take a jump for a new level"
-_WEIGHT, _LATE = 20.0, 0.8  # A jump in the last fifth decides the forecast. An earlier one is an edit like any other.
+_LATE = 0.8  # A jump in the last fifth decides the forecast. An earlier one is a move like any other.
 _NEARBY = 3  # rows
 _MOST_JUMPS = 2  # the latest
 
 
-def jumps_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
-    fit, problem, edits = evaluation.fit, brief.problem, []
-    if fit is None or (time := problem.time_input) is None or time not in brief.grammar.changepoint_inputs:
-        return []
+def jumps_of(fit: Fit, brief: Brief) -> Iterator[Move]:
+    """Takes the fit's largest error, or a run of its outliers, for the start of a new level."""
+    problem = brief.problem
+    if (time := problem.time_input) is None or time not in brief.grammar.changepoint_inputs:
+        return
     times, y = problem.rows.x[:, time], (problem.observed or problem).rows.y
     outliers = mask_of(fit.noise.outliers, problem.size)
     for level, first in product(brief.grammar.on(time).levels[:1], _firsts(fit, times, y, runs_of(outliers))):
@@ -31,17 +36,35 @@ def jumps_of(evaluation: Evaluation, brief: Brief) -> list[Edit]:
         place = {"location": float(times[first - 1 : first + 1].mean()), "width": problem.finest_step / 8}
         kept = [run for run in runs_of(outliers) if not run.start - _NEARBY <= first < run.stop + _NEARBY]
         noise = replace(fit.noise, outliers=tuple(row for run in kept for row in range(run.start, run.stop)))
-        child = evaluation.child(fit.tree + ChangePoint((side, side), time).with_values(place), NEW_LEVEL)
-        edits.append(Edit(NEW_LEVEL, _WEIGHT if first > _LATE * len(y) else 1.0, replace(child, noise=noise)))
-    return edits
+        make = partial(add, (fit.tree, ChangePoint((side, side), time).with_values(place)))
+        yield Move("jump", "take a jump for a new level", make, noise=noise, is_urgent=first > _LATE * len(y))
+
+
+def pauses_of(fit: Fit, brief: Brief) -> Iterator[Move]:
+    """Where the series stands still for a while, and then goes on as before."""
+    rows, tree = brief.problem.rows, fit.tree
+    if (time := rows.time_input) is None or time not in brief.grammar.changepoint_inputs or has_changepoint(tree):
+        return
+    if not (levels := brief.grammar.on(time).levels) or (stretch := calm_stretch(rows.x[:, time], rows.y)) is None:
+        return
+
+    def change(before: Kernel, after: Kernel, location: float) -> Kernel:
+        place = {"location": location, "width": brief.problem.finest_step}
+        return ChangePoint((before, after), time).with_values(place)
+
+    since, until = stretch
+    resumed = change(levels[0].with_values({"variance": 1.0}), tree, until)
+    paused = resumed if np.isinf(since) else change(tree, resumed, since)
+    yield Move("pause", "pause everything", lambda: paused, is_urgent=True)
 
 
 def _firsts(fit: Fit, times: Floats, y: Floats, runs: list[slice]) -> list[int]:
-    """The first row after each jump. A model that can't jump takes the rows beside one for outliers."""
+    """The row after each jump, the sharpest first. A model that can't jump takes the rows beside one for outliers."""
     firsts = [int(np.searchsorted(times, at)) for at in fit.clues.jumps]
     firsts = [next((run.start for run in runs if run.stop == first), first) for first in firsts]
     for run in (run for run in runs if run.start and run.stop - run.start > 1):
         steps = np.diff(y[run.start - 1 : run.stop + 1])
         if run.stop == len(y) or abs(steps.sum()) > 0.7 * np.abs(steps).max():  # it does not come back
             firsts.append(run.start + int(np.abs(steps).argmax()))
-    return sorted({first for first in firsts if 0 < first < len(y) - 1})[-_MOST_JUMPS:]
+    latest = sorted({first for first in firsts if 0 < first < len(y) - 1})[-_MOST_JUMPS:]
+    return sorted(latest, key=lambda first: -abs(y[first] - y[first - 1]))

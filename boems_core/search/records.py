@@ -46,8 +46,6 @@ class Proposal:
     clues: Clues = Clues()
     transform: str | None = None
     """None follows the best model so far."""
-    is_long_shot: bool = False
-    """Whether it is expected to lose, so that a fit from few starts will do."""
     parent: Kernel | None = None
     """The tree with which `noise` was fitted."""
     ancestor: int | None = None
@@ -95,6 +93,8 @@ class Evaluation:
     """Why there is no fit."""
     parent: int | None = None
     """The index of the evaluation that it grew from, by `origin.operator`, perhaps through unfitted models."""
+    is_settled: bool = False
+    """Whether the strategy expected nothing more after it. A search without a budget then ends."""
 
     @property
     def log_likelihood(self) -> float | None:

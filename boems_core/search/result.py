@@ -41,6 +41,7 @@ _MODELS_KEPT = 12
 _RULED_OUT = 20  # the odds against a model past which a 95% interval may ignore it: Occam's window
 _MOST_RIVALS = 6  # each costs the intervals one more such matrix
 _CAUSES_NAMED = 3
+ENDED_EARLY = "The search ended after {} models, since it expected little from more. Give a budget to go on."
 BORROWS = (
     "Its rows are too few to show a season, so it borrows that of the longer groups, with their holidays and events. "
     "A search or a backtest of this group apart from the others goes without. Undo it with --without borrowing."
@@ -172,11 +173,18 @@ class SearchResult:
         return notes
 
     @property
+    def notes_on_settling(self) -> list[str]:
+        """For a search without a budget that expected nothing more."""
+        settings, count = self.settings, len(self.evaluations)
+        is_early = settings.seconds is None and count < settings.evaluations
+        return [ENDED_EARLY.format(count)] if is_early and is_finished(settings, self.evaluations) else []
+
+    @property
     def notes_on_ending(self) -> list[str]:
         """For a search that has ended by itself."""
         name = self.settings.strategy
         if is_finished(self.settings, self.evaluations) or name == CUSTOM or strategy_class(name).ends_at_will:
-            return []
+            return self.notes_on_settling
         return ["The search ended early: it has tried every model within its size cap."]
 
 

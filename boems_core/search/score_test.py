@@ -1,4 +1,4 @@
-"""What a model would score, judged at its starting values alone: Rao's score test, for a fifteenth of a fit."""
+"""What a model would score, judged at its starting values: Rao's score test, and the one step that it suggests."""
 
 import math
 from contextlib import suppress
@@ -14,19 +14,18 @@ from boems_core.gp.priors import Priors
 from boems_core.gp.threads import one_thread
 from boems_core.search.records import Proposal
 
-# The average information overstates the curvature on the way to a larger variance, up to twofold.
-_OPTIMISM, _MOST_OPTIMISM = 0.5, 5.0
 _FARTHEST = 4.0  # in logs: how far a parabola is believed
 _STARTS_FOR_A_PLACE = 3
+_NONE = -math.inf, -math.inf
 
 
-def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> float:
-    """The Laplace score per row that one Newton step promises; −∞ if the model can't be computed there."""
+def score_test(proposal: Proposal, problem: Problem, priors: Priors) -> tuple[float, float]:
+    """The Laplace score per row that one Newton step promises, and that which it reaches. −∞ if there is none."""
     layout = Layout(proposal.tree)
     try:
         sites = sites_of(problem, proposal.parent, proposal.noise)
     except NumericalError:
-        return -math.inf
+        return _NONE
     prior, likelihood = layout.prior(priors), sites.solver.bind(layout)
     starts = Starts(layout, prior, problem, proposal.noise.scale, proposal.clues, np.random.default_rng(0))
     # No gradient leads from one period or place to another.
@@ -37,11 +36,14 @@ def expected_score(proposal: Proposal, problem: Problem, priors: Priors) -> floa
             with suppress(NumericalError, OverflowError, ZeroDivisionError):
                 points.append((likelihood(theta), theta))
         if not points:
-            return -math.inf
+            return _NONE
         point, theta = max(points, key=lambda pair: pair[0].value + prior.log_density(pair[1]))
         region = TrustRegion(likelihood, prior, theta, point)
         slope, stiffness, _ = region.parabola
         step = np.clip(slope / stiffness, -_FARTHEST, _FARTHEST)
-        gain = float(step @ (slope - 0.5 * stiffness * step))
-        gain += min(_OPTIMISM * gain, _MOST_OPTIMISM)
-    return float(region.evidence + sites.offset + gain) / problem.size if math.isfinite(sites.offset) else -math.inf
+        promised, start = float(step @ (slope - 0.5 * stiffness * step)), region.value
+        evidence = region.evidence + sites.offset
+        region.step()
+    if not math.isfinite(evidence + promised):
+        return _NONE
+    return (evidence + promised) / problem.size, (evidence + region.value - start) / problem.size

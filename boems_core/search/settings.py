@@ -83,7 +83,7 @@ class SearchSettings:
     budget: int | None = setting(
         None,
         int,
-        f"How many models to fit: {DEFAULT_BUDGET}, unless only seconds are given.",
+        f"How many models to fit. Without it or seconds, {DEFAULT_BUDGET}, or fewer if auto expects no gain from more.",
         label="Evaluations",
         limits=(1, MAX_BUDGET),
     )

@@ -33,10 +33,12 @@ def timed_fit(task: FitTask) -> tuple[Fit | str, float]:
 
 
 def is_finished(settings: SearchSettings, evaluations: Sequence[Evaluation]) -> bool:
-    """Whether a budget is spent."""
+    """Whether a budget is spent, or the user gave none and the strategy expects nothing more."""
     if len(evaluations) >= settings.evaluations:
         return True
-    return bool(evaluations) and settings.seconds is not None and evaluations[-1].seconds >= settings.seconds
+    if settings.seconds is not None:
+        return bool(evaluations) and evaluations[-1].seconds >= settings.seconds
+    return bool(evaluations) and settings.budget is None and evaluations[-1].is_settled
 
 
 class Study:
@@ -143,7 +145,8 @@ class Study:
         note, self._note = self._note, ""
         found = evaluation_of(self._setup, index, proposal, outcome, seconds)
         prior = self._strategy.structure_prior(found.tree)
-        return replace(found, structure_prior=prior, strategy_seconds=round(thinking, 5), note=note)
+        found = replace(found, structure_prior=prior, strategy_seconds=round(thinking, 5), note=note)
+        return replace(found, is_settled=self._strategy.is_settled_by(found))
 
 
 def evaluation_of(

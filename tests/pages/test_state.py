@@ -82,7 +82,7 @@ def test_a_damaged_sketch_in_a_link_gets_a_message_and_a_working_page(open_app, 
 def test_values_that_no_control_could_give_fall_back_to_the_defaults(open_app):
     odd = {"budget": "nan", "seed": "9" * 30, "strategy": "x", "sample": "../x", "kernels": "FOO,SE", "every": "eon"}
     app = open_app("explore", **odd)
-    assert charts(app) and control(app.number_input, "Evaluations").value == 50
+    assert charts(app) and control(app.number_input, "Evaluations").value is None
     assert control(app.button_group, "Building blocks").value == ["SE"]
 
 

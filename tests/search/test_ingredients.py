@@ -9,6 +9,8 @@ from boems_core.base.errors import InputError
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
 from boems_core.search import choosing
+from boems_core.search.gains import GainSurrogate
+from boems_core.search.moves import Moves
 from boems_core.search.result import run_search
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
@@ -25,12 +27,12 @@ def strategy(*without):
 
 STEPS = {
     "starts": (auto, "informed_starts"),
-    "guidance": (choosing, "edits_of"),
-    "pruning": (choosing, "prunings_of"),
-    "reshaping": (choosing, "reshapings_of"),
-    "score test": (choosing, "expected_score"),
-    "surrogate": (auto, "Evolution"),
-    "evolution": (auto.Auto, "_children"),
+    "guidance": (choosing, "Scan"),
+    "pruning": (Moves, "pruning"),
+    "reshaping": (Moves, "regrouping"),
+    "score test": (choosing, "score_test"),
+    "surrogate": (GainSurrogate, "predict"),
+    "evolution": (Moves, "crossing"),
 }
 
 
@@ -55,7 +57,7 @@ def steps_taken(*without):
 @pytest.mark.parametrize("name", STEPS)
 def test_a_step_of_the_search_is_left_out_and_the_others_stay(name):
     assert steps_taken() == set(STEPS)
-    assert set(STEPS) - steps_taken(name) == ({name, "surrogate"} if name == "evolution" else {name})
+    assert set(STEPS) - steps_taken(name) == {name}
 
 
 def test_the_priors_and_simplification_are_left_out():

@@ -16,7 +16,7 @@ from boems_core.search.genetic import crossover
 from boems_core.search.pruning import without
 from boems_core.search.records import Origin, Proposal
 from boems_core.search.result import fit_model, run_search
-from boems_core.search.score_test import expected_score
+from boems_core.search.score_test import score_test
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies.auto import Auto
 from boems_core.search.surrogate import Surrogate
@@ -123,7 +123,7 @@ def test_the_score_test_foresees_what_a_fit_of_the_child_gains():
         fitted = fit(
             FitTask(setup.problem("none"), child.tree, setup.priors, (0,), noise=child.noise, clues=child.clues)
         )
-        gains.append([expected_score(child, setup.problem("none"), setup.priors), fitted.laplace])
+        gains.append([score_test(child, setup.problem("none"), setup.priors)[0], fitted.laplace])
     (cycle_expected, cycle_fitted), (rough_expected, _) = np.array(gains) - parent.best.score
     assert max(rough_expected, 0.3 * cycle_fitted) < cycle_expected < 1.3 * cycle_fitted
 

@@ -52,7 +52,7 @@ def test_a_run_that_it_would_not_have_made_goes_on_from_its_records_and_says_so(
 
 
 def test_it_ends_when_every_model_has_been_tried(strategy):
-    result = run_search(DATA, SearchSettings(strategy, "RQ,PER", max_size=2, transform="none"))
+    result = run_search(DATA, SearchSettings(strategy, "RQ,PER", budget=50, max_size=2, transform="none"))
     found = {e.as_parent.key for e in result.evaluations if "period" not in e.kernel}
     assert len(found) == 8 and len(result.evaluations) < 50
 

@@ -41,11 +41,11 @@ def _scales_of_time(n: int, sizes: Sizes, rng: np.random.Generator) -> list[Indi
     size = (sizes.scored - len(latest)) // 2
     # The closer look reaches back as many times further than the latest rows as the overview does than it.
     reach = int(np.sqrt(len(latest) * len(earlier)))
-    closer = _spread(earlier[-reach:], size, rng)
-    return [_spread(np.setdiff1d(earlier, closer), size, rng), closer, latest]
+    closer = spread(earlier[-reach:], size, rng)
+    return [spread(np.setdiff1d(earlier, closer), size, rng), closer, latest]
 
 
-def _spread(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
+def spread(rows: Indices, count: int, rng: np.random.Generator) -> Indices:
     """Short runs, one at a random place in each equal stretch. A fixed stride would alias cycles."""
     runs = count // _RUN_LENGTH
     edges = np.arange(runs + 1) * len(rows) // runs
@@ -73,7 +73,7 @@ def conditioning_rows(dataset: Dataset, sizes: Sizes = CUBIC) -> Indices:
     if not dataset.is_series:
         return random_rows(n, sizes.conditioning)
     earlier, latest = np.split(np.arange(n), [n - sizes.latest_conditioning])
-    return np.concatenate([_spread(earlier, sizes.conditioning - len(latest), rng), latest])
+    return np.concatenate([spread(earlier, sizes.conditioning - len(latest), rng), latest])
 
 
 def random_rows(count: int, most: int) -> Indices:

@@ -20,7 +20,7 @@ from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Score, Sea
 from boems_core.runs.storage.searches import SearchLog, updated_log
 from boems_core.runs.updating.account import has_changed, on_revisions
 from boems_core.search.setting_up import Setup
-from boems_core.search.study import Study
+from boems_core.search.study import Study, is_finished
 
 BACKTEST, NEW_ROWS, HELD_OUT, OWN_ROWS = "backtest", "new rows", "held-out rows", "own rows"
 UNCHANGED = "same kernel"
@@ -83,7 +83,7 @@ def _begun(task: _GroupSearch) -> SearchLog:
         log = updated_log(log, dataset, task.settings.further, wanted.events, task.lenders)
     else:
         log = replace(log, datasets=(dataset,))  # which may have a newer plan at its end
-    is_short = task.settings.further is None and wanted.seconds is None and len(log.records) < wanted.evaluations
+    is_short = task.settings.further is None and wanted.seconds is None and not is_finished(wanted, log.records)
     return log.continued(budget=max(wanted.evaluations, log.planned * bool(log.updates))) if is_short else log
 
 

@@ -1,4 +1,4 @@
-"""BOEMS with informed starts, guided edits, pruning and a prior on structure."""
+"""Informed starts, then moves that a surrogate of their gain chooses, under a prior on structure."""
 
 from dataclasses import replace
 
@@ -6,18 +6,12 @@ import numpy as np
 
 from boems_core.gp.fitting.task import CAREFUL, LIGHT, Effort
 from boems_core.gp.solvers.choice import AUTO
-from boems_core.kernels.tree import Kernel, calendar_terms, factors, is_a, leaves, size, terms
+from boems_core.kernels.tree import Kernel, factors, has, is_a, leaves, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
-from boems_core.search.edits import has_cycle
-from boems_core.search.evolution import Evolution
-from boems_core.search.genetic import novel, offspring
 from boems_core.search.informed_starts import informed_starts
-from boems_core.search.jumps import NEW_LEVEL
 from boems_core.search.records import Evaluation, Origin, Proposal
-from boems_core.search.reshaping import PAUSE
-from boems_core.search.strategies.base import Defaults
-from boems_core.search.strategies.boems import Boems
+from boems_core.search.strategies.base import Defaults, Strategy
 
 INGREDIENTS = (
     "starts",
@@ -41,16 +35,12 @@ _PRICE_IN_TABLE = 0.7
 # A drift can pass for a trend within the data, though not beyond it, and real series have one about as often as not.
 _PRICE_OF_TREND = 0.3
 _BATCH = 2  # Fixed, because the run must not depend on the number of workers.
-_EDITED_MODELS = 3
-_EVOLVE_EVERY = 2  # rounds; with reshaping there are more edits to get through, and it is half as often
-_FOUNDERS = 6
-_GROWTH = 2
-_TESTED_CHILDREN = 4
 _FLIP_EVERY = 12
+_FOR_A_CHILD = replace(CAREFUL, restarts=0, refined=2, warm_up=0, share=0.1)
 
 
-class Auto(Boems):
-    summary = "BOEMS with informed starts, edits guided by the residuals, and a taste for short kernels"
+class Auto(Strategy):
+    summary = "Informed starts, then the moves that a surrogate expects most of, with a taste for short kernels"
     defaults = Defaults(
         series_kernels=("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "DAMP", "C", "WN", "CP"),
         table_kernels=("SE", "RQ", "LIN", "MAT32", "C"),
@@ -66,7 +56,6 @@ class Auto(Boems):
         super().__init__(replace(brief, grammar=grammar))
         self._starts = informed_starts(self.brief) if self._uses("starts") else []
         self._chooser = Chooser(self.brief, self.structure_prior)
-        self._rounds = 0
         self._flipped_at = 0
 
     def _uses(self, ingredient: str) -> bool:
@@ -90,56 +79,33 @@ class Auto(Boems):
         return -cost / problem.size
 
     def effort(self, proposal: Proposal) -> Effort:
-        """Few starts will do where the seasons are known, and for a model that is expected to lose."""
+        """Few starts will do where the seasons are known, and for a child, whose values come from a scan."""
         knows_seasons = self.brief.problem.scoring.solver == AUTO and bool(self.brief.seasons)
         usual = super().effort(proposal)
-        return LIGHT if usual is CAREFUL and (knows_seasons or proposal.is_long_shot) else usual
+        if usual is not CAREFUL:
+            return usual
+        return LIGHT if knows_seasons else _FOR_A_CHILD if proposal.origin.parents else usual
+
+    def is_settled_by(self, evaluation: Evaluation) -> bool:
+        return (
+            self.best is not None
+            and evaluation.merit <= self.best.merit
+            and self._chooser.is_last(evaluation, self.best)
+        )
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)
-        self._chooser.tell(evaluation, evaluation is self.best)
+        self._chooser.tell(evaluation)
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
-        if len(self.history) == len(self.brief.inherited or self.brief.transforms) and self.best:
-            # These the rows plainly ask for, and other models would soon bend to them.
-            edits = [
-                edit
-                for edit in self._chooser.edits_of(self.best)
-                if edit.kind in (NEW_LEVEL, PAUSE) and edit.weight > 1
-            ]
-            if urgent := self.untried(edit.proposal for edit in edits):
-                return urgent[:_BATCH]
-        batch = super().next_batch(rng)
+        is_first = len(self.history) == len(self.brief.inherited or self.brief.transforms)
+        if is_first and self.best and (urgent := self.untried(self._chooser.urgent(self.best))):
+            return urgent[:_BATCH]
         flip = self._flip()
-        return [*flip, *batch[: max(1, len(batch) - len(flip))]] if flip else batch
-
-    def propose(self, rng: np.random.Generator) -> list[Proposal]:
-        self._rounds += 1
-        every = _EVOLVE_EVERY * (2 if self._uses("reshaping") else 1)
-        evolves = self._uses("evolution") and self._rounds % every == 0
-        leaders = [evaluation for evaluation in self.ranked(_EDITED_MODELS) if evaluation.fit]
-        batch = self._chooser.choose(leaders, self.seen, _BATCH)[: _BATCH - evolves] if leaders else []
-        if missing := _BATCH - len(batch):
-            batch += self._children(rng, missing, {proposal.key for proposal in batch})
-        return [self._chooser.marked(proposal, leaders[0]) for proposal in batch] if leaders else batch
-
-    def _children(self, rng: np.random.Generator, count: int, taken: set[str]) -> list[Proposal]:
-        # The surrogate knows little about far models, so each evolution starts from the best, and stays short.
-        founders = [evaluation.as_parent for evaluation in self.ranked(_FOUNDERS)]
-        kept = tuple(calendar_terms(founders[0].tree))
-        cap = min(self.grammar.max_size, size(founders[0].tree) - len(kept) + _GROWTH)
-        grammar, best = replace(self.grammar, max_size=cap, keeps=kept), self.best
-        tests = best is not None and self._chooser.tests_children
-        wanted = max(count, _TESTED_CHILDREN * tests)
-        if self._uses("surrogate"):
-            self._evolution = Evolution(grammar, self.brief.rates, self.brief.inner_budget, founders)
-            children = self.evolved(rng, wanted, taken)
-        else:
-            born = offspring(founders * 4, np.ones(4 * len(founders)), self.brief.rates, grammar, rng)
-            children = novel(born, grammar, self.seen, taken)[:wanted]
-        if best and tests:
-            children.sort(key=lambda child: -self._chooser.expected_merit(child, best))
-        return children[:count]
+        if opening := self.untried([] if self.brief.inherited else self.opening()):
+            return [*flip, *opening]
+        fitted = [evaluation for evaluation in self.ranked() if evaluation.fit]
+        return [*flip, *(self._chooser.choose(fitted, _BATCH - len(flip), rng) if fitted else ())]
 
     def _flip(self) -> list[Proposal]:
         """Now and then the best model under the likeliest other transform, which may suit it better than the start."""
@@ -162,7 +128,7 @@ def _surcharge_for_trend(tree: Kernel, time: int) -> float:
         return is_a(node, lambda kernel: kernel.is_line) and node.dim == time
 
     def is_growing_cycle(term: Kernel) -> bool:
-        return any(map(is_line, factors(term))) and has_cycle(term)
+        return any(map(is_line, factors(term))) and has(term, lambda kernel: kernel.is_cycle)
 
     if not any(map(is_line, terms(tree))):
         return 0.0

@@ -80,6 +80,10 @@ class Strategy:
     def structure_prior(self, tree: Kernel) -> float:
         return 0.0
 
+    def is_settled_by(self, evaluation: Evaluation) -> bool:
+        """Whether nothing more is to be expected after this one, of which it has yet to be told."""
+        return False
+
     def effort(self, proposal: Proposal) -> Effort:
         """On a long series each step is dear, and the peaks are sharp."""
         problem = self.brief.problem

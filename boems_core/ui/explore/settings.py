@@ -46,7 +46,7 @@ def pick_settings(dataset: Dataset | None, options: ReadOptions | None, usual: S
         left, right = st.columns(2)
         is_timed = choices["seconds"].value is not None
         picked["budget"] = choices["budget"].draw(
-            left, step=10, placeholder="No limit" if is_timed else str(DEFAULT_BUDGET)
+            left, step=10, placeholder="No limit" if is_timed else f"Up to {DEFAULT_BUDGET}"
         )
         picked["seconds"] = choices["seconds"].draw(right, step=5.0, placeholder="No limit")
         picked["holdout"] = _pick_holdout(choices["holdout"], usual)
@@ -68,19 +68,15 @@ def as_compared(run: SearchSettings, picked: dict[str, Any]) -> tuple[dict[str, 
     """A run's settings and the sidebar's, by their labels and in one form."""
     labels = {name: one.label for name, one in declarations(SearchSettings).items() if one.label}
     try:
-        now = labelled(_with_budget(checked(picked)))
+        now = labelled(checked(picked))
     except InputError:  # Start will say why
         now = {labels[name]: value for name, value in picked.items() if name not in ("events", "bounds")}
-    return labelled(_with_budget(run)), now
-
-
-def _with_budget(settings: SearchSettings) -> SearchSettings:
-    return settings if settings.seconds else replace(settings, budget=settings.evaluations)
+    return labelled(run), now
 
 
 def choice_for(name: str, usual: SearchSettings) -> Choice[Any]:
     """The control of the setting with this `name`, which starts at its value in `usual`."""
-    choice, default = declared(name, declarations(SearchSettings)[name]), getattr(_with_budget(usual), name)
+    choice, default = declared(name, declarations(SearchSettings)[name]), getattr(usual, name)
     try:
         choice.parse(choice.spell(default))
     except ValueError:  # no control could give it, as with a strategy that was written in Python
