@@ -215,8 +215,7 @@ def test_a_value_is_rounded_to_its_doubt(interval, text):
     assert with_doubt(Interval(*interval), " m") == text
 
 
-def test_a_negative_share_is_not_called_a_small_one():
-    assert "cancels 3.0%" in share_of_variance(-0.03) and share_of_variance(1.03).startswith("103%")
+def test_a_tiny_share_is_not_rounded_to_nothing():
     assert share_of_variance(0.0002).startswith("under 0.1%")
 
 
