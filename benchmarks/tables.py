@@ -94,7 +94,7 @@ if __name__ == "__main__":
     parser = options(__doc__)
     parser.add_argument("--only", nargs="+", help="tables' names, agreement, 10000 or 100000")
     arguments = parser.parse_args()
-    budget, most = (3, 1_200) if arguments.quick else (50, None)
+    budget, most = (3, 1_200) if arguments.quick else (None, None)
 
     def chosen(names):
         return [name for name in names if str(name) in (arguments.only or [str(name)])]
@@ -117,7 +117,7 @@ if __name__ == "__main__":
     rows = []
     for name in ("kin8nm", "wages") if chosen(["agreement"]) else ():
         train, test = split(name)
-        rows.append([name, *measured(["agreement", name], partial(agreement, train[:2_000], test, min(budget, 20)))])
+        rows.append([name, *measured(["agreement", name], partial(agreement, train[:2_000], test, budget or 20))])
     print(table(["2,000 rows", "rank correlation", "of the blocks alone", "RMSE over the dense solver's"], rows))
 
     rows = []

@@ -71,6 +71,7 @@ def _stacked(models: list[Model]) -> Floats:
     y = models[0].dataset.y[models[0].rows]
     # Of copies, so that only one model at a time holds its matrices.
     errors = np.column_stack([_predicted_from_others(replace(model)) - y for model in models])[~wild(y)]
+    errors *= list(map(_optimism, models))
     errors /= np.linalg.norm(errors, axis=0).min() or 1.0
     found, aim = np.zeros(len(models)), np.append(np.zeros(len(errors)), 1.0)
     for counts in np.random.default_rng(0).exponential(size=(_RESAMPLES, len(errors), 1)):
