@@ -108,7 +108,7 @@ def check_measured(measured: Measured, dataset: Dataset) -> None:
         raise ValueError("a row that it set aside is not one of its rows")
     if measured.loan:
         _check_loan(measured.loan, dataset)
-    _check_trees((proposal.tree for proposal in measured.inherited), dataset)
+    _check_trees((*(proposal.tree for proposal in measured.inherited), *measured.of_sisters), dataset)
     for proposal in measured.inherited:
         _check_noise(proposal.noise, dataset)
         if proposal.transform not in measured.views or (proposal.noise.scale or 1) <= 0:

@@ -31,6 +31,8 @@ class Brief:
     priors: Priors
     inherited: tuple[Proposal, ...] = ()
     """The leading models of an earlier search on fewer rows, with which this one opens."""
+    of_sisters: tuple[Kernel, ...] = ()
+    """The best models of other groups."""
 
     @property
     def inputs(self) -> int:

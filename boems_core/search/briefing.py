@@ -24,7 +24,6 @@ from boems_core.kernels.units import to_standard_units
 from boems_core.search.brief import Brief
 from boems_core.search.grammar import Grammar
 from boems_core.search.palette import drifts_by_roughness, season
-from boems_core.search.records import Proposal
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import strategy_class
 
@@ -79,7 +78,6 @@ class Briefing:
         transforms: tuple[str, ...],
         problem: Callable[[str], Problem],
         priors: Priors,
-        inherited: tuple[Proposal, ...],
     ) -> Brief:
         settings = self.settings
         if settings.engine == "gpy" and (
@@ -106,7 +104,6 @@ class Briefing:
             self.parse,
             problem,
             priors,
-            inherited,
         )
 
     @property

@@ -21,7 +21,11 @@ def informed_starts(brief: Brief) -> list[Proposal]:
     sums = table_starts(brief) if time is None else _for_series(brief, time)
     starts = [Proposal(add(terms), Origin(START)) for terms in sums if terms]
     rivals = [] if time is None else [Proposal(add(terms), Origin(RIVAL)) for terms in _rivals(brief, time)]
-    return novel([*starts[:1], *rivals, *starts[1:]], brief.grammar)
+    return novel([*starts[:1], *rivals, *sisters_models(brief), *starts[1:]], brief.grammar)
+
+
+def sisters_models(brief: Brief) -> list[Proposal]:
+    return novel([Proposal(tree, Origin("another group's best")) for tree in brief.of_sisters], brief.grammar)
 
 
 def _rivals(brief: Brief, time: int) -> Iterator[list[Kernel]]:

@@ -52,6 +52,8 @@ class Measured:
     inherited: tuple[Proposal, ...] = ()
     """The models that an updated search opens with, standardized as these views are."""
     loan: Loan | None = None
+    of_sisters: tuple[Kernel, ...] = ()
+    """The best models of other groups, standardized as these views are."""
 
 
 Lender = Callable[["Setup"], Loan | None]
@@ -198,7 +200,8 @@ class Setup:
 
     @cached_property
     def brief(self) -> Brief:
-        return self.briefing.brief(self.transforms, self.problem, self.priors, self.measured.inherited)
+        brief = self.briefing.brief(self.transforms, self.problem, self.priors)
+        return replace(brief, inherited=self.measured.inherited, of_sisters=self.measured.of_sisters)
 
     def check(self) -> None:
         """Raises InputError if the settings don't suit the data. It fits nothing."""

@@ -1,6 +1,6 @@
 """Brings each group's search to where the run's settings want it: begun, updated, continued or backtested."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import Future
 from dataclasses import replace
 from itertools import islice
@@ -15,6 +15,7 @@ from boems_core.forecast.level import check_searchable
 from boems_core.runs.execution.workers import Workers
 from boems_core.runs.groups.lending import Lenders, lenders_of
 from boems_core.runs.groups.packing import opened, packed
+from boems_core.runs.groups.pilots import Pilot, models_for, pilot_places, pilots_from
 from boems_core.runs.log import RunLog
 from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Score, Searched, Standing
 from boems_core.runs.storage.searches import SearchLog, updated_log
@@ -33,17 +34,26 @@ class _GroupSearch(NamedTuple):
     settings: GroupsSettings
     earlier: Searched | None
     lenders: Lenders | None
+    pilots: tuple[Pilot, ...]
 
 
 def further_groups(log: RunLog, workers: Workers) -> Iterator[Searched]:
     """Each as soon as it is finished, so that none waits behind a slow one, where a kill would lose it."""
     assert isinstance(log, GroupsLog)
-    done = {searched.group for searched in log.records}
-    tasks = (
-        _GroupSearch(at, one, log.settings, log.earlier.get(at), lenders)
-        for at, (one, lenders) in enumerate(zip(log.datasets, lenders_of(log.datasets), strict=True))
-        if at not in done
-    )
+    done, places = {searched.group: searched for searched in log.records}, pilot_places(log)
+    lenders = lenders_of(log.datasets)
+
+    def tasks(some: Iterable[int], pilots: tuple[Pilot, ...] = ()) -> Iterator[_GroupSearch]:
+        for at in (at for at in some if at not in done):
+            yield _GroupSearch(at, log.datasets[at], log.settings, log.earlier.get(at), lenders[at], pilots)
+
+    for searched in _as_finished(tasks(places), workers):
+        done[searched.group] = searched
+        yield searched
+    yield from _as_finished(tasks(range(len(log.datasets)), pilots_from([done[at] for at in places])), workers)
+
+
+def _as_finished(tasks: Iterator[_GroupSearch], workers: Workers) -> Iterator[Searched]:
     going: list[Future[Searched]] = []
     while True:
         room = max(_AHEAD_FOR_EACH_WORKER * workers.size - len(going), 0)
@@ -60,7 +70,8 @@ def search_group(task: _GroupSearch) -> Searched:
         check_searchable(task.dataset)
         log = _begun(task)
         if log.measured is None:
-            log = log.with_measured(Setup(log.dataset, log.settings, lender=task.lenders).measured)
+            setup = Setup(log.dataset, log.settings, lender=task.lenders)
+            log = log.with_measured(replace(setup.measured, of_sisters=models_for(setup, task.pilots)))
         log = log.finished(Study(log.result.setup, log.records).run())
         trouble = []
         try:

@@ -9,7 +9,7 @@ from boems_core.gp.solvers.choice import AUTO
 from boems_core.kernels.tree import Kernel, factors, has, is_a, leaves, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
-from boems_core.search.informed_starts import informed_starts
+from boems_core.search.informed_starts import informed_starts, sisters_models
 from boems_core.search.records import Evaluation, Origin, Proposal
 from boems_core.search.strategies.base import Defaults, Strategy
 
@@ -36,6 +36,7 @@ _PRICE_IN_TABLE = 0.7
 _PRICE_OF_TREND = 0.3
 _BATCH = 2  # Fixed, because the run must not depend on the number of workers.
 _FLIP_EVERY = 12
+_MOVES_AMONG_SISTERS, _CLEAR_GAIN = 3, 5.0  # the gain is in log evidence
 _FOR_A_CHILD = replace(CAREFUL, restarts=0, refined=2, warm_up=0, share=0.1)
 
 
@@ -56,6 +57,7 @@ class Auto(Strategy):
         super().__init__(replace(brief, grammar=grammar))
         self._starts = informed_starts(self.brief) if self._uses("starts") else []
         self._chooser = Chooser(self.brief, self.structure_prior)
+        self._of_sisters = {proposal.key for proposal in sisters_models(self.brief)}
         self._flipped_at = 0
 
     def _uses(self, ingredient: str) -> bool:
@@ -90,8 +92,14 @@ class Auto(Strategy):
         return (
             self.best is not None
             and evaluation.merit <= self.best.merit
-            and self._chooser.is_last(evaluation, self.best)
+            and (self._chooser.is_last(evaluation, self.best) or self._is_like_its_sisters(self.best))
         )
+
+    def _is_like_its_sisters(self, best: Evaluation) -> bool:
+        """Whether the most promising moves have found nothing clearly better than another group's model."""
+        theirs = max((one.merit for one in self.history if one.as_parent.key in self._of_sisters), default=-np.inf)
+        moves = sum(one.parent is not None for one in self.history)
+        return moves >= _MOVES_AMONG_SISTERS and (best.merit - theirs) * self.brief.problem.size < _CLEAR_GAIN
 
     def tell(self, evaluation: Evaluation) -> None:
         super().tell(evaluation)
