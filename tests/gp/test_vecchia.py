@@ -50,3 +50,10 @@ def test_predictions_from_the_rows_around_are_nearly_exact_and_do_not_depend_on_
     assert np.std(found - mean) < 0.4 * np.std(posterior.mean(new) - mean)
     assert np.mean((found - mean) ** 2 / variance) < 0.2 and 1 <= np.median(doubt / variance) < 1.2
     assert posterior.latent(new[:1])[0] == pytest.approx(found[:1])
+
+
+def test_a_new_row_is_as_like_a_row_of_equal_value_as_ever_although_values_are_rounded():
+    rng = np.random.default_rng(0)
+    x, noise = np.repeat(rng.normal(size=(300, 1)), 2, axis=0), np.full(600, 0.01)
+    rows, tree = Rows(x, np.repeat(rng.normal(size=300), 2)), parse_kernel("MAT12(variance=1, lengthscale=0.0003)")
+    assert np.median(np.abs(VecchiaSolver(rows).posterior(tree, noise).latent(x)[0] - rows.y)) < 0.01

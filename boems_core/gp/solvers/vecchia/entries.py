@@ -22,15 +22,19 @@ class Ruler:
 
     def __init__(self, values: Floats) -> None:
         distinct, self._marks = np.unique(values, return_inverse=True)
-        self.values, self._places = values, None
+        self._places, self._origin, self._step = None, distinct[0], 0.0
         if len(distinct) <= _FEW_VALUES:
             self.distances, places = np.unique(np.abs(distinct[:, None] - distinct), return_inverse=True)
             self._places = places.reshape(len(distinct), -1)
         else:
             span, bulk = np.ptp(distinct), np.ptp(np.quantile(distinct, [0.25, 0.75]))
-            step = max(min(span / _STEPS_IN_RANGE, bulk / _STEPS_IN_BULK), span / _MOST_STEPS)
-            self._marks = np.rint((values - distinct[0]) / step).astype(np.intp)
-            self.values, self.distances = distinct[0] + step * self._marks, step * np.arange(self._marks.max() + 1)
+            self._step = max(min(span / _STEPS_IN_RANGE, bulk / _STEPS_IN_BULK), span / _MOST_STEPS)
+            self._marks = np.rint((values - self._origin) / self._step).astype(np.intp)
+            self.distances = self._step * np.arange(self._marks.max() + 1)
+        self.values = self.rounded(values)
+
+    def rounded(self, values: Floats) -> Floats:
+        return self._origin + self._step * np.rint((values - self._origin) / self._step) if self._step else values
 
     def between(self, left: Indices, right: Indices) -> Indices:
         """Places in `distances`, for these rows."""

@@ -14,7 +14,7 @@ from boems_core.gp.solvers.posterior import Posterior
 from boems_core.gp.solvers.vecchia.cells import Cell, cells_of, nearest, places_of, shuffled
 from boems_core.gp.solvers.vecchia.entries import BlockPairs, Ruler, entries_of
 from boems_core.gp.solvers.vecchia.likelihood import VecchiaPoint
-from boems_core.kernels.tree import Kernel, leaves
+from boems_core.kernels.tree import Kernel
 
 _STRIP = 16  # rows of a matrix, whose entries fit a processor's cache
 _CELL_SHARE, _OVERVIEW_SHARE = 0.5, 0.1
@@ -39,12 +39,13 @@ class VecchiaPosterior(Posterior):
     ) -> None:
         super().__init__(tree, variances, rows)
         self._rulers, self._reach, self._point = rulers, reach, cache(point)
-        # A label must stay equal to that of a new row.
-        labels = {leaf.dim for leaf in leaves(tree) if leaf.definition.is_category}
-        columns = [rows.x[:, dim] if dim in labels else ruler.values for dim, ruler in enumerate(rulers)]
-        self._rounded = replace(rows, x=np.column_stack(columns))
+        self._rounded = replace(rows, x=self._on_rulers(rows.x))
         self._sample, self._is_exact = np.sort(shuffled(len(rows))[:reach]), len(rows) <= reach
         self._places, self._checks = places_of(rows.x, rows), dict[int, tuple[Indices, Floats, Floats]]()
+
+    def _on_rulers(self, x: Floats) -> Floats:
+        """New points are rounded as the rows are, or a label or a very rough kernel would tell equal values apart."""
+        return np.column_stack([ruler.rounded(values) for ruler, values in zip(self._rulers, x.T, strict=True)])
 
     def _given(self, chosen: Indices) -> DensePosterior:
         layout, matrix = Layout(self.tree), np.zeros((len(chosen), len(chosen)))
@@ -92,11 +93,11 @@ class VecchiaPosterior(Posterior):
 
     def latent(self, x: Floats, part: Kernel | None = None) -> tuple[Floats, Floats]:
         if part or self._is_exact:
-            return self._overview.latent(x, part)
+            return self._overview.latent(self._on_rulers(x), part)
         asked, (mean, variance) = places_of(x, self.rows), np.full((2, len(x)), np.nan)
         for number, cell in enumerate(self._cells):
             if len(inside := cell.holds(asked)):
-                mean[inside], variance[inside] = self._around(number).latent(x[inside])
+                mean[inside], variance[inside] = self._around(number).latent(self._on_rulers(x[inside]))
         return mean, variance
 
     def solve(self, columns: Floats) -> Floats:
@@ -106,13 +107,13 @@ class VecchiaPosterior(Posterior):
         return solved
 
     def mean(self, x: Floats, part: Kernel | None = None) -> Floats:
-        return self._overview.mean(x, part)
+        return self._overview.mean(self._on_rulers(x), part)
 
     def joint(self, x: Floats) -> tuple[Floats, Floats]:
-        return self._overview.joint(x)
+        return self._overview.joint(self._on_rulers(x))
 
     def averages(self, groups: list[Floats]) -> tuple[Floats, Floats]:
-        return self._overview.averages(groups)
+        return self._overview.averages(list(map(self._on_rulers, groups)))
 
     def over_rows(self, part: Kernel) -> tuple[Floats, Floats]:
         vectors = np.column_stack([self._overview._weights, np.full(len(self._sample), 1 / len(self._sample))])
@@ -120,7 +121,7 @@ class VecchiaPosterior(Posterior):
         return means, with_average
 
     def centred(self, x: Floats, part: Kernel, with_average: Floats) -> tuple[Floats, Floats]:
-        return self._overview.centred(x, part, with_average[self._sample])
+        return self._overview.centred(self._on_rulers(x), part, with_average[self._sample])
 
     @cached_property
     def leave_one_out(self) -> tuple[Floats, Floats]:
