@@ -6,11 +6,9 @@ python benchmarks/dashboard.py [--quick] [--only pages|sliders|searches]
 import sys
 import tempfile
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-import psutil
 from harness import options, table
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -43,24 +41,18 @@ def slider_seconds(page, moves):
     seconds = []
     page.wait_for_timeout(2_000)
     page.get_by_role("slider", name="SE lengthscale").focus()
-    busy = busy_seconds()
     for _ in range(moves):
         page.evaluate(_REDRAW)
         page.keyboard.press("ArrowRight")
         seconds.append(page.evaluate("() => window.redrawn") / 1000)
-    return np.median(seconds), (busy_seconds() - busy) / moves
+    return np.median(seconds)
 
 
-def busy_seconds():
-    """The processor time so far of the server and the browser."""
-    return sum(sum(child.cpu_times()[:2]) for child in psutil.Process().children(recursive=True))
-
-
-def timed(action, page):
-    started, busy = time.perf_counter(), busy_seconds()
-    action()
+def timed(page, address):
+    started = time.perf_counter()
+    page.goto(address)
     wait_until_drawn(page)
-    return time.perf_counter() - started, busy_seconds() - busy
+    return time.perf_counter() - started
 
 
 def opening_seconds(browser, url, name, repeats):
@@ -69,7 +61,7 @@ def opening_seconds(browser, url, name, repeats):
     for _ in range(1 + repeats):  # the first warms the server
         with browser.new_context(viewport={"width": 1366, "height": 768}) as context:
             (page := context.new_page()).set_default_timeout(120_000)
-            seconds.append([one for _ in range(2) for one in timed(partial(page.goto, f"{url}/{name}"), page)])
+            seconds.append([timed(page, f"{url}/{name}") for _ in range(2)])
     return [name, *np.median(seconds[1:], axis=0)]
 
 
@@ -90,7 +82,7 @@ def sliders_seconds(browser, url, moves):
     rows = []
     for kernel in ("SE", "SE*PER%2BLIN"):
         sliders = visit(browser, f"{url}/learn?kernel={kernel}&points=1_1_3_0_4_-1_7_1")
-        rows.append([f"a slider, with `{kernel.replace('%2B', ' + ')}`", *slider_seconds(sliders, moves)])
+        rows.append([f"a slider, with `{kernel.replace('%2B', ' + ')}`", slider_seconds(sliders, moves)])
         sliders.close()
     return rows
 
@@ -112,9 +104,9 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as folder, running_server(folder) as server:
             if given.only in (None, "pages"):
                 rows = [opening_seconds(browser, server.url, name, repeats) for name in PAGES]
-                print(table(["page", "first visit", "its processor time", "a later one", "its processor time"], rows))
+                print(table(["page", "seconds at a first visit", "at a later one"], rows))
             if given.only in (None, "sliders"):
-                print(table(["", "seconds", "processor time"], sliders_seconds(browser, server.url, 5 * repeats)))
+                print(table(["", "seconds"], sliders_seconds(browser, server.url, 5 * repeats)))
         if given.only in (None, "searches"):
             print(
                 table(["from Start on a new server", "the first model", "the last"], searches_seconds(browser, repeats))

@@ -24,7 +24,7 @@ def _samples(walk: Walk, color: str, floor: float = 0.0) -> list[Trace]:
     y = np.array([point.get("y", floor if value is None else value) for point, value in walk.trials])
     sizes = np.where(np.arange(len(x)) == len(x) - 1, 14, 9)
     name = "noisy samples" if walk.objective.noise else "samples"
-    traces = [points(x[~failed], y[~failed], color, name, sizes[~failed].tolist(), marker=_OUTLINE)]
+    traces = [points(x[~failed], y[~failed], color, name, sizes[~failed].tolist(), marker=_OUTLINE, cliponaxis=False)]
     if failed.any():
         hover = "x = %{x}<br>the function has no value here<extra></extra>"
         traces.append(points(x[failed], y[failed], BAD, "failed", 12, "x", hovertemplate=hover))
