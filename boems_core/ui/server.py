@@ -24,7 +24,7 @@ from boems_core.ui.text import show_error
 
 SHARED_UPLOAD_MEGABYTES = 20
 _USUAL_PORTS = range(8501, 8601)
-_COOKIE_SECONDS = 365 * 24 * 3600
+_YEAR_SECONDS = 365 * 24 * 3600
 
 
 def serve(host: str | None, port: int | None) -> None:
@@ -53,7 +53,7 @@ def serve(host: str | None, port: int | None) -> None:
         signal.signal(ending, lambda *_: sys.exit(0))
     script = APP_FOLDER / "app.py"
     sys.argv = [str(script)]  # Streamlit looks for .streamlit/config.toml beside this
-    middleware = [Middleware(BaseHTTPMiddleware, dispatch=_give_cookie)]
+    middleware = [Middleware(BaseHTTPMiddleware, dispatch=_add_headers)]
     st.App(script, lifespan=announce, middleware=middleware, on_script_error=_explain).run(config=config)
 
 
@@ -77,17 +77,19 @@ def _url(address: str, port: int) -> str:
     return f"http://[{name}]:{port}" if ":" in name else f"http://{name}:{port}"
 
 
-async def _give_cookie(request: Request, respond: RequestResponseEndpoint) -> Response:
+async def _add_headers(request: Request, respond: RequestResponseEndpoint) -> Response:
     response = await respond(request)
     if response.headers.get("content-type", "").startswith("text/html"):
         response.set_cookie(
             COOKIE,
             request.cookies.get(COOKIE) or new_secret(),
-            max_age=_COOKIE_SECONDS,
+            max_age=_YEAR_SECONDS,
             httponly=True,
             secure=request.url.scheme == "https",
         )
         response.headers["cache-control"] = "no-store"  # or a proxy could hand one cookie to everybody
+    elif request.url.path.endswith("/plotly.min.js") and response.status_code == 200:
+        response.headers["cache-control"] = f"max-age={_YEAR_SECONDS}, immutable"  # its address names its version
     return response
 
 

@@ -1,7 +1,7 @@
 from urllib.parse import parse_qs, urlsplit
 
 from playwright.sync_api import expect
-from serving import chart, press, wait_for_change
+from serving import chart, press, wait_for_change, wait_until_drawn
 
 
 def test_a_kernel_is_built_by_clicking(visit):
@@ -43,3 +43,13 @@ def test_a_point_is_dragged_away_and_back(visit):
             page.mouse.move(x, y - rise, steps=3)
             page.mouse.up()
         expect(page.get_by_text(f"the point for {verdict}")).to_be_visible()
+
+
+def test_the_charts_library_is_fetched_once(visit):
+    sizes = """() => performance.getEntriesByType("resource")
+        .filter(({ name }) => name.includes("plotly.min.js")).map(({ transferSize }) => transferSize)"""
+    page = visit("learn")
+    assert sum(size > 0 for size in page.evaluate(sizes)) == 1
+    page.reload()
+    wait_until_drawn(page)
+    assert page.evaluate(sizes) == [0]

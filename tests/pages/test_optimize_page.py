@@ -25,7 +25,7 @@ def test_an_address_holds_the_clicked_samples_and_the_leader_is_named(open_app, 
 
 def test_a_formula_is_shown_as_read_and_a_pole_has_no_optimum(open_app, plain):
     app = open_app("optimize", function="My own formula", formula="e^2x + 1/x")
-    assert app.code[0].value == "maximize (e^2) * x + 1 / x" and "no finite optimum" in plain(app.markdown)
+    assert app.text[0].value == "maximize (e^2) * x + 1 / x" and "no finite optimum" in plain(app.markdown)
 
 
 def test_a_contest_names_its_leader_and_says_when_it_is_out_of_date(open_app, plain):

@@ -46,7 +46,7 @@ def pick_function() -> Preset:
     st.subheader("1. Function")
     name = _FUNCTION.draw()
     preset = PRESETS.get(name) or _typed()
-    st.code(f"{preset.direction} {parse_formula(preset.formula).text}", language=None, wrap_lines=True)
+    st.text(f"{preset.direction} {parse_formula(preset.formula).text}")  # `st.code` would load 1.5 MB of scripts
     st.caption(preset.lesson or "That is how the formula was read.")
     tip = "The standard deviation of the error in each sample."
     return replace(
