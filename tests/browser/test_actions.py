@@ -168,11 +168,12 @@ def test_start_after_an_update_takes_the_new_rows_and_the_holidays_chosen(visit,
     assert (len(log.dataset), log.settings.holidays) == (40, "US")
 
 
-def test_a_question_about_a_file_is_pointed_to_and_answered_with_one_click(visit):
+def test_a_files_questions_are_pointed_to_and_answered_with_a_click_each(visit):
     page = visit("explore?source=Upload")
     rows = [f"{day:02}/{month:02}/2024,{day * month}" for month in range(1, 6) for day in range(1, 5)]
     upload(page, "sales.csv", "\n".join(["date,sales", *rows]), "file")
     expect(page.get_by_test_id("stMain")).to_contain_text("The sidebar says what it needs to know")
     expect(start_button(page)).to_be_disabled()
     press(page, "Day first")
-    expect(page.get_by_text("What was understood")).to_contain_text("1 Jan 2024 to 4 May 2024")
+    press(page, "They were not recorded")
+    expect(page.get_by_text("What was understood")).to_contain_text("20 rows of sales, 1 Jan 2024 to 4 May 2024")
