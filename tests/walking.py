@@ -9,6 +9,13 @@ from playwright.sync_api import TimeoutError as TimedOut
 from playwright.sync_api import expect
 from serving import wait_until_drawn
 
+SMALL = {
+    "explore": "sample=airline&budget=4&holdout=20&origins=2",
+    "compare": "budget=3&seeds=2",
+    "tune": "budget=3&model=svr",
+    "optimize": "seeds=2&trials=5",
+}
+"""For each page, the choices that make its runs short."""
 _ACTIONS = ("Start", "Run the backtest", "Beat the search", "Run the search", "Compare")
 _FIELD = "input:not([type=file]), textarea, [data-testid=stButtonGroup]"
 _CONTROLS = f"[data-testid=stElementContainer]:has({_FIELD}):not(:has([data-testid=stDataFrame]))"

@@ -3,7 +3,6 @@
 import pytest
 import walking
 from serving import chart
-from test_walk import SMALL
 
 from boems_core.ui.navigation import PAGES
 
@@ -44,7 +43,7 @@ def clashes_at_both_widths(page):
 
 @pytest.mark.parametrize("name", [name for name in PAGES if name != "runs"])
 def test_the_charts_of_every_tab(visit, name):
-    page = visit(f"{name}?{SMALL.get(name, '')}", width=1366)
+    page = visit(f"{name}?{walking.SMALL.get(name, '')}", width=1366)
     assert not [f"{tab}, {clash}" for tab in walking.views(page) for clash in clashes_at_both_widths(page)]
 
 

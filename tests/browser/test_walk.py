@@ -11,12 +11,6 @@ from boems_core.ui.navigation import PAGES
 
 pytestmark = pytest.mark.slow
 
-SMALL = {
-    "explore": "sample=airline&budget=4&holdout=20&origins=2",
-    "compare": "budget=3&seeds=2",
-    "tune": "budget=3&model=svr",
-    "optimize": "seeds=2&trials=5",
-}
 SHOPS = "month,shop,sales\n" + "\n".join(
     f"{2020 + i // 12}-{i % 12 + 1:02},{shop},{level * (9 + i + i * 7 % 5)}"
     for shop, level in (("North", 400), ("South", 9))
@@ -129,7 +123,7 @@ def walk(page, name, places, within="body", prepare=lambda page: None):
 def test_each_control_holds_and_is_followed(visit, name):
     for seed in range(2 * (name == "runs")):
         walking.make_results(visit(f"explore?budget=3&seed={seed}"), set())
-    page = visit(f"{name}?{SMALL.get(name, '')}")
+    page = visit(f"{name}?{walking.SMALL.get(name, '')}")
     walk(page, name, [(tab, page.url) for tab in walking.views(page)])
 
 
@@ -144,7 +138,7 @@ def test_a_second_browser_sees_each_pages_picture_and_nothing_else(visit, tmp_pa
         forecast_each_shop(first)
         shared["explore"] = [(first.url, walking.settled(first, walking.charts))]
         for name in PAGES[1:]:
-            first.goto(f"{server.url}/{name}?{SMALL.get(name, '')}")
+            first.goto(f"{server.url}/{name}?{walking.SMALL.get(name, '')}")
             wait_until_drawn(first)
             shared[name] = [(first.url, walking.settled(first, walking.charts)) for _ in walking.views(first)]
         ids = {name: set(re.findall("[0-9a-f]{24}", str(dict(views).keys()))) for name, views in shared.items()}

@@ -30,6 +30,9 @@ def test_an_installation_runs_the_live_search(scripts, origin, tmp_path, monkeyp
         (source,) = tmp_path.glob("boems-*.whl")
     subprocess.run([pip, "uninstall", "--quiet", "--yes", "boems"], check=True)
     subprocess.run([pip, "install", "--quiet", "--no-compile", "-c", ROOT / "requirements.txt", source], check=True)
+    (installed,) = scripts.parent.glob("lib/*/site-packages")
+    tracked = subprocess.check_output(["git", "-C", ROOT, "ls-files", "boems_core"], text=True).splitlines()
+    assert tracked and not [name for name in tracked if not (installed / name).exists()]
 
     with running_server(tmp_path, command=[boems]) as server, searching_visitor(server.url, 8) as visitor:
         eventually(lambda: any("Done: 8" in element.progress.text for element in visitor.rerun()), seconds=120)
