@@ -38,7 +38,7 @@ def from_origin(whole, cut, horizon, budget):
 
 def main():
     parser = options(__doc__)
-    parser.add_argument("--budget", type=int, default=50)
+    parser.add_argument("--budget", type=int)
     arguments, rows = parser.parse_args(), []
     budget, origins = (2, 1) if arguments.quick else (arguments.budget, 5)
     for task in pd.read_csv(arguments.data / "tasks.csv").query("kind == 'inputs'").itertuples():

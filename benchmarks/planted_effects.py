@@ -43,7 +43,7 @@ def main():
     parser = options(__doc__, data=False)
     parser.add_argument("--rows", type=int, nargs="+", default=[300, 2_000, 10_000])
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--budget", type=int, default=50)
+    parser.add_argument("--budget", type=int)
     asked = parser.parse_args()
     sizes, seeds, budget = ([300], 1, 2) if asked.quick else (asked.rows, asked.seeds, asked.budget)
     cases = [(kind, rows, seed, budget) for rows in sizes for kind in EFFECTS for seed in range(seeds)]
