@@ -23,6 +23,7 @@ _MOST_INPUTS = 6  # of which pairs are tried, and delays
 _KNOTS, _HARMONICS, _ERROR_LAGS = 5, 6, 2
 _LONGEST_DELAY, _MEMORIES = 24, (0.0, 0.3, 0.5, 0.7, 0.85)
 _SLOW_SHARES = (0.3, 0.5, 0.7)
+_CORNER = 0.25  # standard deviations of an input: a shorter lengthscale is sharper, and takes more columns
 _MOST_INTERACTIONS = 3
 _STRETCHES, _ROWS_IN_STRETCH = 24, 15
 _HINT = 1.0  # in log evidence: enough for a term that costs little where it is idle
@@ -67,10 +68,10 @@ def _line(values: Floats) -> Floats:
     return ((values - values.mean()) / (values.std() or 1.0))[:, None]
 
 
-def _curve(values: Floats) -> Floats:
+def _curve(values: Floats, knots: int = _KNOTS) -> Floats:
     """A broken line."""
     line = _line(values)
-    return np.maximum(line - np.unique(np.quantile(line, np.arange(_KNOTS) / _KNOTS)), 0.0)
+    return np.maximum(line - np.unique(np.quantile(line, np.arange(knots) / knots)), 0.0)
 
 
 def _stretches(times: Floats) -> Floats:
@@ -197,10 +198,15 @@ def drafted_terms(brief: Brief, time: int) -> list[Kernel]:
     if not plain or len(y) < max(_FEWEST_ROWS, 2 * sum(one.shape[1] for one in known)):
         return list(plain)
     regression, found = Regression(y, known), list[Kernel](plain)
+    straight = known
     for line, curve in bent.items():
         # A curve costs no more kernels than its line, so a hint is enough.
-        if regression.gain(columns := _curve(x[:, line.dim])) > _HINT:
+        if regression.gain(columns := _curve(values := x[:, line.dim])) > _HINT:
             found[found.index(line)], known = curve, [*known, columns]
+            # One smooth curve rounds a corner off and is sure of that, and a rough one is too costly on long data.
+            rounded = Regression(y, [*straight, _line(values) ** np.arange(2, _KNOTS)])
+            if rounded.gain(_curve(values, 2 * _KNOTS)) > _HINT:
+                found.append(curve.with_values({"lengthscale": _CORNER}, hold=True))
     factors = dict(list(plain.items())[:_MOST_INPUTS])
     for cycle, period in product(grammar.on(time).cycles[:1], brief.seasons):
         factors[season(cycle, period)] = _waves(x[:, time], period, _HARMONICS // 2)

@@ -115,3 +115,10 @@ def test_a_cycle_that_an_input_scales_is_told_as_it_is_in_usual_rows():
     usual = [predicted_at(run, x, x["heat"].mean(), hour) for hour in range(24)]
     size, *hours = numbers_in("lately # in y from trough to peak, highest at #:00 and lowest at #:00", run)
     assert hours == [np.argmax(usual), np.argmin(usual)] and size == pytest.approx(np.ptp(usual), rel=0.1)
+
+
+def test_the_band_of_a_what_if_holds_a_corner():
+    x, _, run = hourly(lambda heat, hours: 8 * np.maximum(heat, 0))
+    heat = np.linspace(-0.55, 0.55, AHEAD)
+    found = run.what_if(x[ROWS:].assign(heat=heat), x[ROWS:].assign(heat=-1.0)).table
+    assert pd.Series(8 * np.maximum(heat, 0)).between(found["lower"], found["upper"]).mean() > 0.8
