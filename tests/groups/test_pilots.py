@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from boems_core import search_groups
+from boems_core.kernels.tree import base
 from boems_core.runs.execution.workers import open_workers
 from boems_core.runs.groups.each_group import further_groups
 from boems_core.runs.groups.packing import opened
@@ -48,6 +49,11 @@ def test_a_pilot_that_saw_later_rows_gives_nothing(log):
     pilots, settings = pilots_from([log.searched[0]]), log.settings.search
     assert models_for(Setup(log.datasets[4], settings), pilots)
     assert not models_for(Setup(log.datasets[4], replace(settings, holdout=0.2)), pilots)
+
+
+def test_a_group_without_holidays_takes_a_pilots_model_without_them(log):
+    [pilot], setup = pilots_from([log.searched[0]]), Setup(log.datasets[4], log.settings.search)
+    assert models_for(setup, [pilot._replace(tree=pilot.tree + base("HOL"))]) == models_for(setup, [pilot])
 
 
 @pytest.mark.parametrize("given", [{"budget": 20}, {"start": "SE"}, {"without": ("borrowing",)}, {"strategy": "cks"}])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from boems_core.data.columns import Column
-from boems_core.kernels.tree import Kernel, has_changepoint
+from boems_core.kernels.tree import Kernel, add, calendar_terms, has_changepoint, structure, terms
 from boems_core.kernels.units import to_standard_units, to_user_units
 from boems_core.runs.groups.packing import opened
 from boems_core.runs.storage.groups import GroupsLog, Searched
@@ -49,10 +49,16 @@ def pilots_from(searches: Sequence[Searched]) -> tuple[Pilot, ...]:
 
 
 def models_for(setup: Setup, pilots: Sequence[Pilot]) -> tuple[Kernel, ...]:
-    """Standardized. A pilot that saw later rows might know of those held out, and so gives nothing."""
+    """Standardized, and without the calendar's terms that these rows lack.
+
+    A pilot that saw later rows might know of those held out, and so gives nothing.
+    """
     seen, scaling = setup.seen, replace(setup.observations(setup.transforms[0]).scaling, y_scale=1.0)
-    return tuple(
-        to_standard_units(pilot.tree, scaling)
-        for pilot in pilots
-        if (pilot.inputs, pilot.seasons) == (seen.inputs, seen.seasons) and pilot.end <= seen.x[-1, seen.time_input]
-    )
+    models = []
+    for pilot in pilots:
+        if (pilot.inputs, pilot.seasons) == (seen.inputs, seen.seasons) and pilot.end <= seen.x[-1, seen.time_input]:
+            lacking = [
+                term for term in calendar_terms(pilot.tree) if structure(term) not in setup.brief.grammar.calendar
+            ]
+            models.append(to_standard_units(add(term for term in terms(pilot.tree) if term not in lacking), scaling))
+    return tuple(models)
