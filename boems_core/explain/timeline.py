@@ -121,11 +121,10 @@ class Timeline:
         memory, size = memory_of(self.bases), f"of about {amount(self.model, self.part.values.std())} either way"
         if memory == math.inf:
             return f"a slow curve {size}"
-        if len(self.bases) == 1 and (share := self.bases[0].definition.slope_memory):
-            return f"a drift {size}, whose slope fades over about {length(self.column, share * memory)}"
-        kind = "rough" if any(node.definition.is_rough for node in self.bases) else "smooth"
-        grows = any(node.definition.is_line for node in self.bases)
-        return (
-            f"{kind} variation {size}, over about {length(self.column, memory)}"
-            + ", whose size changes linearly" * grows
-        )
+        quickest = min(self.bases, key=lambda node: memory_of([node]))
+        if share := quickest.definition.slope_memory:
+            text = f"a drift {size}, whose slope fades over about {length(self.column, share * memory)}"
+        else:
+            kind = "rough" if any(node.definition.is_rough for node in self.bases) else "smooth"
+            text = f"{kind} variation {size}, over about {length(self.column, memory)}"
+        return text + ", whose size changes linearly" * any(node.definition.is_line for node in self.bases)

@@ -65,6 +65,12 @@ def test_a_cycle_that_is_forgotten_before_it_comes_round_is_not_called_one(memor
     assert ("cycle" in sentences[0]) == is_cycle
 
 
+@pytest.mark.parametrize("factor", ["", "*LIN", "*SE(lengthscale==90)"])
+def test_a_damped_trend_is_told_by_how_long_its_slope_lasts(factor):
+    wave = series(np.sin(np.arange(80) / 6) + np.random.default_rng(0).normal(0, 0.05, 80))
+    assert "slope fades over about 3.6" in describe(fitted(wave, f"DAMP(lengthscale==30){factor}"))[0]
+
+
 def test_noise_is_called_noise():
     noise = series(np.random.default_rng(0).normal(size=100))
     assert describe(run_search(noise, SearchSettings(budget=20)).best)[0].startswith("No structure")

@@ -21,6 +21,11 @@ def test_edits_at_a_node():
     assert without_node(sketch, (0, 0)).text() == "PER + LIN"
 
 
+def test_a_damped_trend_opens_with_a_slope_that_can_be_seen_to_last():
+    steps = np.diff(typed("DAMP", WAVE).draws(GRID))
+    assert np.sum(steps[:, 1:] * steps[:, :-1]) > 0.5 * np.sum(steps**2)
+
+
 def test_typing_keeps_the_values_that_it_does_not_mention():
     sketch = typed("PER(period=3) + SE", WAVE, typed("SE(lengthscale=2.5)", WAVE))
     assert {dial.label: dial.current for dial in dials(sketch)}.items() >= {

@@ -40,6 +40,7 @@ EDITS: dict[str, Callable[[Kernel, Base, int], Kernel]] = {
 # Standardized, and chosen to be round numbers on the drawn canvas.
 _DEFAULTS = {"variance": 1.0, "length": 0.4, "position": 0.0, "plain": 1.0}
 _SPECIAL = {"period": 0.8, "offset": -2.0, "width": 0.08, "LIN.variance": 0.25, "WN.variance": 0.04}
+_SPECIAL |= {"DAMP.variance": 4.0, "DAMP.lengthscale": 20.0}  # at the usual length, it would look like MAT12
 
 
 def typed(text: str, canvas: Canvas, before: Sketch | None = None) -> Sketch:
