@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 
-from boems_core.base.errors import InputError
 from boems_core.base.numerals import numeral, numerals_apart
 from boems_core.kernels.expand import identity
 from boems_core.search.records import Evaluation
@@ -87,12 +85,3 @@ def descent(steps: Sequence[Step], index: int) -> list[Step]:
     while parent := line[-1].parent:
         line.append(steps[parent.index])
     return line[::-1]
-
-
-def index_of(result: SearchResult, number: int | None) -> int:
-    """Of the evaluation that a user names by its `number`, from 1. None names the best."""
-    if number is None:
-        return result.best_evaluation.index
-    if not (isinstance(number, Integral) and 1 <= number <= len(result.evaluations)):
-        raise InputError(f"There is no evaluation {number}. Give a number from 1 to {len(result.evaluations):,}.")
-    return int(number) - 1

@@ -13,7 +13,7 @@ _FINER = 3.0
 
 
 def table_starts(brief: Brief) -> list[list[Kernel]]:
-    """The terms of each. Of many inputs, only those that the survey found to matter. Edits may add the others."""
+    """The terms of each. Of many inputs, only those that the survey found to matter. Moves may add the others."""
     relevance = brief.problem.rows.relevance
     ranked = sorted(range(len(relevance)), key=lambda dim: -relevance[dim])
     idle = {dim for dim in ranked[MANY_INPUTS:] if relevance[dim] < _IDLE}
