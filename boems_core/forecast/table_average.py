@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy.special import ndtri, softmax
@@ -23,9 +23,9 @@ from boems_core.search.result import SearchResult
 _TEMPERATURE = 4.0
 _LEADERS, _LEADERS_OF_MANY_ROWS = 8, 3
 _SMALLEST_WEIGHT = 0.01
-# On few rows the search overfits, so its first model keeps this much, less as it falls behind.
-_SHARE_OF_START = 0.6
-_LAG_THAT_HALVES_IT = 25.0
+# A search overfits by tens in log evidence. So its opening models keep this much, as the first does among those,
+# until they fall further behind than that.
+_SHARE_OF_PLAINER, _LAG_THAT_HALVES_IT = 0.7, 30.0
 _FEWEST_TO_STACK, _HALF_STACKED = 100, 600  # rows
 _STARTS_STACKED, _RESAMPLES = 5, 20
 _TRUST_IN_THE_BAND = 100  # as if so many more rows had shown it to be right
@@ -43,40 +43,52 @@ def table_weights(result: SearchResult) -> list[tuple[Evaluation, float]]:
     # An angle can't be averaged with a plain number.
     alike = [e for e in result.ranked if (e.transform == Angle.name) == (result.ranked[0].transform == Angle.name)]
     most = _LEADERS_OF_MANY_ROWS if rows > MOST_DENSE_ROWS else _LEADERS
+    errors_of = cache(lambda index: _errors(result.model(index)))
 
     def by_evidence(among: Sequence[Evaluation]) -> Floats:
         found = np.zeros(len(result.evaluations))
         found[[one.index for one in among]] = softmax([one.merit * rows / _TEMPERATURE for one in among])
         return found
 
-    weights, starts = by_evidence(alike[:most]), [e for e in alike if e.origin.operator == START]
-    if firsts := [e for e in starts if e.as_parent.key == result.evaluations[0].as_parent.key]:
-        share = _SHARE_OF_START / (1 + (rows * (alike[0].merit - firsts[0].merit) / _LAG_THAT_HALVES_IT) ** 2)
-        weights += share * (by_evidence(firsts) - weights)
-    if rows >= _FEWEST_TO_STACK and alike[1:] and alike[0].transform != Angle.name:
+    def with_stacking(weights: Floats, among: Sequence[Evaluation]) -> Floats:
+        if rows < _FEWEST_TO_STACK or not among[1:] or among[0].transform == Angle.name:
+            return weights
         # An average gains from models that differ, which a search's leaders hardly do.
-        by_transform = {one.transform: one for one in reversed(alike)}.values()
-        rivals = sorted({one.index for one in (*alike[:3], *starts[:_STARTS_STACKED], *by_transform)})
+        by_transform = {one.transform: one for one in reversed(among)}.values()
+        rivals = sorted({one.index for one in (*among[:3], *starts[:_STARTS_STACKED], *by_transform)})
         share = rows / (rows + _HALF_STACKED)
-        weights *= 1 - share
-        weights[rivals] += share * _stacked([result.model(index) for index in rivals])
+        weights = (1 - share) * weights
+        weights[rivals] += share * _stacked(np.column_stack(list(map(errors_of, rivals))))
+        return weights
+
+    def with_share(weights: Floats, plainer: Floats, lag: float) -> Floats:
+        return weights + (plainer - weights) * _SHARE_OF_PLAINER / (1 + (rows * lag / _LAG_THAT_HALVES_IT) ** 4)
+
+    starts = [e for e in alike if e.origin.operator == START]
+    weights = with_stacking(by_evidence(alike[:most]), alike)
+    if firsts := [e for e in starts if e.as_parent.key == result.evaluations[0].as_parent.key]:
+        opening = with_share(by_evidence(starts), by_evidence(firsts), starts[0].merit - firsts[0].merit)
+        weights = with_share(weights, with_stacking(opening, starts), alike[0].merit - starts[0].merit)
     kept = [index for index in np.argsort(-weights, kind="stable")[:most] if weights[index] >= _SMALLEST_WEIGHT]
     return [(result.evaluations[index], float(weights[index] / weights[kept].sum())) for index in kept]
 
 
-def _stacked(models: list[Model]) -> Floats:
-    """The weights of least squared error on rows left out, averaged over a Bayesian bootstrap of those rows."""
+def _errors(model: Model) -> Floats:
+    """Of its rows but wild ones, each predicted from the others."""
+    model, y = replace(model), model.dataset.y[model.rows]  # a copy, whose matrices are soon freed
+    left_out = _left_out(model, np.arange(len(y)), *model.posterior.leave_one_out)
+    return (model.predictor.at(*left_out).mean - y)[~wild(y)] * _optimism(model)
+
+
+def _stacked(errors: Floats) -> Floats:
+    """The weights of least squared error for (rows, models) `errors`, averaged over a Bayesian bootstrap."""
     from scipy.optimize import nnls  # slow to load, and a series does without it
 
-    y = models[0].dataset.y[models[0].rows]
-    # Of copies, so that only one model at a time holds its matrices.
-    errors = np.column_stack([_predicted_from_others(replace(model)) - y for model in models])[~wild(y)]
-    errors *= list(map(_optimism, models))
-    errors /= np.linalg.norm(errors, axis=0).min() or 1.0
-    found, aim = np.zeros(len(models)), np.append(np.zeros(len(errors)), 1.0)
+    errors = errors / (np.linalg.norm(errors, axis=0).min() or 1.0)
+    found, aim = np.zeros(errors.shape[1]), np.append(np.zeros(len(errors)), 1.0)
     for counts in np.random.default_rng(0).exponential(size=(_RESAMPLES, len(errors), 1)):
         # The last row asks for a sum of 1. Whatever sum comes out, the proportions are the best.
-        weights = nnls(np.vstack([errors * np.sqrt(counts), np.ones(len(models))]), aim)[0]
+        weights = nnls(np.vstack([errors * np.sqrt(counts), np.ones(len(found))]), aim)[0]
         found += weights / weights.sum()
     return found / _RESAMPLES
 
@@ -143,10 +155,6 @@ def _factors(predictive: Predictive, y: Floats, ranges: list[Indices]) -> Floats
 
     overall = factor(scores, 1.0)
     return np.array([factor(scores[one], overall) for one in ranges])
-
-
-def _predicted_from_others(model: Model) -> Floats:
-    return model.predictor.at(*_left_out(model, np.arange(len(model.rows)), *model.posterior.leave_one_out)).mean
 
 
 def _left_out(model: Model, checked: Indices, mean: Floats, variance: Floats) -> Belief:
