@@ -92,6 +92,8 @@ def _choices(training: Dataset, target: Target, assumed: Assumptions) -> list[tu
     )
     if assumed.counts and not is_free and training.errors is None:
         tried = [Counts]
+    if assumed.counts is None and target.high == 1:
+        tried = [kind for kind in tried if kind is not Counts]  # cut off at 1, a count would have too low a mean
     kinds = [
         kind
         for kind in (tried if assumed.likelihood == AUTO else ())

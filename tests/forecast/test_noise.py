@@ -233,6 +233,13 @@ def test_answers_of_yes_or_no_are_forecast_as_0_or_1():
     assert ahead.iloc[0, 1:].tolist() == pytest.approx([0.7, 0, 1], abs=0.12)
 
 
+def test_an_answer_that_has_long_been_yes_is_forecast_as_nearly_sure():
+    """A count with a mean of 1, cut off at 1, would have a mean of 0.63."""
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    mean, std = search(x, (x[:, 0] > 0) * 1.0, 10).predict([[1.0, 0.0]])
+    assert mean[0] > 0.9 and std[0] < 0.5
+
+
 @pytest.mark.parametrize("odd", [[3.5, 1.25], [3, 1, 2], [1]])
 def test_zeros_with_hardly_another_value_are_forecast_near_zero(odd):
     y = np.zeros(8 if odd == [1] else 150)
