@@ -32,7 +32,7 @@ from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import auto
 
 PRIOR = Path(gains.__file__).with_name("gain_prior.json")
-REAL_BUDGET, REAL_ROWS, TABLES, TABLE_ROWS = 26, 1_000, ("energy", "power_plant", "wages"), 300
+REAL_BUDGET, REAL_ROWS, TABLES, TABLE_ROWS = 26, 2_200, ("energy", "power_plant", "wages"), 300
 SHRINKAGE = (4.0, 15.0)  # the precisions of the weights of the mean, and of the log deviation
 AT_RANDOM = 3  # further moves that are tested in a round, or the prior would never learn of those that it scorns
 IMPUTED = 0.3  # the weight of a move that was tested but not fitted

@@ -15,10 +15,11 @@ def simplify(tree: Kernel) -> Kernel:
 
 
 def repeats_a_season(tree: Kernel) -> bool:
-    """Whether multiplying out would put a held cycle into a product twice, which `simplify` can't undo across a sum."""
+    """Whether a held cycle is twice in a product when multiplied out, or twice a term. `simplify` can't undo either."""
     for _, node in walk(tree):
-        if isinstance(node, Product):
-            seasons = [{identity(leaf) for leaf in leaves(child) if _is_season(leaf)} for child in node.children]
+        if isinstance(node, Product | Sum):
+            parts = [leaves(child) if isinstance(node, Product) else [child] for child in node.children]
+            seasons = [{identity(one) for one in part if _is_season(one)} for part in parts]
             if sum(map(len, seasons)) > len(set().union(*seasons)):
                 return True
     return False

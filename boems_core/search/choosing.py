@@ -15,6 +15,7 @@ from boems_core.base.errors import NumericalError
 from boems_core.gp.acquisition import log_expected_improvement
 from boems_core.gp.fitting.problem import sites_of, solver_of
 from boems_core.gp.fitting.task import Fit
+from boems_core.gp.solvers.terms import has_fixed_rank
 from boems_core.kernels.tree import Kernel, size
 from boems_core.search.brief import Brief
 from boems_core.search.gains import (
@@ -39,16 +40,28 @@ _PARENTS = 4
 _MOST_RUNNERS_UP = 60
 # Against how far a runner-up is behind, these weigh its likeness to earlier parents, and its size.
 _FOR_LIKENESS, _FOR_SIZE = 3.0, 0.5
-# Moves that are tested in a round: first if it has a new parent, and then in any case.
-# Past some rows a test is a good part of a fit.
-_TESTS, _TESTS_ON_MORE_ROWS, _MORE_ROWS = (10, 6), (4, 2), 250
 _RIVALS = 6
 _UNIT, _ROWS_OF_UNIT = 2.0, 250  # in log evidence. On more rows, what is worth a fit grows with them.
 _WORTH_A_REFIT = 3.0  # in log evidence
-_MOST_URGENT_FAILURES = 2
-# Expected improvements, in units. Below the first, other parents get a turn. Below the second, no fit is worth it.
-_SOME_HOPE, _LITTLE_HOPE = 0.3, 0.1
-_PATIENCE = (4, 1)  # rounds with little hope before the end: on few rows, where they are cheap, and on more
+# Expected improvements, in units. Below this one, other parents get a turn.
+_SOME_HOPE = 0.35
+_SLIGHT = 0.25  # in units: a gain that does not put off the end
+_FOR_COLUMNS = 4  # how much dearer a long series' model is if a cycle or a drift in it grows or changes
+
+
+class _Pace(NamedTuple):
+    """The dearer a round, the fewer its tests and the sooner a search without a budget ends."""
+
+    tests: tuple[int, int]
+    """The moves that are tested in a round: first if it has a new parent, and then in any case."""
+    little_hope: float
+    """The expected improvement, in units, for which no further fit is worth the wait."""
+    patience: int
+    """The rounds with so little hope before the end."""
+
+
+_ON_FEW_ROWS, _ON_MORE_ROWS = _Pace((10, 6), 0.1, 4), _Pace((4, 2), 0.15, 1)
+_ON_LONG_DATA = _Pace((0, 0), _SOME_HOPE, 1)  # a test would cost a third of a fit, which it does not earn back
 
 
 @dataclass(eq=False)
@@ -83,6 +96,10 @@ class Option(NamedTuple):
         return self.family.moves[self.place]
 
     @property
+    def tree(self) -> Kernel:
+        return self.family.proposals[self.place].tree
+
+    @property
     def is_tested(self) -> bool:
         return not math.isnan(self.family.promises[self.place])
 
@@ -93,16 +110,18 @@ class Chooser:
     def __init__(self, brief: Brief, structure_prior: Callable[[Kernel], float]) -> None:
         self._brief, self._structure_prior, self._rows = brief, structure_prior, brief.problem.size
         self._unit = _UNIT * max(1.0, self._rows / _ROWS_OF_UNIT)
-        # On a long series a test costs a third of a fit, which it does not earn back.
         scoring = brief.problem.scoring
-        is_tested = self._uses("score test") and not (scoring.leaves_out or scoring.is_in_blocks)
-        self._tests = (_TESTS if self._rows <= _MORE_ROWS else _TESTS_ON_MORE_ROWS) if is_tested else (0, 0)
+        self._pace = _ON_FEW_ROWS if self._rows <= _ROWS_OF_UNIT else _ON_MORE_ROWS
+        self._pace = _ON_LONG_DATA if scoring.leaves_out or scoring.is_in_blocks else self._pace
+        self._tests = self._pace.tests if self._uses("score test") else (0, 0)
         self._surrogate = GainSurrogate()
         self._families: list[Family] = []
         self._listed: dict[int, Kernel] = {}
         self._merits: dict[str, float] = {}
         self._pending: dict[str, tuple[Option, Floats]] = {}
-        self._hopeless_rounds = self._urgent_failures = 0
+        self._needed: set[tuple[str, str]] = set()
+        self._hopeless_rounds, self._has_urgent_failed = 0, False
+        self._best: Evaluation | None = None
         self.outlook = math.inf
 
     def _uses(self, ingredient: str) -> bool:
@@ -123,12 +142,19 @@ class Chooser:
             outcome = math.asinh(self._in_units(evaluation.merit - parent.merit))
             stage = TESTED if option.is_tested else UNTESTED
             self._surrogate.learn(option.family.tags[option.place], parent.tree, priors[stage], stage, outcome)
-            self._urgent_failures += option.move.is_urgent and outcome <= 0
+            self._has_urgent_failed |= option.move.is_urgent and outcome <= 0
+            self._needed |= {(option.move.kind, option.move.place)} if outcome < -1 else set()
 
     def is_last(self, evaluation: Evaluation, best: Evaluation) -> bool:
-        """Whether it ends a batch that was chosen with little hope, and that left the `best` model as it was."""
-        is_hopeless = best.index in self._listed and self._hopeless_rounds >= _PATIENCE[not self._shapes.is_whole]
-        return is_hopeless and list(self._pending) == [evaluation.as_parent.key]
+        """Whether it ends a batch that was chosen with little hope, and brought nothing. `best` is that before it."""
+        is_hopeless = self._hopeless_rounds >= self._pace.patience and list(self._pending) == [evaluation.as_parent.key]
+        return is_hopeless and not self._is_news(evaluation if evaluation.merit > best.merit else best)
+
+    def _is_news(self, best: Evaluation) -> bool:
+        """Whether the best model is now clearly better than at the last choice, or shorter."""
+        if (before := self._best) is None:
+            return True
+        return self._in_units(best.merit - before.merit) > _SLIGHT or size(best.tree) < size(before.tree)
 
     def urgent(self, best: Evaluation) -> list[Proposal]:
         """What the rows plainly ask for. Other models would soon bend to it."""
@@ -139,7 +165,7 @@ class Chooser:
         """Up to `count` moves of different kinds. `ranked` has the fitted models, the best first."""
         best, self._pending = ranked[0], {}
         self._families = [family for family in self._families if family.parent.transform == best.transform]
-        self._hopeless_rounds *= best.index in self._listed
+        self._hopeless_rounds, self._best = self._hopeless_rounds * (not self._is_news(best)), best
         is_new = self._list_a_parent(ranked)
         for count_of_tests in self._tests[not is_new :]:
             for option in self._leading(best, rng, UNTESTED, count_of_tests):
@@ -147,11 +173,11 @@ class Chooser:
         options = self._leading(best, rng, TESTED, 2 * _RIVALS) if any(self._tests) else []
         options += self._leading(best, rng, UNTESTED, 2 * _RIVALS) if len(options) < count else []
         if self._uses("surrogate"):
-            options.sort(key=lambda option: math.log(self._cost(option)) - option.log_improvement)
-        self.outlook = max(map(self._hope, options), default=0.0)
+            options.sort(key=lambda option: math.log(self._cost(option.tree)) - option.log_improvement)
+        self.outlook = max((self._hope(option, best) for option in options), default=0.0)
         back = self._step_back(best) if self.outlook < _SOME_HOPE else []
-        may_spare = any((option.move.information or 0.0) < WEAK for option in back)
-        self._hopeless_rounds = (self._hopeless_rounds + 1) * (self.outlook < _LITTLE_HOPE and not may_spare)
+        may_spare = any(self._may_spare(option.move) for option in back)
+        self._hopeless_rounds = (self._hopeless_rounds + 1) * (self.outlook < self._pace.little_hope and not may_spare)
         options = [*back, *options] if may_spare else [*options[:1], *back, *options[1:]]
         chosen: dict[str, Option] = {}
         for option in [*self._urgent_options(best), *options]:
@@ -163,10 +189,10 @@ class Chooser:
             self._pending[key] = option, self._priors(option.family, best)[option.place]
         return [self._explained(option, options, best) for option in chosen.values()]
 
-    def _hope(self, option: Option) -> float:
-        """Without a surrogate, a test's promise stands in for the expected improvement."""
+    def _hope(self, option: Option, best: Evaluation) -> float:
+        """Its expected improvement, less if it is dearer than the best model. Or else what its test promises."""
         if self._uses("surrogate"):
-            return math.exp(option.log_improvement)
+            return math.exp(option.log_improvement) * min(self._cost(best.tree) / self._cost(option.tree), 1.0)
         return option.log_improvement if option.is_tested else math.inf
 
     def _list_a_parent(self, ranked: Sequence[Evaluation]) -> bool:
@@ -175,8 +201,8 @@ class Chooser:
         parent: Evaluation | None = best
         if best.index in self._listed and any(family.parent is best for family in self._families):
             fresh = [e for e in ranked if e.index not in self._listed and e.transform == best.transform]
-            is_due = self.outlook < _SOME_HOPE
-            parent = min(fresh[:_MOST_RUNNERS_UP] * is_due, key=lambda one: self._dullness(one, best), default=None)
+            due = fresh[:_MOST_RUNNERS_UP] if self.outlook < _SOME_HOPE else []
+            parent = min(due, key=lambda one: self._dullness(one, best), default=None)
         if parent is None or parent.fit is None:
             return False
         self._listed[parent.index] = parent.tree
@@ -203,15 +229,21 @@ class Chooser:
 
         On few rows any part will do: what grows there anew may be better, though no single move led to it.
         """
-        bound = math.inf if self._shapes.is_whole else WEAK
         for family in (one for one in self._families if one.parent is best):
-            moves = enumerate(family.moves)
-            drops = [(move.information or 0.0, i) for i, move in moves if move.kind.startswith("drop") and move.old]
-            for place in (place for information, place in sorted(drops) if information < bound):
+            drops = [
+                (not self._may_spare(move), move.information or 0.0, place)
+                for place, move in enumerate(family.moves)
+                if move.kind.startswith("drop") and (self._may_spare(move) or (move.old and self._shapes.is_whole))
+            ]
+            for *_, place in sorted(drops):
                 is_open = family.is_open[place] and self._is_worth_trying(family, place, best)
                 if is_open and family.proposals[place].key not in self._merits:
                     return [Option(family, place, 0.0, 0.0, -math.inf)]
         return []
+
+    def _may_spare(self, drop: Move) -> bool:
+        """Whether the part is weak, and no model has yet been the worse for losing it."""
+        return (drop.information or 0.0) < WEAK and (drop.kind, drop.place) not in self._needed
 
     @property
     def _data(self) -> str:
@@ -282,7 +314,7 @@ class Chooser:
         return next(iter(novel([replace(child, noise=move.noise or child.noise)], self._brief.grammar)), None)
 
     def _urgent_options(self, best: Evaluation) -> Iterator[Option]:
-        for family in self._families if self._urgent_failures < _MOST_URGENT_FAILURES else ():
+        for family in () if self._has_urgent_failed else self._families:
             for place, move in enumerate(family.moves if family.parent is best else ()):
                 is_open = move.is_urgent and family.is_open[place] and self._is_worth_trying(family, place, best)
                 if is_open and family.proposals[place].key not in self._merits:
@@ -300,10 +332,13 @@ class Chooser:
         untested, tested = self._priors(family, best)[place]
         self._surrogate.learn(family.tags[place], parent.tree, untested, UNTESTED, tested[0])
 
-    def _cost(self, option: Option) -> float:
+    def _cost(self, tree: Kernel) -> float:
         """In proportion to a fit's seconds, but never by the clock: a run must not depend on the machine."""
-        tree = option.family.proposals[option.place].tree
-        return min(solver_of(self._brief.problem).cost(tree), 1e3) * (size(tree) + 8)
+        cost, time = (
+            min(solver_of(self._brief.problem).cost(tree), 1e3) * (size(tree) + 8),
+            self._brief.grammar.long_time,
+        )
+        return cost if time is None or has_fixed_rank(tree, time) else cost * _FOR_COLUMNS
 
     def _explained(self, chosen: Option, options: Sequence[Option], best: Evaluation) -> Proposal:
         """Its proposal, with a record of what was expected of it and of its first rivals."""
@@ -311,6 +346,6 @@ class Chooser:
         candidates = []
         for option in [chosen, *(one for one in options if one is not chosen)][:_RIVALS] if chosen.deviation else ():
             low, middle, high = (scale * math.sinh(option.mean + k * option.deviation) for k in (-1, 0, 1))
-            tree, improvement = option.family.proposals[option.place].tree, scale * math.exp(option.log_improvement)
+            tree, improvement = option.tree, scale * math.exp(option.log_improvement)
             candidates.append(Candidate(tree, option.family.parent.merit + middle, (high - low) / 2, improvement))
         return replace(proposal, origin=replace(proposal.origin, candidates=tuple(candidates)))

@@ -57,6 +57,7 @@ def features_of(move: Move, best_hint: float, data: str, unit: float) -> Feature
     """`best_hint` is the highest among the parent's moves. `data` says how much of which rows the scan has seen."""
     group = _GROUP_OF.get(move.kind, "regroup")
     found = {"all": 1.0, data: 1.0, f"kind {move.kind}": 1.0, f"{group}, {data}": 1.0}
+    found[f"{group}, unit"] = found[f"kind {move.kind}, unit"] = min(math.log(unit / 2), 2.5) / 2
     for role, leaf in (("new", move.new), ("old", move.old)):
         if leaf:
             found[f"{group}, {role} {family_of(leaf)}"] = 1.0

@@ -191,7 +191,7 @@ class Moves:
         for name in dict.fromkeys(part.name for part in offered if family_of(part) in ("drift", "line")):
             parts = {part.dim: part for part in offered if part.name == name}
             moved = {at: leaf for at, leaf in drifts.items() if leaf.name != name and leaf.dim in parts}
-            if len(moved) > 1:
+            if len({leaf.dim for leaf in moved.values()}) > 1:
 
                 def make(moved: dict[Path, Base] = moved, parts: dict[int | None, Base] = parts) -> Kernel:
                     new = {at: self._in_place_of(leaf, parts[leaf.dim], None) for at, leaf in moved.items()}

@@ -160,16 +160,12 @@ class Scan:
         return _best_change(x, *_excess(alpha @ columns, np.array(means), _energies(columns, inverse), most))
 
     def fading(self, effect: Floats, dim: int) -> Change | None:
-        """Where along the input one side most wants less of a part's amplitude, by a parabola."""
+        """Where along the input one side gains most by losing a part, which is taken at its fitted values."""
         x, alpha, inverse, effect = self._along(dim, effect)
-        running = np.cumsum(effect * alpha, axis=1)
-        fitted = running[:, -1:]
-        before = (np.triu(np.broadcast_to(fitted, running.shape)) + running)[:, :-1]
-        rising = np.cumsum(alpha * fitted[:, 0] - (inverse * effect).sum(axis=1))
-        slopes = np.stack([rising[:-1], rising[-1] - rising[:-1]])
-        curvatures = 0.5 * _energies(np.stack([before, 2 * fitted - before]), inverse) + _TINY
-        sizes = np.clip(slopes / curvatures, -1.0, 0.0)
-        return _best_change(x, sizes, sizes * (slopes - 0.5 * curvatures * sizes))
+        fitted = np.broadcast_to((effect @ alpha)[:, None], (len(x), len(x) - 1))
+        columns = np.stack([np.triu(fitted), np.tril(fitted, -1)])
+        gains = -alpha @ columns - 0.5 * _energies(columns, inverse)
+        return _best_change(x, np.full(gains.shape, -1.0), gains)
 
     def _along(self, dim: int, effect: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The input, α, H and the effect, in the input's order."""

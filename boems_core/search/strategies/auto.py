@@ -89,11 +89,10 @@ class Auto(Strategy):
         return LIGHT if knows_seasons else _FOR_A_CHILD if proposal.origin.parents else usual
 
     def is_settled_by(self, evaluation: Evaluation) -> bool:
-        return (
-            self.best is not None
-            and evaluation.merit <= self.best.merit
-            and (self._chooser.is_last(evaluation, self.best) or self._is_like_its_sisters(self.best))
-        )
+        if (best := self.best) is None:
+            return False
+        is_like_sisters = evaluation.merit <= best.merit and self._is_like_its_sisters(best)
+        return is_like_sisters or self._chooser.is_last(evaluation, best)
 
     def _is_like_its_sisters(self, best: Evaluation) -> bool:
         """Whether the most promising moves have found nothing clearly better than another group's model."""
