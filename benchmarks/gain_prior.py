@@ -25,8 +25,9 @@ from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.tree import size
 from boems_core.reading.loading import load_dataset
 from boems_core.search import gains
-from boems_core.search.choosing import Chooser, Option
+from boems_core.search.choosing import Chooser
 from boems_core.search.moves import Move
+from boems_core.search.options import Option
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import auto
@@ -178,7 +179,7 @@ def fitted_prior(runs):
 
 def main():
     parser = options(__doc__)
-    parser.add_argument("--rounds", type=int, nargs="*", default=[0, 1, 2], help="their seeds")
+    parser.add_argument("--rounds", type=int, nargs="*", default=range(5), help="their seeds")
     parser.add_argument("--only", default="", help="a pattern for the names of the searches to add")
     given = parser.parse_args()
     for seed in given.rounds[: 1 if given.quick else None] or [None]:

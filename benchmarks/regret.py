@@ -10,7 +10,6 @@ import inspect
 import json
 import re
 import time
-from pathlib import Path
 from urllib.parse import unquote
 
 import numpy as np
@@ -166,24 +165,6 @@ def has_run(half, names, label, seeds):
     return all((label, str(seed)) in stored(half, name) for name in names for seed in seeds)
 
 
-def plot(half, names, labels, seeds, out):
-    from matplotlib import pyplot
-
-    figure, axes = pyplot.subplots(1, len(GROUPS), figsize=(10, 3), sharey=True, layout="constrained")
-    for axis, (group, sorts) in zip(axes, GROUPS.items(), strict=True):
-        some = [name for name in names if name.split()[0] in sorts]
-        for place, label in enumerate(labels):
-            if some and has_run(half, some, label, seeds):
-                gaps = shortfalls(half, some, label, seeds).mean(axis=(0, 1))
-                style = {"color": f"C{place}", "linewidth": 1.2 if place else 2.5, "label": label.replace("_", " ")}
-                axis.semilogy(np.arange(1, BUDGET + 1), gaps, **style)
-        axis.set(title=group, xlabel="evaluations")
-        axis.set_yticks([1, 3, 10, 30, 100], ["1", "3", "10", "30", "100"])
-    axes[0].set_ylabel("mean shortfall in log evidence")
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=len(labels))
-    figure.savefig(out, dpi=100)
-
-
 def main():
     parser = options(__doc__)
     parser.add_argument("--half", choices=structures.HALVES, default="reported")
@@ -195,7 +176,6 @@ def main():
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", default="", help="a pattern for the datasets' names")
     parser.add_argument("--collect", action="store_true", help="only fill the cache")
-    parser.add_argument("--out", type=Path, help="an image of the curves")
     given = parser.parse_args()
     half, seeds = given.half, range(1 if given.quick else given.seeds)
     names = [name for name in names_in(half) if re.search(given.only, name)][: 1 if given.quick else None]
@@ -213,8 +193,6 @@ def main():
     if labels and not given.collect:
         report_each(half, names, labels + given.beside, seeds)
         report(half, names, labels + given.beside, seeds)
-        if given.out:
-            plot(half, names, labels + given.beside, seeds, given.out)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
@@ -31,6 +31,7 @@ from boems_core.search.gains import (
 from boems_core.search.genetic import novel
 from boems_core.search.jumps import jumps_of, pauses_of
 from boems_core.search.moves import WEAK, Move, Moves
+from boems_core.search.options import Family, Option
 from boems_core.search.records import Candidate, Evaluation, Proposal
 from boems_core.search.scan import Scan
 from boems_core.search.score_test import score_test
@@ -62,46 +63,6 @@ class _Pace(NamedTuple):
 
 _ON_FEW_ROWS, _ON_MORE_ROWS = _Pace((10, 6), 0.1, 4), _Pace((4, 2), 0.15, 1)
 _ON_LONG_DATA = _Pace((0, 0), _SOME_HOPE, 1)  # a test would cost a third of a fit, which it does not earn back
-
-
-@dataclass(eq=False)
-class Family:
-    """A parent's moves, with what is known of each."""
-
-    parent: Evaluation
-    moves: list[Move]
-    best_hint: float
-    tags: np.ndarray
-    priors: Floats
-    """(moves, stages, 2)"""
-    is_open: np.ndarray
-    tests: Floats
-    """(moves, 2): the gains that the score test promised and reached, in units; NaN until then."""
-    proposals: dict[int, Proposal]
-
-    @property
-    def promises(self) -> Floats:
-        return self.tests[:, 0]
-
-
-class Option(NamedTuple):
-    family: Family
-    place: int
-    mean: float
-    deviation: float
-    log_improvement: float
-
-    @property
-    def move(self) -> Move:
-        return self.family.moves[self.place]
-
-    @property
-    def tree(self) -> Kernel:
-        return self.family.proposals[self.place].tree
-
-    @property
-    def is_tested(self) -> bool:
-        return not math.isnan(self.family.promises[self.place])
 
 
 class Chooser:
@@ -214,7 +175,7 @@ class Chooser:
         family = Family(
             parent, moves, best_hint, tags, priors, np.ones(len(moves), bool), np.full((len(moves), 2), np.nan), {}
         )
-        kept = sorted(self._families, key=lambda one: -one.parent.merit * one.is_open.any())[: _PARENTS - 1]
+        kept = sorted(self._families, key=lambda one: -one.parent.merit)[: _PARENTS - 1]
         self._families = [*kept, family] if moves else kept
         return True
 
@@ -238,7 +199,7 @@ class Chooser:
             for *_, place in sorted(drops):
                 is_open = family.is_open[place] and self._is_worth_trying(family, place, best)
                 if is_open and family.proposals[place].key not in self._merits:
-                    return [Option(family, place, 0.0, 0.0, -math.inf)]
+                    return [self._by_right(family, place)]
         return []
 
     def _may_spare(self, drop: Move) -> bool:
@@ -318,7 +279,17 @@ class Chooser:
             for place, move in enumerate(family.moves if family.parent is best else ()):
                 is_open = move.is_urgent and family.is_open[place] and self._is_worth_trying(family, place, best)
                 if is_open and family.proposals[place].key not in self._merits:
-                    yield Option(family, place, 0.0, 0.0, -math.inf)
+                    yield self._by_right(family, place)
+
+    def _by_right(self, family: Family, place: int) -> Option:
+        """A move of the best model that is fitted whatever the surrogate expects, which is recorded all the same."""
+        if not self._uses("surrogate"):
+            return Option(family, place, 0.0, 0.0, -math.inf)
+        stage, parent = UNTESTED if np.isnan(family.promises[place]) else TESTED, family.parent
+        priors = self._priors(family, parent)[[place], stage]
+        means, deviations = self._surrogate.predict(family.tags[[place]], parent.tree, priors, stage)
+        worths = log_expected_improvement(means, deviations, 0.0)
+        return Option(family, place, float(means[0]), float(deviations[0]), float(worths[0]))
 
     def _test(self, option: Option, best: Evaluation) -> None:
         family, place = option.family, option.place
@@ -334,17 +305,17 @@ class Chooser:
 
     def _cost(self, tree: Kernel) -> float:
         """In proportion to a fit's seconds, but never by the clock: a run must not depend on the machine."""
-        cost, time = (
-            min(solver_of(self._brief.problem).cost(tree), 1e3) * (size(tree) + 8),
-            self._brief.grammar.long_time,
-        )
+        time = self._brief.grammar.long_time
+        cost = min(solver_of(self._brief.problem).cost(tree), 1e3) * (size(tree) + 8)
         return cost if time is None or has_fixed_rank(tree, time) else cost * _FOR_COLUMNS
 
     def _explained(self, chosen: Option, options: Sequence[Option], best: Evaluation) -> Proposal:
         """Its proposal, with a record of what was expected of it and of its first rivals."""
         proposal, scale = chosen.family.proposals[chosen.place], self._unit / self._rows
         candidates = []
-        for option in [chosen, *(one for one in options if one is not chosen)][:_RIVALS] if chosen.deviation else ():
+        for option in (
+            [chosen, *(one for one in options if one[:2] != chosen[:2])][:_RIVALS] if chosen.deviation else ()
+        ):
             low, middle, high = (scale * math.sinh(option.mean + k * option.deviation) for k in (-1, 0, 1))
             tree, improvement = option.tree, scale * math.exp(option.log_improvement)
             candidates.append(Candidate(tree, option.family.parent.merit + middle, (high - low) / 2, improvement))

@@ -1,7 +1,7 @@
 """The surrogate of `auto`: what a move will gain over its parent, before and after its score test.
 
 A gain counts as asinh(gain / unit), which is normal but for a floor, since a hopeless fit stops early. Its mean and the
-log of its deviation are linear in the move's features, with weights from simulated searches (benchmarks/gain_prior.py).
+log of its deviation are linear in the move's features, with weights from earlier searches (benchmarks/gain_prior.py).
 A Gaussian process on the errors of that prior learns, within a search, which moves pay on these rows.
 """
 
