@@ -111,6 +111,13 @@ class Dataset:
             return ()
         return spacing.calendar_seasons(self._distinct_times, self.step, self._time_column)
 
+    @property
+    def young_seasons(self) -> tuple[float, ...]:
+        """The calendar's cycles that have begun to come round again, but are not yet among `seasons`."""
+        if not self.is_series:
+            return ()
+        return spacing.calendar_seasons(self._distinct_times, self.step, self._time_column, 1.01)[len(self.seasons) :]
+
     @cached_property
     def season_steps(self) -> tuple[int, ...]:
         """Each of `seasons` as a number of rows."""

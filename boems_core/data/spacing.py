@@ -27,9 +27,9 @@ def typical_step(distinct: Floats, column: Column) -> float:
     return next((fraction for fraction in exact if abs(step / fraction - 1) < 0.02), step)
 
 
-def calendar_seasons(distinct: Floats, step: float, column: Column) -> tuple[float, ...]:
+def calendar_seasons(distinct: Floats, step: float, column: Column, repeats: float = 1.9) -> tuple[float, ...]:
     span = distinct[-1] - distinct[0] + step
-    return tuple(cycle for cycle in _CYCLES[column.unit] if 1.99 * step <= cycle <= span / 1.9)
+    return tuple(cycle for cycle in _CYCLES[column.unit] if 1.99 * step <= cycle <= span / repeats)
 
 
 def steps_in(cycle: float, distinct: Floats, step: float) -> int:

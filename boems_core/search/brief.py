@@ -29,6 +29,8 @@ class Brief:
     problem_under: Callable[[str], Problem]
     """A transform. `problem` is under the first."""
     priors: Priors
+    young_seasons: tuple[float, ...] = ()
+    """Periods of the calendar that the rows cover once, but not twice."""
     inherited: tuple[Proposal, ...] = ()
     """The leading models of an earlier search on fewer rows, with which this one opens."""
     of_sisters: tuple[Kernel, ...] = ()

@@ -104,6 +104,7 @@ class Briefing:
             self.parse,
             problem,
             priors,
+            () if self._given_periods else self._standardized(self.seen.young_seasons),
         )
 
     @property

@@ -1,6 +1,7 @@
 """The models that an experienced analyst would try first, from the base kernels that are allowed."""
 
 from collections.abc import Iterator
+from itertools import product
 
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, multiply
 from boems_core.search.brief import Brief
@@ -30,16 +31,21 @@ def sisters_models(brief: Brief) -> list[Proposal]:
 
 def _rivals(brief: Brief, time: int) -> Iterator[list[Kernel]]:
     """The first model returns to a line, with seasons that change smoothly. These repeat the last season, and go on
-    from the last level with a slope that fades: to none, or to that of the whole past."""
+    from the last level with a slope that fades: to none, or to that of the whole past. A third repeats a season that
+    the rows have shown only once."""
     offered = brief.grammar.on(time)
     rough = offered.rough[:1]
     seasons = [multiply([season(cycle, period), *rough]) for cycle in offered.cycles[:1] for period in brief.seasons]
     pulses = [pulse for cycle in offered.free_cycles[:1] for pulse in _pulses(brief, cycle)]
+    cycles, others = [*seasons, *pulses], [*drafted_terms(brief, time), *brief.grammar.calendar]
     for trend in offered.damped_trends[:1]:
         drift = trend.with_values({"variance": 1.0, "lengthscale": 20.0})
-        wanders = [*seasons, *pulses, *rough, drift, *drafted_terms(brief, time), *brief.grammar.calendar]
+        wanders = [*cycles, *rough, drift, *others]
         yield wanders
         yield from ([*wanders, line] for line in offered.lines[:1])
+    # With no drift beside it, which would take whatever has not yet come twice.
+    for cycle, period in product(offered.cycles[:1], brief.young_seasons):
+        yield [season(cycle, period), *cycles, *offered.lines[:1], *others]
 
 
 def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:

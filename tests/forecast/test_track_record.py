@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from boems_core import search_kernels
 from boems_core.data.columns import Column
 from boems_core.data.dataset import Dataset
 from boems_core.forecast.averaging import Member, by_track_record
@@ -74,3 +76,10 @@ def test_a_trend_that_has_turned_before_is_not_trusted_to_go_on():
     data = series(200 + np.cumsum(slopes + 0.3 * noise(120)))
     low, high = Forecaster(run_search(data, SearchSettings(budget=12))).predictive(ahead(data, 24)).interval()
     assert low[-1] < data.y[-1] and high[-1] > data.y[-1] + 1.2 * 24
+
+
+def test_a_peak_that_came_once_may_come_again_a_year_later():
+    weeks = pd.date_range("2023-01-01", periods=104, freq="W")
+    y = 100 * np.exp(0.1 * noise(104) + 1.2 * np.exp(-0.5 * (((np.arange(104) % 52) - 47) / 2) ** 2))
+    forecast = search_kernels(weeks[:92], y[:92], budget=8, workers=1).forecast(12)
+    assert (forecast["upper"] > 0.9 * y[92:]).all() and (forecast["lower"] < 100).all()
