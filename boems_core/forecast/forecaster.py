@@ -76,7 +76,9 @@ class Forecaster:
         time = self.dataset.time_input
         if time is None:
             return self.models[0].predictor.limited(self._table.predictive(x, errors, noise), self._may_be_positive)
-        steps, parts = (x[:, time] - self.setup.training.x[-1, time]) / self.dataset.step, []
+        past, parts = self.setup.training.x[:, time], []
+        # A track record counts rows, of which several may share a time.
+        steps = (x[:, time] - past[-1]) / min(self.dataset.step, np.ptp(past) / (len(past) - 1) or np.inf)
         for place, model in enumerate(self.models):
             factors = self.widenings[place].at(steps) if (steps > 0).any() else np.ones((1, len(x)))
             belief = model.despite_blanks(x, partial(latent_beyond, model))

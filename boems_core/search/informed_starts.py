@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import product
 
+from boems_core.gp.likelihoods.interface import Noise
 from boems_core.kernels.tree import Base, ChangePoint, Kernel, add, multiply
 from boems_core.search.brief import Brief
 from boems_core.search.genetic import novel
@@ -21,7 +22,7 @@ def informed_starts(brief: Brief) -> list[Proposal]:
     time = brief.problem.time_input
     sums = table_starts(brief) if time is None else _for_series(brief, time)
     starts = [Proposal(add(terms), Origin(START)) for terms in sums if terms]
-    rivals = [] if time is None else [Proposal(add(terms), Origin(RIVAL)) for terms in _rivals(brief, time)]
+    rivals = [] if time is None else list(_rivals(brief, time))
     return novel([*starts[:1], *rivals, *sisters_models(brief), *starts[1:]], brief.grammar)
 
 
@@ -29,7 +30,7 @@ def sisters_models(brief: Brief) -> list[Proposal]:
     return novel([Proposal(tree, Origin("another group's best")) for tree in brief.of_sisters], brief.grammar)
 
 
-def _rivals(brief: Brief, time: int) -> Iterator[list[Kernel]]:
+def _rivals(brief: Brief, time: int) -> Iterator[Proposal]:
     """The first model returns to a line, with seasons that change smoothly. These repeat the last season, and go on
     from the last level with a slope that fades: to none, or to that of the whole past. A third repeats a season that
     the rows have shown only once."""
@@ -41,11 +42,12 @@ def _rivals(brief: Brief, time: int) -> Iterator[list[Kernel]]:
     for trend in offered.damped_trends[:1]:
         drift = trend.with_values({"variance": 1.0, "lengthscale": 20.0})
         wanders = [*cycles, *rough, drift, *others]
-        yield wanders
-        yield from ([*wanders, line] for line in offered.lines[:1])
-    # With no drift beside it, which would take whatever has not yet come twice.
+        for terms in (wanders, [*wanders, *offered.lines[:1]]):
+            yield Proposal(add(terms), Origin(RIVAL))
+    # A drift, or the first model's outliers, would take whatever has not yet come twice. So it has a noise of its own.
     for cycle, period in product(offered.cycles[:1], brief.young_seasons):
-        yield [season(cycle, period), *cycles, *offered.lines[:1], *others]
+        tree = add([season(cycle, period), *cycles, *offered.lines[:1], *others])
+        yield Proposal(tree, Origin(RIVAL), Noise(scale=0.1))
 
 
 def _for_series(brief: Brief, time: int) -> list[list[Kernel]]:

@@ -53,7 +53,7 @@ def assert_alike(forecast, then, slack=0.04):
 
 
 @pytest.mark.parametrize("name", [name for name in RESULTS_2 if name != "groups"])
-def test_a_version_2_search_forecasts_as_it_did(name):
+def test_a_version_2_search_has_its_model_and_forecasts_about_as_it_did(name):
     run, then = load_run(STORED / f"version2-{name}.jsonl"), RESULTS_2[name]
     assert (run.best.kernel, run.best.transform) == (then["kernel"], then["transform"])
     added = {"EVT.shared": 1e-9} if name == "holidays" else {}
@@ -64,7 +64,7 @@ def test_a_version_2_search_forecasts_as_it_did(name):
         assert run.last_backtest.summary()["rmse"] == then["backtest"]
 
 
-def test_version_2_groups_forecast_as_they_did():
+def test_version_2_groups_forecast_about_as_they_did():
     path, then = STORED / "version2-groups.jsonl", RESULTS_2["groups"]
     groups = load_groups(path)
     assert list(groups) == then["names"]
@@ -83,7 +83,7 @@ def test_a_version_1_trial_of_xgboost_is_the_same_model_on_a_standardized_target
 
 
 @pytest.mark.parametrize("name", RESULTS)
-def test_a_version_1_search_forecasts_as_it_did(name):
+def test_a_version_1_search_forecasts_about_as_it_did(name):
     run, then = load_run(STORED / f"version1-{name}.jsonl"), RESULTS[name]
     assert (run.best.kernel, run.best.transform) == (then["kernel"], then["transform"])
     mean, std = run.predict(pd.DataFrame(then["at"]))

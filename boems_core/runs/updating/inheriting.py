@@ -53,12 +53,13 @@ def _inherited(earlier: SearchResult, setup: Setup) -> tuple[Proposal, ...]:
         _heir(e, earlier, setup, START) for e in starts if e in members or e is max(starts, key=lambda one: one.merit)
     ]
     proposals += [_heir(e, earlier, setup, RIVAL) for e in rivals]
-    if starts and len(setup.seen.seasons) != len(earlier.setup.seen.seasons):  # the rows now span a longer season
+    if starts and (_seasons(setup) != _seasons(earlier.setup) or not rivals) and setup.seen.is_series:
         first, *others = informed_starts(setup.brief)
+        if len(setup.seen.seasons) != len(earlier.setup.seen.seasons):  # the rows now span a longer season twice
+            proposals = [replace(first, transform=name) for name in setup.transforms]
+            leaders = [earlier.best_evaluation, *members]
         kept = max(setup.transforms, key=lambda name: name == earlier.best_evaluation.transform)
-        proposals = [replace(first, transform=name) for name in setup.transforms]
         proposals += [replace(one, transform=kept) for one in others if one.origin.operator == RIVAL]
-        leaders = [earlier.best_evaluation, *members]
     proposals += [
         _heir(e, earlier, setup, EARLIER) for e in list({e.index: e for e in leaders}.values())[:_MOST_LEADERS]
     ]
@@ -66,6 +67,10 @@ def _inherited(earlier: SearchResult, setup: Setup) -> tuple[Proposal, ...]:
     for proposal in proposals:
         distinct.setdefault((proposal.key, proposal.transform), proposal)
     return tuple(distinct.values())
+
+
+def _seasons(setup: Setup) -> tuple[tuple[float, ...], ...]:
+    return setup.seen.seasons, setup.seen.young_seasons
 
 
 def _heir(evaluation: Evaluation, earlier: SearchResult, setup: Setup, operator: str) -> Proposal:
