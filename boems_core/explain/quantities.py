@@ -154,6 +154,8 @@ def rate(model: Model, dim: int, slope: Interval, is_named: bool = False) -> str
 def share_of_variance(share: float) -> str:
     if share < 0.001:
         return "under 0.1% of the variance"
+    if share > 0.999:
+        return "over 99.9% of the variance"
     return f"{share:.{1 if share < 0.1 or share > 0.99 else 0}%} of the variance"
 
 
