@@ -54,7 +54,9 @@ def widening_of(record: TrackRecord) -> Widening:
     count, first, second = ((weights * sizes**power).sum(axis=1) + 1e-9 for power in range(3))
     shown = np.log(count * second * _MEAN_SIZE**2 / first**2)
     variance = np.maximum(count * shown + _ERRORS_BEHIND_IT * _PRIOR_DOUBT**2, 0.0) / (count + _ERRORS_BEHIND_IT)
-    return Widening(mean * np.exp(-variance / 2), np.sqrt(variance))
+    median = mean * np.exp(-variance / 2)
+    # A calm can end at any step, and the rows before it ends don't show that. So it counts half.
+    return Widening(np.maximum(median, np.sqrt(median)), np.sqrt(variance))
 
 
 def _shrunk(told: Floats, pull: Floats) -> Floats:
