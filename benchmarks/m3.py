@@ -17,7 +17,7 @@ from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
 # The start is the first model, fitted with and without the log transform.
-OURS = {"BOEMS": 50, "its start, with no search": 2}
+OURS = {"BOEMS": None, "its start, with no search": 2}
 
 
 def forecast(number, budget):
