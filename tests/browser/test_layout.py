@@ -2,6 +2,7 @@
 
 import pytest
 import walking
+from playwright.sync_api import expect
 from serving import chart
 
 from boems_core.ui.navigation import PAGES
@@ -53,3 +54,10 @@ def test_the_holidays_of_a_long_kernel_whose_three_pictures_fit_a_laptop(visit):
     lowest = chart(page, "evidence").bounding_box()
     assert lowest["y"] + lowest["height"] <= 768
     assert not list(clashes_at_both_widths(page))
+
+
+def test_a_folded_chart_is_drawn_once_it_is_opened(visit):
+    page = visit("explore")
+    expect(chart(page, "understood_plot")).to_have_count(0)
+    page.get_by_text("What was understood").click()
+    expect(chart(page, "understood_plot")).to_contain_text("acceleration")
