@@ -130,12 +130,22 @@ class _Controls:
     choices: dict[str, Any]
 
     @cached_property
-    def options(self) -> ReadOptions:
-        options = ReadOptions(**{name: choice.value for name, choice in self.choices.items()})
+    def _chosen(self) -> ReadOptions | InputError:
+        """An error is kept, so that the control with the wrong value is still drawn."""
+        try:
+            options = ReadOptions(**{name: choice.value for name, choice in self.choices.items()})
+        except InputError as error:
+            return error
         return options if options.every else replace(options, aggregate=None)
+
+    @property
+    def options(self) -> ReadOptions:
+        return ReadOptions() if isinstance(self._chosen, InputError) else self._chosen
 
     @cached_property
     def outcome(self) -> Reading | InputError:
+        if isinstance(self._chosen, InputError):
+            return self._chosen
         return _cached((self.table, self.options), lambda: read_table(self.table, self.options))
 
     @property

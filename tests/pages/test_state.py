@@ -166,3 +166,11 @@ def test_the_files_of_those_longest_away_go_first(monkeypatch):
     for name in "abac":
         desk.desk_of(name).keep("data", Upload(name, b"0123456789"))
     assert [len(desk.desk_of(name).files) for name in "abc"] == [1, 0, 1]
+
+
+def test_a_wrong_time_zone_can_be_put_right(open_app, plain):
+    app = open_app("explore", sample="airline")
+    control(app.text_input, "Time zone").set_value("Berlin").run()
+    assert "There is no time zone 'Berlin'" in plain(app.sidebar.error)
+    control(app.text_input, "Time zone").set_value("").run()
+    assert not app.error and not control(app.button, "Start").disabled
