@@ -9,15 +9,26 @@ from boems_core.search.palette import Palette
 from boems_core.search.survey import MANY_INPUTS, MANY_ROWS
 
 _IDLE = 0.1  # a relevance: the lengthscale is ten standard deviations
-_FINER = 3.0
+_FINER, _STEP_DOWN = 3.0, 2.0
 
 
 def table_starts(brief: Brief) -> list[list[Kernel]]:
-    """The terms of each. Of many inputs, only those that the survey found to matter. Moves may add the others."""
+    """The terms of each. Of many inputs, only those that the survey found to matter. Edits may add the others."""
     relevance = brief.problem.rows.relevance
     ranked = sorted(range(len(relevance)), key=lambda dim: -relevance[dim])
     idle = {dim for dim in ranked[MANY_INPUTS:] if relevance[dim] < _IDLE}
-    offers = [brief.grammar.on(dim) for dim in range(brief.inputs) if dim not in idle]
+    main, further = _starts_on(brief, [dim for dim in range(brief.inputs) if dim not in idle])
+    # Edits would drop idle inputs one base kernel at a time. Where several lie well below the rest, try without them.
+    rates = [max(relevance[dim], 1e-4) for dim in ranked]
+    steps = {cut: rates[cut - 1] / rates[cut] for cut in range(1, len(rates) - 1) if rates[cut] < _IDLE}
+    if steps and steps[cut := max(steps, key=steps.__getitem__)] > _STEP_DOWN:
+        main += _starts_on(brief, sorted(ranked[:cut]))[0]
+    return main + further
+
+
+def _starts_on(brief: Brief, dims: list[int]) -> tuple[list[list[Kernel]], list[list[Kernel]]]:
+    """The main ones, and further ones."""
+    relevance, offers = brief.problem.rows.relevance, [brief.grammar.on(dim) for dim in dims]
 
     def each(preferred: Callable[[Palette], list[Base]]) -> list[Base]:
         return [kernel for one in offers for kernel in (preferred(one) + one.categories + one.smooth)[:1]]
@@ -40,12 +51,6 @@ def table_starts(brief: Brief) -> list[list[Kernel]]:
         joint(mixed) + joint(rough),
         joint(between) + joint(between, _FINER),
         joint(smooth) + joint(smooth, _FINER),
-    ]
-    return [
-        *(two_scales if brief.problem.size >= MANY_ROWS else ()),
-        joint(smooth),
-        [*joint(smooth), *alone],
-        [*each(lambda one: one.lines)],
-        [*alone],
-        [*offers[0].levels[:1]],
-    ]
+    ] * (brief.problem.size >= MANY_ROWS)
+    plain: list[list[Kernel]] = [[*each(lambda one: one.lines)], [*alone], [*offers[0].levels[:1]]]
+    return [*two_scales[:1], joint(smooth), [*joint(smooth), *alone]], [*two_scales[1:], *plain]

@@ -171,3 +171,10 @@ def test_a_model_with_the_wrong_transform_lends_its_mean_but_not_its_band():
     found = TableAverage([plain, logs], [0.5, 0.5]).predictive(new, None, True)
     assert found.mean == pytest.approx((plain.predictive(new).mean + logs.predictive(new).mean) / 2, rel=1e-3)
     assert found.std / found.mean == pytest.approx([0.2, 0.2], abs=0.05)
+
+
+def test_the_opening_models_try_without_several_idle_inputs_at_once():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(160, 8))
+    data = load_dataset(Arrays(x, np.sin(x[:, 1]) * x[:, 4] + rng.normal(0, 0.1, 160)))
+    assert run_search(data, SearchSettings(budget=6)).best.inputs_read == [1, 4]
