@@ -25,7 +25,7 @@ _LEADERS, _LEADERS_OF_MANY_ROWS = 8, 3
 _SMALLEST_WEIGHT = 0.01
 # A search overfits by tens in log evidence. So its opening models keep this much, as the first does among those,
 # until they fall further behind than that.
-_SHARE_OF_PLAINER, _LAG_THAT_HALVES_IT = 0.7, 30.0
+_SHARE_OF_PLAINER, _LAG_THAT_HALVES_IT, _MOST_LAG_FOR_A_ROW = 0.7, 30.0, 0.4
 _FEWEST_TO_STACK, _HALF_STACKED = 100, 600  # rows
 _STARTS_STACKED, _RESAMPLES = 5, 20
 _TRUST_IN_THE_BAND = 100  # as if so many more rows had shown it to be right
@@ -62,7 +62,8 @@ def table_weights(result: SearchResult) -> list[tuple[Evaluation, float]]:
         return weights
 
     def with_share(weights: Floats, plainer: Floats, lag: float) -> Floats:
-        return weights + (plainer - weights) * _SHARE_OF_PLAINER / (1 + (rows * lag / _LAG_THAT_HALVES_IT) ** 4)
+        halving = min(_LAG_THAT_HALVES_IT / rows, _MOST_LAG_FOR_A_ROW)
+        return weights + (plainer - weights) * _SHARE_OF_PLAINER / (1 + (lag / halving) ** 4)
 
     starts = [e for e in alike if e.origin.operator == START]
     weights = with_stacking(by_evidence(alike[:most]), alike)

@@ -140,7 +140,7 @@ def weights_behind(data, kernels, lags, others="proposed"):
     return {member.evaluation.index: member.weight for member in members}
 
 
-@pytest.mark.parametrize(("lag", "share"), [(25, 0.3), (50, 0.12), (500, 0)])
+@pytest.mark.parametrize(("lag", "share"), [(16, 0.059), (50, 0), (8, 0.427)])
 def test_a_tables_start_keeps_a_share_while_it_is_not_far_behind(lag, share):
     weights = weights_behind(table(20), ["LIN_1", "SE_1"], [lag, 0])
     assert weights.get(0, 0) == pytest.approx(share, abs=0.002) and weights[1] == pytest.approx(1 - share, abs=0.002)
