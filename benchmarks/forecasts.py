@@ -13,6 +13,7 @@ from harness import cached, options, table
 
 from boems_core.forecast.forecaster import Forecaster
 from boems_core.reading.loading import load_dataset
+from boems_core.reading.options import ReadOptions
 from boems_core.search.result import run_search
 from boems_core.search.settings import SearchSettings
 
@@ -26,7 +27,8 @@ LEAST_RATIO = 0.1  # or one lucky forecast would carry a geometric mean
 
 def past_and_future(folder, task, origin):
     """Origins are a horizon apart, or closer if they would leave fewer than half of the rows."""
-    whole = load_dataset(folder / f"{task.series}.csv")
+    *inputs, target = pd.read_csv(path := folder / f"{task.series}.csv", nrows=0).columns
+    whole = load_dataset(path, ReadOptions(x=tuple(inputs), y=target))
     last = len(whole) - task.horizon
     end = last - origin * int(np.clip(last // 2 // ORIGINS, 1, task.horizon))
     return whole.take(slice(end)), whole.take(slice(end, end + task.horizon))

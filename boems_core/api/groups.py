@@ -152,7 +152,10 @@ class Groups:
         at: Source | None = None,
         level: float | Sequence[float] = 95,
     ) -> None:
-        """Writes the page of `boems report` as a new HTML file at `path`. The rest is as for `forecast`."""
+        """Writes the page of `boems report` as a new HTML file at `path`.
+
+        `horizon`, `at` and `level` are as for `forecast`.
+        """
         from boems_core.plots.report import groups_html  # Plotly is slow to import
 
         log, asks = self._log, horizon is not None or at is not None
