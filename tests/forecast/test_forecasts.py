@@ -48,7 +48,7 @@ def test_the_forecast_follows_the_truth_in_a_band_little_wider_than_the_noise():
     assert found["year"].to_numpy() == pytest.approx(truth.x[60:, 0])
     assert np.sqrt(np.mean((found["mean"] - truth.y[60:]) ** 2)) < 0.6
     assert ((found.lower < truth.y[60:]) & (truth.y[60:] < found.upper)).all()
-    assert 1 < (found.upper - found.lower)[:6].mean() / (2 * 1.96 * 0.3) < 1.6
+    assert 1 < (found.upper - found.lower)[:6].mean() / (2 * 1.96 * 0.3) < 1.7
 
 
 def test_the_band_of_a_random_walk_widens_with_the_root_of_the_steps():

@@ -74,8 +74,8 @@ def test_text_is_one_input_and_an_id_or_a_constant_is_none():
 
 
 def test_too_many_levels_or_inputs_are_refused():
-    with pytest.raises(InputError, match="limit of 200"):
-        read("name,size,y", *(f"item {i},{i % 7},{i % 9}" for i in range(201)), x=("name", "size"))
+    with pytest.raises(InputError, match=r"limit of 1,?000"):
+        read("name,size,y", *(f"item {i},{i % 7},{i % 9}" for i in range(1_001)), x=("name", "size"))
     with pytest.raises(InputError, match="limit of 50"):
         read(*(",".join(map(str, row)) for row in np.random.default_rng(0).random((10, 52))))
 
