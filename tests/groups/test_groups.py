@@ -71,6 +71,15 @@ def test_several_columns_name_a_group_and_a_plan_may_have_only_one(boems, csv, t
     assert load_groups(run)["south", "8"].best.kernel
 
 
+def test_an_input_that_is_constant_in_one_group_is_one_column_of_a_plans_forecast(boems, csv):
+    rows = sales(SHOPS).assign(promo=[0, 1, 0] * 10 + [0] * 30)
+    plan = csv(pd.DataFrame({"id": ["a", "b"], "month": ["2022-07-01", "2022-08-01"], "promo": [1, 0]}), "plan.csv")
+    columns = ("--by", "shop", "--x", "month", "--x", "promo", "--y", "sales")
+    found = frame(boems("forecast", csv(rows), *columns, "--at", plan, *QUICK))
+    assert list(found) == ["shop", "month", "promo", "mean", "lower", "upper", "id"]
+    assert found["promo"].tolist() == [1, 0, 1, 0]
+
+
 def test_the_worst_come_first_and_warnings_reach_every_result(boems, csv, tmp_path):
     rows = pd.concat([sales(SHOPS), sales([{"shop": "new"}], range(3))], ignore_index=True)
     rows.loc[59, "sales"] = 5  # the last of the south

@@ -46,8 +46,9 @@ class Forecasts:
 
     @property
     def table(self) -> pd.DataFrame:
-        """The group, then as `Forecast.table`. A group lacks an input that is constant in it."""
-        each = list(self.each.values())
+        """The group, then as `Forecast.table`. An input that is constant in a group has only a plan's values there."""
+        names = {name for one in self.each.values() for name in one.inputs}
+        each = [_with_inputs(one, names) for one in self.each.values()]
         sizes = [len(one.times) for one in each]
         labels = pd.DataFrame(np.repeat(np.array(list(self.each), dtype=object), sizes, axis=0), columns=list(self.by))
         parts = zip(*((one.inputs, one.values, one.others) for one in each), strict=True)
@@ -329,6 +330,13 @@ def summed_rows(datasets: Sequence[Dataset], name: str) -> Dataset:
     sums = rows.groupby(level=0).sum().loc[: min(map(_end, datasets))]
     x, column = coordinates_of(first, sums.index)[:, None], first.inputs[first.time_input]
     return Dataset(x, sums.to_numpy(), (column,), first.target, name, 0)
+
+
+def _with_inputs(forecast: Forecast, names: set[str]) -> Forecast:
+    """A plan's further columns join the inputs if they have one of these `names`."""
+    given = {name: values for name, values in forecast.others.items() if name in names}
+    others = {name: values for name, values in forecast.others.items() if name not in names}
+    return replace(forecast, inputs={**forecast.inputs, **given}, others=others)
 
 
 def _stacked(parts: Sequence[Columns], sizes: Sequence[int]) -> pd.DataFrame:
