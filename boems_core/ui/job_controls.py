@@ -13,6 +13,7 @@ from boems_core.base.numerals import numeral
 from boems_core.base.wording import counted
 from boems_core.runs.execution.jobs import Job, Status, Work
 from boems_core.runs.runtime import RunView
+from boems_core.runs.storage.groups import GroupsLog
 from boems_core.ui.runtime import is_shared_server, runtime, visitor_id
 from boems_core.ui.state import Number, Text, forget_choices, say_if_outdated
 from boems_core.ui.state.memory import write_address
@@ -179,13 +180,19 @@ def run_controls(view: RunView) -> None:
         _offer_more(
             view, "seconds", Number("go_on", min(2 * seconds, 1e7), "Seconds in all", tip, low=seconds, high=1e7)
         )
-    elif (spent := status.done if view.log.kind == "search" else view.log.settings.budget) < MAX_BUDGET:
+    elif (spent := _spent(view)) < MAX_BUDGET:
         tip, usual = (
             "The new total. The run will equal one that had it from the start.",
             min(2 * spent or 1, MAX_BUDGET),
         )
         _offer_more(view, "budget", Number("go_on", usual, "Budget", tip, low=spent + 1, high=MAX_BUDGET))
     show_progress(status, "trial" if view.log.kind == "tuning" else view.log.unit, seconds is not None)
+
+
+def _spent(view: RunView) -> int:
+    if isinstance(view.log, GroupsLog):
+        return view.log.spent
+    return view.status.done if view.log.kind == "search" else view.log.settings.budget
 
 
 def _offer_more(view: RunView, setting: str, total: Number) -> None:

@@ -106,6 +106,16 @@ def test_a_larger_budget_equals_having_had_it(groups):
         groups.resume(2)
 
 
+def test_groups_that_ended_early_go_on_to_any_larger_total():
+    groups = search_groups(sales(SHOPS, range(12)), "shop", workers=1)
+    most = max(len(groups[shop].history) for shop in groups)
+    assert most < 49
+    longer = groups.resume(most + 1, workers=1)
+    assert [len(longer[shop].history) for shop in longer] == [most + 1] * 2
+    with pytest.raises(InputError, match=f"a group {most} evaluations"):
+        groups.resume(most - 1)
+
+
 def test_an_update_takes_new_groups_and_names_those_without_rows(boems, csv, groups, tmp_path):
     groups.save(run := tmp_path / "run.jsonl")
     before = run.read_bytes()

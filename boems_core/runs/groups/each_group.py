@@ -117,6 +117,7 @@ def _standing(log: SearchLog, trouble: list[str]) -> Standing:
         update=changes,
         notes=tuple(result.notes),
         warnings=(*trouble, *revisions, *warnings_of(result)),
+        evaluations=len(log.records),
     )
 
 

@@ -63,6 +63,7 @@ class Standing:
     warnings: tuple[str, ...] = ()
     problem: str = ""
     """Why it has no search."""
+    evaluations: int = 0
 
 
 class Searched(NamedTuple):
@@ -123,6 +124,15 @@ class GroupsLog(RunLog):
         found = {at: one for at, one in self.earlier.items() if one.fingerprint == self.datasets[at].fingerprint}
         return dict(sorted((found | {one.group: one for one in self.records}).items()))
 
+    @property
+    def spent(self) -> int:
+        """The budget of each group. If none was given, searches may end early, and it is the length of the longest."""
+        search = self.settings.search
+        if search.budget is None and search.seconds is None:
+            longest = max((one.standing.evaluations for one in self.searched.values()), default=0)
+            return min(longest, self.settings.budget)
+        return self.settings.budget
+
     def finished(self, further: Iterable[Searched] = ()) -> Self:
         log = super().finished(further)
         return replace(log, earlier={}) if log.earlier else log
@@ -131,9 +141,9 @@ class GroupsLog(RunLog):
         """With a `budget` for each search, or a `backtest` of each, every group is taken up again."""
         settings = self.settings
         if budget is not None:
-            if budget < settings.budget and settings.further is None and settings.search.seconds is None:
+            if budget < self.spent and settings.further is None and settings.search.seconds is None:
                 raise InputError(
-                    f"Each group has a budget of {settings.budget:,} already. The budget is the new total for each, "
+                    f"The run already gives a group {self.spent:,} evaluations. The budget is the new total for each, "
                     "so give a larger one."
                 )
             search = replace(settings.search, budget=budget, seconds=None)

@@ -163,7 +163,7 @@ def for_each_group(
         draw(session_cached((title, log, request, *chosen.values()), lambda: deque(work(map), 1).pop()))
         return
     where = {_AHEAD: request.ahead} if isinstance(request.ahead, int) else {_PLAN.label: _PLAN.value}
-    done = {"Groups searched": len(log.searched), "Evaluations": log.settings.budget}
+    done = {"Groups searched": len(log.searched), "Evaluations": log.spent}
     background = Background(
         title.lower(), {"Where": _AHEAD if _AHEAD in where else _AT} | where | chosen | done, run_id
     )
