@@ -41,7 +41,7 @@ _MODELS_KEPT = 12
 _RULED_OUT = 20  # the odds against a model past which a 95% interval may ignore it: Occam's window
 _MOST_RIVALS = 6  # each costs the intervals one more such matrix
 _CAUSES_NAMED = 3
-ENDED_EARLY = "The search ended after {} models, since it expected little from more. Give a budget to go on."
+ENDED_EARLY = "The search ended after {} models, since it expected little from more. It can be continued."
 BORROWS = (
     "Its rows are too few to show a season, so it borrows that of the longer groups, with their holidays and events. "
     "A search or a backtest of this group apart from the others goes without. Undo it with --without borrowing."

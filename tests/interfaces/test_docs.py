@@ -15,6 +15,7 @@ import pytest
 from serving import free_port
 
 from boems_core.search import settings
+from boems_core.search.settings import DEFAULT_BUDGET
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -64,10 +65,11 @@ def test_commands_run(boems, page):
 
 
 @pytest.mark.slow
-def test_the_readme_shows_what_comes_out(boems):
+def test_the_readme_shows_what_comes_out(boems, monkeypatch):
+    monkeypatch.setattr(settings, "DEFAULT_BUDGET", DEFAULT_BUDGET)
     search, forecast = commands(ROOT / "README.md")
     told, table, _ = blocks(ROOT / "README.md", "text")
-    assert set(told.splitlines()) <= set(boems(*search, "--budget", 50, "--workers", 1).stdout.splitlines())
+    assert set(told.splitlines()) <= set(boems(*search, "--workers", 1).stdout.splitlines())
     assert pd.read_csv(io.StringIO(boems(*forecast).stdout)).round(1).to_csv(index=False) == table
 
 
