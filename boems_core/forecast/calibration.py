@@ -21,6 +21,7 @@ _PRIOR_MEANS, _PRIOR_PRECISIONS = np.array([[-0.08, 0.15], [1.0, 0.15]]), np.arr
 _PRIOR_CHANCES = (0.97, 0.03)
 _PRIOR_DOUBT, _ERRORS_BEHIND_IT = 0.38, 50.0
 _NARROWEST = 0.2
+_HINDSIGHT = 9.0  # fitted to yearly and quarterly series of 8 to 31 rows
 
 
 class Widening(NamedTuple):
@@ -36,7 +37,8 @@ class Widening(NamedTuple):
         return np.exp([np.interp(steps, known, np.append(0.0, end)) for end in ends])
 
 
-def widening_of(record: TrackRecord) -> Widening:
+def widening_of(record: TrackRecord, rows: float = np.inf) -> Widening:
+    """The fewer `rows` the model's values rest on, the more the record flatters it, above all far ahead."""
     errors = np.clip(record.standardized, -_LARGEST, _LARGEST)
     sizes, weights = np.abs(errors) / _MEAN_SIZE, record.counted * record.recency
     weights = weights * _independent_share(errors, weights)[:, None]
@@ -56,7 +58,8 @@ def widening_of(record: TrackRecord) -> Widening:
     variance = np.maximum(count * shown + _ERRORS_BEHIND_IT * _PRIOR_DOUBT**2, 0.0) / (count + _ERRORS_BEHIND_IT)
     median = mean * np.exp(-variance / 2)
     # A calm can end at any step, and the rows before it ends don't show that. So it counts half.
-    return Widening(np.maximum(median, np.sqrt(median)), np.sqrt(variance))
+    median = np.maximum(median, np.sqrt(median))
+    return Widening(median * (1 + _HINDSIGHT * np.sqrt(np.arange(1, len(median) + 1) / rows**3)), np.sqrt(variance))
 
 
 def _shrunk(told: Floats, pull: Floats) -> Floats:

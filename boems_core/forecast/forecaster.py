@@ -110,7 +110,8 @@ class Forecaster:
 
     @cached_property
     def widenings(self) -> list[Widening]:
-        return [widening_of(self._record(member.evaluation)) for member in self.members]
+        rows = np.inf if self._result.setup.measured.loan else len(self.setup.training)  # a borrower has its sisters'
+        return [widening_of(self._record(member.evaluation), rows) for member in self.members]
 
     def _model(self, evaluation: Evaluation) -> Model:
         if (index := evaluation.index) not in self._models:

@@ -83,3 +83,10 @@ def test_a_peak_that_came_once_may_come_again_a_year_later():
     y = 100 * np.exp(0.1 * noise(104) + 1.2 * np.exp(-0.5 * (((np.arange(104) % 52) - 47) / 2) ** 2))
     forecast = search_kernels(weeks[:92], y[:92], budget=8, workers=1).forecast(12)
     assert (forecast["upper"] > 0.9 * y[92:]).all() and (forecast["lower"] < 100).all()
+
+
+@pytest.mark.parametrize(("rows", "least", "most"), [(12, 1.2, 1.6), (400, 1.0, 1.01)])
+def test_the_band_of_few_rows_allows_for_values_that_were_fitted_to_them(rows, least, most):
+    forecaster = Forecaster(fit_model(series(np.cumsum(noise(rows))), "MAT12", PLAIN))
+    factors = forecaster.widenings[0].median / widening_of(TrackRecord.of(forecaster.models[0])).median
+    assert least < factors[0] < factors[-1] < most

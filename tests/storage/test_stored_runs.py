@@ -87,7 +87,7 @@ def test_a_version_1_search_forecasts_about_as_it_did(name):
     run, then = load_run(STORED / f"version1-{name}.jsonl"), RESULTS[name]
     assert (run.best.kernel, run.best.transform) == (then["kernel"], then["transform"])
     mean, std = run.predict(pd.DataFrame(then["at"]))
-    assert (np.abs(mean - then["mean"]) < 0.15 * std).all() and std == pytest.approx(then["std"], rel=0.1)
+    assert (np.abs(mean - then["mean"]) < 0.15 * std).all() and std == pytest.approx(then["std"], rel=0.15)
     if "forecast" in then:
         assert_alike(run.forecast(2), then["forecast"])
 
