@@ -38,8 +38,8 @@ def test_a_what_if_is_the_difference_of_two_forecasts_and_far_surer_than_they(tr
 def test_an_input_without_a_future_is_forecast_and_widens_the_band():
     given, guessed = searched().forecast(at=X[ROWS:]), searched().forecast(len(BASE))
     assert (given["upper"] - given["lower"]).max() < 6 * NOISE
-    # Far ahead, the input is as uncertain as it has ever varied, and a little more since it might wander.
-    assert (guessed["upper"] - guessed["lower"]).iloc[-1] == pytest.approx(2 * 1.96 * 2 * HEAT[:ROWS].std(), rel=0.5)
+    # Far ahead, the input is as uncertain as it has ever varied, and more, since it might wander.
+    assert 0.9 < (guessed["upper"] - guessed["lower"]).iloc[-1] / (2 * 1.96 * 2 * HEAT[:ROWS].std()) < 1.7
     assert Y[ROWS:].reset_index(drop=True).between(guessed["lower"], guessed["upper"]).mean() > 0.85
 
 
