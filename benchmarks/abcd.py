@@ -1,6 +1,9 @@
 """Extrapolation on the 13 series of Lloyd et al. (2014), against the Automatic Statistician's RMSE.
 
-python benchmarks/abcd.py FOLDER [--quick]      FOLDER holds abcd/ and reference/abcd_rmse.csv
+python benchmarks/abcd.py FOLDER [--quick]
+
+FOLDER holds abcd/NAME-train.csv and abcd/NAME-test.csv (year, value), and reference/abcd_rmse.csv (series,
+abcd_accuracy), from James Lloyd's gpss-research. Most series are from Rob Hyndman's Time Series Data Library.
 """
 
 import numpy as np

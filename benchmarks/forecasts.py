@@ -21,7 +21,7 @@ QUANTILES = np.array([0.025, 0.1, 0.5, 0.9, 0.975])
 PEERS = ["chronos2", "prophet", "statsforecast"]
 ORIGINS = 5
 REPORTED_KINDS = ["nature", "markets", "yearly", "inputs"]
-"""No setting was chosen on these."""
+"""No weight or width was tuned on these series. docs/benchmarks.md says what else has seen them."""
 LEAST_RATIO = 0.1  # or one lucky forecast would carry a geometric mean
 
 
