@@ -239,7 +239,10 @@ class Run:
         at: Any = None,
         level: float | Sequence[float] = 95,
     ) -> None:
-        """Writes the page of `boems report` as a new HTML file at `path`. The rest is as for `forecast`."""
+        """Writes the page of `boems report` as a new HTML file at `path`.
+
+        `horizon`, `at` and `level` are as for `forecast`.
+        """
         from boems_core.plots.report import report_html  # Plotly is slow to import
 
         log, band, forecast = as_search(self._log), Band.at(level), None

@@ -64,7 +64,6 @@ def test_commands_run(boems, page):
         assert result.exit_code == 0, (command, result.stderr)
 
 
-@pytest.mark.slow
 def test_the_readme_shows_what_comes_out(boems, monkeypatch):
     monkeypatch.setattr(settings, "DEFAULT_BUDGET", DEFAULT_BUDGET)
     search, forecast = commands(ROOT / "README.md")
