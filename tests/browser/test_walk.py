@@ -19,7 +19,7 @@ SHOPS = "month,shop,sales\n" + "\n".join(
 MAY_CHANGE_NOTHING = {
     # Another way to read a file matters only if the file can be read in two ways.
     *("Order of dates", "Decimal mark", "Periods run across the columns", "Encoding", "Error bars", "Missing codes"),
-    *("Time zone", "Times without a row", "Far rows"),
+    *("Time zone", "Times without a row", "Far rows", "Pool repeats"),
     "Drag to leave out",  # is about the next drag
 }
 
