@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import softmax
 
 from boems_core.base.arrays import Floats
-from boems_core.forecast.table_average import table_weights
+from boems_core.forecast.table_average import averageable, table_weights
 from boems_core.forecast.track_record import TrackRecord
-from boems_core.gp.observations.transforms import TRANSFORMS, Angle
+from boems_core.gp.observations.transforms import TRANSFORMS
 from boems_core.gp.solvers.subsets import EXACT_ROWS
 from boems_core.search.informed_starts import RIVAL, START
 from boems_core.search.records import Evaluation
@@ -38,8 +38,7 @@ def members_of(result: SearchResult) -> list[Member]:
         return [Member(*pair) for pair in table_weights(result)]
     best = result.best_evaluation
     rows = result.setup.problem(best.transform).size
-    # An angle can't be averaged with a plain number.
-    alike = [e for e in result.ranked if (e.transform == Angle.name) == (best.transform == Angle.name)]
+    alike = averageable(result)
     leaders = alike[: _MOST_LEADERS_ON_LONG_DATA if len(result.setup.training) > EXACT_ROWS else _MOST_LEADERS]
     seats = [[e for e in seat if e in alike] for seat in opening_seats(result.evaluations)]
     weights: Counter[int] = Counter()

@@ -37,11 +37,15 @@ Belief = tuple[Floats, Latent]
 """Coordinates, and the function there."""
 
 
+def averageable(result: SearchResult) -> list[Evaluation]:
+    """The best model and those that can join it, in their ranking. An angle can't be averaged with a plain number."""
+    return [e for e in result.ranked if (e.transform == Angle.name) == (result.ranked[0].transform == Angle.name)]
+
+
 def table_weights(result: SearchResult) -> list[tuple[Evaluation, float]]:
     """The heaviest first. The evidence sets them and, the more rows there are, the errors on rows left out."""
     rows = result.setup.problem(result.best_evaluation.transform).size
-    # An angle can't be averaged with a plain number.
-    alike = [e for e in result.ranked if (e.transform == Angle.name) == (result.ranked[0].transform == Angle.name)]
+    alike = averageable(result)
     most = _LEADERS_OF_MANY_ROWS if rows > MOST_DENSE_ROWS else _LEADERS
     errors_of = cache(lambda index: _errors(result.model(index)))
 
