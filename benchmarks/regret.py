@@ -25,7 +25,7 @@ REAL = {
     "reported": ("solar", "wheat", "sulphuric", "call-centre", "wages", "housing"),
 }
 REAL_TABLES, REAL_ROWS = ("concrete", "housing"), 140
-DRAWS = {"series": 18, "table": 4, "plug-in": 9}
+DRAWS = {"series": 18, "table": 4, "plug-in": 24}
 GROUPS = {"draws": ("series", "table"), "plug-in": ("plug-in",), "real": ("real",), "kinds": ("kind",)}
 SERIES_KERNELS = ("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "C", "WN", "CP")
 TABLE_KERNELS = ("SE", "RQ", "LIN", "MAT32", "C")

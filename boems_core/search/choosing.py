@@ -75,7 +75,7 @@ class Chooser:
         self._pace = _ON_FEW_ROWS if self._rows <= _ROWS_OF_UNIT else _ON_MORE_ROWS
         self._pace = _ON_LONG_DATA if scoring.leaves_out or scoring.is_in_blocks else self._pace
         self._tests = self._pace.tests if self._uses("score test") else (0, 0)
-        self._surrogate = GainSurrogate()
+        self._surrogate = GainSurrogate(learns=self._uses("learning"))
         self._families: list[Family] = []
         self._listed: dict[int, Kernel] = {}
         self._merits: dict[str, float] = {}
@@ -225,8 +225,8 @@ class Chooser:
         yield from moves.crossing(others) if self._uses("evolution") else ()
 
     def _by_rule(self, fit: Fit) -> Iterator[Move]:
-        yield from jumps_of(fit, self._brief) if self._uses("guidance") else ()
-        yield from pauses_of(fit, self._brief) if self._uses("reshaping") else ()
+        yield from jumps_of(fit, self._brief) if self._uses("jumps") else ()
+        yield from pauses_of(fit, self._brief) if self._uses("pauses") else ()
 
     def _priors(self, family: Family, best: Evaluation) -> Floats:
         behind = self._in_units(best.merit - family.parent.merit)

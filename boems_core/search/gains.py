@@ -138,9 +138,9 @@ class _Case(NamedTuple):
 
 
 class GainSurrogate:
-    def __init__(self) -> None:
+    def __init__(self, learns: bool = True) -> None:
         self._codes: dict[Hashable, int] = {}
-        self._cases = [deque[_Case](maxlen=_MOST_CASES) for _ in (UNTESTED, TESTED)]
+        self._cases = [deque[_Case](maxlen=_MOST_CASES * learns) for _ in (UNTESTED, TESTED)]
         self._alike: dict[tuple[int, int], float] = {}
         self._parents: dict[int, Kernel] = {}
 
