@@ -39,6 +39,8 @@ class Effort:
     """or less than this share of what the model lacks to take the lead."""
     explores: bool = False
     """Whether to leap from the peak that it finds, to harmonics and to other lengthscales."""
+    reach: float = 10.0
+    """A child that is further behind in log evidence keeps its parent's noise, since no other would bring the lead."""
 
     @property
     def from_its_values(self) -> "Effort":

@@ -24,8 +24,6 @@ _MOST_TURNS = 6
 _FEW = 2  # new outliers. More may be a change that the old values can't follow.
 _LEAST_GAIN = 0.5  # in log evidence
 _WORTH_A_TURN = 6.0  # times what is worth a step, since a turn takes several
-# A child that is further behind keeps its parent's noise, since no change of that would bring it the lead.
-_WITHIN_REACH = 10.0
 
 
 def fit_with_noise(
@@ -58,7 +56,8 @@ class _Turns:
         sites = sites_of(self.task.problem, parent, noise)
         start = self._climbed(noise, sites.rows, sites.offset)
         is_known = noise.likelihood == self.task.noise.likelihood
-        return start if is_known and self._to_beat - self._evidence(start) > _WITHIN_REACH else self._improved(start)
+        is_hopeless = is_known and self._to_beat - self._evidence(start) > self.task.effort.reach
+        return start if is_hopeless else self._improved(start)
 
     def from_stored(self, noise: Noise) -> Approximation:
         start = approximation_of(solver_of(self.task.problem), self.observed, self.task.tree, noise).judged()

@@ -1,5 +1,6 @@
 """Informed starts, then moves that a surrogate of their gain chooses, under a prior on structure."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +11,7 @@ from boems_core.kernels.tree import Kernel, factors, has, is_a, leaves, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
 from boems_core.search.informed_starts import informed_starts, sisters_models
+from boems_core.search.opening import leading_transforms, next_starts, under_other_transforms
 from boems_core.search.records import Evaluation, Origin, Proposal
 from boems_core.search.strategies.base import Defaults, Strategy
 
@@ -62,6 +64,9 @@ class Auto(Strategy):
         self._chooser = Chooser(self.brief, self.structure_prior)
         self._of_sisters = {proposal.key for proposal in sisters_models(self.brief)}
         self._flipped_at = 0
+        # On fewer rows a fit from nothing is quick, and may find another peak.
+        is_long = brief.problem.scoring.leaves_out
+        self._hands_values_on = is_long and bool(self._starts) and not (brief.inherited or brief.start)
 
     def _uses(self, ingredient: str) -> bool:
         return ingredient not in self.brief.without
@@ -87,6 +92,8 @@ class Auto(Strategy):
         """Few starts will do where the seasons are known, and for a child, whose values come from a scan."""
         knows_seasons = self.brief.problem.scoring.solver == AUTO and bool(self.brief.seasons)
         usual = super().effort(proposal)
+        if self._hands_values_on and len(self.history) < len(self.brief.transforms):
+            return replace(usual, reach=math.inf)
         if usual is not CAREFUL:
             return usual
         return LIGHT if knows_seasons else _FOR_A_CHILD if proposal.origin.parents else usual
@@ -107,15 +114,27 @@ class Auto(Strategy):
         super().tell(evaluation)
         self._chooser.tell(evaluation)
 
+    def first_batch(self) -> list[Proposal]:
+        batch = super().first_batch()
+        leading = leading_transforms(self.brief) if self._hands_values_on else None
+        return [one for one in batch if leading is None or one.transform in leading]
+
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
+        if self._hands_values_on and (others := under_other_transforms(self._starts[0], self.brief, self.history)):
+            return others
         is_first = len(self.history) == len(self.brief.inherited or self.brief.transforms)
         if is_first and self.best and (urgent := self.untried(self._chooser.urgent(self.best))):
             return urgent[:_BATCH]
         flip = self._flip()
-        if opening := self.untried([] if self.brief.inherited else self.opening()):
+        if opening := self._rest_of_opening():
             return [*flip, *opening]
         fitted = [evaluation for evaluation in self.ranked() if evaluation.fit]
         return [*flip, *(self._chooser.choose(fitted, _BATCH - len(flip), rng) if fitted else ())]
+
+    def _rest_of_opening(self) -> list[Proposal]:
+        if self._hands_values_on:
+            return next_starts(self._starts, self.brief, self.history)
+        return self.untried([] if self.brief.inherited else self.opening())
 
     def _flip(self) -> list[Proposal]:
         """Now and then the best model under the likeliest other transform, which may suit it better than the start."""

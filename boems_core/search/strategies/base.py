@@ -95,7 +95,7 @@ class Strategy:
     def ask(self, rng: np.random.Generator) -> list[Proposal]:
         """The next batch; an empty one ends the search."""
         if not self.history:
-            return self._first_batch()
+            return self.first_batch()
         if batch := self.next_batch(rng):
             return batch
         untried = self.grammar.smallest_not_in(self.seen)
@@ -130,7 +130,7 @@ class Strategy:
     def base_kernels(self) -> list[Proposal]:
         return [Proposal(base, Origin("base kernel")) for base in self.grammar.bases]
 
-    def _first_batch(self) -> list[Proposal]:
+    def first_batch(self) -> list[Proposal]:
         if self.brief.inherited:
             return list(self.brief.inherited)
         start = self.brief.start

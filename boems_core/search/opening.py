@@ -1,0 +1,105 @@
+"""The order of `auto`'s opening on a long series, where later models start from the values of earlier ones."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from boems_core.gp.fitting.problem import Problem
+from boems_core.gp.likelihoods.interface import GAUSSIAN
+from boems_core.kernels.expand import identity
+from boems_core.kernels.tree import Base, Kernel, add, is_a, leaves, map_nodes, terms, walk
+from boems_core.search.brief import Brief
+from boems_core.search.genetic import novel
+from boems_core.search.informed_starts import RIVAL, START
+from boems_core.search.moves import IDLE
+from boems_core.search.records import Evaluation, Proposal
+
+
+def leading_transforms(brief: Brief) -> list[str]:
+    """Those under which the first model is fitted from nothing: one for each likelihood."""
+    problems = {name: brief.problem_under(name) for name in brief.transforms}
+    normal = [name for name, problem in problems.items() if _likelihood(problem) == GAUSSIAN]
+    likeliest = max(normal, key=lambda name: _naive_evidence(problems[name], brief.seasons), default=None)
+    return [name for name in brief.transforms if name == likeliest or name not in normal]
+
+
+def under_other_transforms(first: Proposal, brief: Brief, history: Sequence[Evaluation]) -> list[Proposal]:
+    """The first model under the transforms that did not lead, from its values under one that did."""
+    tried = {one.transform for one in history}
+    for donor in history:
+        if donor.fit and _likelihood(brief.problem_under(donor.transform)) == GAUSSIAN:
+            first = _after(replace(first, tree=donor.tree), donor)
+    return [replace(first, transform=name) for name in brief.transforms if name not in tried]
+
+
+def next_starts(starts: Sequence[Proposal], brief: Brief, history: Sequence[Evaluation]) -> list[Proposal]:
+    """The untried ones, without the calendar's terms that the first model found idle. A rival waits for its like."""
+    first = max(history[: len(brief.transforms)], key=lambda one: one.merit)
+    information = zip(leaves(first.tree), first.fit.information if first.fit else (), strict=False)
+    spared = {term.name for term in brief.grammar.calendar} - {term.name for term in brief.grammar.keeps}
+    idle = spared & {leaf.name for leaf, shown in information if shown < IDLE}
+    lean = [_without(one, idle) if one.origin.operator in (START, RIVAL) else one for one in starts[1:]]
+    left = novel(lean, brief.grammar, {one.as_parent.key for one in history})
+    rivals = [one for one in left if one.origin.operator == RIVAL and one.noise.scale is None]
+    best = max(history, key=lambda one: one.merit)
+    donors = [one for one in history if one.fit and one.transform == best.transform]
+    return [
+        _heir(one, donors) if one in rivals and donors else one
+        for one in left
+        if not (one in rivals and any(_names(one.tree) > _names(other.tree) for other in rivals))
+    ]
+
+
+def _likelihood(problem: Problem) -> str:
+    return problem.observed.observations.likelihood if problem.observed else GAUSSIAN
+
+
+def _naive_evidence(problem: Problem, seasons: Sequence[float]) -> float:
+    """The log likelihood of the best forecast by differences alone, with Laplace errors, up to a constant."""
+    y, lags = problem.rows.y, [round(period / problem.finest_step) for period in seasons]
+    seasonal = [y[lag:] - y[:-lag] for lag in lags if 0 < lag < len(y) / 2]
+    errors = [*map(np.diff, [y, *seasonal]), *seasonal]
+    return float(problem.log_jacobian - len(y) * np.log(min(np.abs(one).mean() for one in errors) + 1e-12))
+
+
+def _without(start: Proposal, names: set[str]) -> Proposal:
+    kept = [term for term in terms(start.tree) if not (isinstance(term, Base) and term.name in names)]
+    return replace(start, tree=add(kept))
+
+
+def _heir(start: Proposal, donors: Sequence[Evaluation]) -> Proposal:
+    """With the values of the model that has most of its terms."""
+    donor = max(donors, key=lambda one: (len(_names(one.tree) & _names(start.tree)), one.merit))
+    known = {_outline(term): term for term in terms(donor.tree)}
+    tree = add(_with_values_of(term, known.get(_outline(term), term)) for term in terms(start.tree))
+    return _after(replace(start, tree=tree), donor)
+
+
+def _after(start: Proposal, donor: Evaluation) -> Proposal:
+    return replace(start, noise=donor.as_parent.noise, parent=donor.tree)
+
+
+def _names(tree: Kernel) -> set[str]:
+    return set(map(identity, terms(tree)))
+
+
+def _outline(term: Kernel) -> Hashable:
+    """The same for products that differ only in how rough a drift is."""
+    if isinstance(term, Base):
+        return identity(term)
+    return tuple(
+        (path, node.dim if is_a(node, lambda kernel: kernel.is_drift) else identity(node))
+        for path, node in walk(term)
+        if not node.children
+    )
+
+
+def _with_values_of(term: Kernel, like: Kernel) -> Kernel:
+    values = {path: dict(node.values) for path, node in walk(like) if isinstance(node, Base)}
+    return map_nodes(
+        term,
+        lambda path, node: node.with_values(
+            {one.name: values[path][one.name] for one in node.parameters if one.name in values.get(path, ())}
+        ),
+    )
