@@ -23,6 +23,7 @@ from boems_core.kernels.tree import Kernel
 _MOST_TURNS = 6
 _FEW = 2  # new outliers. More may be a change that the old values can't follow.
 _LEAST_GAIN = 0.5  # in log evidence
+_SLACK = 0.1  # of what a turn promises
 _WORTH_A_TURN = 6.0  # times what is worth a step, since a turn takes several
 
 
@@ -76,9 +77,12 @@ class _Turns:
         # A fit finds a lone outlier by itself, but bends to a run of them and to a wild one, which spoils its values.
         missed, is_wild = suspects & ~found[-1].outliers if found else suspects, wild(observed.rows.y)
         if (missed & (np.roll(missed, 1) | is_wild)).any():
-            noise = replace(noise, outliers=tuple(np.flatnonzero(suspects).tolist()))
+            near = found[-1] if found and not is_wild.any() else None
+            noise = replace(
+                noise, outliers=tuple(np.flatnonzero(suspects | near.outliers if near else suspects).tolist())
+            )
             try:
-                found.append(self._from_first_sites(noise, found, found[-1] if found and not is_wild.any() else None))
+                found.append(self._from_first_sites(noise, found, near))
             except NumericalError as error:
                 failure = error
         if not found:
@@ -95,12 +99,16 @@ class _Turns:
         return self._improved(start, max(map(self._evidence, rivals), default=-math.inf))
 
     def _climbed(
-        self, noise: Noise, sites: Rows, offset: float | None, near: Approximation | None = None
+        self, noise: Noise, sites: Rows, offset: float | None, near: Approximation | None = None, slack: float = 0.0
     ) -> Approximation:
-        """To a mode on these sites, from the task's tree or from the values of a fit that is `near` it already."""
+        """To a mode on these sites, from the task's tree or from the values of a fit that is `near` it already.
+
+        Steps that promise less than `slack` are left to a later turn.
+        """
         task, solver = replace(self.task, noise=noise).less(offset), solver_of(self.task.problem)
         if near:
-            task = replace(task, tree=self.layout.tree_at(near.theta), effort=task.effort.from_its_values)
+            effort = replace(task.effort.from_its_values, tolerance=max(task.effort.tolerance, slack))
+            task = replace(task, tree=self.layout.tree_at(near.theta), effort=effort)
         layout = Layout(task.tree)
         if np.isnan(layout.theta(1.0)[:-1]).all():  # then the noise's size is another model's
             task = replace(task, noise=Noise())
@@ -110,18 +118,19 @@ class _Turns:
 
     def _improved(self, found: Approximation, rival: float = -math.inf) -> Approximation:
         """By turns, for as long as one promises enough beside what it lacks to pass the leader and the `rival`."""
-        effort = self.task.effort
-        for _ in range(_MOST_TURNS):
+        effort, slack = self.task.effort, 0.0
+        for turn in range(_MOST_TURNS):
             reached = self._evidence(found)
             gain, better = found.better_noise()
-            if found.likelihood.needs_cavity:
+            if found.likelihood.needs_cavity or slack > effort.tolerance:
                 gain += self._region(found).outlook
             behind = max(self._to_beat, rival) - reached
             if gain < max(_LEAST_GAIN, _WORTH_A_TURN * effort.tolerance, effort.share * behind):
                 break
             offset = found.correction - found.price if better is found.noise else None
             try:
-                other = self._climbed(better, found.under(better).sites, offset, found)
+                slack = _SLACK * gain if math.isfinite(gain) and turn < _MOST_TURNS - 1 else 0.0
+                other = self._climbed(better, found.under(better).sites, offset, found, slack)
             except NumericalError:
                 break
             if math.isfinite(gain) and self._evidence(other) <= reached:
