@@ -1,21 +1,21 @@
 """Fits the prior of auto's surrogate, boems_core/search/gain_prior.json, to the moves of searches.
 
-They search the tuning half of regret.py, every other series in the folder's wide/, and some of its tables/. Each round
-searches under the last one's prior, and all rounds so far are fitted.
+Each round searches new random draws, regret.py's real and planted tuning data, some of the tuning kinds in the folder's
+wide/ and one of its tables/. The first round has no prior. Each later one has that of all the rounds before it.
 """
 
 import json
 import math
-import re
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
+import forecasts
 import numpy as np
 import pandas as pd
 import regret
-from harness import CACHE, cached, options
+from harness import cached, options
 from scipy.optimize import minimize, nnls
 from scipy.special import log_ndtr
 
@@ -23,7 +23,6 @@ from boems_core import search_kernels
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.tree import size
-from boems_core.reading.loading import load_dataset
 from boems_core.search import gains
 from boems_core.search.choosing import Chooser
 from boems_core.search.moves import Move
@@ -33,7 +32,8 @@ from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import auto
 
 PRIOR = Path(gains.__file__).with_name("gain_prior.json")
-REAL_BUDGET, REAL_ROWS, TABLES, TABLE_ROWS = 26, 2_200, ("energy", "power_plant", "wages"), 300
+DRAWS = {"series": 21, "table": 6, "plug-in": 9}
+REAL_BUDGET, TABLES, TABLE_ROWS = 26, ("energy", "power_plant", "wages"), 300
 SHRINKAGE = (4.0, 15.0)  # the precisions of the weights of the mean, and of the log deviation
 AT_RANDOM = 3  # further moves that are tested in a round, or the prior would never learn of those that it scorns
 IMPUTED = 0.3  # the weight of a move that was tested but not fitted
@@ -83,18 +83,15 @@ def logged(search):
 
 
 def searches(folder, seed):
-    """By name. Each seed takes another quarter of the real series."""
-    for name in regret.names_in("tuning"):
-
-        def search(name=name):
-            run = regret.searched(name, regret.rows_of(folder, name, "tuning"), "auto", seed, regret.BUDGET)
-            cached(f"regret/tuning/{name}", [f"round_{seed}", 0], lambda: run)
-
-        yield name, search
-    settings = SearchSettings(budget=REAL_BUDGET, seed=seed)
-    for name in pd.read_csv(folder / "wide" / "tasks.csv").series[::2][seed % 2 :: 2]:
-        file = folder / "wide" / f"{name}.csv"
-        yield f"wide {name}", lambda file=file: run_search(load_dataset(file).take(slice(REAL_ROWS)), settings)
+    """By name. Each seed takes draws of its own, and another third of the real series."""
+    drawn = [f"{sort} {100 * (seed + 1) + number}" for sort, count in DRAWS.items() for number in range(count)]
+    others = [name for name in regret.names_in("tuning") if name.startswith(("real", "kind"))]
+    for name in [*drawn, *others[seed % 2 :: 2]]:
+        yield name, lambda n=name: regret.searched(n, regret.rows_of(folder, n, "tuning"), "auto", seed, regret.BUDGET)
+    settings, tasks = SearchSettings(budget=REAL_BUDGET, seed=seed), pd.read_csv(folder / "wide" / "tasks.csv")
+    for task in tasks[~tasks.kind.isin(forecasts.REPORTED_KINDS)][seed % 3 :: 3].itertuples():
+        past = forecasts.past_and_future(folder / "wide", task, 1)[0]
+        yield f"wide {task.series}", lambda past=past: run_search(past, settings)
     frame = pd.read_csv(folder / "tables" / f"{TABLES[seed % len(TABLES)]}-train.csv").head(TABLE_ROWS)
     yield "wide table", lambda: search_kernels(frame.iloc[:, :-1], frame.target, budget=REAL_BUDGET, workers=1)
 
@@ -177,20 +174,23 @@ def fitted_prior(runs):
     return {"shares": shares, "weights": dict(sorted(weights.items()))}
 
 
+def write(prior):
+    lines = ",\n".join(f"{json.dumps(name)}: {one}" for name, one in prior["weights"].items())
+    PRIOR.write_text(f'{{"shares": {prior["shares"]},\n"weights": {{\n{lines}\n}}}}\n')
+
+
 def main():
     parser = options(__doc__)
-    parser.add_argument("--rounds", type=int, nargs="*", default=range(5), help="their seeds")
-    parser.add_argument("--only", default="", help="a pattern for the names of the searches to add")
-    given = parser.parse_args()
-    for seed in given.rounds[: 1 if given.quick else None] or [None]:
-        for name, search in list(searches(given.data, seed))[: 2 if given.quick else None] if seed is not None else ():
-            if re.search(given.only, name):
-                cached("gain_prior", [seed, name], lambda search=search: logged(search))
-        prior = fitted_prior([json.loads(path.read_text()) for path in sorted((CACHE / "gain_prior").glob("*.json"))])
+    parser.add_argument("--rounds", type=int, default=6)
+    given, runs = parser.parse_args(), []
+    prior = {"shares": np.zeros_like(gains.prior()["shares"]).tolist(), "weights": {}}
+    for seed in range(1 if given.quick else given.rounds):
+        with patch.object(gains, "prior", lambda prior=prior: prior):
+            for name, search in list(searches(given.data, seed))[: 2 if given.quick else None]:
+                runs.append(cached("gain_prior", [seed, name], lambda search=search: logged(search)))
+        prior = fitted_prior(runs)
         if not given.quick:
-            lines = ",\n".join(f"{json.dumps(name)}: {one}" for name, one in prior["weights"].items())
-            PRIOR.write_text(f'{{"shares": {prior["shares"]},\n"weights": {{\n{lines}\n}}}}\n')
-            gains.prior.cache_clear()
+            write(prior)
 
 
 if __name__ == "__main__":

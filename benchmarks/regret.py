@@ -26,7 +26,13 @@ REAL = {
 }
 REAL_TABLES, REAL_ROWS = ("concrete", "housing"), 140
 DRAWS = {"series": 18, "table": 4, "plug-in": 24}
-GROUPS = {"draws": ("series", "table"), "plug-in": ("plug-in",), "real": ("real",), "kinds": ("kind",)}
+GROUPS = {
+    "draws": ("series", "table"),
+    "plug-in": ("plug-in",),
+    "real": ("real",),
+    "kinds": ("kind",),
+    "twins": ("twin",),
+}
 SERIES_KERNELS = ("SE", "RQ", "PER", "LIN", "MAT12", "MAT32", "C", "WN", "CP")
 TABLE_KERNELS = ("SE", "RQ", "LIN", "MAT32", "C")
 BUDGET, REACHED = 50, 2.0
@@ -37,16 +43,25 @@ def ringing(distance, decay, wavelength):
     return np.exp(-distance / decay) * np.cos(2 * np.pi * distance / wavelength)
 
 
+def twin(distance, detail, wavelength):
+    """PER's formula, under names that tell the search nothing."""
+    return np.exp((np.cos(2 * np.pi * distance / wavelength) - 1) / detail**2)
+
+
 register_kernel("RING", ringing, lengths=("decay", "wavelength"), smoothness=0.5)
+register_kernel("TWIN", twin, lengths=("wavelength",))
 
 
 def names_in(half):
     """Each begins with its sort."""
     drawn = [f"{sort} {number}" for sort, count in DRAWS.items() for number in range(count)]
+    drawn += [f"twin {n}" for n in range(DRAWS["series"]) if "PER" in rows_of(None, f"series {n}", half).kernel]
     return [*drawn, *(f"real {name}" for name in REAL[half]), *(f"kind {kind}" for kind in structures.KINDS)]
 
 
 def kernels_for(name, is_table):
+    if name.startswith("twin"):
+        return tuple(one.replace("PER", "TWIN") for one in SERIES_KERNELS)
     return TABLE_KERNELS if is_table else SERIES_KERNELS + ("RING",) * name.startswith("plug-in")
 
 
@@ -54,6 +69,11 @@ def rows_of(folder, name, half):
     sort, which = name.split(" ", 1)
     if sort == "kind":
         return structures.drawn(which, half)
+    if sort == "twin":
+        x, y, kernel = rows_of(folder, f"series {which}", half)
+        return structures.Drawn(
+            x, y, re.sub(r"PER(\([^)]*)lengthscale([^)]*)period", r"TWIN\1detail\2wavelength", kernel)
+        )
     if which in REAL_TABLES:
         frame = pd.read_csv(folder / "paper" / f"{which}.csv").sample(REAL_ROWS, random_state=0)
         return structures.Drawn(frame.iloc[:, :-1].to_numpy(float), frame.iloc[:, -1].to_numpy(), "")
@@ -73,6 +93,11 @@ def rows_of(folder, name, half):
 def footing(rows):
     """The settings under which every release gives a kernel the same evidence."""
     priors = "forecasting" if np.ndim(rows.x) == 1 else "wide"
+    if "TWIN" in rows.kernel:
+        from boems_core.gp.priors import PRIOR_SETS
+
+        own = PRIOR_SETS[priors]
+        priors = {**own, "TWIN.detail": own["PER.lengthscale"], "TWIN.wavelength": own["period"]}
     settings = {"transform": "none", "priors": priors, "outliers": "keep", "counts": False}
     return settings | ({"likelihood": "gaussian"} if "likelihood" in inspect.signature(fit_kernel).parameters else {})
 
@@ -122,8 +147,9 @@ def shortfalls(half, names, label, seeds, of=None):
 
 def report(half, names, labels, seeds):
     rows = []
-    for group, sorts in GROUPS.items():
-        some = [name for name in names if name.split()[0] in sorts]
+    groups = {group: [name for name in names if name.split()[0] in sorts] for group, sorts in GROUPS.items()}
+    groups["the twins' originals"] = [name.replace("twin", "series") for name in groups["twins"]]
+    for group, some in groups.items():
         first = None
         for label in (label for label in labels if some and has_run(half, some, label, seeds)):
             gaps = shortfalls(half, some, label, seeds).mean(axis=1)[:, [24, -1]]

@@ -29,7 +29,7 @@ from boems_core.search.gains import (
     weighed,
 )
 from boems_core.search.genetic import novel
-from boems_core.search.jumps import jumps_of, pauses_of
+from boems_core.search.jumps import jumps_of
 from boems_core.search.moves import WEAK, Move, Moves
 from boems_core.search.options import Family, Option
 from boems_core.search.records import Candidate, Evaluation, Proposal
@@ -119,7 +119,7 @@ class Chooser:
 
     def urgent(self, best: Evaluation) -> list[Proposal]:
         """What the rows plainly ask for. Other models would soon bend to it."""
-        moves = [move for move in self._by_rule(best.fit) if move.is_urgent] if best.fit else []
+        moves = [move for move in self._jumps(best.fit) if move.is_urgent] if best.fit else []
         return [proposal for move in moves if (proposal := self._proposal(best, move))]
 
     def choose(self, ranked: Sequence[Evaluation], count: int, rng: np.random.Generator) -> list[Proposal]:
@@ -219,14 +219,13 @@ class Chooser:
                 moves = Moves(fit, brief, shapes, Scan(fit.tree, fit.noise.scale, rows, shapes, brief.priors))
         moves = moves or Moves(fit, brief, shapes, None)
         yield from chain(moves.growing(), moves.swapping(), moves.swapping_waves(), moves.changing())
-        yield from self._by_rule(fit)
+        yield from self._jumps(fit)
         yield from moves.pruning() if self._uses("pruning") else ()
         yield from moves.regrouping() if self._uses("reshaping") else ()
         yield from moves.crossing(others) if self._uses("evolution") else ()
 
-    def _by_rule(self, fit: Fit) -> Iterator[Move]:
+    def _jumps(self, fit: Fit) -> Iterator[Move]:
         yield from jumps_of(fit, self._brief) if self._uses("jumps") else ()
-        yield from pauses_of(fit, self._brief) if self._uses("pauses") else ()
 
     def _priors(self, family: Family, best: Evaluation) -> Floats:
         behind = self._in_units(best.merit - family.parent.merit)

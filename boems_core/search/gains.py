@@ -28,10 +28,10 @@ _SAVED = 2.5  # in log evidence
 _GROUPS = {
     "grow": ("add", "add inside", "add a copy", "add a pair", "add at a peak", "add a product", "add a change"),
     "multiply": ("multiply", "multiply all"),
-    "swap": ("swap", "swap a drift", "swap several", "swap a wave", "retune", "hold"),
+    "swap": ("swap", "swap a drift", "swap several", "swap a wave", "let swing", "retune", "hold"),
     "split": ("split",),
-    "limit": ("limit",),
-    "drop": ("prune", "drop a term", "drop a factor", "drop a side"),
+    "limit": ("limit", "pause"),
+    "drop": ("prune", "drop a term", "drop a factor", "drop a side", "drop an input"),
 }
 _GROUP_OF = {kind: group for group, kinds in _GROUPS.items() for kind in kinds}
 

@@ -1,7 +1,4 @@
-"""The two moves that are written by hand, since no scan of the errors shows them.
-
-A model sets the rows after a late jump aside as outliers. A pause takes two changepoints, and neither gains alone.
-"""
+"""The one move that is written by hand. No scan shows a late jump, since a model sets the rows after it aside."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,10 +8,9 @@ from itertools import product
 import numpy as np
 
 from boems_core.base.arrays import Floats
-from boems_core.gp.breaks import calm_stretch
 from boems_core.gp.fitting.task import Fit
 from boems_core.gp.observations.suspects import mask_of, runs_of
-from boems_core.kernels.tree import ChangePoint, Kernel, add, has_changepoint
+from boems_core.kernels.tree import ChangePoint, add
 from boems_core.search.brief import Brief
 from boems_core.search.moves import Move
 
@@ -38,24 +34,6 @@ def jumps_of(fit: Fit, brief: Brief) -> Iterator[Move]:
         noise = replace(fit.noise, outliers=tuple(row for run in kept for row in range(run.start, run.stop)))
         make = partial(add, (fit.tree, ChangePoint((side, side), time).with_values(place)))
         yield Move("jump", "take a jump for a new level", make, noise=noise, is_urgent=first > _LATE * len(y))
-
-
-def pauses_of(fit: Fit, brief: Brief) -> Iterator[Move]:
-    """Where the series stands still for a while, and then goes on as before."""
-    rows, tree = brief.problem.rows, fit.tree
-    if (time := rows.time_input) is None or time not in brief.grammar.changepoint_inputs or has_changepoint(tree):
-        return
-    if not (levels := brief.grammar.on(time).levels) or (stretch := calm_stretch(rows.x[:, time], rows.y)) is None:
-        return
-
-    def change(before: Kernel, after: Kernel, location: float) -> Kernel:
-        place = {"location": location, "width": brief.problem.finest_step}
-        return ChangePoint((before, after), time).with_values(place)
-
-    since, until = stretch
-    resumed = change(levels[0].with_values({"variance": 1.0}), tree, until)
-    paused = resumed if np.isinf(since) else change(tree, resumed, since)
-    yield Move("pause", "pause everything", lambda: paused, is_urgent=True)
 
 
 def _firsts(fit: Fit, times: Floats, y: Floats, runs: list[slice]) -> list[int]:

@@ -36,6 +36,7 @@ from boems_core.search.shapes import Shapes
 IDLE, WEAK = 0.2, 1.5  # A term that the data pin down with even one degree of freedom has an information of about 0.5.
 _MOST_AT_A_PLACE = 8  # parts, which keeps the moves of a wide table countable
 _SAME_PERIOD = 0.03
+_LENGTHS_IN_A_WAVE = 4  # a wave's correlation is gone after a quarter of it
 _MOST_GROWTH = 2.0  # of a part's variance at a change: one that wants more is better changed by a term of its own
 
 
@@ -168,8 +169,16 @@ class Moves:
                 yield from self._swapping_all(path, offered)
 
     def swapping_waves(self) -> Iterator[Move]:
-        """A wave that is there, as another kernel that swings: alone, or with one factor."""
+        """A wave that is there, as another kernel that swings: alone, or with one factor.
+
+        A drift may be following a wave too, of which the errors then show nothing.
+        """
         every = self._shapes.waves
+        for (path, leaf), other in product(self._leaves.items(), every):
+            if leaf.definition.is_drift and leaf.dim == other.part.dim:
+                new = other.at(_LENGTHS_IN_A_WAVE * leaf["lengthscale"]).with_values({"variance": leaf["variance"]})
+                words, make = f"swap {leaf.name} for {new.name}", partial(replace, self._tree, path, new)
+                yield Move("let swing", words, make, self._names[path], other.part, leaf, None, self._weakest(path))
         for (path, leaf), own in product(self._leaves.items(), every):
             if identity(own.part) != self._names[path]:
                 continue
@@ -225,6 +234,10 @@ class Moves:
                 yield Move("add a change", f"add a change in {part.name}", make, "", part, hint=found and found.gain)
             for path in self._products:
                 yield from self._changing_at(path, dim)
+            for level, (begin, end) in product(offered.levels[:1], filter(None, [scan and scan.calm(dim)])):
+                resumed = _changepoint([level.with_values({"variance": 1.0}), self._tree], dim, end)
+                make = partial(_changepoint, [resumed, self._tree], dim, begin)
+                yield Move("pause", "let all pause", make, self._names[()], hint=end.gain)
 
     def _changing_at(self, path: Path, dim: int) -> Iterator[Move]:
         node, scan, name, information = self._all[path], self._scan, self._names[path], self._strongest(path)
@@ -245,6 +258,11 @@ class Moves:
             if len(slight) > 1:
                 make = partial(without, self._tree, set(slight))
                 yield Move("prune", f"prune {called} parts", make, information=sum(slight.values()))
+        for dim in range(self._brief.inputs):
+            own = {path: self._information.get(path, 0.0) for path, leaf in self._leaves.items() if leaf.dim == dim}
+            if len(own) > 1 and dim != self._brief.problem.time_input:
+                make = partial(without, self._tree, set(own))
+                yield Move("drop an input", "drop an input", make, str(dim), information=sum(own.values()))
         for path, node in self._all.items():
             if path:
                 kind = "drop a term" if self._is_in(path, Sum) else "drop a factor"

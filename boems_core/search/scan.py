@@ -167,6 +167,24 @@ class Scan:
         gains = -alpha @ columns - 0.5 * _energies(columns, inverse)
         return _best_change(x, np.full(gains.shape, -1.0), gains)
 
+    def calm(self, dim: int) -> tuple[Change, Change] | None:
+        """Where the stretch begins and ends in which the errors are smallest, if they have a variance of their own."""
+        order = np.argsort(self._rows.x[:, dim], kind="stable")
+        x, squares = self._rows.x[order, dim], ((self._alpha / self._inverse.diagonal()) ** 2)[order]
+        sums, edges = np.append(0.0, np.cumsum(squares)), np.flatnonzero(np.diff(x))[_EDGE - 1 : 1 - _EDGE] + 1
+        first, stop = (edges[one] for one in np.nonzero(edges - edges[:, None] > _EDGE))
+        if not len(first):
+            return None
+        length, within = stop - first, sums[stop] - sums[first] + _TINY
+        shares, others = within / length / squares.mean(), (sums[-1] - within) / (len(x) - length) / squares.mean()
+        gains = -0.5 * (length * np.log(shares) + (len(x) - length) * np.log(others)) * (shares < 1)
+        best = int(np.nanargmax(gains))
+        begin, end = (
+            Change(float(x[row - 1 : row + 1].mean()), x[row] - x[row - 1], side, -1.0, gains[best] - math.log(len(x)))
+            for side, row in ((1, first[best]), (0, stop[best]))
+        )
+        return begin, end
+
     def _along(self, dim: int, effect: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The input, α, H and the effect, in the input's order."""
         order, inverse = np.argsort(self._rows.x[:, dim], kind="stable"), self._inverse

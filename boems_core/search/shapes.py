@@ -19,6 +19,7 @@ from boems_core.search.palette import season
 
 # More rows or entries would show fainter structure, but a look at a model's errors would cost more than a fit.
 _MOST_ROWS, _MOST_ENTRIES, _MOST_LAGS = 200, 3_000_000, 256
+_MOST_ROWS_OF_LONG_SERIES = 128  # whose solvers make a fit cheap
 _LENGTHS_IN_TIME, _LONGEST, _LENGTHS_ELSEWHERE = 5, 4.0, (0.4, 1.2, 3.5)
 _OFFSETS = (0.0, -2.5, 2.5)
 _DETAILS = (0.4, 1.0, 2.5)  # times its prior's median, for a wave's plain parameter
@@ -57,7 +58,8 @@ class Shapes:
         self.parts = [part for part in dict.fromkeys(_parts(brief)) if self._is_sound(part)]
         swinging = {part: name for part in self.parts if (name := self._swinging_parameter(part))}
         listed = [(part, one) for part in self.parts if part not in swinging for one in self._variants(part)]
-        count = min(_MOST_ROWS, math.isqrt(_MOST_ENTRIES // max(len(listed), 1)))
+        most = _MOST_ROWS_OF_LONG_SERIES if problem.scoring.leaves_out else _MOST_ROWS
+        count = min(most, math.isqrt(_MOST_ENTRIES // max(len(listed), 1)))
         every, rng = np.arange(problem.size), np.random.default_rng(0)
         self.is_whole = problem.size <= count
         self.chosen = every if self.is_whole else spread(every, count, rng)

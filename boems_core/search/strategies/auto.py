@@ -27,7 +27,6 @@ INGREDIENTS = (
     "surrogate",
     "learning",
     "jumps",
-    "pauses",
     "trend prior",
     "borrowing",
     "delays",
