@@ -6,7 +6,6 @@ from examples import seasonal, series, table, trees, with_random_values
 from hypothesis import given, settings
 
 from boems_core.base.errors import InputError
-from boems_core.gp.breaks import calm_stretch
 from boems_core.gp.fitting.fit import fit
 from boems_core.gp.fitting.task import FitTask
 from boems_core.kernels.parse import parse_kernel
@@ -137,13 +136,14 @@ def test_a_cycle_that_ends_or_changes_its_period_is_found(later, kernel):
 
 
 def test_a_stretch_in_which_the_series_stands_still_is_found():
-    steps, rng = np.arange(120), np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     y = np.cumsum(rng.normal(0, 1, 120))
     y[40:70] = y[40] + rng.normal(0, 0.02, 30)
     best = run_search(series(y, 1, 0, None), SearchSettings(budget=10, outliers="keep")).best
     places = [value for name, value in best.parameters.items() if name.endswith("location")]
     assert {round(place / 10) * 10 for place in places} == {40, 70} and np.abs((np.add(places, 5)) % 10 - 5).max() < 3
-    assert calm_stretch(steps, np.cumsum(rng.normal(0, 1, 120))) is None
+    walk = series(np.cumsum(rng.normal(0, 1, 120)), 1, 0, None)
+    assert "CP" not in run_search(walk, SearchSettings(budget=10, outliers="keep")).best.kernel
 
 
 @pytest.mark.parametrize(("rest", "price"), [("PER", 2.0), ("SE*PER", 0.3), ("LIN*PER", 4.0), ("LIN*PER*SE", 4.0)])
