@@ -21,6 +21,7 @@ from boems_core.data.month_grid import Weekend
 NO_HOLIDAYS = "none"
 _PUBLIC = "public"
 _NO_DAYS_OFF = ("school", "workday")  # of the package's categories
+_BETWEEN_NAMES = "; "  # of two holidays on one day
 _EPOCH = date(1970, 1, 1).toordinal()
 _MOVED = re.compile(r"\s*\((observed|estimated|in lieu)[^)]*\)")
 # The countries that a series' odd days are tried against. Where several fit alike, the first is offered.
@@ -30,7 +31,7 @@ _OFFERED = (
 )
 _FEWEST_HITS = 4
 _BY_CHANCE = 1e-5
-_YEARS_TO_GUESS_FROM = 4  # each costs a call of the package for each country
+_YEARS_TO_GUESS_FROM = 4  # each costs time for each country
 _RIVALS = 4  # countries whose regions are weighed too
 _CLEAR_LEAD = math.log(20)
 # The prior chance that a series keeps a holiday: of its own region, and of another region or of some trade.
@@ -66,7 +67,9 @@ class Holidays(NamedTuple):
 
     def unknown_years(self, days: Indices) -> list[int]:
         """Those of these days for which the package lacks some holidays, or all."""
-        return [year for year in _years(days) if not _of_year(self.region, year, _PUBLIC).is_whole]
+        if _listing(self.region, years := tuple(_years(days)), _PUBLIC).is_whole:
+            return []
+        return [year for year in years if not _listing(self.region, (year,), _PUBLIC).is_whole]
 
 
 def checked_region(given: object) -> str:
@@ -113,19 +116,25 @@ def _package(region: str, **options: Any) -> Any:
     return country_holidays(country, subdivision or None, language="en_US", **options)
 
 
-class _Year(NamedTuple):
+class _Listing(NamedTuple):
     holidays: tuple[tuple[int, str], ...]
     is_whole: bool
 
 
-@lru_cache(maxsize=16_384)
-def _of_year(region: str, year: int, category: str) -> _Year:
+@lru_cache(maxsize=4_096)
+def _listing(region: str, years: tuple[int, ...], category: str) -> _Listing:
     """A day off in place of a holiday has that holiday's name."""
     with warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught:
-        found = _package(region, years=year, categories=(category,))
-    named = ((day, _MOVED.sub("", name)) for day in sorted(found) for name in found.get_list(day))
-    is_whole = found.start_year <= year <= found.end_year and not any("Holidays" in str(one.message) for one in caught)
-    return _Year(tuple((day.toordinal() - _EPOCH, name) for day, name in named if name != "Sunday"), is_whole)
+        found = _package(region, years=years, categories=(category,))
+    named = ((day, _plain(name)) for day, names in sorted(found.items()) for name in names.split(_BETWEEN_NAMES))
+    is_known = all(found.start_year <= year <= found.end_year for year in years)
+    is_whole = is_known and not any("Holidays" in str(one.message) for one in caught)
+    return _Listing(tuple((day.toordinal() - _EPOCH, name) for day, name in named if name != "Sunday"), is_whole)
+
+
+@lru_cache(maxsize=4_096)
+def _plain(name: str) -> str:
+    return _MOVED.sub("", name)
 
 
 def _years(days: Indices) -> list[int]:
@@ -133,8 +142,8 @@ def _years(days: Indices) -> list[int]:
     return [year for year in years.tolist() if 0 < year < 9999]
 
 
-def _listed(region: str, years: Iterable[int], category: str = _PUBLIC) -> list[tuple[int, str]]:
-    return [holiday for year in years for holiday in _of_year(region, year, category).holidays]
+def _listed(region: str, years: Iterable[int], category: str = _PUBLIC) -> tuple[tuple[int, str], ...]:
+    return _listing(region, tuple(years), category).holidays
 
 
 def _by_name(holidays: Iterable[tuple[int, str]]) -> dict[str, frozenset[int]]:

@@ -1,11 +1,10 @@
 """The runs of dates on which a series steps up or down in every year, and steps back after."""
 
-import math
 from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr
+from scipy.special import stdtrit
 
 from boems_core.base.arrays import Floats, Indices
 from boems_core.data.columns import MONTH_NAMES
@@ -87,6 +86,8 @@ def _clearest(levels: Floats) -> tuple[Dates, Floats] | None:
         return ((sums[end] - sums[begin]) / np.where(count, count, np.nan)).reshape(-1, YEAR)
 
     before, best, best_score = mean(-_WEEK, _WEEK), None, 0.0
+    # By the number of years: the step that chance would hardly bring in them all.
+    least = np.maximum(-stdtrit(TAILS, _BY_CHANCE ** (1 / np.maximum(np.arange(len(before) + 1), 1))), 0.0)
     for length in range(1, _LONGEST + 1):
         edge, after = min(length, _WEEK), mean(length, _WEEK)
         if length <= _WEEK:
@@ -94,11 +95,14 @@ def _clearest(levels: Floats) -> tuple[Dates, Floats] | None:
             scale = spread(rise)
         height = mean(0, length) - (before + after) / 2
         steps = np.array([rise, mean(length - edge, edge) - after, height]) / scale
+        years = np.ceil(_SHARE_OF_YEARS * np.sum(~np.isnan(steps.sum(axis=0)), axis=0)).astype(int)
         for signed in (steps, -steps):
             weakest = signed.min(axis=0)
-            (sizes, years), strengths = _in_most_years(weakest), _in_most_years(signed.sum(axis=0))[0]
-            scores = np.where((years > 1) & (sizes > 0), strengths * np.sqrt(years), 0)
-            scores[scores > 0] *= years[scores > 0] * np.log(stdtr(TAILS, -sizes[scores > 0])) < math.log(_BY_CHANCE)
+            is_rare = (np.sum(weakest > least[years], axis=0) >= years) & (years > 1)
+            if not is_rare.any():
+                continue
+            sizes = _reached_in(years, weakest)
+            scores = np.where(is_rare, _reached_in(years, signed.sum(axis=0)) * np.sqrt(years), 0)
             first = int(scores.argmax())
             if scores[first] > best_score:
                 # Showers and rare counts have longer tails than Student's t, as their other dates show.
@@ -109,7 +113,6 @@ def _clearest(levels: Floats) -> tuple[Dates, Floats] | None:
     return best
 
 
-def _in_most_years(values: Floats) -> tuple[Floats, Indices]:
-    """For each date: the value that most of its years with rows reach, and how many those are."""
-    years = np.ceil(_SHARE_OF_YEARS * np.sum(~np.isnan(values), axis=0)).astype(int)
-    return -np.sort(-values, axis=0)[np.maximum(years - 1, 0), np.arange(YEAR)], years
+def _reached_in(years: Indices, values: Floats) -> Floats:
+    """For each date: the value that so many of its years reach."""
+    return -np.sort(-values, axis=0)[np.maximum(years - 1, 0), np.arange(YEAR)]
