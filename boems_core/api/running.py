@@ -14,7 +14,7 @@ from boems_core.api.display import progress_bar, tracked
 from boems_core.base.errors import InputError
 from boems_core.base.wording import counted
 from boems_core.forecast.backtest import Backtest, BacktestSettings
-from boems_core.runs.execution.workers import PATIENCE_SECONDS, Workers, open_workers
+from boems_core.runs.execution.workers import Workers, open_workers
 from boems_core.runs.groups.packing import check_room
 from boems_core.runs.log import RunLog
 from boems_core.runs.recording import CLUSTER_KINDS, backtested, recorded
@@ -29,8 +29,6 @@ from boems_core.search.strategies.base import StrategyMaker
 Log = TypeVar("Log", bound=RunLog)
 Callback = Callable[[Evaluation], object]
 OutPath = str | os.PathLike[str] | None
-
-_SLOW_ROWS = 1_000  # past these, the first fits, which are the longest, take as long as starting a process
 
 
 class Interrupted(KeyboardInterrupt):
@@ -79,8 +77,7 @@ def carry_out_backtest(recorder: Recorder, wanted: BacktestSettings, workers: Wo
 
 def workers_for(log: RunLog, count: int | None, scheduler: str | None = None) -> AbstractContextManager[Workers]:
     """Gives `count` processes or a Dask `scheduler`. A run of short tasks starts them only once that pays."""
-    patience = 0.0 if len(log.dataset) > _SLOW_ROWS else PATIENCE_SECONDS
-    return open_workers(count, scheduler, log.kind not in CLUSTER_KINDS, patience)
+    return open_workers(count, scheduler, log.kind not in CLUSTER_KINDS)
 
 
 def finished(

@@ -35,6 +35,7 @@ class _Commands(TyperGroup):
             self.add_command(TyperCommand(name, help=summary))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        process.defer_numpy_tools()
         from boems_core.cli.options import with_plugin_option
 
         name, _, rest = super().resolve_command(ctx, args)

@@ -6,6 +6,7 @@ import io
 import os
 import signal
 import sys
+from importlib.util import LazyLoader, find_spec, module_from_spec
 from typing import Any
 
 from boems_core.base.errors import InputError
@@ -32,6 +33,18 @@ def spare_the_libraries() -> None:
     gc.disable()
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+
+
+def defer_numpy_tools() -> None:
+    """SciPy copies every name of NumPy, which would load its Fortran wrapper and its test tools too."""
+    import numpy
+
+    for name in ("f2py", "testing"):
+        if f"numpy.{name}" not in sys.modules and (spec := find_spec(f"numpy.{name}")) and spec.loader:
+            spec.loader = LazyLoader(spec.loader)
+            sys.modules[spec.name] = module = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            setattr(numpy, name, module)
 
 
 def collect_as_usual() -> None:

@@ -160,16 +160,14 @@ def check_workers(count: int | None, scheduler: str | None = None) -> None:
 
 
 @contextmanager
-def open_workers(
-    count: int | None = None, scheduler: str | None = None, gradual: bool = False, patience: float = PATIENCE_SECONDS
-) -> Iterator[Workers]:
+def open_workers(count: int | None = None, scheduler: str | None = None, gradual: bool = False) -> Iterator[Workers]:
     """Workers for a job in the foreground: `count`, by default one for each core, or those of a Dask `scheduler`.
 
-    A count of 1 is this process. If `gradual`, the others start once tasks have waited for `patience` seconds.
+    A count of 1 is this process. If `gradual`, the others start only once tasks have had to wait.
     """
     check_workers(count)
     if gradual and not scheduler:
-        with closing(GradualWorkers(count, patience)) as gradual_workers:
+        with closing(GradualWorkers(count)) as gradual_workers:
             yield gradual_workers
     else:
         with closing(_executor(count, scheduler)) as executor, closing(Workers(executor)) as workers:
