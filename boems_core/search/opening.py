@@ -7,12 +7,13 @@ import numpy as np
 
 from boems_core.gp.fitting.problem import Problem
 from boems_core.gp.likelihoods.interface import GAUSSIAN
+from boems_core.kernels.definitions import MONTH_DAYS
 from boems_core.kernels.expand import identity
 from boems_core.kernels.tree import Base, Kernel, add, is_a, leaves, map_nodes, terms, walk
 from boems_core.search.brief import Brief
 from boems_core.search.genetic import novel
 from boems_core.search.informed_starts import RIVAL, START
-from boems_core.search.moves import IDLE
+from boems_core.search.moves import WEAK
 from boems_core.search.records import Evaluation, Proposal
 
 
@@ -34,12 +35,15 @@ def under_other_transforms(first: Proposal, brief: Brief, history: Sequence[Eval
 
 
 def next_starts(starts: Sequence[Proposal], brief: Brief, history: Sequence[Evaluation]) -> list[Proposal]:
-    """The untried ones, without the calendar's terms that the first model found idle. A rival waits for its like."""
+    """The untried ones. A rival that adds to another waits for that one's values.
+
+    The days of the month are in the first model without any sign of them, and are dear. Later ones keep them only if
+    they showed there.
+    """
     first = max(history[: len(brief.transforms)], key=lambda one: one.merit)
     information = zip(leaves(first.tree), first.fit.information if first.fit else (), strict=False)
-    spared = {term.name for term in brief.grammar.calendar} - {term.name for term in brief.grammar.keeps}
-    idle = spared & {leaf.name for leaf, shown in information if shown < IDLE}
-    lean = [_without(one, idle) if one.origin.operator in (START, RIVAL) else one for one in starts[1:]]
+    is_idle = any(leaf.definition is MONTH_DAYS and shown < WEAK for leaf, shown in information)
+    lean = [_without_month(one) if is_idle and one.origin.operator in (START, RIVAL) else one for one in starts[1:]]
     left = novel(lean, brief.grammar, {one.as_parent.key for one in history})
     rivals = [one for one in left if one.origin.operator == RIVAL and one.noise.scale is None]
     best = max(history, key=lambda one: one.merit)
@@ -63,8 +67,8 @@ def _naive_evidence(problem: Problem, seasons: Sequence[float]) -> float:
     return float(problem.log_jacobian - len(y) * np.log(min(np.abs(one).mean() for one in errors) + 1e-12))
 
 
-def _without(start: Proposal, names: set[str]) -> Proposal:
-    kept = [term for term in terms(start.tree) if not (isinstance(term, Base) and term.name in names)]
+def _without_month(start: Proposal) -> Proposal:
+    kept = [term for term in terms(start.tree) if not is_a(term, lambda kernel: kernel is MONTH_DAYS)]
     return replace(start, tree=add(kept))
 
 

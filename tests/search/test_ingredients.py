@@ -2,6 +2,7 @@
 
 from functools import cache
 
+import numpy as np
 import pytest
 from examples import seasonal
 
@@ -9,7 +10,7 @@ from boems_core.base.errors import InputError
 from boems_core.kernels.parse import parse_kernel
 from boems_core.kernels.printing import kernel_text
 from boems_core.search import choosing
-from boems_core.search.gains import GainSurrogate
+from boems_core.search.gains import UNTESTED, GainSurrogate
 from boems_core.search.moves import Moves
 from boems_core.search.result import run_search
 from boems_core.search.setting_up import Setup
@@ -28,6 +29,7 @@ def strategy(*without):
 STEPS = {
     "starts": (auto, "informed_starts"),
     "guidance": (choosing, "Scan"),
+    "jumps": (choosing, "jumps_of"),
     "pruning": (Moves, "pruning"),
     "reshaping": (Moves, "regrouping"),
     "score test": (choosing, "score_test"),
@@ -69,6 +71,15 @@ def test_the_priors_and_simplification_are_left_out():
         "SE",
         "SE*SE",
     ]
+
+
+def test_without_learning_the_surrogate_keeps_to_its_prior():
+    tags, parent, priors = np.zeros((1, 5), int), parse_kernel("SE"), np.zeros((1, 2))
+    means = []
+    for surrogate in (strategy(*without)._chooser._surrogate for without in ((), ("learning",))):
+        surrogate.learn(tags[0], parent, priors[0], UNTESTED, -2.0)
+        means.append(surrogate.predict(tags, parent, priors, UNTESTED)[0][0])
+    assert means[0] < means[1] == 0
 
 
 def test_an_unknown_ingredient_is_refused():

@@ -2,15 +2,17 @@
 
 import numpy as np
 import pytest
-from examples import series
+from examples import series, table
 from scipy.stats import multivariate_normal
 
 from boems_core import load_run, register_kernel, search_kernels
 from boems_core.kernels.covariance import covariance
 from boems_core.kernels.parse import parse_kernel
+from boems_core.kernels.printing import kernel_text
 from boems_core.kernels.tree import base
 from boems_core.search.gains import FLOOR, UNTESTED, GainSurrogate, likeness
-from boems_core.search.moves import Move
+from boems_core.search.moves import Move, Moves
+from boems_core.search.result import fit_model
 from boems_core.search.scan import Scan
 from boems_core.search.setting_up import Setup
 from boems_core.search.settings import SearchSettings
@@ -46,6 +48,29 @@ def test_a_scan_finds_where_a_cycle_ends_and_where_noise_grows():
     growth = scanned(NOISE * (1 + 3 * (STEPS < 30)), "C(variance=1)", 0.5)[0].change(np.eye(100), 0)
     assert (ending.side, growth.side) == (1, 0) and min(ending.gain, growth.gain) > 10
     assert np.array([ending.location, growth.location]) * STEPS.std() + STEPS.mean() == pytest.approx([60, 30], abs=4)
+
+
+def test_a_scan_finds_a_calm_stretch_and_little_in_even_noise():
+    begin, end = scanned(np.where((STEPS >= 30) & (STEPS < 55), 0.05, 1) * NOISE, "C(variance=1)", 0.8)[0].calm(0)
+    assert np.array([begin.location, end.location]) * STEPS.std() + STEPS.mean() == pytest.approx([29.5, 54.5], abs=1.1)
+    assert scanned(NOISE, "C(variance=1)", 0.8)[0].calm(0)[0].gain < 3 < 20 < end.gain
+
+
+def moves_of(data, text):
+    result = fit_model(data, text, SearchSettings(transform="none", likelihood="gaussian"))
+    brief = Setup(data, SearchSettings(transform="none", likelihood="gaussian")).brief
+    return Moves(result.best_evaluation.fit, brief, Shapes(brief), None)
+
+
+def test_one_move_drops_all_the_kernels_of_an_input():
+    drops = [one for one in moves_of(table(), "SE_1*SE_3 + SE_2*SE_3").pruning() if one.kind == "drop an input"]
+    assert [kernel_text(one.make()) for one in drops] == ["SE_1 + SE_2"]
+
+
+def test_a_drift_that_follows_a_wave_is_offered_a_cycle_of_about_its_length():
+    moves = moves_of(series(WAVE + 0.05 * NOISE, 1, 0, None), "SE").swapping_waves()
+    [cycle] = [one.make() for one in moves if one.kind == "let swing"]
+    assert cycle.name == "PER" and 7.3 / 2 < cycle["period"] * STEPS.std() < 7.3 * 2
 
 
 def test_a_plug_in_that_swings_is_started_at_its_own_wavelength():
