@@ -55,8 +55,10 @@ def _shape(effect: Effect) -> str:
     model, (low, high), span = effect.model, effect.ends, effect.span
     first, last = effect.edges
     compared = f"is {_higher(model, span)} at {_at(effect, high)} than at {_at(effect, low)}"
-    if model.dataset.inputs[effect.dim].levels or len(effect.grid) == 2:
+    if model.dataset.inputs[effect.dim].levels:
         return compared
+    if len(effect.grid) == 2:  # a switch is told by what turning it on does
+        return f"is {_higher(model, effect.rise(first, last))} at {_at(effect, last)} than at {_at(effect, first)}"
     # A turn is told only if the curve clearly comes back from it on both sides.
     for turn, word in ((low, "lowest"), (high, "highest")):
         if first < turn < last and all(map(is_clear, rises := [effect.rise(turn, end) for end in (first, last)])):

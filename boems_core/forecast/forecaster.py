@@ -15,7 +15,7 @@ from boems_core.forecast.track_record import TrackRecord
 from boems_core.gp.model import Model
 from boems_core.gp.observations.predictive import Predictive
 from boems_core.gp.observations.transforms import TRANSFORMS
-from boems_core.kernels.tree import Parametrized, walk
+from boems_core.kernels.tree import parametrized
 from boems_core.prepare.views import MOST_REFUSED
 from boems_core.search.records import Evaluation
 from boems_core.search.result import SearchResult
@@ -39,13 +39,9 @@ class Forecaster:
     @property
     def inputs_used(self) -> list[int]:
         """Those that a plan must give. To a table's other models, one that the best lacks may be a blank."""
-        asked = [member.evaluation for member in self.members]
-        nodes = [
-            n
-            for one in (asked if self.dataset.is_series else [self._result.best_evaluation])
-            for _, n in walk(one.tree)
-        ]
-        used = {node.dim for node in nodes if isinstance(node, Parametrized)} | {self.dataset.time_input}
+        members = [member.evaluation for member in self.members]
+        asked = members if self.dataset.is_series else [self._result.best_evaluation]
+        used = {node.dim for one in asked for node in parametrized(one.tree)} | {self.dataset.time_input}
         used |= {closure.place for closure in self.setup.target.closures if closure.kind == "input"}
         return sorted(dim for dim in used if dim is not None)
 

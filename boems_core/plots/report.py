@@ -1,6 +1,7 @@
 """A search, a run of groups or a comparison as one HTML page, with Plotly inside it so that it works offline."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from jinja2 import Environment, FileSystemLoader
 from plotly.io.json import to_json_plotly
 from plotly.offline import get_plotlyjs
 
+from boems_core.base.errors import InputError, NumericalError
 from boems_core.base.numerals import numeral
 from boems_core.base.wording import without_flags
 from boems_core.explain.effects import effects_of
@@ -152,7 +154,7 @@ def groups_html(log: GroupsLog, ahead: int | PlanFile | None = None, band: Band 
         on_steps=ON_HORIZONS,
         backtest=backtest_figure(steps, "relative RMSE") if len(steps) else None,
         searched=len(searched),
-        drawn=[_drawn(log, group) for group in searched[:_MOST_DRAWN]],
+        drawn=[_drawn(log, group, None if ahead is None else Request(ahead, band)) for group in searched[:_MOST_DRAWN]],
         notes=in_words(notes[:_MOST_NOTES]),
         more_notes=len(notes[_MOST_NOTES:]),
     )
@@ -174,15 +176,24 @@ def _forecast_of_groups(log: GroupsLog, ahead: int | PlanFile, band: Band) -> di
     }
 
 
-def _drawn(log: GroupsLog, group: Group) -> dict[str, Any]:
+def _drawn(log: GroupsLog, group: Group, request: Request | None) -> dict[str, Any]:
     assert group.place is not None
     search = search_of(log, group.place)
     result = search.result
     tests = account_of(search.updates[-1], result) if group.update else []
+    ahead = None
+    if request:
+        forecaster, labels = (
+            Forecaster(result),
+            dict(zip(log.settings.by, log.members[group.place].labels, strict=True)),
+        )
+        with suppress(InputError, NumericalError):  # the forecast of all the groups says why
+            ahead = forecast_figure(forecaster.dataset, request.answered_by(forecaster, labels), forecaster)
     return {
         "name": group.name,
+        "forecast": ahead,
         "warnings": in_words(group.warnings),
-        "figure": fit.fit_figure(result.best, result.setup),
+        "figure": fit.fit_figure(result.best, result.setup, 0 if ahead else None),
         "sentences": describe(result.best),
         "tests": tests + ([f"Backtest: {verdict(pooled(search.backtest.tested))}"] if search.backtest else []),
     }

@@ -2,9 +2,11 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from examples import seasonal, series, table
 
+from boems_core import fit_kernel, search_kernels
 from boems_core.explain.components import decompose
 from boems_core.explain.effects import effects_of
 from boems_core.explain.gpy_script import gpy_script
@@ -115,3 +117,18 @@ def test_the_checks_name_the_lag_at_which_errors_are_alike():
     shocks = np.random.default_rng(0).normal(size=203)
     finding = Residuals(fitted(series(shocks[3:] + shocks[:-3]), "C")).checks["no autocorrelation"]
     assert re.search(r"errors 3 rows apart have a correlation of 0\.[45]", finding)
+
+
+def test_a_switch_is_told_by_what_turning_it_on_does():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"size": rng.uniform(0, 1, 60), "strike": rng.integers(2, size=60).astype(float)})
+    y = pd.Series(10 + rows["size"] - 4 * rows["strike"] + rng.normal(0, 0.05, 60), name="sales")
+    told = " ".join(fit_kernel(rows, y, "LIN_1 + LIN_2 + C", transform="none").description)
+    assert re.search(r"is (4\.0|3\.9)\S* ± \S+ lower at 1 than at 0", told)
+
+
+def test_the_lowest_day_of_a_shop_that_closes_is_told_apart_from_its_closed_days():
+    days = pd.date_range("2024-01-01", periods=140)
+    y = np.array([50, 30, 50, 55, 60, 80, 0])[days.day_of_week] * np.random.default_rng(0).normal(1, 0.02, 140)
+    told = " ".join(search_kernels(days, np.abs(y), budget=1, workers=1).best.description)
+    assert "lowest on Tuesdays (apart from when it is always 0)" in told

@@ -9,9 +9,10 @@ import pytest
 from boems_core import search_groups
 from boems_core.kernels.tree import base
 from boems_core.runs.execution.workers import open_workers
-from boems_core.runs.groups.each_group import further_groups
+from boems_core.runs.groups.each_group import ENDED_EARLY, further_groups
 from boems_core.runs.groups.packing import opened
 from boems_core.runs.groups.pilots import models_for, pilot_places, pilots_from
+from boems_core.runs.groups.standings import remarks
 from boems_core.runs.storage.run_file import read_log
 from boems_core.search.setting_up import Setup
 
@@ -37,6 +38,10 @@ def test_groups_like_the_pilots_end_sooner_and_another_finds_its_own_structure(l
     counts = [len(one.records) for one in searches]
     assert max(counts[3:ODD]) < min(counts[:3])
     assert ["PER" in one.result.best_evaluation.kernel for one in searches[3:]] == [False] * 4 + [True]
+
+
+def test_a_group_says_that_its_search_ended_early(log):
+    assert ENDED_EARLY in remarks(log)[0]
 
 
 def test_a_resumed_run_opens_with_the_same_models(log):

@@ -60,6 +60,11 @@ def test_a_report_of_groups_opens_with_their_forecast(sites, tmp_path):
     sites.report(tmp_path / "report.html", at=BASE)
     page, total = (tmp_path / "report.html").read_text(encoding="utf-8"), sites.forecast(at=BASE)["mean"].sum()
     assert page.index(f"{total:,.1f}") < page.index("The groups, worst first")
+    sites.report(tmp_path / "plain.html")
+    plain = (tmp_path / "plain.html").read_text(encoding="utf-8")
+    assert page.count('class="chart"') - plain.count('class="chart"') == 1 + len(
+        SLOPES
+    )  # of the sum, and of each group
 
 
 def test_a_second_band_is_drawn(sites):

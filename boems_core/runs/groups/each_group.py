@@ -25,6 +25,7 @@ from boems_core.search.study import Study, is_finished
 
 BACKTEST, NEW_ROWS, HELD_OUT, OWN_ROWS = "backtest", "new rows", "held-out rows", "own rows"
 UNCHANGED = "same kernel"
+ENDED_EARLY = "The search ended early, since it expected little from more models. It can be continued."
 _AHEAD_FOR_EACH_WORKER = 3
 
 
@@ -50,7 +51,8 @@ def further_groups(log: RunLog, workers: Workers) -> Iterator[Searched]:
     for searched in _as_finished(tasks(places), workers):
         done[searched.group] = searched
         yield searched
-    yield from _as_finished(tasks(range(len(log.datasets)), pilots_from([done[at] for at in places])), workers)
+    if len(done) < len(log.datasets):
+        yield from _as_finished(tasks(range(len(log.datasets)), pilots_from([done[at] for at in places])), workers)
 
 
 def _as_finished(tasks: Iterator[_GroupSearch], workers: Workers) -> Iterator[Searched]:
@@ -115,7 +117,7 @@ def _standing(log: SearchLog, trouble: list[str]) -> Standing:
         baseline=rival,
         by_step={step: _score(one, rival) for step, one in steps.items()},
         update=changes,
-        notes=tuple(result.notes),
+        notes=(*result.notes, *[ENDED_EARLY] * bool(result.notes_on_settling)),
         warnings=(*trouble, *revisions, *warnings_of(result)),
         evaluations=len(log.records),
     )
