@@ -32,10 +32,11 @@ from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import auto
 
 PRIOR = Path(gains.__file__).with_name("gain_prior.json")
-DRAWS = {"series": 21, "table": 6, "plug-in": 9}
+DRAWS, PAUSED = {"series": 21, "table": 6, "plug-in": 9}, 3
 REAL_BUDGET, TABLES, TABLE_ROWS = 26, ("energy", "power_plant", "wages"), 300
 SHRINKAGE = (4.0, 15.0)  # the precisions of the weights of the mean, and of the log deviation
 AT_RANDOM = 3  # further moves that are tested in a round, or the prior would never learn of those that it scorns
+BY_HINT = 0.3  # the share of rounds that also fit the move with the highest hint, whatever its test says
 IMPUTED = 0.3  # the weight of a move that was tested but not fitted
 
 
@@ -54,7 +55,24 @@ def logged(search):
                     is_new = family.is_open[place] and np.isnan(family.promises[place])
                     if is_new and self._is_worth_trying(family, place, self.best):
                         self._test(Option(family, place, 0.0, 0.0, 0.0), self.best)
-            return chosen
+            family = self._families[-1] if self._families and rng.random() < BY_HINT else None
+            return [*chosen, *(self.most_hinted(family) if family else ())]
+
+        def most_hinted(self, family):
+            place = int(
+                np.argmax(
+                    [(move.hint or 0.0) * is_open for move, is_open in zip(family.moves, family.is_open, strict=True)]
+                )
+            )
+            if not family.is_open[place] or not self._is_worth_trying(family, place, self.best):
+                return []
+            if (proposal := family.proposals[place]).key in self._pending:
+                return []
+            option, family.is_open[place] = Option(family, place, 0.0, 0.0, 0.0), False
+            if any(self._tests) and not option.is_tested:
+                self._test(option, self.best)
+            self._pending[proposal.key] = option, self._priors(family, self.best)[place]
+            return [proposal]
 
         def case(self, option):
             family, move, parent = option.family, option.move, option.family.parent
@@ -82,12 +100,22 @@ def logged(search):
     return list(cases.values())
 
 
+def paused(folder, number):
+    """A random draw that stands still for a random while, which few trees of the grammar do."""
+    (x, y, _), rng = regret.rows_of(folder, f"series {number}", "tuning"), np.random.default_rng(number)
+    first, length = rng.integers(10, 70), rng.integers(12, 36)
+    y[first : first + length] = y[first] + rng.normal(0, np.diff(y).std() * 10 ** rng.uniform(-2, -0.7), length)
+    search_kernels(x, y, budget=REAL_BUDGET, workers=1)
+
+
 def searches(folder, seed):
     """By name. Each seed takes draws of its own, and another third of the real series."""
     drawn = [f"{sort} {100 * (seed + 1) + number}" for sort, count in DRAWS.items() for number in range(count)]
     others = [name for name in regret.names_in("tuning") if name.startswith(("real", "kind"))]
     for name in [*drawn, *others[seed % 2 :: 2]]:
         yield name, lambda n=name: regret.searched(n, regret.rows_of(folder, n, "tuning"), "auto", seed, regret.BUDGET)
+    for number in range(PAUSED):
+        yield f"paused {number}", lambda n=100 * (seed + 1) + 50 + number: paused(folder, n)
     settings, tasks = SearchSettings(budget=REAL_BUDGET, seed=seed), pd.read_csv(folder / "wide" / "tasks.csv")
     for task in tasks[~tasks.kind.isin(forecasts.REPORTED_KINDS)][seed % 3 :: 3].itertuples():
         past = forecasts.past_and_future(folder / "wide", task, 1)[0]
@@ -181,7 +209,7 @@ def write(prior):
 
 def main():
     parser = options(__doc__)
-    parser.add_argument("--rounds", type=int, default=6)
+    parser.add_argument("--rounds", type=int, default=9)
     given, runs = parser.parse_args(), []
     prior = {"shares": np.zeros_like(gains.prior()["shares"]).tolist(), "weights": {}}
     for seed in range(1 if given.quick else given.rounds):

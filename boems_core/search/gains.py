@@ -30,7 +30,8 @@ _GROUPS = {
     "multiply": ("multiply", "multiply all"),
     "swap": ("swap", "swap a drift", "swap several", "swap a wave", "let swing", "retune", "hold"),
     "split": ("split",),
-    "limit": ("limit", "pause"),
+    "limit": ("limit",),
+    "pause": ("pause",),
     "drop": ("prune", "drop a term", "drop a factor", "drop a side", "drop an input"),
 }
 _GROUP_OF = {kind: group for group, kinds in _GROUPS.items() for kind in kinds}
