@@ -170,15 +170,18 @@ class Scan:
     def calm(self, dim: int) -> tuple[Change, Change] | None:
         """Where the stretch begins and ends in which the errors are smallest, if they have a variance of their own."""
         order = np.argsort(self._rows.x[:, dim], kind="stable")
-        x, squares = self._rows.x[order, dim], ((self._alpha / self._inverse.diagonal()) ** 2)[order]
+        x, squares = self._rows.x[order, dim], ((self._alpha / self._inverse.diagonal()) ** 2)[order] + _TINY
         sums, edges = np.append(0.0, np.cumsum(squares)), np.flatnonzero(np.diff(x))[_EDGE - 1 : 1 - _EDGE] + 1
         first, stop = (edges[one] for one in np.nonzero(edges - edges[:, None] > _EDGE))
         if not len(first):
             return None
-        length, within = stop - first, sums[stop] - sums[first] + _TINY
-        shares, others = within / length / squares.mean(), (sums[-1] - within) / (len(x) - length) / squares.mean()
+        length, within = stop - first, np.maximum(sums[stop] - sums[first], _TINY)
+        shares, others = (
+            within / length / squares.mean(),
+            np.maximum(sums[-1] - within, _TINY) / (len(x) - length) / squares.mean(),
+        )
         gains = -0.5 * (length * np.log(shares) + (len(x) - length) * np.log(others)) * (shares < 1)
-        best = int(np.nanargmax(gains))
+        best = int(np.argmax(gains))
         begin, end = (
             Change(float(x[row - 1 : row + 1].mean()), x[row] - x[row - 1], side, -1.0, gains[best] - math.log(len(x)))
             for side, row in ((1, first[best]), (0, stop[best]))

@@ -17,7 +17,7 @@ from boems_core.gp.solvers.lattice import Lattice
 from boems_core.gp.solvers.terms import suits_a_grid
 from boems_core.kernels.tree import Kernel
 
-_SECONDS_PER_SLOT, _SECONDS_PER_ENTRY = 3e-6, 4e-8
+_SECONDS_PER_SLOT, _SECONDS_PER_ENTRY = 3e-6, 2e-8
 
 
 class GridSolver:
