@@ -21,7 +21,7 @@ from scipy.stats import sem
 from boems_core import fit_kernel, register_kernel, search_kernels
 
 REAL = {
-    "tuning": ("airline", "mauna", "radio", "unemployment", "gas-production", "concrete"),
+    "tuning": ("airline", "mauna", "methane", "concrete"),
     "reported": ("solar", "wheat", "sulphuric", "call-centre", "wages", "housing"),
 }
 REAL_TABLES, REAL_ROWS = ("concrete", "housing"), 140
@@ -78,7 +78,8 @@ def rows_of(folder, name, half):
         frame = pd.read_csv(folder / "paper" / f"{which}.csv").sample(REAL_ROWS, random_state=0)
         return structures.Drawn(frame.iloc[:, :-1].to_numpy(float), frame.iloc[:, -1].to_numpy(), "")
     if sort == "real":
-        return structures.Drawn(*pd.read_csv(folder / "abcd" / f"{which}-train.csv").tail(REAL_ROWS).to_numpy().T, "")
+        file = folder / (f"paper/{which}.csv" if half == "tuning" else f"abcd/{which}-train.csv")
+        return structures.Drawn(*pd.read_csv(file).tail(REAL_ROWS).to_numpy().T, "")
 
     def draw():
         import draws  # which an earlier release can't

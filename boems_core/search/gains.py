@@ -24,6 +24,8 @@ from boems_core.search.moves import Move, family_of
 FLOOR = -2.5
 UNTESTED, TESTED = 0, 1
 _MOST_CASES = 100
+_DOUBT = 0.2  # of the prior's own mean, as searches that it was not fitted to show
+_WILDEST = 6  # deviations
 _SAVED = 2.5  # in log evidence
 _GROUPS = {
     "grow": ("add", "add inside", "add a copy", "add a pair", "add at a peak", "add a product", "add a change"),
@@ -115,13 +117,14 @@ def _products(tree: Kernel) -> Counter[str]:
 
 
 def deviations(priors: Floats) -> Floats:
-    return np.exp(np.clip(priors[..., 1], -3.0, 0.7))
+    return np.hypot(np.exp(np.minimum(priors[..., 1], 0.7)), _DOUBT)
 
 
 def errors_of(outcomes: Floats, priors: Floats) -> Floats:
     """Standardized. Of an outcome below the floor, the mean of all that would be."""
     errors = (np.maximum(outcomes, FLOOR) - priors[..., 0]) / deviations(priors)
-    return np.clip(np.where(outcomes > FLOOR, errors, -math.sqrt(2 / math.pi) / erfcx(-errors / math.sqrt(2))), -3, 3)
+    errors = np.where(outcomes > FLOOR, errors, -math.sqrt(2 / math.pi) / erfcx(-errors / math.sqrt(2)))
+    return np.clip(errors, -_WILDEST, _WILDEST)
 
 
 def covariances(tags: Indices, others: Indices, alike: Floats, shares: Floats) -> Floats:
