@@ -35,10 +35,11 @@ class _Commands(TyperGroup):
             self.add_command(TyperCommand(name, help=summary))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
-        process.defer_numpy_tools()
+        name, _, rest = super().resolve_command(ctx, args)
+        if name != "app":  # whose threads might load them at the same time, which Python 3.11 does not allow
+            process.defer_numpy_tools()
         from boems_core.cli.options import with_plugin_option
 
-        name, _, rest = super().resolve_command(ctx, args)
         single = typer.Typer(add_completion=False)
         command = pkgutil.resolve_name(COMMANDS[str(name)][0])
         single.command(name)(command if name in _WITHOUT_KERNELS else with_plugin_option(command))
