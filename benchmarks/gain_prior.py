@@ -34,7 +34,7 @@ from boems_core.search.settings import SearchSettings
 from boems_core.search.strategies import auto
 
 PRIOR = Path(gains.__file__).with_name("gain_prior.json")
-DRAWS, PAUSED = {"series": 21, "table": 6, "plug-in": 9}, 3
+DRAWS, PAUSED = {"series": 21, "table": 6, "plug-in": 9}, 4
 REAL_BUDGET, TABLES, TABLE_ROWS = 26, ("energy", "power_plant", "wages"), 300
 LONG, DAILY = 700, 2  # rows; series of each panel in a round
 SHRINKAGE = (4.0, 15.0)  # the precisions of the weights of the mean, and of the log deviation
@@ -104,11 +104,15 @@ def logged(search):
 
 
 def paused(folder, number):
-    """A random draw that stands still for a random while, which few trees of the grammar do."""
-    (x, y, _), rng = regret.rows_of(folder, f"series {number}", "tuning"), np.random.default_rng(number)
-    first, length = rng.integers(10, 70), rng.integers(12, 36)
+    """A random draw or a real series that stands still for a random while, which few trees of the grammar do."""
+    rng, real = np.random.default_rng(number), [past.y for _, past in real_series(folder) if len(past) > LONG]
+    if number % 2:
+        y = real[rng.integers(len(real))][: rng.integers(LONG // 2, 2 * LONG)].copy()
+    else:
+        y = regret.rows_of(folder, f"series {number}", "tuning").y
+    first, length = (int(len(y) * rng.uniform(*ends)) for ends in ((0.0, 0.45), (0.1, 0.3)))
     y[first : first + length] = y[first] + rng.normal(0, np.diff(y).std() * 10 ** rng.uniform(-2, -0.7), length)
-    search_kernels(x, y, budget=REAL_BUDGET, workers=1)
+    search_kernels(np.arange(len(y)), y, budget=REAL_BUDGET, workers=1)
 
 
 @cache

@@ -234,10 +234,13 @@ class Moves:
                 yield Move("add a change", f"add a change in {part.name}", make, "", part, hint=found and found.gain)
             for path in self._products:
                 yield from self._changing_at(path, dim)
-            for level, (begin, end) in product(offered.levels[:1], filter(None, [scan and scan.calm(dim)])):
-                resumed = _changepoint([level.with_values({"variance": 1.0}), self._tree], dim, end)
-                make = partial(_changepoint, [resumed, self._tree], dim, begin)
-                yield Move("pause", "let all pause", make, self._names[()], hint=end.gain)
+            if scan and offered.levels and (still := scan.standstill(dim)):
+                make = partial(self._paused, offered.levels[0], dim, *still)
+                yield Move("pause", "let all pause", make, self._names[()], hint=still[1].gain)
+
+    def _paused(self, level: Base, dim: int, begin: Change | None, end: Change) -> Kernel:
+        resumed = _changepoint([level.with_values({"variance": 1.0}), self._tree], dim, end)
+        return _changepoint([resumed, self._tree], dim, begin) if begin else resumed
 
     def _changing_at(self, path: Path, dim: int) -> Iterator[Move]:
         node, scan, name, information = self._all[path], self._scan, self._names[path], self._strongest(path)
@@ -262,7 +265,7 @@ class Moves:
             own = {path: self._information.get(path, 0.0) for path, leaf in self._leaves.items() if leaf.dim == dim}
             if len(own) > 1 and dim != self._brief.problem.time_input:
                 make = partial(without, self._tree, set(own))
-                yield Move("drop an input", "drop an input", make, str(dim), information=sum(own.values()))
+                yield Move("drop an input", f"drop input {dim + 1}", make, str(dim), information=sum(own.values()))
         for path, node in self._all.items():
             if path:
                 kind = "drop a term" if self._is_in(path, Sum) else "drop a factor"

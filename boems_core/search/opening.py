@@ -1,7 +1,9 @@
 """The order of `auto`'s opening on a long series, where later models start from the values of earlier ones."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
@@ -25,34 +27,27 @@ def leading_transforms(brief: Brief) -> list[str]:
     return [name for name in brief.transforms if name == likeliest or name not in normal]
 
 
-def under_other_transforms(first: Proposal, brief: Brief, history: Sequence[Evaluation]) -> list[Proposal]:
-    """The first model under the transforms that did not lead, from its values under one that did."""
+def next_starts(starts: Sequence[Proposal], brief: Brief, history: Sequence[Evaluation]) -> list[Proposal]:
+    """The first model under the other transforms, and then the rest. A rival that adds to another waits for it."""
+    if others := _under_other_transforms(starts[0], brief, history):
+        return others
+    first = max(history[: len(brief.transforms)], key=lambda one: one.merit)
+    left = novel([_as_needed_by(first, one) for one in starts[1:]], brief.grammar, {e.as_parent.key for e in history})
+    rivals = [one for one in left if one.origin.operator == RIVAL and one.noise.scale is None]
+    ready = takewhile(
+        lambda one: not any(_names(one.tree) > _names(other.tree) for other in rivals if one in rivals), left
+    )
+    transform = max(history, key=lambda one: one.merit).transform
+    donors = [one for one in history if one.fit and one.transform == transform]
+    return [_heir(one, donors) if one in rivals and donors else one for one in ready]
+
+
+def _under_other_transforms(first: Proposal, brief: Brief, history: Sequence[Evaluation]) -> list[Proposal]:
     tried = {one.transform for one in history}
     for donor in history:
         if donor.fit and _likelihood(brief.problem_under(donor.transform)) == GAUSSIAN:
             first = _after(replace(first, tree=donor.tree), donor)
     return [replace(first, transform=name) for name in brief.transforms if name not in tried]
-
-
-def next_starts(starts: Sequence[Proposal], brief: Brief, history: Sequence[Evaluation]) -> list[Proposal]:
-    """The untried ones. A rival that adds to another waits for that one's values.
-
-    The days of the month are in the first model without any sign of them, and are dear. Later ones keep them only if
-    they showed there.
-    """
-    first = max(history[: len(brief.transforms)], key=lambda one: one.merit)
-    information = zip(leaves(first.tree), first.fit.information if first.fit else (), strict=False)
-    is_idle = any(leaf.definition is MONTH_DAYS and shown < WEAK for leaf, shown in information)
-    lean = [_without_month(one) if is_idle and one.origin.operator in (START, RIVAL) else one for one in starts[1:]]
-    left = novel(lean, brief.grammar, {one.as_parent.key for one in history})
-    rivals = [one for one in left if one.origin.operator == RIVAL and one.noise.scale is None]
-    best = max(history, key=lambda one: one.merit)
-    donors = [one for one in history if one.fit and one.transform == best.transform]
-    return [
-        _heir(one, donors) if one in rivals and donors else one
-        for one in left
-        if not (one in rivals and any(_names(one.tree) > _names(other.tree) for other in rivals))
-    ]
 
 
 def _likelihood(problem: Problem) -> str:
@@ -67,16 +62,26 @@ def _naive_evidence(problem: Problem, seasons: Sequence[float]) -> float:
     return float(problem.log_jacobian - len(y) * np.log(min(np.abs(one).mean() for one in errors) + 1e-12))
 
 
-def _without_month(start: Proposal) -> Proposal:
-    kept = [term for term in terms(start.tree) if not is_a(term, lambda kernel: kernel is MONTH_DAYS)]
-    return replace(start, tree=add(kept))
+def _as_needed_by(first: Evaluation, start: Proposal) -> Proposal:
+    """The days of the month are dear, and in the `first` model without any sign of them. They stay if they showed."""
+    information = zip(leaves(first.tree), first.fit.information if first.fit else (), strict=False)
+    idle = {leaf.name for leaf, shown in information if leaf.definition is MONTH_DAYS and shown < WEAK}
+    if start.origin.operator not in (START, RIVAL):
+        return start
+    return replace(
+        start, tree=add(term for term in terms(start.tree) if not (isinstance(term, Base) and term.name in idle))
+    )
 
 
 def _heir(start: Proposal, donors: Sequence[Evaluation]) -> Proposal:
     """With the values of the model that has most of its terms."""
     donor = max(donors, key=lambda one: (len(_names(one.tree) & _names(start.tree)), one.merit))
-    known = {_outline(term): term for term in terms(donor.tree)}
-    tree = add(_with_values_of(term, known.get(_outline(term), term)) for term in terms(start.tree))
+    known: defaultdict[Hashable, list[Kernel]] = defaultdict(list)
+    for term in terms(donor.tree):
+        known[_outline(term)].append(term)
+    tree = add(
+        _with_values_of(term, alike.pop(0)) if (alike := known[_outline(term)]) else term for term in terms(start.tree)
+    )
     return _after(replace(start, tree=tree), donor)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 
 from boems_core.base.arrays import Floats
+from boems_core.gp.layout import NOISE_FLOOR
 from boems_core.gp.priors import Priors
 from boems_core.gp.rows import Rows
 from boems_core.kernels.covariance import covariance, side_weight
@@ -21,6 +22,7 @@ from boems_core.search.shapes import Shapes, Waves, spectrum, surprise
 
 _EDGE = 3  # rows at each end, among which no change is looked for
 _BINS_OF_A_LINE = 3  # what a pure wave counts for in a spectrum of twice the lags
+_AFTER_A_STANDSTILL = 0.25  # of the rows: a forecast rests on these alone
 _TINY = 1e-12
 
 
@@ -167,26 +169,31 @@ class Scan:
         gains = -alpha @ columns - 0.5 * _energies(columns, inverse)
         return _best_change(x, np.full(gains.shape, -1.0), gains)
 
-    def calm(self, dim: int) -> tuple[Change, Change] | None:
-        """Where the stretch begins and ends in which the errors are smallest, if they have a variance of their own."""
-        order = np.argsort(self._rows.x[:, dim], kind="stable")
-        x, squares = self._rows.x[order, dim], ((self._alpha / self._inverse.diagonal()) ** 2)[order] + _TINY
-        sums, edges = np.append(0.0, np.cumsum(squares)), np.flatnonzero(np.diff(x))[_EDGE - 1 : 1 - _EDGE] + 1
+    def standstill(self, dim: int) -> tuple[Change | None, Change] | None:
+        """The beginning, unless it is the first row, and the end of the stretch that a level would explain best.
+
+        Its gain is over what the other rows expect of each of its own.
+        """
+        order, precisions = np.argsort(self._rows.x[:, dim], kind="stable"), self._inverse.diagonal()
+        x, y, least = self._rows.x[order, dim], self._rows.y[order], self._rows.variances(NOISE_FLOOR)[order]
+        misfits = (self._alpha**2 / precisions - np.log(precisions))[order]
+        edges = np.flatnonzero(np.diff(x, prepend=-np.inf))
+        edges = edges[edges <= (1 - _AFTER_A_STANDSTILL) * len(x)]
         first, stop = (edges[one] for one in np.nonzero(edges - edges[:, None] > _EDGE))
         if not len(first):
             return None
-        length, within = stop - first, np.maximum(sums[stop] - sums[first], _TINY)
-        shares, others = (
-            within / length / squares.mean(),
-            np.maximum(sums[-1] - within, _TINY) / (len(x) - length) / squares.mean(),
-        )
-        gains = -0.5 * (length * np.log(shares) + (len(x) - length) * np.log(others)) * (shares < 1)
+        sums = np.cumsum(np.insert([y, y**2, np.log(least), misfits], 0, 0.0, axis=1), axis=1)
+        mean, square, log_least, misfit = (sums[:, stop] - sums[:, first]) / (stop - first)
+        variance = np.maximum(square - mean**2, np.exp(log_least))
+        gains = 0.5 * (stop - first) * (misfit - np.log(variance) - 1)
         best = int(np.argmax(gains))
-        begin, end = (
-            Change(float(x[row - 1 : row + 1].mean()), x[row] - x[row - 1], side, -1.0, gains[best] - math.log(len(x)))
-            for side, row in ((1, first[best]), (0, stop[best]))
-        )
-        return begin, end
+
+        def before(row: int, side: int) -> Change:
+            return Change(
+                float(x[row - 1 : row + 1].mean()), x[row] - x[row - 1], side, -1.0, gains[best] - math.log(len(x))
+            )
+
+        return before(first[best], 1) if first[best] else None, before(stop[best], 0)
 
     def _along(self, dim: int, effect: Floats) -> tuple[Floats, Floats, Floats, Floats]:
         """The input, α, H and the effect, in the input's order."""

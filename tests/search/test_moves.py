@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from examples import series, table
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, norm
 
 from boems_core import load_run, register_kernel, search_kernels
 from boems_core.kernels.covariance import covariance
@@ -50,10 +50,13 @@ def test_a_scan_finds_where_a_cycle_ends_and_where_noise_grows():
     assert np.array([ending.location, growth.location]) * STEPS.std() + STEPS.mean() == pytest.approx([60, 30], abs=4)
 
 
-def test_a_scan_finds_a_calm_stretch_and_little_in_even_noise():
-    begin, end = scanned(np.where((STEPS >= 30) & (STEPS < 55), 0.05, 1) * NOISE, "C(variance=1)", 0.8)[0].calm(0)
+def test_a_scan_finds_a_standstill_and_about_what_it_gains_and_none_in_even_noise():
+    scan, _, rows = scanned(np.where((STEPS >= 30) & (STEPS < 55), 0.05, 1) * NOISE, "C(variance=1)", 1.0)
+    (begin, end), still = scan.standstill(0), rows.y[30:55]
     assert np.array([begin.location, end.location]) * STEPS.std() + STEPS.mean() == pytest.approx([29.5, 54.5], abs=1.1)
-    assert scanned(NOISE, "C(variance=1)", 0.8)[0].calm(0)[0].gain < 3 < 20 < end.gain
+    gain = norm(still.mean(), still.std()).logpdf(still).sum() - norm.logpdf(still).sum()
+    assert end.gain + np.log(len(STEPS)) == pytest.approx(gain, abs=4)
+    assert scanned(NOISE, "C(variance=1)", 1.0)[0].standstill(0)[1].gain < 5
 
 
 def moves_of(data, text):

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from boems_core import search_kernels
+from boems_core.kernels.tree import leaves
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 DAYS = pd.date_range("2022-01-01", periods=640)
@@ -37,6 +38,15 @@ def test_a_rival_from_the_first_models_values_ends_about_as_high_as_a_fit_of_its
 def test_the_days_of_the_month_stay_in_the_opening_only_if_the_first_model_needs_them(payday):
     first, rival = searched(5 + COURSE + ERRORS + payday * (DAYS.day == 15), 2, transform="none")[1]
     assert "DOM" in first.kernel and ("DOM" in rival.kernel) == bool(payday)
+
+
+def test_the_rivals_come_before_the_plain_models_and_keep_each_of_two_pulses():
+    steps = np.arange(len(DAYS))
+    y, told = ERRORS + 3 * (steps % 43 == 4) - 3 * (steps % 61 == 9), []
+    search_kernels(steps, y, budget=3, workers=1, transform="none", callback=told.append)
+    for rival in told[1:]:
+        periods = [leaf["period"] * steps.std() for leaf in leaves(rival.tree) if leaf.name == "PER"]
+        assert "DAMP" in rival.kernel and periods == pytest.approx([43, 61], rel=0.01)
 
 
 def test_an_opening_that_is_stopped_anywhere_goes_on_as_an_unbroken_one():

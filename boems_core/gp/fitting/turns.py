@@ -78,9 +78,8 @@ class _Turns:
         missed, is_wild = suspects & ~found[-1].outliers if found else suspects, wild(observed.rows.y)
         if (missed & (np.roll(missed, 1) | is_wild)).any():
             near = found[-1] if found and not is_wild.any() else None
-            noise = replace(
-                noise, outliers=tuple(np.flatnonzero(suspects | near.outliers if near else suspects).tolist())
-            )
+            outliers = (suspects | near.outliers) if near else suspects
+            noise = replace(noise, outliers=tuple(np.flatnonzero(outliers).tolist()))
             try:
                 found.append(self._from_first_sites(noise, found, near))
             except NumericalError as error:

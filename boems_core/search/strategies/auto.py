@@ -11,7 +11,7 @@ from boems_core.kernels.tree import Kernel, factors, has, is_a, leaves, terms
 from boems_core.search.brief import Brief
 from boems_core.search.choosing import Chooser
 from boems_core.search.informed_starts import informed_starts, sisters_models
-from boems_core.search.opening import leading_transforms, next_starts, under_other_transforms
+from boems_core.search.opening import leading_transforms, next_starts
 from boems_core.search.records import Evaluation, Origin, Proposal
 from boems_core.search.strategies.base import Defaults, Strategy
 
@@ -91,11 +91,10 @@ class Auto(Strategy):
         """Few starts will do where the seasons are known, and for a child, whose values come from a scan."""
         knows_seasons = self.brief.problem.scoring.solver == AUTO and bool(self.brief.seasons)
         usual = super().effort(proposal)
-        if self._hands_values_on and len(self.history) < len(self.brief.transforms):
-            return replace(usual, reach=math.inf)
-        if usual is not CAREFUL:
-            return usual
-        return LIGHT if knows_seasons else _FOR_A_CHILD if proposal.origin.parents else usual
+        if usual is CAREFUL:
+            usual = LIGHT if knows_seasons else _FOR_A_CHILD if proposal.origin.parents else usual
+        # Under another transform other rows are outliers, so a model may be far behind until it has found them.
+        return replace(usual, reach=math.inf) if self.best and proposal.transform != self.best.transform else usual
 
     def is_settled_by(self, evaluation: Evaluation) -> bool:
         if (best := self.best) is None:
@@ -119,8 +118,6 @@ class Auto(Strategy):
         return [one for one in batch if leading is None or one.transform in leading]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
-        if self._hands_values_on and (others := under_other_transforms(self._starts[0], self.brief, self.history)):
-            return others
         is_first = len(self.history) == len(self.brief.inherited or self.brief.transforms)
         if is_first and self.best and (urgent := self.untried(self._chooser.urgent(self.best))):
             return urgent[:_BATCH]
