@@ -73,10 +73,10 @@ class Request:
         given = predicted(forecaster, rows.x, self.band)
         return rows, given if futures is None else with_doubt(forecaster, given, rows.x, futures, self.band)
 
-    def answered_by(self, forecaster: Forecaster, group: Mapping[str, str] | None = None) -> "Forecast":
-        """The forecast of one series or table, which may be the `group` with these labels."""
+    def answered_by(self, forecaster: Forecaster) -> "Forecast":
+        """The forecast of one series or table."""
         dataset, used, band = forecaster.dataset, forecaster.inputs_used, self.band
-        rows, prediction = self.predicted_at(forecaster, self.rows_for(dataset, group, used))
+        rows, prediction = self.predicted_at(forecaster, self.rows_for(dataset, needed=used))
         found = Forecast.of(dataset, rows, band, prediction, used)
         notes = (*found.notes, forecaster.note, *_on_passing(prediction, band))
         is_angle = forecaster.models[0].transform == Angle.name

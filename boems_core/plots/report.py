@@ -34,10 +34,10 @@ from boems_core.plots.theme import template
 from boems_core.plots.tree import model_tree_figure
 from boems_core.reading.grouping import name_of
 from boems_core.reading.options import ReadOptions
-from boems_core.reading.plans import PlanFile
+from boems_core.reading.plans import NewRows, PlanFile
 from boems_core.reading.summary import headline
 from boems_core.runs.comparing.standings import ON_DIFFERENCES, ON_MEDIANS, Standings, medians, paired_differences
-from boems_core.runs.groups.forecasts import forecasting
+from boems_core.runs.groups.forecasts import forecasting, rows_of_groups
 from boems_core.runs.groups.standings import (
     ON_HORIZONS,
     Group,
@@ -143,25 +143,27 @@ def groups_html(log: GroupsLog, ahead: int | PlanFile | None = None, band: Band 
     """The page of a run of groups: their forecast for a horizon or a plan `ahead`, their table, and the worst drawn."""
     groups, steps, (notes, _) = ranked(log), by_horizon(log), remarks(log)
     table, searched = groups_table(log, groups), [group for group in groups if not group.standing.problem]
+    request = None if ahead is None else Request(ahead, Band.at(band.ends, total="all"), sums=True, skip_missing=True)
+    rows: dict[int | None, NewRows | str] = dict(enumerate(rows_of_groups(log, request))) if request else {}
     return _offline_page(
         "groups_report.html",
         log=log,
         warnings=in_words(log.notes),
         overview=overview(log),
-        forecast=None if ahead is None else _forecast_of_groups(log, ahead, band),
+        forecast=request and _forecast_of_groups(log, request, band),
         groups=table.assign(warnings=in_words(list(table["warnings"]))),
         steps=steps,
         on_steps=ON_HORIZONS,
         backtest=backtest_figure(steps, "relative RMSE") if len(steps) else None,
         searched=len(searched),
-        drawn=[_drawn(log, group, None if ahead is None else Request(ahead, band)) for group in searched[:_MOST_DRAWN]],
+        drawn=[_drawn(log, group, rows.get(group.place), band) for group in searched[:_MOST_DRAWN]],
         notes=in_words(notes[:_MOST_NOTES]),
         more_notes=len(notes[_MOST_NOTES:]),
     )
 
 
-def _forecast_of_groups(log: GroupsLog, ahead: int | PlanFile, band: Band) -> dict[str, Any]:
-    *_, found = forecasting(log, Request(ahead, Band.at(band.ends, total="all"), sums=True, skip_missing=True))
+def _forecast_of_groups(log: GroupsLog, request: Request, band: Band) -> dict[str, Any]:
+    *_, found = forecasting(log, request)
     assert found and found.summed
     labels, values = list(found.each), pd.concat(pd.DataFrame(one.values) for one in found.each.values())
     rows = {"group": list(map(name_of, labels)), "rows": values["steps"], "average": values["mean"] / values["steps"]}
@@ -176,19 +178,19 @@ def _forecast_of_groups(log: GroupsLog, ahead: int | PlanFile, band: Band) -> di
     }
 
 
-def _drawn(log: GroupsLog, group: Group, request: Request | None) -> dict[str, Any]:
+def _drawn(log: GroupsLog, group: Group, rows: NewRows | str | None, band: Band) -> dict[str, Any]:
     assert group.place is not None
     search = search_of(log, group.place)
     result = search.result
     tests = account_of(search.updates[-1], result) if group.update else []
     ahead = None
-    if request:
-        forecaster, labels = (
-            Forecaster(result),
-            dict(zip(log.settings.by, log.members[group.place].labels, strict=True)),
-        )
+    if isinstance(rows, NewRows):
+        forecaster = Forecaster(result)
         with suppress(InputError, NumericalError):  # the forecast of all the groups says why
-            ahead = forecast_figure(forecaster.dataset, request.answered_by(forecaster, labels), forecaster)
+            rows, prediction = Request(0, band).predicted_at(forecaster, rows)
+            ahead = forecast_figure(
+                forecaster.dataset, Forecast.of(forecaster.dataset, rows, band, prediction), forecaster
+            )
     return {
         "name": group.name,
         "forecast": ahead,

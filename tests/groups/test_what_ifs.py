@@ -1,6 +1,7 @@
 """Groups have what one series has: a what-if, a forecast of inputs that are not given, and a daily peak."""
 
 import io
+import re
 
 import numpy as np
 import pandas as pd
@@ -65,6 +66,15 @@ def test_a_report_of_groups_opens_with_their_forecast(sites, tmp_path):
     assert page.count('class="chart"') - plain.count('class="chart"') == 1 + len(
         SLOPES
     )  # of the sum, and of each group
+
+
+def test_a_report_draws_a_late_groups_forecast_at_the_times_of_its_table(tmp_path):
+    months, errors = pd.date_range("2020-01-01", periods=36, freq="MS"), np.random.default_rng(0).normal(size=36)
+    shop = pd.DataFrame({"month": months, "sales": 50 + np.arange(36) + errors})
+    rows = pd.concat([shop.assign(shop="prompt"), shop[:-4].assign(shop="late"), shop[:14].assign(shop="closed")])
+    search_groups(rows, "shop", budget=1, workers=1).report(tmp_path / "report.html", horizon=3)
+    charts = re.findall(r'height: 260px" data-figure="(.*?)"', (tmp_path / "report.html").read_text(encoding="utf-8"))
+    assert len(charts) == 2 and all("2023-03-01" in chart for chart in charts)
 
 
 def test_a_second_band_is_drawn(sites):
