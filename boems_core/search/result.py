@@ -41,7 +41,7 @@ _MODELS_KEPT = 12
 _RULED_OUT = 20  # the odds against a model past which a 95% interval may ignore it: Occam's window
 _MOST_RIVALS = 6  # each costs the intervals one more such matrix
 _CAUSES_NAMED = 3
-ENDED_EARLY = "The search ended after {} models, since it expected little from more. It can be continued."
+ENDED_EARLY = "The search ended {}, since it expected little from more. It can be continued."
 BORROWS = (
     "Its rows are too few to show a season, so it borrows that of the longer groups, with their holidays and events. "
     "A search or a backtest of this group apart from the others goes without. Undo it with --without borrowing."
@@ -177,7 +177,11 @@ class SearchResult:
         """For a search without a budget that expected nothing more."""
         settings, count = self.settings, len(self.evaluations)
         is_early = settings.seconds is None and count < settings.evaluations
-        return [ENDED_EARLY.format(count)] if is_early and is_finished(settings, self.evaluations) else []
+        return (
+            [ENDED_EARLY.format(f"after {count} models")]
+            if is_early and is_finished(settings, self.evaluations)
+            else []
+        )
 
     @property
     def notes_on_ending(self) -> list[str]:

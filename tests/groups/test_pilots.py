@@ -9,7 +9,7 @@ import pytest
 from boems_core import search_groups
 from boems_core.kernels.tree import base
 from boems_core.runs.execution.workers import open_workers
-from boems_core.runs.groups.each_group import ENDED_EARLY, further_groups
+from boems_core.runs.groups.each_group import further_groups
 from boems_core.runs.groups.packing import opened
 from boems_core.runs.groups.pilots import models_for, pilot_places, pilots_from
 from boems_core.runs.groups.standings import remarks
@@ -41,7 +41,7 @@ def test_groups_like_the_pilots_end_sooner_and_another_finds_its_own_structure(l
 
 
 def test_a_group_says_that_its_search_ended_early(log):
-    assert ENDED_EARLY in remarks(log)[0]
+    assert any(note.startswith("The search ended early, since") for note in remarks(log)[0])
 
 
 def test_a_resumed_run_opens_with_the_same_models(log):

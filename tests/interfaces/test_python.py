@@ -88,3 +88,12 @@ def test_a_bare_period_may_count_the_rows_of_a_season():
 def test_a_cycle_that_carries_the_trend_says_so():
     run = search_kernels(MONTHS, SALES, start="PER(period==1y)*SE", budget=1)
     assert "on a level that rises by 1" in run.description[0]
+
+
+def test_the_command_defers_numpys_tools_and_they_still_work():
+    program = (
+        "import sys; from boems_core.cli import process; process.defer_numpy_tools(); import numpy, scipy.special; "
+        "print('unittest' in sys.modules); numpy.testing.assert_equal(1, 1); print('unittest' in sys.modules)"
+    )
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["False", "True"]

@@ -20,12 +20,12 @@ from boems_core.runs.log import RunLog
 from boems_core.runs.storage.groups import GroupsLog, GroupsSettings, Score, Searched, Standing
 from boems_core.runs.storage.searches import SearchLog, updated_log
 from boems_core.runs.updating.account import has_changed, on_revisions
+from boems_core.search.result import ENDED_EARLY
 from boems_core.search.setting_up import Setup
 from boems_core.search.study import Study, is_finished
 
 BACKTEST, NEW_ROWS, HELD_OUT, OWN_ROWS = "backtest", "new rows", "held-out rows", "own rows"
 UNCHANGED = "same kernel"
-ENDED_EARLY = "The search ended early, since it expected little from more models. It can be continued."
 _AHEAD_FOR_EACH_WORKER = 3
 
 
@@ -117,7 +117,7 @@ def _standing(log: SearchLog, trouble: list[str]) -> Standing:
         baseline=rival,
         by_step={step: _score(one, rival) for step, one in steps.items()},
         update=changes,
-        notes=(*result.notes, *[ENDED_EARLY] * bool(result.notes_on_settling)),
+        notes=(*result.notes, *[ENDED_EARLY.format("early")] * bool(result.notes_on_settling)),
         warnings=(*trouble, *revisions, *warnings_of(result)),
         evaluations=len(log.records),
     )
