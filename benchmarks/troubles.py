@@ -32,13 +32,17 @@ def set_aside_when_clean(seed):
     return len(search_kernels(dates, y, budget=8, workers=1).set_aside), len(y)
 
 
-def follows_a_shift(seed):
+def follows_a_shift(seed, without=()):
     """Whether the forecast is nearer the new level than the old, after a shift of 4 to 12 in the last tenth."""
     (dates, y, ahead), rng = clean_series(seed), np.random.default_rng([seed, 1])
     size = rng.choice([-1, 1]) * rng.uniform(4, 12)
     y[-rng.integers(1, len(y) // 10 + 1) :] += size
-    mean = search_kernels(dates, y, workers=1).forecast(HORIZON)["mean"]
+    mean = search_kernels(dates, y, workers=1, without=without).forecast(HORIZON)["mean"]
     return bool(np.mean(mean - ahead) / size > 0.5)
+
+
+def follows_it_without_jumps(seed):
+    return follows_a_shift(seed, ("jumps",))
 
 
 def finds_the_period(seed):
@@ -77,7 +81,11 @@ def main():
 
     aside, rows = np.sum(trials(set_aside_when_clean, 100), axis=0)
     print(f"Clean rows set aside: {aside} of {rows:,}")
-    for title, function in (("Late shifts followed", follows_a_shift), ("Periods found", finds_the_period)):
+    for title, function in (
+        ("Late shifts followed", follows_a_shift),
+        ("Without the jump move", follows_it_without_jumps),
+        ("Periods found", finds_the_period),
+    ):
         found = trials(function, 20)
         print(f"{title}: {sum(found)} of {len(found)}", flush=True)
     entries = [one for one in json.loads((arguments.data / "expected.json").read_text()) if one["command"] != "read"]

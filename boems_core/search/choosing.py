@@ -81,7 +81,7 @@ class Chooser:
         self._merits: dict[str, float] = {}
         self._pending: dict[str, tuple[Option, Floats]] = {}
         self._needed: set[tuple[str, str]] = set()
-        self._hopeless_rounds, self._has_urgent_failed = 0, False
+        self._hopeless_rounds, self._not_urgent = 0, set[str]()
         self._best: Evaluation | None = None
         self.outlook = math.inf
 
@@ -103,7 +103,7 @@ class Chooser:
             outcome = math.asinh(self._in_units(evaluation.merit - parent.merit))
             stage = TESTED if option.is_tested else UNTESTED
             self._surrogate.learn(option.family.tags[option.place], parent.tree, priors[stage], stage, outcome)
-            self._has_urgent_failed |= option.move.is_urgent and outcome <= 0
+            self._not_urgent |= {option.move.kind} if option.move.is_urgent and outcome <= 0 else set()
             self._needed |= {(option.move.kind, option.move.place)} if outcome < -1 else set()
 
     def is_last(self, evaluation: Evaluation, best: Evaluation) -> bool:
@@ -220,6 +220,7 @@ class Chooser:
         moves = moves or Moves(fit, brief, shapes, None)
         yield from chain(moves.growing(), moves.swapping(), moves.swapping_waves(), moves.changing())
         yield from self._jumps(fit)
+        yield from moves.pausing() if self._uses("pauses") else ()
         yield from moves.pruning() if self._uses("pruning") else ()
         yield from moves.regrouping() if self._uses("reshaping") else ()
         yield from moves.crossing(others) if self._uses("evolution") else ()
@@ -274,9 +275,11 @@ class Chooser:
         return next(iter(novel([replace(child, noise=move.noise or child.noise)], self._brief.grammar)), None)
 
     def _urgent_options(self, best: Evaluation) -> Iterator[Option]:
-        for family in () if self._has_urgent_failed else self._families:
+        """Of the kinds that have not failed yet."""
+        for family in self._families:
             for place, move in enumerate(family.moves if family.parent is best else ()):
-                is_open = move.is_urgent and family.is_open[place] and self._is_worth_trying(family, place, best)
+                is_urgent = move.is_urgent and move.kind not in self._not_urgent
+                is_open = is_urgent and family.is_open[place] and self._is_worth_trying(family, place, best)
                 if is_open and family.proposals[place].key not in self._merits:
                     yield self._by_right(family, place)
 

@@ -36,6 +36,8 @@ from boems_core.search.shapes import Shapes
 IDLE, WEAK = 0.2, 1.5  # A term that the data pin down with even one degree of freedom has an information of about 0.5.
 _MOST_AT_A_PLACE = 8  # parts, which keeps the moves of a wide table countable
 _SAME_PERIOD = 0.03
+# In log likelihood. Past it, one pause in three gains much and the rest lose, which no normal surrogate can expect.
+_CLEAR_PAUSE = 10.0
 _LENGTHS_IN_A_WAVE = 4  # a wave's correlation is gone after a quarter of it
 _MOST_GROWTH = 2.0  # of a part's variance at a change: one that wants more is better changed by a term of its own
 
@@ -234,9 +236,14 @@ class Moves:
                 yield Move("add a change", f"add a change in {part.name}", make, "", part, hint=found and found.gain)
             for path in self._products:
                 yield from self._changing_at(path, dim)
-            if scan and offered.levels and (still := scan.standstill(dim)):
-                make = partial(self._paused, offered.levels[0], dim, *still)
-                yield Move("pause", "let all pause", make, self._names[()], hint=still[1].gain)
+
+    def pausing(self) -> Iterator[Move]:
+        """A level in place of everything, for a stretch. That takes two changepoints, of which neither gains alone."""
+        for dim in self._brief.grammar.changepoint_inputs:
+            levels = self._brief.grammar.on(dim).levels
+            if self._scan and levels and (still := self._scan.standstill(dim)):
+                make, gain = partial(self._paused, levels[0], dim, *still), still[1].gain
+                yield Move("pause", "let all pause", make, self._names[()], hint=gain, is_urgent=gain > _CLEAR_PAUSE)
 
     def _paused(self, level: Base, dim: int, begin: Change | None, end: Change) -> Kernel:
         resumed = _changepoint([level.with_values({"variance": 1.0}), self._tree], dim, end)

@@ -30,6 +30,7 @@ STEPS = {
     "starts": (auto, "informed_starts"),
     "guidance": (choosing, "Scan"),
     "jumps": (choosing, "jumps_of"),
+    "pauses": (Moves, "pausing"),
     "pruning": (Moves, "pruning"),
     "reshaping": (Moves, "regrouping"),
     "score test": (choosing, "score_test"),

@@ -146,6 +146,16 @@ def test_a_stretch_in_which_the_series_stands_still_is_found():
     assert "CP" not in run_search(walk, SearchSettings(budget=10, outliers="keep")).best.kernel
 
 
+@pytest.mark.parametrize(("first", "stop"), [(250, 400), (0, 250)])
+def test_a_standstill_in_a_long_series_is_found(first, stop):
+    rng = np.random.default_rng(0)
+    is_still = (np.arange(700) >= first) & (np.arange(700) < stop)
+    y = np.cumsum(rng.normal(0, 1, 700) * ~is_still) + rng.normal(0, 0.02, 700)
+    best = run_search(series(y, 1, 0, None), SearchSettings(transform="none")).best
+    places = sorted(value for name, value in best.parameters.items() if name.endswith("location"))
+    assert places == pytest.approx([first, stop][not first :], abs=4)
+
+
 @pytest.mark.parametrize(("rest", "price"), [("PER", 2.0), ("SE*PER", 0.3), ("LIN*PER", 4.0), ("LIN*PER*SE", 4.0)])
 def test_a_trend_is_priced_by_what_could_stand_in_for_it(rest, price):
     auto = Auto(run_search(seasonal(), SearchSettings(budget=1)).setup.brief)

@@ -27,6 +27,7 @@ INGREDIENTS = (
     "surrogate",
     "learning",
     "jumps",
+    "pauses",
     "trend prior",
     "borrowing",
     "delays",
