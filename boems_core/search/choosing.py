@@ -62,7 +62,7 @@ class _Pace(NamedTuple):
 
 
 _ON_FEW_ROWS, _ON_MORE_ROWS = _Pace((10, 6), 0.1, 4), _Pace((4, 2), 0.15, 1)
-_ON_LONG_DATA = _Pace((0, 0), _SOME_HOPE, 1)  # a test would cost a third of a fit, which it does not earn back
+_ON_LONG_DATA = _Pace((0, 0), 0.6, 1)  # a test would cost a third of a fit, which it does not earn back
 
 
 class Chooser:
@@ -136,10 +136,12 @@ class Chooser:
         if self._uses("surrogate"):
             options.sort(key=lambda option: math.log(self._cost(option.tree)) - option.log_improvement)
         self.outlook = max((self._hope(option, best) for option in options), default=0.0)
-        back = self._step_back(best) if self.outlook < _SOME_HOPE else []
+        back = self._step_back(best) if self.outlook < max(_SOME_HOPE, self._pace.little_hope) else []
         may_spare = any(self._may_spare(option.move) for option in back)
-        self._hopeless_rounds = (self._hopeless_rounds + 1) * (self.outlook < self._pace.little_hope and not may_spare)
+        is_hopeless = self.outlook < self._pace.little_hope
+        self._hopeless_rounds = (self._hopeless_rounds + 1) * (is_hopeless and not may_spare)
         options = [*back, *options] if may_spare else [*options[:1], *back, *options[1:]]
+        count = 1 if may_spare and is_hopeless and not any(self._tests) else count  # nothing else is worth its wait
         chosen: dict[str, Option] = {}
         for option in [*self._urgent_options(best), *options]:
             key = option.family.proposals[option.place].key

@@ -32,7 +32,11 @@ def next_starts(starts: Sequence[Proposal], brief: Brief, history: Sequence[Eval
     if others := _under_other_transforms(starts[0], brief, history):
         return others
     first = max(history[: len(brief.transforms)], key=lambda one: one.merit)
-    left = novel([_as_needed_by(first, one) for one in starts[1:]], brief.grammar, {e.as_parent.key for e in history})
+    lean = [_as_needed_by(first, one) if one.origin.operator in (START, RIVAL) else one for one in starts[1:]]
+    lean.append(
+        replace(_as_needed_by(first, first.child(first.tree, f"drop {MONTH_DAYS.name}")), transform=first.transform)
+    )
+    left = novel(lean, brief.grammar, {one.as_parent.key for one in history})
     rivals = [one for one in left if one.origin.operator == RIVAL and one.noise.scale is None]
     ready = takewhile(
         lambda one: not any(_names(one.tree) > _names(other.tree) for other in rivals if one in rivals), left
@@ -66,8 +70,6 @@ def _as_needed_by(first: Evaluation, start: Proposal) -> Proposal:
     """The days of the month are dear, and in the `first` model without any sign of them. They stay if they showed."""
     information = zip(leaves(first.tree), first.fit.information if first.fit else (), strict=False)
     idle = {leaf.name for leaf, shown in information if leaf.definition is MONTH_DAYS and shown < WEAK}
-    if start.origin.operator not in (START, RIVAL):
-        return start
     return replace(
         start, tree=add(term for term in terms(start.tree) if not (isinstance(term, Base) and term.name in idle))
     )
