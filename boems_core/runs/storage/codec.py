@@ -19,13 +19,14 @@ from boems_core.kernels.printing import kernel_text
 
 Stored = dict[str, Any]
 UNREADABLE = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RecursionError)
+_CONFIG: Any = {"allow_inf_nan": False, "val_json_bytes": "base64"}
 MOST_AS_LISTS = 100_000
 """Lists can be read by anyone, and packed numbers ten times as quickly."""
 
 
 def to_stored(value: Any, exclude: set[str] | None = None) -> Stored:
     """The fields of a dataclass or a named tuple, but those in `exclude`, ready for `to_line`."""
-    write = _schema(value.__class__)[0].to_python
+    write = _adapter(value.__class__).serializer.to_python
     (stored,) = write((value,), exclude={0: exclude or set()}, context=_FORMS, warnings=False)
     return stored if isinstance(stored, dict) else dict(zip(value._fields, stored, strict=True))
 
@@ -35,7 +36,7 @@ def from_stored(kind: Any, stored: Stored) -> Any:
     from pydantic import ValidationError
 
     try:
-        return _schema(kind)[1].validate_python((stored,), context=_FORMS)[0]
+        return _validator(kind).validate_python((stored,), context=_FORMS)[0]
     except ValidationError as error:
         first = error.errors()[0]
         field = ".".join(str(part) for part in first["loc"][1:] if "(" not in str(part))
@@ -54,14 +55,18 @@ def to_line(stored: Stored) -> bytes:
 
 
 @cache
-def _schema(kind: Any) -> tuple[Any, Any]:
-    """Its serializer and its validator. It stands in a tuple, because a bare dataclass takes no configuration."""
-    from pydantic import TypeAdapter  # a search that stays in memory need not wait for these
+def _adapter(kind: Any) -> Any:
+    """It stands in a tuple, because a bare dataclass takes no configuration."""
+    from pydantic import TypeAdapter  # a search that stays in memory need not wait for it
+
+    return TypeAdapter(tuple[kind], config=_CONFIG)
+
+
+@cache
+def _validator(kind: Any) -> Any:
     from pydantic_core import SchemaValidator
 
-    config: Any = {"allow_inf_nan": False, "val_json_bytes": "base64"}
-    adapter = TypeAdapter(tuple[kind], config=config)
-    return adapter.serializer, SchemaValidator(_failing_fast(adapter.core_schema), config)
+    return SchemaValidator(_failing_fast(_adapter(kind).core_schema), _CONFIG)
 
 
 def _failing_fast(schema: Any) -> Any:

@@ -14,7 +14,7 @@ from scipy.linalg.blas import dtrmm, dtrsm
 
 from boems_core.base.arrays import Floats
 from boems_core.gp.solvers.grid.matrix import GridMatrix
-from boems_core.gp.solvers.grid.toeplitz import Toeplitz
+from boems_core.gp.solvers.grid.toeplitz import toeplitz_of
 from boems_core.gp.solvers.interface import LostAccuracy
 
 # A solution is improved if K times it is further than this from its target, whose entries are near 1.
@@ -34,7 +34,7 @@ class Inverse:
         self._size, lattice = grid.lattice.size, grid.lattice
         self._curve = matrix.curve.copy()
         self._curve[0] += self.noise / lattice.usual_count
-        self._core = Toeplitz(self._curve)
+        self._core = toeplitz_of(self._curve.tobytes())
         self._parts = (grid.odd_vectors, *(effect.vectors for effect in matrix.effects))
         self._sparse = grid.joined(self._parts)
         self._dense = grid.coordinates.of(matrix.factor)

@@ -114,9 +114,9 @@ class GridMatrix:
 
     def among(self, rows: Indices) -> Floats:
         """The entries between these rows, without white noise. Only those on and above the diagonal are right."""
-        slots = self.grid.lattice.slots[rows].astype(np.int32)
-        lags = slots[:, None] - slots
-        found = self.curve[np.abs(lags, out=lags)]
+        slots, found = self.grid.lattice.slots[rows], np.zeros((len(rows), len(rows)))
+        for place, slot in enumerate(slots):  # a matrix of all the lags would cost several times as much
+            found[place, place:] = self.curve.take(slots[place:] - slot)
         calendar = [own.dense().take(slots, axis=1) * np.sqrt(variances)[:, None] for own, variances, _ in self.effects]
         if len(columns := np.vstack([self.factor[:, rows], *calendar])):
             dsyrk(1.0, columns.T, 1.0, found.T, lower=True, overwrite_c=True)

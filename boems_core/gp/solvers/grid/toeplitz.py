@@ -6,6 +6,7 @@ that starts with v, a is the predictor's filter over the deviation of its error,
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.fft import irfft, next_fast_len, rfft
@@ -124,3 +125,9 @@ class Toeplitz:
     def whiten(self, vector: Floats) -> Floats:
         _, variances, errors = self._predict(self._curve, vector)
         return errors / np.sqrt(variances)
+
+
+@lru_cache(maxsize=4)
+def toeplitz_of(curve_as_bytes: bytes) -> Toeplitz:
+    """Cached, because a fit tries the same values under other outliers, and its children begin with them."""
+    return Toeplitz(np.frombuffer(curve_as_bytes))
