@@ -25,7 +25,7 @@ REAL = {
     "reported": ("solar", "wheat", "sulphuric", "call-centre", "wages", "housing"),
 }
 REAL_TABLES, REAL_ROWS = ("concrete", "housing"), 140
-DRAWS = {"series": 18, "table": 4, "plug-in": 24}
+DRAWS = {"series": 36, "table": 8, "plug-in": 24}
 GROUPS = {
     "draws": ("series", "table"),
     "plug-in": ("plug-in",),
