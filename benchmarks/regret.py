@@ -211,7 +211,8 @@ def main():
         rows, folder = rows_of(given.data, name, half), f"regret/{half}/{name}"
         if rows.kernel and not given.collect:
             cached(folder, ["truth", 0], lambda rows=rows: fitted(rows, rows.kernel))
-        plain = fitted(rows, "SE(lengthscale==1) + C" if np.ndim(rows.x) == 1 else "SE_1(lengthscale==1) + C")
+        # Its values are held, or two releases' fits might end on different peaks.
+        plain = fitted(rows, f"SE{'_1' * (np.ndim(rows.x) > 1)}(variance==1, lengthscale==1) + C")
         if abs(cached(folder, ["plain", 0], plain.copy)["evidence"][0] - plain["evidence"][0]) > 0.1:
             raise SystemExit(f"On {name}, this release scores a kernel otherwise than the one that filled the cache.")
         for entrant, label in zip(given.entrants, labels, strict=True):
