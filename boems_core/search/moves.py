@@ -179,8 +179,8 @@ class Moves:
         for (path, leaf), other in product(self._leaves.items(), every):
             if leaf.definition.is_drift and leaf.dim == other.part.dim:
                 new = other.at(_LENGTHS_IN_A_WAVE * leaf["lengthscale"]).with_values({"variance": leaf["variance"]})
-                words, make = f"swap {leaf.name} for {new.name}", partial(replace, self._tree, path, new)
-                yield Move("let swing", words, make, self._names[path], other.part, leaf, None, self._weakest(path))
+                words, swapped = f"swap {leaf.name} for {new.name}", partial(replace, self._tree, path, new)
+                yield Move("let swing", words, swapped, self._names[path], other.part, leaf, None, self._weakest(path))
         for (path, leaf), own in product(self._leaves.items(), every):
             if identity(own.part) != self._names[path]:
                 continue
