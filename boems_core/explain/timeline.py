@@ -90,7 +90,8 @@ class Timeline:
         if len(names := phases_of(self.column, self.times[self._ends()[1]], first)):
             means = {name: values[self._ends()[1]][names == name].mean() for name in np.unique(names)}
             text += f", highest {max(means, key=means.__getitem__)} and lowest {min(means, key=means.__getitem__)}"
-            text += " (apart from when it is always 0)" * bool(self.model.observations.target.closures)
+            if any(one.kind in ("weekday", "hour", "weekly hour") for one in self.model.observations.target.closures):
+                text += ", apart from the times when it is always 0"
         if abs(slope) * self.span > (high - low) / 2 and self.span > 2.5 * first:
             found = contrasts.slope(self.part, self.time)
             way = "rises" if found.value > 0 else "falls"

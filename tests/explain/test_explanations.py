@@ -131,4 +131,4 @@ def test_the_lowest_day_of_a_shop_that_closes_is_told_apart_from_its_closed_days
     days = pd.date_range("2024-01-01", periods=140)
     y = np.array([50, 30, 50, 55, 60, 80, 0])[days.day_of_week] * np.random.default_rng(0).normal(1, 0.02, 140)
     told = " ".join(search_kernels(days, np.abs(y), budget=1, workers=1).best.description)
-    assert "lowest on Tuesdays (apart from when it is always 0)" in told
+    assert "lowest on Tuesdays, apart from the times when it is always 0" in told
