@@ -32,15 +32,15 @@ def next_starts(starts: Sequence[Proposal], brief: Brief, history: Sequence[Eval
     if others := _under_other_transforms(starts[0], brief, history):
         return others
     first = max(history[: len(brief.transforms)], key=lambda one: one.merit)
-    lean = [_as_needed_by(first, one) if one.origin.operator in (START, RIVAL) else one for one in starts[1:]]
-    lean.append(
-        replace(_as_needed_by(first, first.child(first.tree, f"drop {MONTH_DAYS.name}")), transform=first.transform)
-    )
-    left = novel(lean, brief.grammar, {one.as_parent.key for one in history})
+    later = list(starts[1:])
+    if _has_idle_month(first):
+        later = [_without_month(one) if one.origin.operator in (START, RIVAL) else one for one in later]
+        lean = _without_month(first.child(first.tree, f"drop {MONTH_DAYS.name}"))
+        later.append(replace(lean, transform=first.transform))
+    left = novel(later, brief.grammar, {one.as_parent.key for one in history})
     rivals = [one for one in left if one.origin.operator == RIVAL and one.noise.scale is None]
-    ready = takewhile(
-        lambda one: not any(_names(one.tree) > _names(other.tree) for other in rivals if one in rivals), left
-    )
+    waiting = [one for one in rivals if any(_names(one.tree) > _names(other.tree) for other in rivals)]
+    ready = takewhile(lambda one: one not in waiting, left)
     transform = max(history, key=lambda one: one.merit).transform
     donors = [one for one in history if one.fit and one.transform == transform]
     return [_heir(one, donors) if one in rivals and donors else one for one in ready]
@@ -66,13 +66,15 @@ def _naive_evidence(problem: Problem, seasons: Sequence[float]) -> float:
     return float(problem.log_jacobian - len(y) * np.log(min(np.abs(one).mean() for one in errors) + 1e-12))
 
 
-def _as_needed_by(first: Evaluation, start: Proposal) -> Proposal:
+def _has_idle_month(first: Evaluation) -> bool:
     """The days of the month are dear, and in the `first` model without any sign of them. They stay if they showed."""
     information = zip(leaves(first.tree), first.fit.information if first.fit else (), strict=False)
-    idle = {leaf.name for leaf, shown in information if leaf.definition is MONTH_DAYS and shown < WEAK}
-    return replace(
-        start, tree=add(term for term in terms(start.tree) if not (isinstance(term, Base) and term.name in idle))
-    )
+    return any(leaf.definition is MONTH_DAYS and shown < WEAK for leaf, shown in information)
+
+
+def _without_month(start: Proposal) -> Proposal:
+    kept = [term for term in terms(start.tree) if not is_a(term, lambda kernel: kernel is MONTH_DAYS)]
+    return replace(start, tree=add(kept))
 
 
 def _heir(start: Proposal, donors: Sequence[Evaluation]) -> Proposal:

@@ -13,12 +13,12 @@ _FINER, _STEP_DOWN = 3.0, 2.0
 
 
 def table_starts(brief: Brief) -> list[list[Kernel]]:
-    """The terms of each. Of many inputs, only those that the survey found to matter. Edits may add the others."""
+    """The terms of each. Of many inputs, only those that the survey found to matter. Moves may add the others."""
     relevance = brief.problem.rows.relevance
     ranked = sorted(range(len(relevance)), key=lambda dim: -relevance[dim])
     idle = {dim for dim in ranked[MANY_INPUTS:] if relevance[dim] < _IDLE}
     main, further = _starts_on(brief, [dim for dim in range(brief.inputs) if dim not in idle])
-    # Edits would drop idle inputs one base kernel at a time. Where several lie well below the rest, try without them.
+    # Moves would drop idle inputs one at a time. Where several lie well below the rest, try without them.
     rates = [max(relevance[dim], 1e-4) for dim in ranked]
     steps = {cut: rates[cut - 1] / rates[cut] for cut in range(1, len(rates) - 1) if rates[cut] < _IDLE}
     if steps and steps[cut := max(steps, key=steps.__getitem__)] > _STEP_DOWN:

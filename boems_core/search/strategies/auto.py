@@ -131,7 +131,7 @@ class Auto(Strategy):
     def _rest_of_opening(self) -> list[Proposal]:
         if self._hands_values_on:
             return next_starts(self._starts, self.brief, self.history)
-        return self.untried([] if self.brief.inherited else self.opening())
+        return super()._rest_of_opening()
 
     def _flip(self) -> list[Proposal]:
         """Now and then the best model under the likeliest other transform, which may suit it better than the start."""

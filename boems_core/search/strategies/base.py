@@ -139,7 +139,10 @@ class Strategy:
         return [replace(firsts[0], transform=transform) for transform in self.brief.transforms]
 
     def next_batch(self, rng: np.random.Generator) -> list[Proposal]:
-        return self.untried([] if self.brief.inherited else self.opening()) or self.untried(self.propose(rng))
+        return self._rest_of_opening() or self.untried(self.propose(rng))
+
+    def _rest_of_opening(self) -> list[Proposal]:
+        return self.untried([] if self.brief.inherited else self.opening())
 
 
 StrategyMaker = Callable[[Brief], Strategy]
